@@ -1,0 +1,98 @@
+#pragma once
+
+// One gradient computation: a copy of the model is tracked, and then becomes its own gradient.
+
+#include <cstddef>
+#include <optional>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "tfdsl/core/leaves.hpp"
+#include "tfdsl/core/operation.hpp"
+#include "tfdsl/core/tape.hpp"
+
+namespace tfdsl::detail {
+
+class Differentiation {
+ public:
+  /// Tracks the trainable leaves of `copy`, after giving it variables of its own.
+  [[gnu::noinline]] explicit Differentiation(ModelView copy)
+      : copy_(copy), leaves_(copy.leaves()), nodes_(leaves_.size()) {
+    for (std::size_t i = 0; i < leaves_.size(); ++i) {
+      Leaf& leaf = leaves_[i];
+      if (leaf.variable != nullptr) {
+        *leaf.variable = make_pooled<Cell>(leaf.read());
+        leaf.array = &(*leaf.variable)->value;
+      }
+      if (leaf.role != Role::trainable) continue;
+      nodes_[i] = &tape_.track(*leaf.array);
+      nodes_[i]->argument = i;
+    }
+  }
+
+  /// Differentiates the scalar `loss`. `ready(position, dtype, gradient)` is called for each trainable leaf
+  /// that it reaches, as soon as that gradient is complete.
+  template <class T, class Device, class Ready>
+  void backward(const Value<T, Device>& loss, const Ready& ready) {
+    const auto report = [&](const Node& leaf) {
+      if (leaf.gradient.buffer) ready(leaf.argument, leaves_[leaf.argument].dtype, leaf.gradient);
+    };
+    static_cast<void>(is_tracked(loss));  // Throws if it comes from another thread's tape.
+    const Node* itself = tape_.node_of(loss);
+    const bool is_unused_leaf = itself != nullptr && !itself->rule && itself->users == 0;
+    tape_.unwind(loss, Value<T, Device>::filled("grad", {}, static_cast<T>(1)), report);
+    if (is_unused_leaf) report(*itself);
+  }
+
+  /// Throws, naming it, if some trainable field got no gradient.
+  void check_all_reached(const char* op) const {
+    for (std::size_t i = 0; i < nodes_.size(); ++i) {
+      if (nodes_[i] == nullptr || nodes_[i]->gradient.buffer) continue;
+      fail<ValueError>(
+          "{}: the loss does not reach {}. It must use the model it is passed, not one it "
+          "captures; if the field is meant to be unused, pass {{.allow_unused = true}}",
+          op, copy_.describe(i));
+    }
+  }
+
+  /// What the function left in the copy's `State` fields, in their order.
+  [[nodiscard]] PoolVector<Array> states() const {
+    PoolVector<Array> values;
+    for (const Leaf& leaf : leaves_) {
+      if (leaf.role == Role::state) values.push_back(*leaf.array);
+    }
+    return values;
+  }
+
+  /// Replaces each tensor of the copy by its gradient: a lazy zero if it has none.
+  [[gnu::noinline]] void become_gradients() {
+    for (std::size_t i = 0; i < leaves_.size(); ++i) {
+      Array& array = *leaves_[i].array;
+      const bool reached = nodes_[i] != nullptr && nodes_[i]->gradient.buffer;
+      array = reached ? std::move(nodes_[i]->gradient) : leaves_[i].lazy_zeros(array.extents);
+    }
+  }
+
+ private:
+  ModelView copy_;
+  PoolVector<Leaf> leaves_;
+  /// Null for a leaf that is not trained.
+  PoolVector<Node*> nodes_;
+  Tape tape_;
+};
+
+/// The copy of a model as a function sees it: that of a `std::tie` is tied too.
+template <class M, class Copy>
+decltype(auto) as_passed(Copy& copy) {
+  if constexpr (std::is_same_v<M, Copy>) {
+    return std::as_const(copy);
+  } else {
+    return std::apply([](auto&... parts) { return std::tie(parts...); }, copy);
+  }
+}
+
+template <class M>
+using Passed = decltype(as_passed<std::remove_cvref_t<M>>(std::declval<Owned<M>&>()));
+
+}  // namespace tfdsl::detail

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <numbers>
+#include <type_traits>
+
+#include "tfdsl/backend/cpu/threads.hpp"
+#include "tfdsl/backend/primitives.hpp"
+#include "tfdsl/storage/half.hpp"
+
+namespace tfdsl::detail {
+namespace cpu {
+
+template <class T>
+inline constexpr unsigned significant_bits = std::numeric_limits<T>::digits;
+template <>
+inline constexpr unsigned significant_bits<float16> = 11;
+template <>
+inline constexpr unsigned significant_bits<bfloat16> = 8;
+
+/// In [0, 1), with no more bits than `T` holds, so that it cannot round up to 1.
+template <class T>
+double unit_interval(std::uint64_t bits) {
+  constexpr unsigned kept = significant_bits<T>;
+  return static_cast<double>(bits >> (64 - kept)) / static_cast<double>(std::uint64_t{1} << kept);
+}
+
+template <class T>
+std::array<T, 2> draw_pair(const RandomFill<T>& job, RandomBlock bits) {
+  const auto pair = [](auto a, auto b) { return std::array{static_cast<T>(a), static_cast<T>(b)}; };
+  if constexpr (std::is_integral_v<T>) {
+    return pair(scale_bits(bits[0], job.bound), scale_bits(bits[1], job.bound));
+  } else if (job.distribution == Distribution::uniform) {
+    return pair(unit_interval<T>(bits[0]), unit_interval<T>(bits[1]));
+  } else {
+    // Box and Muller's transform.
+    const double radius = std::sqrt(-2 * std::log(1 - unit_interval<double>(bits[0])));
+    const double angle = 2 * std::numbers::pi * unit_interval<double>(bits[1]);
+    return pair(radius * std::cos(angle), radius * std::sin(angle));
+  }
+}
+
+}  // namespace cpu
+
+template <class T>
+void random_fill(On<Cpu> /*device*/, const RandomFill<T>& job) {
+  cpu::parallel_for(job.count, cpu::parallel_grain / 8, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; i += 2) {
+      const auto pair = cpu::draw_pair(job, job.stream[static_cast<std::uint64_t>(i / 2)]);
+      job.output[i] = pair[0];
+      if (i + 1 < end) job.output[i + 1] = pair[1];
+    }
+  });
+}
+
+}  // namespace tfdsl::detail

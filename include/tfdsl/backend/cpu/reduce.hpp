@@ -1,0 +1,126 @@
+#pragma once
+
+#include <algorithm>
+
+#include "tfdsl/backend/cpu/evaluate.hpp"
+#include "tfdsl/backend/cpu/memory.hpp"
+#include "tfdsl/backend/cpu/threads.hpp"
+#include "tfdsl/backend/primitives.hpp"
+
+namespace tfdsl::detail {
+namespace cpu::inline TFDSL_INSTRUCTION_SET {
+
+/// Independent chains of a fold, which hide the latency of its function.
+inline constexpr int fold_chains = 4;
+
+template <class Function, class T>
+[[gnu::flatten]] T fold_row(const T* row, Index length, T identity) {
+  constexpr Index lanes = lane_count<T>;
+  const auto combine = [](const Lanes<T>& a, const Lanes<T>& b) -> Lanes<T> {
+    return apply_function<T, Function>(a, b);
+  };
+  Lanes<T> total = splat(identity);
+  Index i = 0;
+  if (length >= fold_chains * lanes) {
+    Lanes<T> chains[fold_chains] = {total, total, total, total};
+    for (; i + fold_chains * lanes <= length; i += fold_chains * lanes) {
+#pragma GCC unroll 4
+      for (int k = 0; k < fold_chains; ++k) chains[k] = combine(chains[k], load(row + i + k * lanes));
+    }
+    total = combine(combine(chains[0], chains[1]), combine(chains[2], chains[3]));
+  }
+  for (; i + lanes <= length; i += lanes) total = combine(total, load(row + i));
+  if (i < length) total = combine(total, load_first(row + i, length - i, identity));
+  return fold_lanes<T, Function>(total);
+}
+
+/// Folds `length` rows, `stride` apart, into the `width` elements of `to`.
+template <class Function, class T>
+[[gnu::flatten]] void fold_columns(const T* from, Index length, Index stride, Index width, T* to,
+                                   T identity) {
+  constexpr Index lanes = lane_count<T>;
+  constexpr Index rows_at_once = 8;
+  const auto fold = [stride](Lanes<T> total, const T* column, Index rows, const auto& read) {
+    for (Index row = 0; row < rows; ++row) {
+      total = apply_function<T, Function>(total, read(column + row * stride));
+    }
+    return total;
+  };
+  const Index whole = width / lanes * lanes;
+  fill_run(to, whole, identity);
+  Lanes<T> tail = splat(identity);
+  for (Index row = 0; row < length; row += rows_at_once) {
+    const Index rows = std::min(rows_at_once, length - row);
+    const T* top = from + row * stride;
+    for (Index i = 0; i < whole; i += lanes) {
+      store(to + i, fold(load(to + i), top + i, rows, [](const T* at) { return load(at); }));
+    }
+    if (whole == width) continue;
+    tail = fold(tail, top + whole, rows, [&](const T* at) { return load_first(at, width - whole); });
+  }
+  if (whole < width) store_first(to + whole, tail, width - whole);
+}
+
+}  // namespace cpu::inline TFDSL_INSTRUCTION_SET
+
+/// A long axis is folded in pieces of a fixed length, and then the pieces are. That keeps rounding
+/// errors small, and makes the order independent of the thread count.
+template <class Function, class T>
+void reduce(On<Cpu> device, const Fold<T>& job, T identity) {
+  const Index piece = job.inner == 1 ? 4096 : 256;
+  const Index pieces = job.length <= piece ? 1 : cpu::divide_up(job.length, piece);
+  const Shared<Buffer> partial =
+      pieces > 1 ? allocate<T>(device, job.outer * pieces * job.inner) : Shared<Buffer>();
+  T* const output = pieces > 1 ? static_cast<T*>(partial->data) : job.output;
+
+  constexpr Index strip = 2048;
+  const Index strips = cpu::divide_up(job.inner, strip);
+  const auto fold_part = [&](Index outer, Index part, Index column) {
+    const T* from = job.input + (outer * job.length + part * piece) * job.inner + column;
+    T* to = output + (outer * pieces + part) * job.inner + column;
+    const Index length = std::min(piece, job.length - part * piece);
+    if (job.inner == 1) {
+      *to = cpu::fold_row<Function>(from, length, identity);
+    } else {
+      cpu::fold_columns<Function>(from, length, job.inner, std::min(strip, job.inner - column), to,
+                                  identity);
+    }
+  };
+  const Index grain = 2 * cpu::grain_for(std::min(piece, job.length) * std::min(strip, job.inner));
+  cpu::parallel_for(job.outer * pieces * strips, grain, [&](Index begin, Index end) {
+    for (Index task = begin; task < end; ++task) {
+      if (pieces * strips == 1) {
+        fold_part(task, 0, 0);
+      } else {
+        fold_part(task / (pieces * strips), task / strips % pieces, task % strips * strip);
+      }
+    }
+  });
+  if (pieces > 1) {
+    reduce<Function>(device, Fold<T>{output, job.output, job.outer, pieces, job.inner}, identity);
+  }
+}
+
+/// The first position whose element no other beats. A NaN beats every number.
+template <class Beats, class T>
+void arg_reduce(On<Cpu> /*device*/, const Fold<T, Index>& job) {
+  using C = Compute<T>;
+  const auto is_nan = [](C x) { return !formula::Equal::scalar(x, x); };
+  cpu::parallel_for(job.outer * job.inner, cpu::grain_for(job.length), [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      const T* line = job.input + i / job.inner * job.length * job.inner + i % job.inner;
+      Index winner = 0;
+      C best = line[0];
+      for (Index k = 1; k < job.length && !is_nan(best); ++k) {
+        const C x = line[k * job.inner];
+        if (cpu::apply_function<C, Beats>(x, best) || is_nan(x)) {
+          winner = k;
+          best = x;
+        }
+      }
+      job.output[i] = winner;
+    }
+  });
+}
+
+}  // namespace tfdsl::detail

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cmath>
+#include <limits>
+
+#include "tfdsl/backend/cpu/evaluate.hpp"
+#include "tfdsl/backend/cpu/reduce.hpp"
+#include "tfdsl/backend/cpu/threads.hpp"
+#include "tfdsl/backend/primitives.hpp"
+#include "tfdsl/formula/functions.hpp"
+
+namespace tfdsl::detail {
+namespace cpu::inline TFDSL_INSTRUCTION_SET {
+
+/// `to[i] = f(from[i])` on whole packets; the lanes past the end read as -inf.
+template <class T, class Function>
+void map_row(const T* from, T* to, Index count, Function f) {
+  Index i = 0;
+  for (; i + lane_count<T> <= count; i += lane_count<T>) {
+    const Lanes<T> result = f(load(from + i));
+    if (to != nullptr) store(to + i, result);
+  }
+  if (i == count) return;
+  const Lanes<T> result = f(load_first(from + i, count - i, -std::numeric_limits<T>::infinity()));
+  if (to != nullptr) store_first(to + i, result, count - i);
+}
+
+/// A row's softmax is `exp(x - largest) / total`.
+template <class T>
+struct Normalizer {
+  T largest;
+  T total;
+};
+
+/// Also writes the numerators, unless `numerators` is null.
+template <class T>
+[[gnu::flatten, gnu::noinline]] Normalizer<T> exponentiate_row(const T* row, Index count,
+                                                               T* numerators) {
+  const T largest = fold_row<formula::Maximum>(row, count, -std::numeric_limits<T>::infinity());
+  Lanes<T> total = splat(T{});
+  map_row(row, numerators, count, [&](const Lanes<T>& x) {
+    const Lanes<T> numerator =
+        compute(formula::Exp{}, compute(formula::Subtract{}, x, splat(largest)));
+    total = compute(formula::Add{}, total, numerator);
+    return numerator;
+  });
+  return {largest, fold_lanes<T, formula::Add>(total)};
+}
+
+/// Writes `scale * softmax(row)`.
+template <class T>
+void scaled_softmax_row(const T* row, Index count, T scale, T* to) {
+  const Lanes<T> factor = splat(scale / exponentiate_row(row, count, to).total);
+  map_row(to, to, count, [&](const Lanes<T>& x) { return compute(formula::Multiply{}, x, factor); });
+}
+
+template <class T, class Work>
+void for_each_row(const SoftmaxRows<T>& job, const Work& work) {
+  parallel_for(job.rows, grain_for(4 * job.classes), [&](Index begin, Index end) {
+    for (Index row = begin; row < end; ++row) work(row, job.logits + row * job.classes);
+  });
+}
+
+}  // namespace cpu::inline TFDSL_INSTRUCTION_SET
+
+template <class T>
+void softmax_rows(On<Cpu> /*device*/, const SoftmaxRows<T>& job, bool logarithm) {
+  cpu::for_each_row(job, [&](Index row, const T* logits) {
+    T* to = job.output + row * job.classes;
+    if (!logarithm) return cpu::scaled_softmax_row(logits, job.classes, T{1}, to);
+    const auto normalizer = cpu::exponentiate_row<T>(logits, job.classes, nullptr);
+    const auto largest = cpu::splat(normalizer.largest);
+    const auto log_total = cpu::splat(std::log(normalizer.total));
+    cpu::map_row(logits, to, job.classes, [&](const cpu::Lanes<T>& x) {
+      constexpr formula::Subtract minus;
+      return cpu::compute(minus, cpu::compute(minus, x, largest), log_total);
+    });
+  });
+}
+
+/// `output[row] = -log(softmax(logits[row])[labels[row]])`.
+template <class T>
+void cross_entropy_rows(On<Cpu> /*device*/, const SoftmaxRows<T>& job, const Index* labels) {
+  cpu::for_each_row(job, [&](Index row, const T* logits) {
+    const auto normalizer = cpu::exponentiate_row<T>(logits, job.classes, nullptr);
+    job.output[row] = std::log(normalizer.total) - (logits[labels[row]] - normalizer.largest);
+  });
+}
+
+/// `output[row] = upstream[row] * (softmax(logits[row]) - one_hot(labels[row]))`.
+template <class T>
+void cross_entropy_gradient_rows(On<Cpu> /*device*/, const SoftmaxRows<T>& job, const Index* labels,
+                                 const T* upstream) {
+  cpu::for_each_row(job, [&](Index row, const T* logits) {
+    T* to = job.output + row * job.classes;
+    cpu::scaled_softmax_row(logits, job.classes, upstream[row], to);
+    to[labels[row]] -= upstream[row];
+  });
+}
+
+}  // namespace tfdsl::detail

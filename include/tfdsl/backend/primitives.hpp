@@ -1,0 +1,122 @@
+#pragma once
+
+// All that an op may ask of a device. A primitive is a function overloaded on `On<Device>`; it sees
+// pointers and sizes, and never a shape type or a tape.
+
+#include <concepts>
+
+#include "tfdsl/formula/nodes.hpp"
+#include "tfdsl/formula/primitives.hpp"
+#include "tfdsl/storage/array.hpp"
+#include "tfdsl/storage/generator.hpp"
+#include "tfdsl/storage/layout.hpp"
+#include "tfdsl/types/device.hpp"
+
+namespace tfdsl::detail {
+
+template <class Device>
+struct On {};
+
+inline constexpr int max_map_inputs = 14;
+inline constexpr int max_map_outputs = 8;
+
+/// An input of a map, broadcast to the map's extents. Null if no formula reads it.
+struct MapInput {
+  const void* data = nullptr;
+  const Extents* extents = nullptr;
+};
+
+/// Evaluates one formula for each output in the type `C`, to which the inputs are converted and
+/// from which the outputs are. An output may be an input: all reads come before all writes.
+template <class C, class InputTypes, class OutputTypes, class Program>
+struct Map {
+  const Program& program;
+  const Extents& extents;
+  const MapInput* inputs;
+  void* const* outputs;
+};
+
+/// Folds the middle axis of [outer, length, inner].
+template <class T, class Result = T>
+struct Fold {
+  const T* input;
+  Result* output;
+  Index outer;
+  Index length;
+  Index inner;
+};
+
+/// `result[i] = a[i] * b[i] + bias` for each of `batch` products of [rows, depth] by [depth,
+/// columns]. An operand marked as transposed is stored the other way round.
+template <class T>
+struct Product {
+  const T* a;
+  const T* b;
+  /// One value a column, or null.
+  const T* bias;
+  T* result;
+  Index batch;
+  Index rows;
+  Index columns;
+  Index depth;
+  bool transpose_a;
+  bool transpose_b;
+};
+
+/// Moves `count` rows of `row_size` elements to or from the rows of a table that `indices` names.
+template <class T>
+struct IndexedRows {
+  const T* input;
+  T* output;
+  const Index* indices;
+  Index count;
+  Index row_size;
+};
+
+template <class T>
+struct SoftmaxRows {
+  const T* logits;
+  T* output;
+  Index rows;
+  Index classes;
+};
+
+enum class Distribution { uniform, normal, integers };
+
+template <class T>
+struct RandomFill {
+  T* output;
+  Index count;
+  Distribution distribution;
+  RandomStream stream;
+  /// Integers lie in [0, bound).
+  std::uint64_t bound;
+};
+
+/// Each random block gives two elements.
+constexpr std::uint64_t blocks_for(Index count) { return static_cast<std::uint64_t>(count + 1) / 2; }
+
+template <class Device>
+concept Backend = requires(
+    On<Device> on, float* data, const Index* indices, Index count, Layout layout,
+    Map<float, Pack<float>, Pack<float>, formula::Program<formula::Argument<0>>> formulas,
+    Fold<float> fold, Fold<float, Index> search, Product<float> product, IndexedRows<float> rows,
+    SoftmaxRows<float> logits, RandomFill<float> draw) {
+  { allocate<float>(on, count) } -> std::same_as<Shared<Buffer>>;
+  fill(on, data, count, 0.0F);
+  read_view(on, data, layout, data);
+  write_view(on, data, data, layout);
+  map(on, formulas);
+  reduce<formula::Add>(on, fold, 0.0F);
+  arg_reduce<formula::Less>(on, search);
+  gemm(on, product);
+  { find_outside(on, indices, count, count) } -> std::same_as<Index>;
+  gather_rows(on, rows);
+  scatter_add_rows(on, rows);
+  softmax_rows(on, logits, true);
+  cross_entropy_rows(on, logits, indices);
+  cross_entropy_gradient_rows(on, logits, indices, data);
+  random_fill(on, draw);
+};
+
+}  // namespace tfdsl::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+#include <utility>
+
+#include "tfdsl/core/leaves.hpp"
+#include "tfdsl/core/model.hpp"
+
+namespace tfdsl {
+
+/// The argument by which a model that acts differently in training is told which to do.
+enum class Mode { evaluation, training };
+
+namespace detail {
+
+template <class Argument>
+decltype(auto) in_evaluation(Argument&& argument) {
+  if constexpr (std::is_same_v<std::remove_cvref_t<Argument>, Mode>) {
+    return Mode::evaluation;
+  } else {
+    return std::forward<Argument>(argument);
+  }
+}
+
+}  // namespace detail
+
+/// A part of a model that is not trained: no tape tracks its weights, minimizers keep no slots for
+/// them, and its `State` is never committed. Gradients still flow through it to its inputs.
+template <class M>
+class Frozen {
+ public:
+  Frozen() = default;
+
+  Frozen(M model) : value_(std::move(model)) {
+    detail::ModelView::of(value_).each([](const Field& /*field*/, const detail::Leaf& leaf) {
+      if (leaf.variable == nullptr) leaf.array->node = {};
+    });
+  }
+
+  [[nodiscard]] const M& operator*() const { return value_; }
+  const M* operator->() const { return &value_; }
+
+  /// Calls the model, with `Mode::evaluation` for any `Mode` among the arguments.
+  template <class... Arguments>
+    requires requires(const M& model, Arguments... arguments) { model(arguments...); }
+  auto operator()(Arguments&&... arguments) const {
+    return value_(detail::in_evaluation(std::forward<Arguments>(arguments))...);
+  }
+
+ private:
+  friend struct detail::Access;
+  M value_;
+};
+
+}  // namespace tfdsl

@@ -1,0 +1,88 @@
+#pragma once
+
+// The walk of `for_each_field` with its function erased. It is the only code that gradients and
+// minimizers compile for each type of model.
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <type_traits>
+
+#include "tfdsl/core/walk.hpp"
+#include "tfdsl/storage/pool.hpp"
+
+namespace tfdsl::detail {
+
+struct Leaf {
+  /// For a `Variable`, the value in its cell, which needs the cell's lock.
+  Array* array = nullptr;
+  /// Null for a tensor.
+  Shared<Cell>* variable = nullptr;
+  Role role = Role::trainable;
+  DataType dtype = DataType::invalid;
+  Array (*lazy_zeros)(const Extents&) = nullptr;
+
+  [[nodiscard]] Array read() const { return variable != nullptr ? (*variable)->read() : *array; }
+};
+
+class ModelView {
+ public:
+  /// The view of a const model must only be read.
+  template <class M>
+  static ModelView of(const M& model) {
+    ModelView view;
+    view.model_ = const_cast<M*>(std::addressof(model));
+    view.walk_ = [](void* erased, const Visitor& visitor) {
+      Walk::leaves(visitor, Walk::root(), *static_cast<M*>(erased));
+    };
+    return view;
+  }
+
+  /// `f(field, leaf)` for each leaf. Allocates nothing.
+  template <class F>
+  void each(const F& f) const {
+    walk_(model_, {&f, [](const void* function, const Field& field, const Leaf& leaf) {
+                     (*static_cast<const F*>(function))(field, leaf);
+                   }});
+  }
+
+  [[nodiscard, gnu::noinline]] PoolVector<Leaf> leaves() const {
+    PoolVector<Leaf> all;
+    all.reserve(16);
+    each([&](const Field& /*field*/, const Leaf& leaf) { all.push_back(leaf); });
+    return all;
+  }
+
+  [[nodiscard, gnu::cold]] std::string describe(std::size_t position) const {
+    std::string text;
+    each([&](const Field& field, const Leaf& /*leaf*/) {
+      if (position-- == 0) text = detail::describe(field);
+    });
+    return text;
+  }
+
+ private:
+  struct Visitor {
+    const void* function;
+    void (*call)(const void* function, const Field& field, const Leaf& leaf);
+
+    template <class T, class S, class Device>
+    void operator()(const Field& field, const Tensor<T, S, Device>& tensor) const {
+      using V = Value<Canonical<T>, Device>;
+      call(function, field,
+           {&const_cast<V&>(Access::value(tensor)), nullptr, field.role(), data_type<T>, V::lazy_zeros});
+    }
+
+    template <class T, class S, class Device>
+    void operator()(const Field& field, const Variable<T, S, Device>& variable) const {
+      auto& cell = const_cast<Shared<Cell>&>(Access::value(variable));
+      call(function, field,
+           {&cell->value, &cell, field.role(), data_type<T>, Value<Canonical<T>, Device>::lazy_zeros});
+    }
+  };
+
+  void* model_ = nullptr;
+  void (*walk_)(void* model, const Visitor& visitor) = nullptr;
+};
+
+}  // namespace tfdsl::detail

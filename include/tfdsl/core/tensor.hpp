@@ -1,0 +1,179 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <complex>
+#include <concepts>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tfdsl/core/tape.hpp"
+#include "tfdsl/core/value.hpp"
+#include "tfdsl/types/constraints.hpp"
+#include "tfdsl/types/device.hpp"
+#include "tfdsl/types/shape.hpp"
+#include "tfdsl/types/shape_rules.hpp"
+
+namespace tfdsl {
+namespace detail {
+
+struct Access;
+
+/// The sizes of a shape with these codes, whose run-time dimensions take `given` in order.
+constexpr Extents with_sizes(Extents dims, const Extents& given) {
+  for (int axis = 0, next = 0; axis < dims.rank; ++axis) {
+    if (!is_static_code(dims[axis])) dims[axis] = given[next++];
+  }
+  return dims;
+}
+
+inline Index flat_position(const Extents& extents, const Extents& position) {
+  Index flat = 0;
+  for (int axis = 0; axis < extents.rank; ++axis) {
+    if (position[axis] < 0 || position[axis] >= extents[axis]) {
+      fail<ValueError>("at: index {} is outside {}", Sizes{position}, Sizes{extents});
+    }
+    flat = flat * extents[axis] + position[axis];
+  }
+  return flat;
+}
+
+inline Index size_along(const Extents& extents, int axis) {
+  if (axis < -extents.rank || axis >= extents.rank) {
+    fail<ValueError>("dim: there is no axis {} in {}", axis, Sizes{extents});
+  }
+  return extents[wrap_axis(axis, extents.rank)];
+}
+
+inline void check_one_element(const char* op, const Extents& extents) {
+  if (extents.count() == 1) return;
+  fail<ShapeError>("{}: expected 1 value, but {} holds {}", op, Sizes{extents}, extents.count());
+}
+
+/// A write in place cannot be differentiated.
+inline void check_untracked(const char* op, const Array& array) {
+  if (is_tracked(array)) fail<ValueError>("{}: the tensor is being differentiated", op);
+}
+
+}  // namespace detail
+
+/// A row-major array whose dtype, dimensions and device are in its type. It is a value: a copy
+/// shares the elements until one of the two is written.
+template <TensorType T, ShapeType S, DeviceType Device = Cpu>
+class Tensor {
+ public:
+  using value_type = detail::Canonical<T>;
+  using shape_type = S;
+  using device_type = Device;
+  static constexpr int rank = S::rank;
+
+  /// Zeros, with every run-time size 0.
+  Tensor() : value_(Value::filled("Tensor", detail::with_sizes(detail::codes<S>, {}), {})) {}
+
+  /// From another spelling of the same type, such as `Shape<784UL>` for `Shape<784>`.
+  template <SameDtype<T> U, EquivalentShapes<S> Other>
+  Tensor(Tensor<U, Other, Device> other) : value_(std::move(other.value_)) {}
+
+  /// The size along an axis, which may be negative.
+  [[nodiscard]] Index dim(int axis) const { return detail::size_along(value_.extents, axis); }
+
+  [[nodiscard]] std::array<Index, std::size_t{rank}> dims() const {
+    std::array<Index, std::size_t{rank}> sizes{};
+    std::ranges::copy(value_.extents, sizes.begin());
+    return sizes;
+  }
+
+  /// The number of elements.
+  [[nodiscard]] Index size() const { return value_.extents.count(); }
+
+  [[nodiscard]] T item() const
+    requires HasOneElement<S>
+  {
+    detail::check_one_element("item", value_.extents);
+    return *value_.data();
+  }
+
+  template <IndexType... Indices>
+    requires OneIndexPerAxis<S, sizeof...(Indices)>
+  [[nodiscard]] T at(Indices... indices) const {
+    return value_.data()[detail::flat_position(value_.extents, detail::extents_of(indices...))];
+  }
+
+  [[nodiscard]] std::vector<T> to_vector() const { return {value_.data(), value_.data() + size()}; }
+
+  /// The elements where they lie. Valid until this tensor is changed or destroyed.
+  [[nodiscard]] std::span<const value_type> values() const& {
+    return {value_.data(), static_cast<std::size_t>(size())};
+  }
+  void values() const&& = delete;
+
+  /// Calls `write` with a span of the elements, which no copy shares. The tensor lends them out
+  /// for the call, and reading or copying from it there is an error.
+  template <class Write>
+  void mutate(Write&& write) {
+    detail::check_untracked("mutate", value_);
+    Value::unshare(value_);
+    struct Loan {
+      Value& owner;
+      Value lent;
+      ~Loan() { owner = std::move(lent); }
+    } loan{value_, std::move(value_)};
+    std::forward<Write>(write)(std::span(loan.lent.writable(), static_cast<std::size_t>(size())));
+  }
+
+ private:
+  using Value = detail::Value<value_type, Device>;
+
+  template <TensorType, ShapeType, DeviceType>
+  friend class Tensor;
+  friend struct detail::Access;
+
+  Tensor(std::in_place_t /*tag*/, Value&& value) : value_(std::move(value)) {}
+
+  Value value_;
+};
+
+namespace detail {
+
+template <class X>
+inline constexpr bool is_tensor = false;
+template <class T, class S, class Device>
+inline constexpr bool is_tensor<Tensor<T, S, Device>> = true;
+
+struct Access {
+  /// What a tensor, a `Variable` or another wrapper holds.
+  template <class X>
+  static auto& value(X& x) {
+    return x.value_;
+  }
+
+  /// The caller vouches for the sizes.
+  template <class S, class T, class Device>
+  static Tensor<T, S, Device> tensor(Value<T, Device> value) {
+    return {std::in_place, std::move(value)};
+  }
+};
+
+/// Checks run-time sizes against the static ones of a shape.
+inline void check_sizes(const char* op, const Extents& extents, const Extents& dims) {
+  bool fits = extents.rank == dims.rank;
+  for (int axis = 0; fits && axis < dims.rank; ++axis) {
+    fits = !is_static_code(dims[axis]) || dims[axis] == extents[axis];
+  }
+  if (!fits) fail<ShapeError>("{}: expected {}, found {}", op, Sizes{dims, true}, Sizes{extents});
+}
+
+inline void check_same_sizes(const char* op, const Extents& a, const Extents& b) {
+  if (a != b) fail<ShapeError>("{}: sizes differ: {} and {}", op, Sizes{a}, Sizes{b});
+}
+
+}  // namespace detail
+
+/// A `Tensor` of any dtype, shape and device.
+template <class X>
+concept TypedTensor = detail::is_tensor<X>;
+
+}  // namespace tfdsl

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <utility>
+
+#include "tfdsl/backend/cpu.hpp"
+#include "tfdsl/storage/array.hpp"
+#include "tfdsl/storage/layout.hpp"
+
+namespace tfdsl::detail {
+
+/// A tensor with only its shape erased. Kernels and gradient rules work on these, so they are
+/// compiled once for a dtype and not once for a shape. Nothing here is seen by a tape.
+template <class T, class Device>
+struct Value : Array {
+  using Element = T;
+  static constexpr On<Device> on{};
+
+  /// With its elements unset.
+  [[gnu::noinline]] static Value make(const char* op, const Extents& extents) {
+    return {{allocate<T>(on, checked_count(op, extents)), {}, extents}};
+  }
+
+  static Value filled(const char* op, const Extents& extents, const T& element) {
+    Value value = make(op, extents);
+    fill(on, value.writable(), extents.count(), element);
+    return value;
+  }
+
+  /// Zeros that take no memory until they are read.
+  static Array lazy_zeros(const Extents& extents) {
+    Shared<Buffer> buffer = make_pooled<Deferred, Buffer>();
+    buffer->capacity = extents.count();
+    static_cast<Deferred&>(*buffer).make_dense = [](const Deferred& lazy) {
+      return filled("zeros", extents_of(lazy.capacity), T{}).buffer;
+    };
+    return {std::move(buffer), {}, extents};
+  }
+
+  [[nodiscard]] const T* data() const { return static_cast<const T*>(bytes()); }
+
+  /// Only for a value that is new, or after `unshare`.
+  [[nodiscard]] T* writable() const { return static_cast<T*>(buffer->data); }
+
+  /// The elements that `view` picks, in a buffer of their own.
+  [[nodiscard]] Value copy_of(const char* op, const Layout& view) const {
+    const T* from = data();
+    Value copy = make(op, view.extents);
+    read_view(on, from, view, copy.writable());
+    return copy;
+  }
+
+  /// Makes `array` the only owner of its elements, which stay as they are.
+  static void unshare(Array& array) {
+    if (array.is_deferred()) {
+      Buffer& dense = static_cast<Deferred&>(*array.buffer).densify();
+      ++dense.references;
+      array.buffer = Shared<Buffer>(&dense);
+    }
+    if (array.is_exclusive()) return;
+    array.buffer = Value{array.detached()}.copy_of("copy", row_major(array.extents)).buffer;
+  }
+};
+
+/// The elements of `x` in another dtype.
+template <class To, class From, class Device>
+Value<To, Device> converted(const Value<From, Device>& x) {
+  if constexpr (std::is_same_v<To, From>) {
+    return {x.detached()};
+  } else {
+    using Copy = formula::Program<formula::Argument<0>>;
+    const MapInput input{x.data(), &x.extents};
+    auto result = Value<To, Device>::make("cast", x.extents);
+    void* const output = result.writable();
+    map(x.on, Map<Compute<To>, Pack<From>, Pack<To>, Copy>{Copy{}, x.extents, &input, &output});
+    return result;
+  }
+}
+
+}  // namespace tfdsl::detail

@@ -1,0 +1,195 @@
+#pragma once
+
+#include <cstddef>
+#include <iterator>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "tfdsl/core/model.hpp"
+
+namespace tfdsl {
+
+namespace detail {
+struct Walk;
+}  // namespace detail
+
+enum class Role { trainable, state, frozen };
+
+/// Where `for_each_field` stands in a model. Valid during that call only.
+class Field {
+ public:
+  /// Such as "blocks.2.weight"; empty for a model that is a bare tensor.
+  [[nodiscard]] std::string path() const {
+    if (parent_ == nullptr) return {};
+    std::string text = parent_->path();
+    if (!text.empty()) text += '.';
+    return text += name_.empty() ? std::string_view(fmt::format_int(index_).c_str()) : name_;
+  }
+
+  [[nodiscard]] Role role() const { return role_; }
+
+ private:
+  friend struct detail::Walk;
+
+  const Field* parent_ = nullptr;
+  /// Empty for an element, which has an index.
+  std::string_view name_;
+  std::size_t index_ = 0;
+  Role role_ = Role::trainable;
+};
+
+namespace detail {
+
+/// A field's path as an error gives it.
+inline std::string describe(const Field& field) {
+  const std::string path = field.path();
+  return path.empty() ? "the model" : "field '" + path + "'";
+}
+
+struct Walk {
+  static Field root() { return {}; }
+
+  static Field child(const Field& parent, std::string_view name, std::size_t index) {
+    Field field = parent;
+    field.parent_ = &parent;
+    field.name_ = name;
+    field.index_ = index;
+    return field;
+  }
+
+  /// What is frozen stays so, its state too.
+  static Field as(Field field, Role role) {
+    if (field.role_ != Role::frozen) field.role_ = role;
+    return field;
+  }
+
+  static void check_lengths(const Field& at, std::size_t a, std::size_t b) {
+    if (a == b) return;
+    fail<ShapeError>("for_each_field: {} has {} elements in one model and {} in another",
+                     describe(at), a, b);
+  }
+
+  /// `f(field, leaves...)` for the tensors and `Variable`s of models of one structure.
+  template <class F, class M, class... Ms>
+  static void leaves(F& f, const Field& at, M& model, Ms&... others) {
+    constexpr Kind kind = TreeOf<M>::kind;
+    if constexpr (kind == Kind::leaf) {
+      f(at, model, others...);
+    } else if constexpr (kind == Kind::state || kind == Kind::frozen) {
+      leaves(f, as(at, kind == Kind::state ? Role::state : Role::frozen), inside(model),
+             inside(others)...);
+    } else if constexpr (kind == Kind::optional) {
+      (check_lengths(at, model.has_value(), others.has_value()), ...);
+      if (model.has_value()) leaves(f, at, model.value(), others.value()...);
+    } else if constexpr (kind == Kind::sequence) {
+      (check_lengths(at, std::size(model), std::size(others)), ...);
+      for (std::size_t i = 0; i < std::size(model); ++i) {
+        leaves(f, child(at, {}, i), model[i], others[i]...);
+      }
+    } else {
+      each_part(f, at, std::make_index_sequence<part_count<std::remove_const_t<M>>>{}, model,
+                others...);
+    }
+  }
+
+ private:
+  template <class M>
+  static auto& inside(M& wrapper) {
+    if constexpr (std::is_const_v<M>) {
+      return std::as_const(Access::value(wrapper));
+    } else {
+      return Access::value(wrapper);
+    }
+  }
+
+  template <class M>
+  static constexpr std::size_t part_count = [] {
+    if constexpr (Reflected<M>) {
+      return fields_of<M>.count;
+    } else {
+      return std::tuple_size_v<M>;
+    }
+  }();
+
+  template <std::size_t Position, class M>
+  static auto& part(M& model) {
+    if constexpr (Reflected<M>) {
+      return model.*boost::hana::at_c<Position>(fields_of<std::remove_const_t<M>>.pointers);
+    } else {
+      using std::get;
+      return get<Position>(model);
+    }
+  }
+
+  template <std::size_t Position, class F, class M, class... Ms>
+  static void one_part(F& f, const Field& at, M& model, Ms&... others) {
+    std::string_view name;
+    if constexpr (Reflected<M>) name = fields_of<std::remove_const_t<M>>.names[Position];
+    leaves(f, child(at, name, Position), part<Position>(model), part<Position>(others)...);
+  }
+
+  template <class F, std::size_t... Position, class... Ms>
+  static void each_part([[maybe_unused]] F& f, [[maybe_unused]] const Field& at,
+                        std::index_sequence<Position...> /*parts*/,
+                        [[maybe_unused]] Ms&... models) {
+    (one_part<Position>(f, at, models...), ...);
+  }
+};
+
+/// Lends a leaf's tensor to a user's function.
+template <class X>
+struct Lent {
+  X& tensor;
+  explicit Lent(X& leaf) : tensor(leaf) {}
+  void give_back() const {}
+};
+
+/// A `Variable` lends its present value, and is assigned the new one if that differs.
+template <class X>
+  requires(!is_tensor<std::remove_const_t<X>>)
+struct Lent<X> {
+  using Own = typename X::tensor_type;
+  X& variable;
+  const Own before = variable.read_value();
+  std::conditional_t<std::is_const_v<X>, const Own, Own> tensor = before;
+
+  explicit Lent(X& leaf) : variable(leaf) {}
+  void give_back() const {
+    if constexpr (!std::is_const_v<X>) {
+      const Array& now = Access::value(tensor);
+      const Array& then = Access::value(before);
+      if (now.buffer.get() != then.buffer.get() || now.extents != then.extents) {
+        variable.assign(tensor);
+      }
+    }
+  }
+};
+
+}  // namespace detail
+
+/// Calls `f(field, tensors...)` for each tensor of a model in the order of `TFDSL_FIELDS`, with the
+/// same tensor of any other models of that structure. If their vectors or optionals differ, it
+/// throws before the first call. `f` may change the tensors of a model that is not const.
+template <class F, Model M, Model... Ms>
+void for_each_field(F&& f, M&& model, Ms&&... others) {
+  const Field root = detail::Walk::root();
+  if constexpr (sizeof...(Ms) > 0) {
+    auto only_check = [](const auto&...) {};
+    detail::Walk::leaves(only_check, root, model, others...);
+  }
+  auto lend = [&]<class... Xs>(const Field& field, Xs&... leaves) {
+    [&](auto&&... loans) {
+      f(field, loans.tensor...);
+      (loans.give_back(), ...);
+    }(detail::Lent<Xs>(leaves)...);
+  };
+  detail::Walk::leaves(lend, root, model, others...);
+}
+
+template <class F, class... Ms, class Rule = detail::BrokenIn<detail::ModelFlaw<Ms...>>>
+void for_each_field(F&&, Ms&&...) = delete;
+
+}  // namespace tfdsl

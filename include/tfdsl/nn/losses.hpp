@@ -1,0 +1,136 @@
+#pragma once
+
+// A loss never broadcasts a prediction against its target.
+
+#include <numeric>
+
+#include "tfdsl/core/elementwise.hpp"
+#include "tfdsl/core/tensor.hpp"
+#include "tfdsl/ops/gather.hpp"
+#include "tfdsl/ops/reduce.hpp"
+#include "tfdsl/ops/softmax.hpp"
+
+namespace tfdsl {
+namespace detail {
+
+template <class T, class Device>
+struct SparseCrossEntropy {
+  using V = Value<T, Device>;
+  using Labels = Value<Index, Device>;
+  static constexpr Keeps keeps{.inputs = 0b11};
+  static constexpr const char* name = "sparse_softmax_cross_entropy";
+
+  static V forward(const V& logits, const Labels& labels) {
+    if (logits.extents.part(0, logits.extents.rank - 1) != labels.extents) {
+      fail<ShapeError>("{}: logits of sizes {} need one label a row, but the labels have sizes {}",
+                       name, Sizes{logits.extents}, Sizes{labels.extents});
+    }
+    check_indices(name, "label", labels, logits.extents.back());
+    V losses = V::make(name, labels.extents);
+    cross_entropy_rows(V::on, rows_of(logits, losses.writable()), labels.data());
+    return losses;
+  }
+
+  static void backward(Backward& pass) {
+    const V logits{pass.input(0)};
+    const Labels labels{pass.input(1)};
+    const V upstream{pass.gradient()};
+    pass.give(0, pass.is_recorded() ? rule(logits, labels, upstream) : fused(logits, labels, upstream));
+  }
+
+  /// `upstream * (softmax(logits) - one_hot(labels))`.
+  static V rule(const V& logits, const Labels& labels, const V& upstream) {
+    const Extents column = logits.extents.with(logits.extents.rank - 1, 1);
+    const auto classes = Labels::make(name, extents_of(logits.extents.back()));
+    std::iota(classes.writable(), classes.writable() + classes.extents[0], Index{0});
+    const V one_hot = converted<T>(map_values<Index, Device>(name, CallOf<formula::Equal>{}, classes,
+                                                             reshaped(labels, column)));
+    return apply_primitive<formula::Multiply, T, Device>(
+        reshaped(upstream, column),
+        apply_primitive<formula::Subtract, T, Device>(softmax_of<false>(logits), one_hot));
+  }
+
+  static V fused(const V& logits, const Labels& labels, const V& upstream) {
+    V gradient = V::make(name, logits.extents);
+    cross_entropy_gradient_rows(V::on, rows_of(logits, gradient.writable()), labels.data(),
+                                upstream.data());
+    return gradient;
+  }
+};
+
+template <class T, class Device>
+Value<T, Device> cross_entropy(const Value<T, Device>& logits, const Value<T, Device>& labels) {
+  using C = Compute<T>;
+  constexpr const char* name = "softmax_cross_entropy";
+  check_same_sizes(name, logits.extents, labels.extents);
+  // A class with no probability and no label costs 0, not 0 * inf.
+  const auto term = [](auto log_p, auto label, auto lowest) {
+    return -(label * select(equal(label, formula::zero) && equal(log_p, lowest), formula::zero, log_p));
+  };
+  const formula::Number<C> lowest{-std::numeric_limits<C>::infinity()};
+  const auto terms =
+      map_values<C, Device>(name, term, softmax_of<true>(logits), cast_value<C>(labels), lowest);
+  const int last = logits.extents.rank - 1;
+  return cast_value<T>(summed(terms, axis_bit(last), logits.extents.part(0, last)));
+}
+
+template <class T, class Device>
+Value<T, Device> squared_error(const Value<T, Device>& prediction, const Value<T, Device>& target) {
+  using C = Compute<T>;
+  constexpr const char* name = "mean_squared_error";
+  check_same_sizes(name, prediction.extents, target.extents);
+  const auto squared = [](auto a, auto b) { return formula::call<formula::Square>(a - b); };
+  const auto squares =
+      map_values<C, Device>(name, squared, cast_value<C>(prediction), cast_value<C>(target));
+  return cast_value<T>(averaged(squares, axis_bit(target.extents.rank) - 1, {}));
+}
+
+template <class Logits, class Other>
+using PerRow =
+    Decode<best_known(codes<Logits>.part(0, Logits::rank - 1), codes<Other, Logits>), Logits, Other>;
+
+template <class Logits, class Labels>
+inline constexpr bool has_one_label_a_row =
+    Logits::rank >= 1 && can_match(codes<Logits>.part(0, Logits::rank - 1), codes<Labels, Logits>);
+
+}  // namespace detail
+
+/// `Labels` is `Logits` without its last dimension.
+template <class Logits, class Labels>
+concept OneLabelPerRow = detail::has_one_label_a_row<Logits, Labels>;
+
+/// `-log_softmax(logits)[label]` for each row: [..., classes] and [...] give [...]. A label outside
+/// [0, classes) is a `ValueError`.
+template <OneOf<FloatTypes> T, class Logits, class Device, OneOf<IntegerTypes> I, class Labels,
+          class Other>
+  requires SameDevice<Device, Other> && OneLabelPerRow<Logits, Labels>
+auto sparse_softmax_cross_entropy(const Tensor<T, Logits, Device>& logits,
+                                  const Tensor<I, Labels, Other>& labels) {
+  using namespace detail;
+  return Access::tensor<PerRow<Logits, Labels>>(cast_value<T>(
+      run(SparseCrossEntropy<Compute<T>, Device>{}, cast_value<Compute<T>>(Access::value(logits)),
+          cast_value<Index>(Access::value(labels)))));
+}
+
+/// `-sum<-1>(labels * log_softmax(logits))`, for labels that are probabilities.
+template <OneOf<FloatTypes> T, class Logits, class Device, class U, class Labels, class Other>
+  requires SameDtype<T, U> && SameDevice<Device, Other> && RankAtLeast<Logits, 1> &&
+           ShapesAgree<Logits, Labels>
+auto softmax_cross_entropy(const Tensor<T, Logits, Device>& logits,
+                           const Tensor<U, Labels, Other>& labels) {
+  using detail::Access;
+  return Access::tensor<detail::PerRow<Logits, Labels>>(
+      detail::cross_entropy(Access::value(logits), Access::value(labels)));
+}
+
+/// `mean(square(prediction - target))` over all elements.
+template <OneOf<FloatTypes> T, class Prediction, class Device, class U, class Target, class Other>
+  requires SameDtype<T, U> && SameDevice<Device, Other> && ShapesAgree<Prediction, Target>
+Tensor<T, Shape<>, Device> mean_squared_error(const Tensor<T, Prediction, Device>& prediction,
+                                              const Tensor<U, Target, Other>& target) {
+  using detail::Access;
+  return Access::tensor<Shape<>>(
+      detail::squared_error(Access::value(prediction), Access::value(target)));
+}
+
+}  // namespace tfdsl

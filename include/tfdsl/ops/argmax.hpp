@@ -1,0 +1,48 @@
+#pragma once
+
+#include "tfdsl/core/operation.hpp"
+#include "tfdsl/core/tensor.hpp"
+#include "tfdsl/formula/functions.hpp"
+
+namespace tfdsl {
+namespace detail {
+
+template <class Beats, class T, class Device>
+struct ArgBest {
+  using Gradient = None;
+  const char* name;
+  int axis;
+
+  [[nodiscard]] Value<Index, Device> forward(const Value<T, Device>& x) const {
+    const Extents& sizes = x.extents;
+    if (sizes[axis] == 0) fail<ShapeError>("{}: axis {} of {} is empty", name, axis, Sizes{sizes});
+    auto result = Value<Index, Device>::make(name, sizes.splice(axis, axis + 1, {}));
+    arg_reduce<Beats>(x.on, Fold<T, Index>{x.data(), result.writable(), sizes.count(0, axis),
+                                           sizes[axis], sizes.count(axis + 1, sizes.rank)});
+    return result;
+  }
+};
+
+template <class Beats, int Axis, class T, class S, class Device>
+auto arg_best(const char* name, const Tensor<T, S, Device>& x) {
+  constexpr int axis = wrap_axis(Axis, S::rank);
+  return Access::tensor<Splice<S, axis, axis + 1, Shape<>>>(
+      run(ArgBest<Beats, Canonical<T>, Device>{name, axis}, Access::value(x)));
+}
+
+}  // namespace detail
+
+/// The `std::int64_t` position of the largest element along `Axis`: the first of a tie, or of NaNs.
+template <int Axis = -1, OneOf<RealTypes, bool> T, class S, class Device>
+  requires AxisInRange<S, Axis>
+auto argmax(const Tensor<T, S, Device>& x) {
+  return detail::arg_best<detail::formula::Greater, Axis>("argmax", x);
+}
+
+template <int Axis = -1, OneOf<RealTypes, bool> T, class S, class Device>
+  requires AxisInRange<S, Axis>
+auto argmin(const Tensor<T, S, Device>& x) {
+  return detail::arg_best<detail::formula::Less, Axis>("argmin", x);
+}
+
+}  // namespace tfdsl

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <type_traits>
+
+#include "tfdsl/core/operation.hpp"
+#include "tfdsl/core/tensor.hpp"
+
+namespace tfdsl {
+namespace detail {
+
+template <class To, class From, class Device>
+struct Cast {
+  static constexpr Keeps keeps{};
+
+  static Value<To, Device> forward(const Value<From, Device>& x) { return converted<To>(x); }
+
+  static void backward(Backward& pass) {
+    if constexpr (GradientCompatible<From>) {
+      pass.give(0, run(Cast<From, To, Device>{}, Value<To, Device>{pass.gradient()}));
+    }
+  }
+};
+
+template <class To, class From, class Device>
+Value<To, Device> cast_value(const Value<From, Device>& x) {
+  if constexpr (std::is_same_v<To, From>) {
+    return x;
+  } else {
+    return run(Cast<To, From, Device>{}, x);
+  }
+}
+
+}  // namespace detail
+
+/// To an integer, a float is truncated toward zero and saturates, and NaN gives 0; integers wrap.
+/// To `bool`, all but 0 is true. To a real number, a complex one gives its real part.
+template <OneOf<PlainTypes> To, OneOf<PlainTypes> From, class S, class Device>
+auto cast(const Tensor<From, S, Device>& x) {
+  return detail::Access::tensor<detail::Normal<S>>(
+      detail::cast_value<detail::Canonical<To>>(detail::Access::value(x)));
+}
+
+}  // namespace tfdsl

@@ -1,0 +1,96 @@
+#pragma once
+
+// In all of these, `sizes...` are the named and dynamic dimensions of `S`, in order.
+
+#include <array>
+#include <cstddef>
+#include <iterator>
+#include <string>
+#include <type_traits>
+
+#include "tfdsl/core/tensor.hpp"
+#include "tfdsl/core/tensor_data.hpp"
+
+namespace tfdsl {
+namespace detail {
+
+template <class S, class... Sizes>
+Extents extents_for(Sizes... sizes) {
+  return with_sizes(codes<S>, extents_of(sizes...));
+}
+
+/// The sizes of `dims` if its one run-time dimension is such that it holds `count` elements.
+inline Extents infer_size(const char* op, const Extents& dims, Index count) {
+  const Index known = checked_count(op, with_sizes(dims, extents_of(1)));
+  if (known == 0 || count % known != 0) {
+    fail<ShapeError>("{}: cannot infer the size at which {} holds {} values", op, Sizes{dims, true},
+                     count);
+  }
+  return with_sizes(dims, extents_of(count / known));
+}
+
+template <class T, class S, class Values, class... Sizes>
+auto make_constant(const Values& values, Sizes... sizes) {
+  const Extents extents = sizeof...(Sizes) == 0 && count_run_time(codes<S>) == 1
+                              ? infer_size("constant", codes<S>, std::ssize(values))
+                              : extents_for<S>(sizes...);
+  return Access::tensor<Normal<S>>(copy_values<Canonical<T>>("constant", extents, values));
+}
+
+template <class S, std::size_t Given>
+inline constexpr bool has_sizes_or_one_to_infer =
+    has_that_many_run_time_sizes<S, Given> || (Given == 0 && has_that_many_run_time_sizes<S, 1>);
+
+}  // namespace detail
+
+/// A size is given for each run-time dimension of `S`, or there is only one, which is inferred.
+template <class S, std::size_t Given>
+concept SizesGivenOrInferable = detail::has_sizes_or_one_to_infer<S, Given>;
+
+template <TensorType T, ShapeType S, IndexType... Sizes>
+  requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
+auto fill(const std::type_identity_t<T>& value, Sizes... sizes) {
+  return detail::Access::tensor<detail::Normal<S>>(detail::Value<detail::Canonical<T>, Cpu>::filled(
+      "fill", detail::extents_for<S>(sizes...), value));
+}
+
+/// For strings and other objects, their empty value.
+template <TensorType T, ShapeType S, IndexType... Sizes>
+  requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
+auto zeros(Sizes... sizes) {
+  return detail::Access::tensor<detail::Normal<S>>(detail::Value<detail::Canonical<T>, Cpu>::filled(
+      "zeros", detail::extents_for<S>(sizes...), {}));
+}
+
+template <OneOf<PlainTypes> T, ShapeType S, IndexType... Sizes>
+  requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
+auto ones(Sizes... sizes) {
+  return detail::Access::tensor<detail::Normal<S>>(detail::Value<detail::Canonical<T>, Cpu>::filled(
+      "ones", detail::extents_for<S>(sizes...), static_cast<T>(1)));
+}
+
+template <TensorType T>
+auto scalar(const T& value) {
+  return tfdsl::fill<T, Shape<>>(value);
+}
+
+template <std::same_as<char> Char>
+auto scalar(const Char* text) {
+  return scalar(std::basic_string<Char>(text));
+}
+
+/// From row-major values in braces, whose count the compiler checks where it can.
+template <TensorType T, ShapeType S, std::size_t Count, IndexType... Sizes>
+  requires HoldsThatManyValues<S, Count> && SizesGivenOrInferable<S, sizeof...(Sizes)>
+auto constant(const std::type_identity_t<T> (&values)[Count], Sizes... sizes) {
+  return detail::make_constant<T, S>(values, sizes...);
+}
+
+/// From row-major values in a vector, a span or another container.
+template <TensorType T, ShapeType S, ValuesOf<T> Values = std::array<T, 0>, IndexType... Sizes>
+  requires SizesGivenOrInferable<S, sizeof...(Sizes)> && (!std::is_array_v<Values>)
+auto constant(const Values& values, Sizes... sizes) {
+  return detail::make_constant<T, S>(values, sizes...);
+}
+
+}  // namespace tfdsl

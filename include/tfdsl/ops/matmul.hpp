@@ -1,0 +1,136 @@
+#pragma once
+
+#include "tfdsl/core/broadcast.hpp"
+#include "tfdsl/core/elementwise.hpp"
+#include "tfdsl/core/tensor.hpp"
+#include "tfdsl/ops/broadcast.hpp"
+#include "tfdsl/ops/cast.hpp"
+#include "tfdsl/ops/reshape.hpp"
+
+namespace tfdsl {
+
+using MatMulTypes = NumberTypes;
+
+namespace detail {
+
+/// `a * b + bias`. Either `b` is one matrix, by which all rows of `a` are multiplied, or the two
+/// have the same leading sizes.
+template <class T, class Device>
+struct MatMul {
+  using V = Value<T, Device>;
+  static constexpr Keeps keeps{.inputs = 0b11};
+  bool transpose_a = false;
+  bool transpose_b = false;
+
+  [[nodiscard]] V forward(const V& a, const V& b) const { return multiply(a, b, nullptr); }
+  [[nodiscard]] V forward(const V& a, const V& b, const V& bias) const {
+    return multiply(a, b, bias.data());
+  }
+
+  void backward(Backward& pass) const {
+    V gradient{pass.gradient()};
+    if (pass.wants(2)) pass.give(2, sum_to(gradient, pass.input(2).extents));
+    if (pass.wants(0)) {
+      const V b = conjugated(V{pass.input(1)});
+      pass.give(0, transpose_a ? run(MatMul{transpose_b, true}, b, gradient)
+                               : run(MatMul{false, !transpose_b}, gradient, b));
+    }
+    if (pass.wants(1)) {
+      V a = conjugated(V{pass.input(0)});
+      if (pass.input(1).extents.rank == 2 && a.extents.rank != 2) {
+        a = as_matrix(a);
+        gradient = as_matrix(gradient);
+      }
+      pass.give(1, transpose_b ? run(MatMul{true, transpose_a}, gradient, a)
+                               : run(MatMul{!transpose_a, false}, a, gradient));
+    }
+  }
+
+ private:
+  static V as_matrix(const V& x) {
+    return reshaped(x, extents_of(x.extents.count(0, x.extents.rank - 1), x.extents.back()));
+  }
+
+  [[gnu::noinline]] V multiply(const V& a, const V& b, const T* bias) const {
+    const int last = a.extents.rank - 1;
+    const Index columns = b.extents[b.extents.rank - (transpose_b ? 2 : 1)];
+    const Index depth = a.extents[transpose_a ? last - 1 : last];
+    Extents sizes = a.extents.with(last, columns);
+    if (transpose_a) sizes[last - 1] = a.extents[last];
+    V result = V::make("matmul", sizes);
+    const int batch_axes = b.extents.rank - 2;
+    gemm(V::on, Product<T>{a.data(), b.data(), bias, result.writable(), sizes.count(0, batch_axes),
+                           sizes.count(batch_axes, last), columns, depth, transpose_a, transpose_b});
+    return result;
+  }
+};
+
+inline void check_inner_sizes(const char* op, const Extents& a, const Extents& b) {
+  if (a.back() == b[b.rank - 2]) return;
+  fail<ShapeError>("{}: inner sizes differ: {} x {}", op, Sizes{a}, Sizes{b});
+}
+
+/// The halves are multiplied in float.
+template <class T, class Device, class... Rest>
+Value<T, Device> product(const Value<T, Device>& a, const Rest&... rest) {
+  if constexpr (is_half<T>) {
+    return cast_value<T>(product(cast_value<float>(a), cast_value<float>(rest)...));
+  } else {
+    return run(MatMul<T, Device>{}, a, rest...);
+  }
+}
+
+constexpr Extents leading(const Extents& dims) { return dims.part(0, dims.rank - 2); }
+
+template <class T, class Device>
+Value<T, Device> batched_product(const Value<T, Device>& a, Axes a_stretches,
+                                 const Value<T, Device>& b, Axes b_stretches) {
+  const Array heads[] = {{{}, {}, leading(a.extents)}, {{}, {}, leading(b.extents)}};
+  const Operand operands[] = {{&heads[0], a_stretches}, {&heads[1], b_stretches}};
+  const Extents batch = broadcast_extents("matmul: leading dimensions", operands);
+  return product(stretched(a, a.extents.splice(0, a.extents.rank - 2, batch)),
+                 stretched(b, b.extents.splice(0, b.extents.rank - 2, batch)));
+}
+
+constexpr Extents matmul_codes(const Extents& a, const Extents& b) {
+  Extents result = broadcast_codes(leading(a), leading(b));
+  result.push_back(a[a.rank - 2]);
+  result.push_back(b.back());
+  return result;
+}
+
+template <class A, class B>
+inline constexpr bool inner_sizes_match =
+    A::rank >= 1 && B::rank >= 2 && can_match(codes<A>.back(), codes<B, A>[B::rank - 2]);
+
+template <class A, class B>
+inline constexpr bool leading_sizes_broadcast = can_broadcast(leading(codes<A>), leading(codes<B, A>));
+
+}  // namespace detail
+
+/// The last dimension of `A` agrees with the last but one of `B`.
+template <class A, class B>
+concept InnerDimensionsAgree = detail::inner_sizes_match<A, B>;
+
+template <class A, class B>
+concept LeadingDimensionsBroadcast = detail::leading_sizes_broadcast<A, B>;
+
+/// [..., M, K] x [..., K, N] -> [..., M, N]. Leading dimensions broadcast.
+template <OneOf<MatMulTypes> T, class A, class Device, class U, class B, class Other>
+  requires SameDtype<T, U> && SameDevice<Device, Other> && RankAtLeast<A, 2> && RankAtLeast<B, 2> &&
+           InnerDimensionsAgree<A, B> && LeadingDimensionsBroadcast<A, B>
+auto matmul(const Tensor<T, A, Device>& a, const Tensor<U, B, Other>& b) {
+  using namespace detail;
+  using Result = Decode<matmul_codes(codes<A>, codes<B, A>), A, B>;
+  const auto& left = Access::value(a);
+  const auto& right = Access::value(b);
+  check_inner_sizes("matmul", left.extents, right.extents);
+  if constexpr (B::rank == 2) {
+    return Access::tensor<Result>(product(left, right));
+  } else {
+    return Access::tensor<Result>(
+        batched_product(left, stretchable_axes(codes<A>), right, stretchable_axes(codes<B>)));
+  }
+}
+
+}  // namespace tfdsl

@@ -1,0 +1,107 @@
+#pragma once
+
+// Each random op takes a `Generator` first, which it advances, or else draws from the default one.
+// `sizes...` are the named and dynamic dimensions of `S`. No result depends on the thread count.
+
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <numeric>
+#include <type_traits>
+#include <utility>
+
+#include "tfdsl/core/tensor.hpp"
+#include "tfdsl/ops/creation.hpp"
+#include "tfdsl/storage/generator.hpp"
+
+namespace tfdsl {
+
+/// A `Generator` that can be advanced: a variable, or a temporary such as `generator.split()`.
+template <class G>
+concept MutableGenerator = std::same_as<std::remove_reference_t<G>, Generator>;
+
+namespace detail {
+
+template <class T>
+Value<T, Cpu> draw(const char* op, Generator& generator, const Extents& extents,
+                   Distribution distribution, std::uint64_t bound = 0) {
+  auto result = Value<T, Cpu>::make(op, extents);
+  const Index count = extents.count();
+  random_fill(result.on, RandomFill<T>{result.writable(), count, distribution,
+                                       Draw::blocks(generator, blocks_for(count)), bound});
+  return result;
+}
+
+/// Fisher and Yates's shuffle.
+inline Value<Index, Cpu> shuffled_positions(Generator& generator, Index count) {
+  auto result = Value<Index, Cpu>::make("random_permutation", extents_of(count));
+  Index* const order = result.writable();
+  std::iota(order, order + count, Index{0});
+  const RandomStream stream = Draw::blocks(generator, static_cast<std::uint64_t>(count));
+  for (std::uint64_t i = 1; std::cmp_less(i, count); ++i) {
+    std::swap(order[i], order[scale_bits(stream[i][0], i + 1)]);
+  }
+  return result;
+}
+
+}  // namespace detail
+
+/// Uniform in [0, 1).
+template <OneOf<FloatTypes> T, ShapeType S, MutableGenerator G, IndexType... Sizes>
+  requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
+auto random_uniform(G&& generator, Sizes... sizes) {
+  return detail::Access::tensor<detail::Normal<S>>(detail::draw<T>(
+      "random_uniform", generator, detail::extents_for<S>(sizes...), detail::Distribution::uniform));
+}
+
+template <OneOf<FloatTypes> T, ShapeType S, IndexType... Sizes>
+  requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
+auto random_uniform(Sizes... sizes) {
+  return random_uniform<T, S>(detail::split_default_generator(), sizes...);
+}
+
+/// Normal, with mean 0 and variance 1.
+template <OneOf<FloatTypes> T, ShapeType S, MutableGenerator G, IndexType... Sizes>
+  requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
+auto random_normal(G&& generator, Sizes... sizes) {
+  return detail::Access::tensor<detail::Normal<S>>(detail::draw<T>(
+      "random_normal", generator, detail::extents_for<S>(sizes...), detail::Distribution::normal));
+}
+
+template <OneOf<FloatTypes> T, ShapeType S, IndexType... Sizes>
+  requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
+auto random_normal(Sizes... sizes) {
+  return random_normal<T, S>(detail::split_default_generator(), sizes...);
+}
+
+/// Uniform integers in [0, bound).
+template <OneOf<IntegerTypes> T, ShapeType S, MutableGenerator G, IndexType... Sizes>
+  requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
+auto random_integers(G&& generator, IndexType auto bound, Sizes... sizes) {
+  if (bound < 1 || !std::in_range<T>(bound - 1)) {
+    detail::fail<ValueError>("random_integers: [0, {}) is empty or does not fit in {}", bound,
+                             data_type<T>);
+  }
+  return detail::Access::tensor<detail::Normal<S>>(detail::draw<detail::Canonical<T>>(
+      "random_integers", generator, detail::extents_for<S>(sizes...),
+      detail::Distribution::integers, static_cast<std::uint64_t>(bound)));
+}
+
+template <OneOf<IntegerTypes> T, ShapeType S, IndexType... Sizes>
+  requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
+auto random_integers(IndexType auto bound, Sizes... sizes) {
+  return random_integers<T, S>(detail::split_default_generator(), bound, sizes...);
+}
+
+/// The integers from 0 to `count - 1` in a random order.
+template <MutableGenerator G>
+Tensor<Index, Shape<dynamic>> random_permutation(G&& generator, IndexType auto count) {
+  return detail::Access::tensor<Shape<dynamic>>(
+      detail::shuffled_positions(generator, static_cast<Index>(count)));
+}
+
+Tensor<Index, Shape<dynamic>> random_permutation(IndexType auto count) {
+  return random_permutation(detail::split_default_generator(), count);
+}
+
+}  // namespace tfdsl

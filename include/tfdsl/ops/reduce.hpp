@@ -1,0 +1,181 @@
+#pragma once
+
+// Reductions take their axes as template arguments, and fold all of them if given none. The halves
+// accumulate in float.
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "tfdsl/core/broadcast.hpp"
+#include "tfdsl/core/elementwise.hpp"
+#include "tfdsl/core/tensor.hpp"
+#include "tfdsl/ops/cast.hpp"
+#include "tfdsl/ops/reshape.hpp"
+
+namespace tfdsl {
+
+template <bool Keep>
+struct KeepDims {};
+
+/// Keeps each reduced axis with size 1: `x - mean<1>(x, keep_dims)`.
+inline constexpr KeepDims<true> keep_dims;
+
+namespace detail {
+
+template <class T, class Device>
+Value<T, Device> summed(const Value<T, Device>& x, Axes axes, const Extents& result) {
+  return run(Sum<T, Device>{axes, result}, x);
+}
+
+/// The largest or smallest element. Those that tie for it share its gradient evenly.
+template <class Function, class T, class Device>
+struct Extreme {
+  using V = Value<T, Device>;
+  using C = Compute<T>;
+  static constexpr Keeps keeps{.inputs = 1, .output = true};
+  Axes axes;
+  Extents result;
+
+  [[nodiscard]] V forward(const V& x) const {
+    using Limits = std::numeric_limits<C>;
+    constexpr C highest = Limits::has_infinity ? Limits::infinity() : Limits::max();
+    constexpr C lowest = Limits::has_infinity ? static_cast<C>(-highest) : Limits::lowest();
+    return fold<Function>(x, axes, std::is_same_v<Function, formula::Maximum> ? lowest : highest,
+                          result);
+  }
+
+  void backward(Backward& pass) const {
+    const Extents kept = pass.input(0).extents.reduced(axes, true);
+    const V best{{pass.output().buffer, {}, kept}};
+    const auto wins =
+        map_values<T, Device>("grad", CallOf<formula::Equal>{}, V{pass.input(0).detached()}, best);
+    const auto share = [](auto won, auto gradient, auto winners) {
+      return select(won || equal(winners, formula::zero), gradient / winners, formula::zero);
+    };
+    const auto gradient = cast_value<C>(reshaped(V{pass.gradient()}, kept));
+    const auto winners = summed(converted<C>(wins), axes, kept);
+    pass.give(0, cast_value<T>(map_values<C, Device>("grad", share, wins, gradient, winners)));
+  }
+};
+
+template <class T, class Device>
+struct Prod {
+  using V = Value<T, Device>;
+  static constexpr Keeps keeps{.inputs = 1};
+  Axes axes;
+  Extents result;
+
+  [[nodiscard]] V forward(const V& x) const {
+    return fold<formula::Multiply>(x, axes, Compute<T>{1}, result);
+  }
+
+  /// The slope of an element is the product of the others: that of the others that are not zero,
+  /// times that of the other zeros. A single other zero is kept as a factor, though it is 0, so that
+  /// second derivatives are right too.
+  void backward(Backward& pass) const {
+    using formula::one;
+    using formula::zero;
+    const V x = conjugated(V{pass.input(0)});
+    const Extents kept = x.extents.reduced(axes, true);
+    const auto is_zero = map_values<T, Device>("grad", CallOf<formula::Equal>{}, x, zero);
+    const V factors = apply_primitive<formula::Where, T, Device>(is_zero, one, x);
+    const V zeros = apply_primitive<formula::Where, T, Device>(is_zero, x, zero);
+    const auto slope = [](auto vanishes, auto factor, auto product, auto own, auto zero_count,
+                          auto zero_sum, auto gradient) {
+      const auto others = zero_count - select(vanishes, one, zero);
+      return gradient * (product / factor) *
+             select(equal(others, zero), one, select(equal(others, one), zero_sum - own, zero));
+    };
+    pass.give(0, map_values<T, Device>("grad", slope, is_zero, factors, run(Prod{axes, kept}, factors),
+                                       zeros, summed(converted<T>(is_zero), axes, kept),
+                                       summed(zeros, axes, kept), reshaped(V{pass.gradient()}, kept)));
+  }
+};
+
+template <class Function, class Device>
+struct Logical {
+  using Gradient = None;
+  Axes axes;
+  Extents result;
+
+  [[nodiscard]] Value<bool, Device> forward(const Value<bool, Device>& x) const {
+    return fold<Function>(x, axes, std::is_same_v<Function, formula::And>, result);
+  }
+};
+
+template <class T, class Device>
+Value<T, Device> averaged(const Value<T, Device>& x, Axes axes, const Extents& result) {
+  using Whole = std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>;
+  using C = std::conditional_t<std::is_integral_v<T>, Whole, Compute<T>>;
+  Index count = 1;
+  for (int axis = 0; axis < x.extents.rank; ++axis) {
+    count *= has_axis(axes, axis) ? x.extents[axis] : 1;
+  }
+  if constexpr (std::is_integral_v<T>) count = std::max<Index>(count, 1);
+  const Value<C, Device> total = summed(cast_value<C>(x), axes, result);
+  return cast_value<T>(map_values<C, Device>("mean", CallOf<formula::Divide>{}, total,
+                                             formula::Number<C>{C(static_cast<Real<C>>(count))}));
+}
+
+template <class Op, bool Keep, int... Axis, class T, class S, class Device>
+auto reduce_with(const Tensor<T, S, Device>& x) {
+  constexpr Axes axes = axes_of<S, Axis...>;
+  const auto& value = Access::value(x);
+  return Access::tensor<Decode<codes<S>.reduced(axes, Keep), S>>(
+      run(Op{axes, value.extents.reduced(axes, Keep)}, value));
+}
+
+}  // namespace detail
+
+template <int... Axis, OneOf<NumberTypes> T, class S, class Device, bool Keep = false>
+  requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
+auto sum(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
+  return detail::reduce_with<detail::Sum<detail::Canonical<T>, Device>, Keep, Axis...>(x);
+}
+
+/// A mean of integers is truncated toward zero. That of no elements is NaN, or for integers 0.
+template <int... Axis, OneOf<NumberTypes> T, class S, class Device, bool Keep = false>
+  requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
+auto mean(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
+  constexpr detail::Axes axes = detail::axes_of<S, Axis...>;
+  const auto& value = detail::Access::value(x);
+  return detail::Access::tensor<detail::Decode<detail::codes<S>.reduced(axes, Keep), S>>(
+      detail::averaged(value, axes, value.extents.reduced(axes, Keep)));
+}
+
+template <int... Axis, OneOf<NumberTypes> T, class S, class Device, bool Keep = false>
+  requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
+auto prod(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
+  return detail::reduce_with<detail::Prod<detail::Canonical<T>, Device>, Keep, Axis...>(x);
+}
+
+/// NaN if any element is; the lowest value if there is none. Ties share the gradient evenly.
+template <int... Axis, OneOf<RealTypes> T, class S, class Device, bool Keep = false>
+  requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
+auto reduce_max(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
+  using Op = detail::Extreme<detail::formula::Maximum, detail::Canonical<T>, Device>;
+  return detail::reduce_with<Op, Keep, Axis...>(x);
+}
+
+template <int... Axis, OneOf<RealTypes> T, class S, class Device, bool Keep = false>
+  requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
+auto reduce_min(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
+  using Op = detail::Extreme<detail::formula::Minimum, detail::Canonical<T>, Device>;
+  return detail::reduce_with<Op, Keep, Axis...>(x);
+}
+
+template <int... Axis, OneOf<bool> T, class S, class Device, bool Keep = false>
+  requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
+auto reduce_all(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
+  return detail::reduce_with<detail::Logical<detail::formula::And, Device>, Keep, Axis...>(x);
+}
+
+template <int... Axis, OneOf<bool> T, class S, class Device, bool Keep = false>
+  requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
+auto reduce_any(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
+  return detail::reduce_with<detail::Logical<detail::formula::Or, Device>, Keep, Axis...>(x);
+}
+
+}  // namespace tfdsl

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include "tfdsl/autodiff/grad.hpp"
+#include "tfdsl/core/any_tensor.hpp"
+#include "tfdsl/core/leaves.hpp"
+
+namespace tfdsl {
+
+/// `minimizer(model, gradients)` takes one step, or throws and changes nothing.
+///
+/// It may also have `gradient_ready(std::size_t position, const AnyTensor& gradient)`, which
+/// `minimize_with` calls during the backward pass for each gradient as it is completed. `position`
+/// counts the fields in the order of `for_each_field`. The step may still be abandoned after that.
+template <class Optimizer, class M>
+concept Minimizer = Model<M> && requires(Optimizer& minimizer, M& model, const Gradients<M>& gradients) {
+  minimizer(model, gradients);
+};
+
+struct MinimizeOptions {
+  /// Lets a trainable field that the loss does not reach take a zero gradient.
+  bool allow_unused = false;
+};
+
+namespace detail {
+
+template <class Optimizer, class M>
+struct MinimizerMustAcceptModel;
+
+template <class Optimizer, class M>
+struct MinimizerFlaw
+    : std::type_identity<Unless<Minimizer<Optimizer, M>, MinimizerMustAcceptModel<Optimizer, M>>> {};
+/// The library's minimizers can say what they object to.
+template <class Optimizer, class M>
+  requires requires { typename Optimizer::template Flaw<M&, Gradients<M>>; }
+struct MinimizerFlaw<Optimizer, M> : Optimizer::template Flaw<M&, Gradients<M>> {};
+
+template <class Optimizer, class F, class M>
+struct StepFlaw : GradFlaw<F, M> {};
+template <class Optimizer, class F, class M>
+  requires passes<GradFlaw<F, M>>
+struct StepFlaw<Optimizer, F, M>
+    : FirstOf<Unless<is_writable<M>, ModelMustNotBeConstOrTemporary<M>>,
+              typename MinimizerFlaw<std::remove_reference_t<Optimizer>,
+                                     std::remove_cvref_t<M>>::type> {};
+
+/// The copy of a model for one step. If copying it calls malloc, as for a vector of layers, the
+/// thread keeps the emptied copy and assigns to it in the next step.
+template <class Copy>
+class WorkingCopy {
+ public:
+  template <class M>
+  explicit WorkingCopy(const M& model) : copy(make(model)) {}
+  WorkingCopy(const WorkingCopy&) = delete;
+  WorkingCopy& operator=(const WorkingCopy&) = delete;
+
+  ~WorkingCopy() {
+    if constexpr (is_recycled) {
+      ModelView::of(copy).each([](const Field& /*field*/, const Leaf& leaf) {
+        if (leaf.variable == nullptr || leaf.variable->is_only_owner()) *leaf.array = {};
+      });
+      spare() = std::move(copy);
+    }
+  }
+
+  Copy copy;
+
+ private:
+  static constexpr bool is_recycled = Tree<Copy>::allocates && !Tree<Copy>::holds_resources &&
+                                      std::is_copy_assignable_v<Copy> &&
+                                      std::is_nothrow_move_assignable_v<std::optional<Copy>>;
+
+  static std::optional<Copy>& spare() {
+    thread_local std::optional<Copy> kept;
+    return kept;
+  }
+
+  template <class M>
+  static Copy make(const M& model) {
+    if constexpr (is_recycled) {
+      if (std::optional<Copy> kept = std::exchange(spare(), std::nullopt)) {
+        *kept = model;
+        return *std::move(kept);
+      }
+    }
+    return model;
+  }
+};
+
+inline void commit_states(ModelView model, PoolVector<Array>& states) {
+  if (states.empty()) return;
+  auto next = states.begin();
+  model.each([&](const Field& /*field*/, const Leaf& leaf) {
+    if (leaf.role == Role::state && next != states.end()) *leaf.array = std::move(*next++);
+  });
+}
+
+}  // namespace detail
+
+/// `F` is a loss of the model `M`, which is writable and which `Optimizer` is a `Minimizer` of.
+template <class Optimizer, class F, class M>
+concept TrainingStep = detail::passes<detail::StepFlaw<Optimizer, F, M>>;
+
+/// One training step: differentiates `loss(model)`, has `minimizer` update the model, commits its
+/// `State`, and returns the loss from before the step. If anything throws, the model is unchanged.
+/// A trainable field that the loss does not reach is a `ValueError`, unless the options allow it.
+template <class Optimizer, class F, class M>
+  requires TrainingStep<Optimizer, F, M>
+auto minimize_with(Optimizer&& minimizer, F&& loss, M&& model, MinimizeOptions options = {}) {
+  using detail::ModelView;
+  detail::WorkingCopy<Gradients<M>> working(model);
+  detail::Differentiation pass(ModelView::of(working.copy));
+  auto value = detail::call_loss<M>(loss, working.copy);
+  pass.backward(detail::Access::value(value), [&](std::size_t position, DataType dtype,
+                                                  const detail::Array& gradient) {
+    if constexpr (requires { minimizer.gradient_ready(position, AnyTensor(dtype, gradient)); }) {
+      minimizer.gradient_ready(position, AnyTensor(dtype, gradient));
+    }
+  });
+  if (!options.allow_unused) pass.check_all_reached("minimize_with");
+  auto states = pass.states();
+  pass.become_gradients();
+  minimizer(model, std::as_const(working.copy));
+  detail::commit_states(ModelView::of(model), states);
+  return value;
+}
+
+template <class Optimizer, class F, class M,
+          class Rule = detail::BrokenIn<detail::StepFlaw<Optimizer, F, M>>>
+void minimize_with(Optimizer&&, F&&, M&&, MinimizeOptions = {}) = delete;
+
+}  // namespace tfdsl

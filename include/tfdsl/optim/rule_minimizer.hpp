@@ -1,0 +1,225 @@
+#pragma once
+
+// Makes a minimizer of an update rule. A rule has a `name`, a number of `slots` for each weight, a
+// `Config` that it can `check`, a constructor from the config and the step's number, and a formula
+// `(weight, gradient, slots...)` that returns `outputs(weight, slots...)`.
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "tfdsl/autodiff/loss_rules.hpp"
+#include "tfdsl/core/fuse.hpp"
+#include "tfdsl/core/leaves.hpp"
+
+namespace tfdsl::detail {
+
+inline void check_not_negative(const char* rule, const char* setting, double value) {
+  if (value >= 0 && std::isfinite(value)) return;
+  fail<ValueError>("{}: {} must be finite and not negative, but is {:g}", rule, setting, value);
+}
+
+inline void check_decay_rate(const char* rule, const char* setting, double value) {
+  if (value >= 0 && value < 1) return;
+  fail<ValueError>("{}: {} must be in [0, 1), but is {:g}", rule, setting, value);
+}
+
+/// The trainable tensors of a model with their gradients, checked against each other. It holds the
+/// locks of the `Variable`s among them.
+class Weights {
+ public:
+  struct Entry {
+    Array* weight;
+    Array gradient;
+    std::size_t position;
+    Cell* cell;
+  };
+
+  [[gnu::noinline]] Weights(const char* rule, ModelView model, ModelView gradients)
+      : rule_(rule), model_(model) {
+    const PoolVector<Leaf> leaves = model.leaves();
+    const PoolVector<Leaf> slopes = gradients.leaves();
+    if (leaves.size() != slopes.size()) {
+      fail<ShapeError>("{}: the model has {} tensors, but its gradients have {}", rule,
+                       leaves.size(), slopes.size());
+    }
+    entries.reserve(leaves.size());
+    for (std::size_t i = 0; i < leaves.size(); ++i) {
+      if (leaves[i].role != Role::trainable) continue;
+      Cell* cell = leaves[i].variable != nullptr ? leaves[i].variable->get() : nullptr;
+      entries.push_back({leaves[i].array, slopes[i].read(), i, cell});
+    }
+    lock_variables();
+    for (const Entry& entry : entries) {
+      check_sizes_of(entry, entry.gradient.extents, "its gradient has");
+      if (is_tracked(*entry.weight) || is_tracked(entry.gradient)) {
+        fail<ValueError>("{}: {} or its gradient is being differentiated", rule,
+                         model.describe(entry.position));
+      }
+    }
+  }
+
+  void check_sizes_of(const Entry& entry, const Extents& other, const char* whose) const {
+    if (entry.weight->extents == other) return;
+    fail<ShapeError>("{}: {} has sizes {}, but {} {}", rule_, model_.describe(entry.position),
+                     Sizes{entry.weight->extents}, whose, Sizes{other});
+  }
+
+  PoolVector<Entry> entries;
+
+ private:
+  /// In the order of their addresses, so that two steps cannot deadlock.
+  void lock_variables() {
+    for (const Entry* previous = nullptr;;) {
+      const Entry* next = nullptr;
+      for (const Entry& entry : entries) {
+        if (entry.cell == nullptr || &entry == previous) continue;
+        if (previous != nullptr && entry.cell == previous->cell) {
+          fail<ValueError>("{}: {} and {} are one Variable; to tie weights, use one field twice",
+                           rule_, model_.describe(previous->position),
+                           model_.describe(entry.position));
+        }
+        const std::less<const Cell*> before;
+        if (previous != nullptr && before(entry.cell, previous->cell)) continue;
+        if (next == nullptr || before(entry.cell, next->cell)) next = &entry;
+      }
+      if (next == nullptr) return;
+      locks_.emplace_back(next->cell->mutex);
+      previous = next;
+    }
+  }
+
+  const char* rule_;
+  ModelView model_;
+  PoolVector<std::unique_lock<std::recursive_mutex>> locks_;
+};
+
+// clang-format off
+template <class Weight, class Minimizer> struct WeightsMustHaveMinimizerDtype;
+template <class M, class Given> struct GradientsMustHaveModelType;
+// clang-format on
+
+template <class T, class Values>
+struct WeightsFlaw : std::type_identity<void> {
+  using Device = Cpu;
+};
+template <class T, class First, class D, class... Ts, class... Ds>
+struct WeightsFlaw<T, Pack<Value<First, D>, Value<Ts, Ds>...>>
+    : FirstOf<Unless<SameDtype<T, First>, WeightsMustHaveMinimizerDtype<First, T>>,
+              Unless<SameDtype<T, Ts>, WeightsMustHaveMinimizerDtype<Ts, T>>...,
+              Unless<SameDevice<D, Ds>, DevicesMustMatch<D, Ds>>...> {
+  using Device = D;
+};
+
+/// Half-precision weights are updated, and keep their slots, in float.
+template <class T, class Rule>
+class RuleMinimizer {
+ public:
+  using Config = typename Rule::Config;
+
+  template <class M, class G>
+  struct Flaw
+      : FirstOf<typename DifferentiableFlaw<M>::type,
+                Unless<is_writable<M>, ModelMustNotBeConstOrTemporary<M>>,
+                typename WeightsFlaw<T, typename TreeOf<M>::Trained>::type,
+                Unless<std::is_same_v<Owned<M>, Owned<G>>, GradientsMustHaveModelType<Owned<M>, G>>> {
+  };
+
+  RuleMinimizer() = default;
+  explicit RuleMinimizer(const Config& settings) : config(settings) { Rule::check(config); }
+
+  /// Takes one step, or throws and changes nothing.
+  template <class M, class G>
+    requires passes<Flaw<M, G>>
+  void operator()(M&& model, const G& gradients) {
+    step<typename WeightsFlaw<T, typename TreeOf<M>::Trained>::Device>(ModelView::of(model),
+                                                                       ModelView::of(gradients));
+  }
+  template <class M, class G, class Broken = BrokenIn<Flaw<M, G>>>
+  void operator()(M&&, const G&) = delete;
+
+  [[nodiscard]] std::int64_t step_count() const { return steps_; }
+
+  /// May be changed between steps.
+  Config config;
+
+ private:
+  using C = Compute<T>;
+  static constexpr std::size_t slots = Rule::slots;
+
+  template <class Device>
+  void step(ModelView model, ModelView gradients) {
+    Rule::check(config);
+    Weights weights(Rule::name, model, gradients);
+    std::vector<Array> fresh = steps_ == 0 ? make_slots<Device>(weights) : std::vector<Array>();
+    std::vector<Array>& state = steps_ == 0 ? fresh : slots_;
+    check_slots(weights, state);
+    for (const Weights::Entry& entry : weights.entries) {
+      static_cast<void>(entry.gradient.bytes());
+      Value<T, Device>::unshare(*entry.weight);
+    }
+    for (Array& slot : state) Value<C, Device>::unshare(slot);
+
+    // Nothing below can fail.
+    update<Device>(weights, state.data(), std::make_integer_sequence<int, int{slots}>{});
+    if (steps_++ == 0) slots_ = std::move(fresh);
+  }
+
+  template <class Device>
+  static std::vector<Array> make_slots(const Weights& weights) {
+    std::vector<Array> made(slots * weights.entries.size());
+    for (std::size_t i = 0; i != made.size(); ++i) {
+      const Extents& extents = weights.entries[i / std::max<std::size_t>(slots, 1)].weight->extents;
+      made[i] = Value<C, Device>::filled(Rule::name, extents, {});
+    }
+    return made;
+  }
+
+  static void check_slots(const Weights& weights, const std::vector<Array>& state) {
+    if constexpr (slots > 0) {
+      if (state.size() != slots * weights.entries.size()) {
+        fail<ShapeError>("{}: the model has {} trainable tensors, but had {} in earlier steps",
+                         Rule::name, weights.entries.size(), state.size() / slots);
+      }
+      for (std::size_t i = 0; i < weights.entries.size(); ++i) {
+        weights.check_sizes_of(weights.entries[i], state[i * slots].extents, "in earlier steps had");
+      }
+    }
+  }
+
+  template <int>
+  using SlotType = C;
+
+  template <class Device, int... Slot>
+  void update(const Weights& weights, const Array* slot,
+              std::integer_sequence<int, Slot...> /*slots*/) const {
+    const auto result = Rule(config, steps_ + 1)(placeholder<C>(formula::Argument<0>{}),
+                                                 placeholder<C>(formula::Argument<1>{}),
+                                                 placeholder<C>(formula::Argument<2 + Slot>{})...);
+    const auto program = boost::hana::unpack(result.results, [](const auto&... each) {
+      return formula::Program<decltype(each.node)...>(each.node...);
+    });
+    using Update = Map<C, Pack<T, T, SlotType<Slot>...>, Pack<T, SlotType<Slot>...>,
+                       std::remove_const_t<decltype(program)>>;
+    for (const Weights::Entry& entry : weights.entries) {
+      const Extents& extents = entry.weight->extents;
+      void* const outputs[] = {entry.weight->bytes(), slot[Slot].bytes()...};
+      const MapInput inputs[] = {{outputs[0], &extents},
+                                 {entry.gradient.bytes(), &extents},
+                                 {outputs[1 + Slot], &extents}...};
+      map(On<Device>{}, Update{program, extents, inputs, outputs});
+      slot += slots;
+    }
+  }
+
+  std::int64_t steps_ = 0;
+  /// For each trainable tensor in turn, its slots.
+  std::vector<Array> slots_;
+};
+
+}  // namespace tfdsl::detail

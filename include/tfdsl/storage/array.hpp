@@ -1,0 +1,94 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <utility>
+
+#include "tfdsl/storage/errors.hpp"
+#include "tfdsl/storage/shared.hpp"
+#include "tfdsl/types/extents.hpp"
+
+namespace tfdsl::detail {
+
+inline constexpr Index max_elements = Index{1} << 42U;
+
+/// Room for the elements of a tensor, row-major.
+struct Buffer : Counted {
+  /// Null in a `Deferred`.
+  void* data = nullptr;
+  Index capacity = 0;
+};
+
+/// A buffer that is made only if it is read: a gradient that is zero but for some rows.
+struct Deferred : Buffer {
+  /// `count` rows of `values`, each added to the row that its entry of `indices` names.
+  struct Rows {
+    Shared<Buffer> indices;
+    Shared<Buffer> values;
+    Index count = 0;
+  };
+
+  Deferred() = default;
+  Deferred(const Deferred&) = delete;
+  Deferred& operator=(const Deferred&) = delete;
+  ~Deferred() {
+    if (Buffer* made = dense.load(std::memory_order_acquire)) release(made);
+  }
+
+  /// Threads that race each make the buffer, and all use the first.
+  Buffer& densify() {
+    Buffer* made = dense.load(std::memory_order_acquire);
+    if (made != nullptr) return *made;
+    Shared<Buffer> mine = make_dense(*this);
+    return dense.compare_exchange_strong(made, mine.get()) ? *mine.leak() : *made;
+  }
+
+  Index row_size = 0;
+  PoolVector<Rows> rows;
+  Shared<Buffer> (*make_dense)(const Deferred&) = nullptr;
+  std::atomic<Buffer*> dense{nullptr};
+};
+
+[[gnu::noinline]] inline void* deferred_data(Buffer* buffer) {
+  if (buffer == nullptr) fail<ValueError>("a tensor was read after it was moved from");
+  return static_cast<Deferred*>(buffer)->densify().data;
+}
+
+inline void* data_of(const Shared<Buffer>& buffer) {
+  return buffer && buffer->data != nullptr ? buffer->data : deferred_data(buffer.get());
+}
+
+struct Node;
+
+/// A tensor with its dtype, shape and device erased.
+struct Array {
+  Shared<Buffer> buffer;
+  /// Its place on the tapes that track it, if any ever did.
+  Shared<Node> node;
+  Extents extents;
+
+  [[nodiscard]] void* bytes() const { return data_of(buffer); }
+  [[nodiscard]] bool is_deferred() const { return buffer && buffer->data == nullptr; }
+
+  /// Whether a write in place would be seen by no other tensor.
+  [[nodiscard]] bool is_exclusive() const {
+    return buffer && buffer->data != nullptr && buffer.is_only_owner();
+  }
+
+  /// The same elements as a constant.
+  [[nodiscard]] Array detached() const { return {buffer, {}, extents}; }
+};
+
+/// The number of elements, for sizes that may be negative or overflow.
+inline Index checked_count(const char* op, const Extents& extents) {
+  Index bound = 1;
+  for (const Index size : extents) {
+    if (size < 0) fail<ShapeError>("{}: a size is negative: {}", op, Sizes{extents});
+    if (__builtin_mul_overflow(bound, size == 0 ? 1 : size, &bound) || bound > max_elements) {
+      fail<ShapeError>("{}: {} is past the limit of 2^42 elements", op, Sizes{extents});
+    }
+  }
+  return extents.count();
+}
+
+}  // namespace tfdsl::detail

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <stdexcept>
+#include <string_view>
+
+#include "tfdsl/types/data_type.hpp"
+#include "tfdsl/types/extents.hpp"
+
+namespace tfdsl {
+
+// Visible, so that one shared library can catch what another throws.
+#pragma GCC visibility push(default)
+
+/// The base of all that tfdsl throws. A message opens with the op, then gives the rule and values.
+struct Error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Run-time sizes that do not fit together.
+struct ShapeError : Error {
+  using Error::Error;
+};
+
+/// An index, a label, a setting or a run-time dtype that is not allowed.
+struct ValueError : Error {
+  using Error::Error;
+};
+
+/// A file or a run of bytes that cannot be read, or is not what it should be.
+struct FormatError : Error {
+  using Error::Error;
+};
+
+struct DeviceError : Error {
+  using Error::Error;
+};
+
+#pragma GCC visibility pop
+
+namespace detail {
+
+template <class Exception>
+[[noreturn, gnu::cold, gnu::noinline]] void raise(fmt::string_view text, fmt::format_args values) {
+  throw Exception(fmt::vformat(text, values));
+}
+
+/// Every error is thrown from here.
+template <class Exception, class... Values>
+[[noreturn, gnu::cold]] void fail(fmt::string_view text, const Values&... values) {
+  raise<Exception>(text, fmt::make_format_args(values...));
+}
+
+/// The base of the formatters that take no format specification.
+struct PlainFormatter {
+  static constexpr auto parse(fmt::format_parse_context& context) { return context.begin(); }
+
+  static fmt::appender write(std::string_view text, fmt::format_context& context) {
+    auto out = context.out();
+    for (const char letter : text) *out++ = letter;
+    return out;
+  }
+};
+
+}  // namespace detail
+}  // namespace tfdsl
+
+template <>
+struct fmt::formatter<tfdsl::DataType> : tfdsl::detail::PlainFormatter {
+  static fmt::appender format(tfdsl::DataType type, fmt::format_context& context) {
+    return write(name_of(type), context);
+  }
+};
+
+namespace tfdsl::detail {
+
+/// Prints as `[32, 784]`. `Extents` is a range, for which fmt may have a formatter of its own.
+struct Sizes {
+  const Extents& extents;
+  /// Whether a negative size stands for an unknown one, and prints as `?`.
+  bool partial = false;
+};
+
+}  // namespace tfdsl::detail
+
+template <>
+struct fmt::formatter<tfdsl::detail::Sizes> : tfdsl::detail::PlainFormatter {
+  [[gnu::cold]] static fmt::appender format(const tfdsl::detail::Sizes& sizes,
+                                            fmt::format_context& context) {
+    write("[", context);
+    for (int axis = 0; axis < sizes.extents.rank; ++axis) {
+      const tfdsl::Index size = sizes.extents[axis];
+      write(axis == 0 ? "" : ", ", context);
+      write(sizes.partial && size < 0 ? "?" : fmt::format_int(size).c_str(), context);
+    }
+    return write("]", context);
+  }
+};

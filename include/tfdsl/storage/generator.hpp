@@ -1,0 +1,106 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <mutex>
+
+namespace tfdsl {
+namespace detail {
+
+using RandomBlock = std::array<std::uint64_t, 2>;
+
+/// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011): 128 random bits for each counter.
+constexpr RandomBlock philox(std::uint64_t key, const RandomBlock& counter) {
+  const auto low = [](std::uint64_t x) { return x & 0xFFFF'FFFFU; };
+  std::uint64_t key0 = low(key);
+  std::uint64_t key1 = key >> 32U;
+  auto [first, second] = counter;
+  for (int round = 0; round < 10; ++round) {
+    const std::uint64_t p = 0xD251'1F53U * low(first);
+    const std::uint64_t q = 0xCD9E'8D57U * low(second);
+    first = ((q >> 32U) ^ (first >> 32U) ^ key0) | (q << 32U);
+    second = ((p >> 32U) ^ (second >> 32U) ^ key1) | (p << 32U);
+    key0 = low(key0 + 0x9E37'79B9U);
+    key1 = low(key1 + 0xBB67'AE85U);
+  }
+  return {first, second};
+}
+
+/// Random blocks that can be read in any order, so the thread count does not change them.
+struct RandomStream {
+  std::uint64_t key = 0;
+  std::uint64_t stream = 0;
+  std::uint64_t position = 0;
+
+  constexpr RandomBlock operator[](std::uint64_t block) const {
+    return philox(key, {position + block, stream});
+  }
+  bool operator==(const RandomStream&) const = default;
+};
+
+/// `bits * bound / 2^64`: an integer in [0, bound), with a bias below bound / 2^64.
+constexpr std::uint64_t scale_bits(std::uint64_t bits, std::uint64_t bound) {
+  __extension__ using Wide = unsigned __int128;
+  return static_cast<std::uint64_t>(Wide{bits} * bound >> 64U);
+}
+
+struct Draw;
+
+}  // namespace detail
+
+/// A source of random numbers, as a value: a copy replays the same numbers, and an op that draws
+/// from a generator advances it.
+class Generator {
+ public:
+  constexpr Generator() = default;
+  constexpr explicit Generator(std::uint64_t seed) : state_{.key = seed} {}
+
+  /// A new generator that is independent of this one, which advances.
+  [[nodiscard]] constexpr Generator split() {
+    const auto [key, stream] = state_[0];
+    ++state_.position;
+    Generator child(key);
+    child.state_.stream = stream;
+    return child;
+  }
+
+  bool operator==(const Generator&) const = default;
+
+ private:
+  friend struct detail::Draw;
+  detail::RandomStream state_;
+};
+
+namespace detail {
+
+struct Draw {
+  /// The next `count` blocks of a generator.
+  static RandomStream blocks(Generator& generator, std::uint64_t count) {
+    const RandomStream start = generator.state_;
+    generator.state_.position += count;
+    return start;
+  }
+};
+
+struct DefaultGenerator {
+  std::mutex mutex;
+  Generator generator;
+};
+
+// Visible, so that all shared libraries of a program see one seed.
+[[gnu::visibility("default")]] inline constinit DefaultGenerator default_generator;
+
+inline Generator split_default_generator() {
+  const std::scoped_lock lock(default_generator.mutex);
+  return default_generator.generator.split();
+}
+
+}  // namespace detail
+
+/// Seeds the generator that random ops and layers use when given none. It starts with seed 0.
+inline void set_seed(std::uint64_t seed) {
+  const std::scoped_lock lock(detail::default_generator.mutex);
+  detail::default_generator.generator = Generator(seed);
+}
+
+}  // namespace tfdsl

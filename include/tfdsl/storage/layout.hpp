@@ -1,0 +1,100 @@
+#pragma once
+
+#include <algorithm>
+
+#include "tfdsl/types/extents.hpp"
+
+namespace tfdsl::detail {
+
+/// Where each element of a view lies in a buffer. A stride of 0 repeats elements.
+struct Layout {
+  Extents extents;
+  Extents strides;
+  Index offset = 0;
+};
+
+inline Layout row_major(const Extents& extents) {
+  Layout layout{extents, extents};
+  Index stride = 1;
+  for (int axis = extents.rank - 1; axis >= 0; --axis) {
+    layout.strides[axis] = stride;
+    stride *= extents[axis];
+  }
+  return layout;
+}
+
+inline Layout broadcast_layout(const Extents& from, const Extents& to) {
+  Layout layout{to, to};
+  Index stride = 1;
+  for (int axis = to.rank - 1; axis >= 0; --axis) {
+    const Index size = from.aligned(axis, to.rank);
+    layout.strides[axis] = size == 1 ? 0 : stride;
+    stride *= size;
+  }
+  return layout;
+}
+
+/// The positions [begin, begin + size) along one axis.
+inline Layout slice_layout(const Extents& whole, int axis, Index begin, Index size) {
+  Layout layout = row_major(whole);
+  layout.extents[axis] = size;
+  layout.offset = begin * layout.strides[axis];
+  return layout;
+}
+
+/// The same view with as few axes as can describe it, and at least one.
+inline Layout collapse(const Layout& layout) {
+  Layout result{{}, {}, layout.offset};
+  for (int axis = 0; axis < layout.extents.rank; ++axis) {
+    const Index size = layout.extents[axis];
+    const Index stride = layout.strides[axis];
+    const int last = result.extents.rank - 1;
+    if (size == 1) continue;
+    if (last >= 0 && result.strides[last] == size * stride) {
+      result.extents[last] *= size;
+      result.strides[last] = stride;
+    } else {
+      result.extents.push_back(size);
+      result.strides.push_back(stride);
+    }
+  }
+  return result.extents.rank > 0 ? result : Layout{extents_of(1), extents_of(1), layout.offset};
+}
+
+/// Steps through a collapsed view in row-major order, a run along its last axis at a time.
+class Cursor {
+ public:
+  Cursor(const Layout& layout, Index first) : layout_(layout), offset_(layout.offset) {
+    for (int axis = layout.extents.rank - 1; axis >= 0 && first > 0; --axis) {
+      position_[axis] = first % layout.extents[axis];
+      offset_ += position_[axis] * layout.strides[axis];
+      first /= layout.extents[axis];
+    }
+  }
+
+  [[nodiscard]] Index offset() const { return offset_; }
+
+  /// How many of the next `wanted` elements are in the current run.
+  [[nodiscard]] Index run(Index wanted) const {
+    return std::min(wanted, layout_.extents.back() - position_[layout_.extents.rank - 1]);
+  }
+
+  /// Moves on by at most the current run.
+  void advance(Index count) {
+    int axis = layout_.extents.rank - 1;
+    position_[axis] += count;
+    offset_ += count * layout_.strides[axis];
+    for (; axis > 0 && position_[axis] == layout_.extents[axis]; --axis) {
+      offset_ += layout_.strides[axis - 1] - position_[axis] * layout_.strides[axis];
+      position_[axis] = 0;
+      ++position_[axis - 1];
+    }
+  }
+
+ private:
+  const Layout& layout_;
+  Index offset_;
+  Index position_[max_rank]{};
+};
+
+}  // namespace tfdsl::detail

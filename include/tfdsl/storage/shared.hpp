@@ -1,0 +1,73 @@
+#pragma once
+
+#include <atomic>
+#include <new>
+#include <utility>
+
+#include "tfdsl/storage/pool.hpp"
+
+namespace tfdsl::detail {
+
+/// The base of what `Shared` owns. It carries its deleter, which need not be this library's.
+struct Counted {
+  std::atomic<int> references{1};
+  void (*destroy)(Counted*) noexcept = nullptr;
+};
+
+[[gnu::noinline]] inline void release(Counted* object) noexcept {
+  // A sole owner races with no one, and skips the locked instruction.
+  if (object->references.load(std::memory_order_acquire) == 1 ||
+      object->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+    object->destroy(object);
+  }
+}
+
+/// A counted pointer of one word. Unlike `std::shared_ptr` it can tell, with the memory order that
+/// a write in place needs, that it is the only owner.
+template <class T>
+class Shared {
+ public:
+  Shared() = default;
+  /// Takes over one reference.
+  explicit Shared(Counted* object) noexcept : object_(object) {}
+  Shared(const Shared& other) noexcept : object_(other.object_) {
+    if (object_ != nullptr) object_->references.fetch_add(1, std::memory_order_relaxed);
+  }
+  Shared(Shared&& other) noexcept : object_(std::exchange(other.object_, nullptr)) {}
+  Shared& operator=(Shared other) noexcept {
+    std::swap(object_, other.object_);
+    return *this;
+  }
+  ~Shared() {
+    if (object_ != nullptr) release(object_);
+  }
+
+  [[nodiscard]] T* get() const noexcept { return static_cast<T*>(object_); }
+  T* operator->() const noexcept { return get(); }
+  T& operator*() const noexcept { return *get(); }
+  explicit operator bool() const noexcept { return object_ != nullptr; }
+
+  [[nodiscard]] bool is_only_owner() const noexcept {
+    return object_->references.load(std::memory_order_acquire) == 1;
+  }
+
+  /// Gives up one reference without dropping it.
+  T* leak() noexcept { return static_cast<T*>(std::exchange(object_, nullptr)); }
+
+ private:
+  Counted* object_ = nullptr;
+};
+
+/// A `T` from the pool, owned as a `Base`. Its constructor must not throw.
+template <class T, class Base = T, class... Arguments>
+Shared<Base> make_pooled(Arguments&&... arguments) {
+  T* object = new (pool_allocate(sizeof(T))) T(std::forward<Arguments>(arguments)...);
+  object->destroy = [](Counted* counted) noexcept {
+    T* dying = static_cast<T*>(counted);
+    dying->~T();
+    pool_free(dying, sizeof(T));
+  };
+  return Shared<Base>(object);
+}
+
+}  // namespace tfdsl::detail
