@@ -35,3 +35,7 @@
 #include "tfdsl/optim/gradient_descent.hpp"
 #include "tfdsl/optim/minimize.hpp"
 #include "tfdsl/types.hpp"
+
+#ifdef TFDSL_PRECOMPILED_KERNELS
+#include "tfdsl/precompiled.hpp"
+#endif

@@ -272,14 +272,19 @@ auto map_values(const char* op, const Make& make, const Operands&... operands) {
                                erase(operands)...);
 }
 
-template <class Function>
-struct CallOf {
-  auto operator()(const auto&... nodes) const { return formula::call<Function>(nodes...); }
-};
+template <class Function, class T, class Device>
+using Applied = Value<std::conditional_t<std::is_base_of_v<formula::Condition, Function>, bool, T>, Device>;
+
+/// One function of the formula language as a recorded op.
+template <class Function, class T, class Device, class... Erased>
+Applied<Function, T, Device> apply_erased(const char* op, const Erased&... operands) {
+  const auto make = [](const auto&... nodes) { return formula::call<Function>(nodes...); };
+  return map_values<T, Device>(op, make, operands...);
+}
 
 template <class Function, class T, class Device, class... Operands>
 Value<T, Device> apply_primitive(const Operands&... operands) {
-  return map_values<T, Device>("grad", CallOf<Function>{}, operands...);
+  return apply_erased<Function, T, Device>("grad", erase(operands)...);
 }
 
 template <class T, class Device>

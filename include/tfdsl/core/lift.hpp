@@ -48,7 +48,7 @@ auto lift_as(const char* op, Xs&... operands) {
   using Fused = FusedOf<std::remove_const_t<Xs>...>;
   if constexpr (std::is_void_v<Fused>) {
     return Access::tensor<ShapeOf<std::remove_const_t<Xs>...>>(
-        map_values<T, DeviceOf<std::remove_const_t<Xs>...>>(op, CallOf<Function>{},
+        apply_erased<Function, T, DeviceOf<std::remove_const_t<Xs>...>>(op,
                                                             lower<T>(op, operands)...));
   } else {
     auto node = formula::call<Function>(lower<Fused>(op, operands)...);

@@ -93,7 +93,7 @@ class Variable {
     detail::Array& value = value_->value;
     detail::check_same_sizes(op, value.extents, change.extents);
     const detail::Given<Element> present{{.array = &value, .expendable = true}};
-    value = detail::map_values<Element, Device>(op, detail::CallOf<Function>{}, present, change);
+    value = detail::apply_erased<Function, Element, Device>(op, present, erase(change));
   }
 
   detail::Shared<detail::Cell> value_;

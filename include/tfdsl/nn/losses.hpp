@@ -43,8 +43,8 @@ struct SparseCrossEntropy {
     const Extents column = logits.extents.with(logits.extents.rank - 1, 1);
     const auto classes = Labels::make(name, extents_of(logits.extents.back()));
     std::iota(classes.writable(), classes.writable() + classes.extents[0], Index{0});
-    const V one_hot = converted<T>(map_values<Index, Device>(name, CallOf<formula::Equal>{}, classes,
-                                                             reshaped(labels, column)));
+    const V one_hot = converted<T>(apply_erased<formula::Equal, Index, Device>(name, erase(classes),
+                                                             erase(reshaped(labels, column))));
     return apply_primitive<formula::Multiply, T, Device>(
         reshaped(upstream, column),
         apply_primitive<formula::Subtract, T, Device>(softmax_of<false>(logits), one_hot));
@@ -57,6 +57,13 @@ struct SparseCrossEntropy {
     return gradient;
   }
 };
+
+template <class T, class Device>
+Value<T, Device> sparse_cross_entropy(const Value<T, Device>& logits,
+                                      const Value<Index, Device>& labels) {
+  using C = Compute<T>;
+  return cast_value<T>(run(SparseCrossEntropy<C, Device>{}, cast_value<C>(logits), labels));
+}
 
 template <class T, class Device>
 Value<T, Device> cross_entropy(const Value<T, Device>& logits, const Value<T, Device>& labels) {
@@ -106,10 +113,9 @@ template <OneOf<FloatTypes> T, class Logits, class Device, OneOf<IntegerTypes> I
   requires SameDevice<Device, Other> && OneLabelPerRow<Logits, Labels>
 auto sparse_softmax_cross_entropy(const Tensor<T, Logits, Device>& logits,
                                   const Tensor<I, Labels, Other>& labels) {
-  using namespace detail;
-  return Access::tensor<PerRow<Logits, Labels>>(cast_value<T>(
-      run(SparseCrossEntropy<Compute<T>, Device>{}, cast_value<Compute<T>>(Access::value(logits)),
-          cast_value<Index>(Access::value(labels)))));
+  using detail::Access;
+  return Access::tensor<detail::PerRow<Logits, Labels>>(detail::sparse_cross_entropy(
+      Access::value(logits), detail::cast_value<Index>(Access::value(labels))));
 }
 
 /// `-sum<-1>(labels * log_softmax(logits))`, for labels that are probabilities.

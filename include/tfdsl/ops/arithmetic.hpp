@@ -73,7 +73,7 @@ A& assign(const char* op, A& a, B& b) {
   target.expendable = !is_tracked(*target.array);
   if constexpr (is_tensor<B>) target.expendable &= !is_tracked(Access::value(b));
   Access::value(a) =
-      map_values<T, typename A::device_type>(op, CallOf<Function>{}, target, lower<T>(op, b));
+      apply_erased<Function, T, typename A::device_type>(op, target, lower<T>(op, b));
   return a;
 }
 

@@ -50,7 +50,7 @@ struct Extreme {
     const Extents kept = pass.input(0).extents.reduced(axes, true);
     const V best{{pass.output().buffer, {}, kept}};
     const auto wins =
-        map_values<T, Device>("grad", CallOf<formula::Equal>{}, V{pass.input(0).detached()}, best);
+        apply_erased<formula::Equal, T, Device>("grad", erase(V{pass.input(0)}), erase(best));
     const auto share = [](auto won, auto gradient, auto winners) {
       return select(won || equal(winners, formula::zero), gradient / winners, formula::zero);
     };
@@ -79,7 +79,7 @@ struct Prod {
     using formula::zero;
     const V x = conjugated(V{pass.input(0)});
     const Extents kept = x.extents.reduced(axes, true);
-    const auto is_zero = map_values<T, Device>("grad", CallOf<formula::Equal>{}, x, zero);
+    const auto is_zero = apply_erased<formula::Equal, T, Device>("grad", erase(x), zero);
     const V factors = apply_primitive<formula::Where, T, Device>(is_zero, one, x);
     const V zeros = apply_primitive<formula::Where, T, Device>(is_zero, x, zero);
     const auto slope = [](auto vanishes, auto factor, auto product, auto own, auto zero_count,
@@ -96,11 +96,12 @@ struct Prod {
 
 template <class Function, class Device>
 struct Logical {
+  using V = Value<bool, Device>;
   using Gradient = None;
   Axes axes;
   Extents result;
 
-  [[nodiscard]] Value<bool, Device> forward(const Value<bool, Device>& x) const {
+  [[nodiscard]] V forward(const V& x) const {
     return fold<Function>(x, axes, std::is_same_v<Function, formula::And>, result);
   }
 };
@@ -115,16 +116,21 @@ Value<T, Device> averaged(const Value<T, Device>& x, Axes axes, const Extents& r
   }
   if constexpr (std::is_integral_v<T>) count = std::max<Index>(count, 1);
   const Value<C, Device> total = summed(cast_value<C>(x), axes, result);
-  return cast_value<T>(map_values<C, Device>("mean", CallOf<formula::Divide>{}, total,
+  return cast_value<T>(apply_erased<formula::Divide, C, Device>("mean", erase(total),
                                              formula::Number<C>{C(static_cast<Real<C>>(count))}));
 }
 
-template <class Op, bool Keep, int... Axis, class T, class S, class Device>
-auto reduce_with(const Tensor<T, S, Device>& x) {
+template <class Op, class V = typename Op::V>
+V reduced_by(const V& x, Axes axes, const Extents& result) {
+  return run(Op{axes, result}, x);
+}
+
+template <bool Keep, int... Axis, class T, class S, class Device, class V>
+auto reduce_with(V (*reducer)(const V&, Axes, const Extents&), const Tensor<T, S, Device>& x) {
   constexpr Axes axes = axes_of<S, Axis...>;
-  const auto& value = Access::value(x);
+  const V& value = Access::value(x);
   return Access::tensor<Decode<codes<S>.reduced(axes, Keep), S>>(
-      run(Op{axes, value.extents.reduced(axes, Keep)}, value));
+      reducer(value, axes, value.extents.reduced(axes, Keep)));
 }
 
 }  // namespace detail
@@ -132,23 +138,21 @@ auto reduce_with(const Tensor<T, S, Device>& x) {
 template <int... Axis, OneOf<NumberTypes> T, class S, class Device, bool Keep = false>
   requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
 auto sum(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
-  return detail::reduce_with<detail::Sum<detail::Canonical<T>, Device>, Keep, Axis...>(x);
+  return detail::reduce_with<Keep, Axis...>(detail::summed<detail::Canonical<T>, Device>, x);
 }
 
 /// A mean of integers is truncated toward zero. That of no elements is NaN, or for integers 0.
 template <int... Axis, OneOf<NumberTypes> T, class S, class Device, bool Keep = false>
   requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
 auto mean(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
-  constexpr detail::Axes axes = detail::axes_of<S, Axis...>;
-  const auto& value = detail::Access::value(x);
-  return detail::Access::tensor<detail::Decode<detail::codes<S>.reduced(axes, Keep), S>>(
-      detail::averaged(value, axes, value.extents.reduced(axes, Keep)));
+  return detail::reduce_with<Keep, Axis...>(detail::averaged<detail::Canonical<T>, Device>, x);
 }
 
 template <int... Axis, OneOf<NumberTypes> T, class S, class Device, bool Keep = false>
   requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
 auto prod(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
-  return detail::reduce_with<detail::Prod<detail::Canonical<T>, Device>, Keep, Axis...>(x);
+  using Op = detail::Prod<detail::Canonical<T>, Device>;
+  return detail::reduce_with<Keep, Axis...>(&detail::reduced_by<Op>, x);
 }
 
 /// NaN if any element is; the lowest value if there is none. Ties share the gradient evenly.
@@ -156,26 +160,28 @@ template <int... Axis, OneOf<RealTypes> T, class S, class Device, bool Keep = fa
   requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
 auto reduce_max(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
   using Op = detail::Extreme<detail::formula::Maximum, detail::Canonical<T>, Device>;
-  return detail::reduce_with<Op, Keep, Axis...>(x);
+  return detail::reduce_with<Keep, Axis...>(&detail::reduced_by<Op>, x);
 }
 
 template <int... Axis, OneOf<RealTypes> T, class S, class Device, bool Keep = false>
   requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
 auto reduce_min(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
   using Op = detail::Extreme<detail::formula::Minimum, detail::Canonical<T>, Device>;
-  return detail::reduce_with<Op, Keep, Axis...>(x);
+  return detail::reduce_with<Keep, Axis...>(&detail::reduced_by<Op>, x);
 }
 
 template <int... Axis, OneOf<bool> T, class S, class Device, bool Keep = false>
   requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
 auto reduce_all(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
-  return detail::reduce_with<detail::Logical<detail::formula::And, Device>, Keep, Axis...>(x);
+  using Op = detail::Logical<detail::formula::And, Device>;
+  return detail::reduce_with<Keep, Axis...>(&detail::reduced_by<Op>, x);
 }
 
 template <int... Axis, OneOf<bool> T, class S, class Device, bool Keep = false>
   requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
 auto reduce_any(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
-  return detail::reduce_with<detail::Logical<detail::formula::Or, Device>, Keep, Axis...>(x);
+  using Op = detail::Logical<detail::formula::Or, Device>;
+  return detail::reduce_with<Keep, Axis...>(&detail::reduced_by<Op>, x);
 }
 
 }  // namespace tfdsl

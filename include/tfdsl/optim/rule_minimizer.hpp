@@ -153,22 +153,7 @@ class RuleMinimizer {
   static constexpr std::size_t slots = Rule::slots;
 
   template <class Device>
-  void step(ModelView model, ModelView gradients) {
-    Rule::check(config);
-    Weights weights(Rule::name, model, gradients);
-    std::vector<Array> fresh = steps_ == 0 ? make_slots<Device>(weights) : std::vector<Array>();
-    std::vector<Array>& state = steps_ == 0 ? fresh : slots_;
-    check_slots(weights, state);
-    for (const Weights::Entry& entry : weights.entries) {
-      static_cast<void>(entry.gradient.bytes());
-      Value<T, Device>::unshare(*entry.weight);
-    }
-    for (Array& slot : state) Value<C, Device>::unshare(slot);
-
-    // Nothing below can fail.
-    update<Device>(weights, state.data(), std::make_integer_sequence<int, int{slots}>{});
-    if (steps_++ == 0) slots_ = std::move(fresh);
-  }
+  void step(ModelView model, ModelView gradients);
 
   template <class Device>
   static std::vector<Array> make_slots(const Weights& weights) {
@@ -221,5 +206,25 @@ class RuleMinimizer {
   /// For each trainable tensor in turn, its slots.
   std::vector<Array> slots_;
 };
+
+// Outside the class, so that it is not inline and can be precompiled.
+template <class T, class Rule>
+  template <class Device>
+  void RuleMinimizer<T, Rule>::step(ModelView model, ModelView gradients) {
+    Rule::check(config);
+    Weights weights(Rule::name, model, gradients);
+    std::vector<Array> fresh = steps_ == 0 ? make_slots<Device>(weights) : std::vector<Array>();
+    std::vector<Array>& state = steps_ == 0 ? fresh : slots_;
+    check_slots(weights, state);
+    for (const Weights::Entry& entry : weights.entries) {
+      static_cast<void>(entry.gradient.bytes());
+      Value<T, Device>::unshare(*entry.weight);
+    }
+    for (Array& slot : state) Value<C, Device>::unshare(slot);
+
+    // Nothing below can fail.
+    update<Device>(weights, state.data(), std::make_integer_sequence<int, int{slots}>{});
+    if (steps_++ == 0) slots_ = std::move(fresh);
+  }
 
 }  // namespace tfdsl::detail

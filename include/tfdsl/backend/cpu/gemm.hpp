@@ -60,23 +60,34 @@ class BlockedProduct {
     members_ = work < threaded_work ? 1 : team.size();
     depth_ = divide_up(product.depth, divide_up(product.depth, max_depth));
 
-    // Columns are cut first: threads that share columns must each pack them.
     const Index shares = divide_up(members_, product.batch);
     const Index panels = divide_up(product.columns, tile_columns<T>);
     const Index fitting = std::max<Index>(1, block_elements / (depth_ * tile_columns<T>));
     column_blocks_ = divide_up(panels, fitting);
-    if (panels >= 2 * shares) column_blocks_ = std::min(panels, round_up(column_blocks_, shares));
-    row_blocks_ = column_blocks_ % shares == 0 ? 1 : shares;
+    // Threads that divide the rows each pack all of `b`, but keep to the part of the result that
+    // they will meet in the next elementwise op. That wins unless the result is wide.
+    const bool by_columns = shares > 1 && product.rows < product.columns;
+    if (by_columns) {
+      column_blocks_ = std::max(column_blocks_, std::min(2 * shares, divide_up(panels, 2)));
+    }
+    const bool packs_once = shares > 1 && depth_ == product.depth && column_blocks_ == 1;
+    row_blocks_ = by_columns && column_blocks_ >= shares
+                      ? 1
+                      : std::min(packs_once ? tasks_per_member * shares : shares,
+                                 divide_up(product.rows, tile_rows));
     scratch_size_ = divide_up(panels, column_blocks_) * tile_columns<T> * depth_;
   }
 
   void run() const {
     const Shared<Buffer> scratch = allocate<T>(On<Cpu>{}, members_ * scratch_size_);
+    PoolVector<Panels> panels(static_cast<std::size_t>(members_));
     const Index blocks = row_blocks_ * column_blocks_;
     parallel_tasks(product_.batch * blocks, members_, [&](Index task, int member) {
-      run_block(task / blocks, share(product_.rows, tile_rows, task % row_blocks_, row_blocks_),
-                share(product_.columns, tile_columns<T>, task % blocks / row_blocks_, column_blocks_),
-                static_cast<T*>(scratch->data) + member * scratch_size_);
+      Panels& own = panels[static_cast<std::size_t>(member)];
+      own.data = static_cast<T*>(scratch->data) + member * scratch_size_;
+      const Index block = task % blocks;
+      run_block(task / blocks, share(product_.rows, tile_rows, block / column_blocks_, row_blocks_),
+                share(product_.columns, tile_columns<T>, block % column_blocks_, column_blocks_), own);
     });
   }
 
@@ -84,10 +95,19 @@ class BlockedProduct {
   /// Multiply-adds that are worth waking a thread for.
   static constexpr double threaded_work = 400'000;
   /// A tile's rows of `a` stay in the first-level cache, a block of `b` in the second.
-  static constexpr Index max_depth = 1024 / sizeof(T);
+  static constexpr Index max_depth = 1600 / sizeof(T);
   static constexpr Index block_elements = Index{208} * 1024 / sizeof(T);
   /// A `b` this small is read where it lies.
   static constexpr Index small_elements = Index{16} * 1024 / sizeof(T);
+
+  /// Several, so that a thread that is held up leaves its share to the others.
+  static constexpr Index tasks_per_member = 8;
+
+  /// A thread's packed block of `b`, and where it came from.
+  struct alignas(block_alignment) Panels {
+    T* data = nullptr;
+    const T* source = nullptr;
+  };
 
   struct Range {
     Index begin;
@@ -100,7 +120,7 @@ class BlockedProduct {
     return {steps * part / parts * step, std::min(count, steps * (part + 1) / parts * step)};
   }
 
-  void run_block(Index matrix, Range rows, Range columns, T* panels) const {
+  void run_block(Index matrix, Range rows, Range columns, Panels& panels) const {
     const Product<T>& p = product_;
     const T* a_data = p.a + matrix * p.rows * p.depth;
     const T* b_data = p.b + matrix * p.depth * p.columns;
@@ -119,7 +139,10 @@ class BlockedProduct {
       tile.b_stride = packed ? tile_columns<T> : p.columns;
       tile.start_stride = k == 0 ? 0 : p.columns;
       tile.result_stride = p.columns;
-      if (packed) pack_panels(b.from(k, columns.begin), tile.depth, width, panels);
+      const Strided<T> block = b.from(k, columns.begin);
+      if (packed && std::exchange(panels.source, block.data) != block.data) {
+        pack_panels(block, tile.depth, width, panels.data);
+      }
       for (Index row = rows.begin; row < rows.end; row += tile_rows) {
         const Index height = std::min<Index>(tile_rows, rows.end - row);
         const T* const start = k == 0 ? bias : result + row * p.columns;
@@ -129,7 +152,7 @@ class BlockedProduct {
           tile.a = pack_strip(tile.a, height, tile.depth, strip);
         }
         for (Index column = 0; column < width; column += tile_columns<T>) {
-          tile.b = packed ? panels + column * tile.depth : b.from(k, columns.begin + column).data;
+          tile.b = packed ? panels.data + column * tile.depth : block.data + column;
           tile.start = start == nullptr ? nullptr : start + column;
           tile.result = result + row * p.columns + column;
           tile.columns = std::min(tile_columns<T>, width - column);

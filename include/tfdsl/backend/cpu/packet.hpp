@@ -14,7 +14,9 @@
 
 // Kernels sit in an inline namespace named for the instruction set, so that the linker never mixes
 // those of two translation units built with different flags.
-#if defined(EIGEN_VECTORIZE_AVX512)
+#if defined(TFDSL_BUILDING_KERNELS)
+#define TFDSL_INSTRUCTION_SET precompiled
+#elif defined(EIGEN_VECTORIZE_AVX512)
 #define TFDSL_INSTRUCTION_SET avx512
 #elif defined(EIGEN_VECTORIZE_AVX2) && defined(EIGEN_VECTORIZE_FMA)
 #define TFDSL_INSTRUCTION_SET avx2

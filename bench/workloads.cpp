@@ -1,0 +1,134 @@
+// The workloads of docs/performance.md, written as a user would write them. Prints
+// `workload, tfdsl, microseconds` for those named on the command line, or for all.
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <exception>
+#include <stdexcept>
+#include <string_view>
+#include <tfdsl/tfdsl.hpp>
+#include <utility>
+#include <vector>
+
+#include "timing.hpp"
+
+using namespace tfdsl;
+using bench::Step;
+
+namespace {
+
+constexpr struct Batch : NamedDim {
+} batch;
+
+struct Policy {
+  nn::Dense<float, 16, 64> first;
+  nn::Dense<float, 64, 64> second;
+  nn::Dense<float, 64, 4> head;
+  TFDSL_FIELDS(Policy, first, second, head);
+
+  auto operator()(const Tensor<float, Shape<batch, 16>>& x) const {
+    return head(tanh(second(tanh(first(x)))));
+  }
+};
+
+struct Classifier {
+  nn::Dense<float, 784, 500> hidden;
+  nn::Dense<float, 500, 10> output;
+  TFDSL_FIELDS(Classifier, hidden, output);
+
+  auto operator()(const Tensor<float, Shape<batch, 784>>& x) const {
+    return output(relu(hidden(x)));
+  }
+};
+
+/// Reading a result keeps the compiler from dropping the work.
+void check_finite(float value) {
+  if (!std::isfinite(value)) throw std::runtime_error("a result is not finite");
+}
+
+/// Adam steps that rotate through 64 batches. The loss on the first of them must keep changing.
+template <Model M>
+Step train(auto make_batch, auto loss) {
+  std::vector<decltype(make_batch())> batches(64);
+  std::ranges::generate(batches, make_batch);
+  return [=, model = M(), adam = optim::Adam<float>(), count = std::size_t{0},
+          previous = -1.0F]() mutable {
+    const auto& [x, y] = batches[count % batches.size()];
+    const float value = minimize_with(adam, [&](const M& m) { return loss(m(x), y); }, model).item();
+    check_finite(value);
+    if (count == batches.size() && value == previous) throw std::runtime_error("the loss is stuck");
+    if (count++ == 0) previous = value;
+  };
+}
+
+Step policy_infer() {
+  return [policy = Policy(), x = random_normal<float, Shape<batch, 16>>(1)] {
+    check_finite(policy(x).at(0, 0));
+  };
+}
+
+Step policy_train() {
+  return train<Policy>(
+      [] {
+        return std::pair(random_normal<float, Shape<batch, 16>>(32),
+                         random_normal<float, Shape<batch, 4>>(32));
+      },
+      [](const auto& actions, const auto& targets) { return mean_squared_error(actions, targets); });
+}
+
+Step mlp_train() {
+  return train<Classifier>(
+      [] {
+        return std::pair(random_normal<float, Shape<batch, 784>>(100),
+                         random_integers<std::int32_t, Shape<batch>>(10, 100));
+      },
+      [](const auto& logits, const auto& labels) {
+        return mean(sparse_softmax_cross_entropy(logits, labels));
+      });
+}
+
+Step adam_16m() {
+  const auto draw = [] { return random_normal<float, Shape<dynamic>>(1 << 24); };
+  return [weights = draw(), gradient = draw(), adam = optim::Adam<float>()]() mutable {
+    adam(weights, gradient);
+    check_finite(weights.at(0));
+  };
+}
+
+Step matmul_1024() {
+  const auto draw = [] { return random_normal<float, Shape<dynamic, dynamic>>(1024, 1024); };
+  return [a = draw(), b = draw()] { check_finite(matmul(a, b).at(0, 0)); };
+}
+
+struct Workload {
+  std::string_view name;
+  Step (*make)();
+};
+
+constexpr Workload workloads[] = {{"policy_infer", policy_infer},
+                                  {"policy_train", policy_train},
+                                  {"mlp_train", mlp_train},
+                                  {"adam_16m", adam_16m},
+                                  {"matmul_1024", matmul_1024}};
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const std::vector<std::string_view> chosen(argv + 1, argv + argc);
+  for (const std::string_view name : chosen) {
+    if (std::ranges::count(workloads, name, &Workload::name) == 0) {
+      throw std::runtime_error(fmt::format("there is no workload '{}'", name));
+    }
+  }
+  for (const auto& [name, make] : workloads) {
+    if (!chosen.empty() && std::ranges::count(chosen, name) == 0) continue;
+    fmt::print("{}\ttfdsl\t{:.3f}\n", name, bench::median_microseconds(make()));
+  }
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: %s\n", error.what());
+  return 1;
+}

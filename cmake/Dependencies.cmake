@@ -1,0 +1,16 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(Boost 1.74 REQUIRED CONFIG)
+find_package(fmt 9 REQUIRED)
+find_package(Threads REQUIRED)
+
+# Eigen's version file takes a minimum to mean that major version alone.
+if(Eigen3_VERSION VERSION_LESS 3.4)
+  message(FATAL_ERROR "tfdsl needs Eigen 3.4 or later, but found ${Eigen3_VERSION}")
+endif()
+
+# Only tfdsl::io needs zlib.
+if(TFDSL_BUILD_TESTS OR TFDSL_BUILD_EXAMPLES)
+  find_package(ZLIB REQUIRED)
+else()
+  find_package(ZLIB)
+endif()

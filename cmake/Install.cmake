@@ -1,0 +1,17 @@
+include(CMakePackageConfigHelpers)
+
+set(tfdsl_config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tfdsl)
+
+install(DIRECTORY include/tfdsl TYPE INCLUDE)
+install(TARGETS ${tfdsl_targets} EXPORT tfdslTargets)
+install(EXPORT tfdslTargets NAMESPACE tfdsl:: DESTINATION ${tfdsl_config_dir})
+if(TARGET tfdsl_io)
+  install(TARGETS tfdsl_io EXPORT tfdslIoTargets)
+  install(EXPORT tfdslIoTargets NAMESPACE tfdsl:: DESTINATION ${tfdsl_config_dir})
+endif()
+
+configure_package_config_file(cmake/tfdslConfig.cmake.in tfdslConfig.cmake
+  INSTALL_DESTINATION ${tfdsl_config_dir})
+write_basic_package_version_file(tfdslConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/tfdslConfig.cmake ${PROJECT_BINARY_DIR}/tfdslConfigVersion.cmake
+  DESTINATION ${tfdsl_config_dir})

@@ -1,0 +1,173 @@
+// Trains a 784-500-10 classifier on Fashion-MNIST (Xiao, Rasul and Vollgraf, 2017).
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <chrono>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <exception>
+#include <filesystem>
+#include <numbers>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <tfdsl/io.hpp>
+#include <tfdsl/tfdsl.hpp>
+
+#include "terminal.hpp"
+
+using namespace tfdsl;
+
+namespace {
+
+constexpr struct Batch : NamedDim {
+} batch;
+
+struct Classifier {
+  nn::Dense<float, 784, 500> hidden;
+  nn::Dense<float, 500, 10> output;
+  TFDSL_FIELDS(Classifier, hidden, output);
+
+  auto operator()(const Tensor<float, Shape<batch, 784>>& images) const {
+    return output(relu(hidden(images)));
+  }
+};
+
+struct Samples {
+  Tensor<float, Shape<batch, 784>> images;
+  Tensor<std::int64_t, Shape<batch>> labels;
+  TFDSL_FIELDS(Samples, images, labels);
+};
+
+constexpr std::array class_names{"T-shirt", "trouser", "pullover", "dress", "coat",
+                                 "sandal",  "shirt",   "sneaker",  "bag",   "ankle boot"};
+
+constexpr std::string_view usage = R"(usage: fashion_mnist [--data DIR] [--epochs N]
+Trains a classifier with one hidden layer on Fashion-MNIST, and tests it.
+
+  --data DIR   the folder of the four IDX files, plain or gzip
+               (default: where Debian's dataset-fashion-mnist puts them)
+  --epochs N   passes over the training set (default: 10)
+)";
+
+struct Options {
+  std::filesystem::path data = "/usr/share/datasets/fashion-mnist";
+  int epochs = 10;
+  bool help = false;
+};
+
+Options parse(int argc, char** argv) {
+  Options options;
+  for (int i = 1; i < argc; ++i) {
+    const std::string_view flag = argv[i];
+    if (flag == "--help" || flag == "-h") return {.help = true};
+    if (flag != "--data" && flag != "--epochs") {
+      throw std::invalid_argument(fmt::format("unknown option '{}'; try --help", flag));
+    }
+    if (++i == argc) throw std::invalid_argument(fmt::format("{} needs a value", flag));
+    const std::string_view value = argv[i];
+    if (flag == "--data") {
+      options.data = value;
+    } else if (const auto [end, error] = std::from_chars(value.begin(), value.end(), options.epochs);
+               error != std::errc() || end != value.end() || options.epochs < 1) {
+      throw std::invalid_argument(fmt::format("--epochs needs a positive number, not '{}'", value));
+    }
+  }
+  return options;
+}
+
+/// Downloads and archivers leave the files under several names.
+std::filesystem::path find_file(const std::filesystem::path& folder, const std::string& stem,
+                                int rank) {
+  for (const char separator : {'-', '.'}) {
+    for (const char* extension : {".gz", ""}) {
+      auto path = folder / fmt::format("{}{}idx{}-ubyte{}", stem, separator, rank, extension);
+      if (std::filesystem::is_regular_file(path)) return path;
+    }
+  }
+  throw std::runtime_error(
+      fmt::format("{} has no {}-idx{}-ubyte, plain or .gz; install dataset-fashion-mnist or use --data",
+                  folder.string(), stem, rank));
+}
+
+Samples load(const std::filesystem::path& folder, const std::string& part) {
+  const auto image_file = find_file(folder, part + "-images", 3);
+  const auto label_file = find_file(folder, part + "-labels", 1);
+  const auto pixels = io::load_idx<Tensor<std::uint8_t, Shape<batch, 28, 28>>>(image_file);
+  const auto labels = io::load_idx<Tensor<std::uint8_t, Shape<batch>>>(label_file);
+  if (labels.size() == 0 || labels.size() != pixels.dim(0)) {
+    throw std::runtime_error(fmt::format("{} has {} labels for {} images", label_file.string(),
+                                         labels.size(), pixels.dim(0)));
+  }
+  if (const auto largest = reduce_max(labels).item(); largest >= class_names.size()) {
+    throw std::runtime_error(
+        fmt::format("{} has label {}, outside [0, 10)", label_file.string(), largest));
+  }
+  return {reshape<Shape<batch, 784>>(cast<float>(pixels)) / 255, cast<std::int64_t>(labels)};
+}
+
+Classifier train(const Samples& samples, int epochs) {
+  Classifier model;
+  optim::Adam<float> adam;
+  for (int epoch = 0; epoch < epochs; ++epoch) {
+    // The rate falls along half a cosine wave.
+    const float angle = std::numbers::pi_v<float> * static_cast<float>(epoch) / static_cast<float>(epochs);
+    adam.config.learning_rate = 1e-3F * (1 + std::cos(angle)) / 2;
+
+    const auto batches = data::shuffled_batches(samples, 100);
+    float total = 0;
+    int done = 0;
+    for (const auto& step : batches) {
+      const auto loss = [&](const Classifier& m) {
+        return mean(sparse_softmax_cross_entropy(m(step.images), step.labels));
+      };
+      total += minimize_with(adam, loss, model).item();
+      if (++done % 20 != 0 && done != batches.size()) continue;
+      terminal::progress(fmt::format("epoch {:2}/{}", epoch + 1, epochs), done, batches.size(),
+                         fmt::format("loss {:.4f}", total / static_cast<float>(done)));
+    }
+  }
+  return model;
+}
+
+void draw(const Samples& samples, const Tensor<float, Shape<batch, 10>>& probabilities, Index i) {
+  const auto name = [](Index label) { return class_names.at(static_cast<std::size_t>(label)); };
+  const Index guess = argmax(probabilities).at(i);
+  for (int row = 0; row < 28; row += 2) {
+    for (int pixel = 28 * row; pixel < 28 * (row + 1); ++pixel) {
+      fmt::print("{}", terminal::cell(samples.images.at(i, pixel), samples.images.at(i, pixel + 28)));
+    }
+    if (row == 12) fmt::print("  predicted: {} ({:.0f}%)", name(guess), 100 * probabilities.at(i, guess));
+    if (row == 14) fmt::print("  label:     {}", name(samples.labels.at(i)));
+    fmt::print("\n");
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const Options options = parse(argc, argv);
+  if (options.help) {
+    fmt::print("{}", usage);
+    return 0;
+  }
+  const Samples training = load(options.data, "train");
+  const Samples test = load(options.data, "t10k");
+
+  set_seed(42);
+  const auto start = std::chrono::steady_clock::now();
+  const Classifier model = train(training, options.epochs);
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+
+  const auto probabilities = softmax(model(test.images));
+  for (Index i = 0; i < std::min<Index>(3, test.labels.size()); ++i) draw(test, probabilities, i);
+  fmt::print("trained in {:.1f} s on {} threads\n", elapsed.count(), thread_count());
+  fmt::print("test accuracy: {:.4f}\n", mean(cast<float>(argmax(probabilities) == test.labels)));
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: %s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# Sourced by the other scripts.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+jobs=$(getconf _NPROCESSORS_ONLN)
+if command -v nproc >/dev/null; then jobs=$(nproc); fi
+
+# shellcheck disable=SC2034
+build_packages=(g++ cmake ninja-build ccache libeigen3-dev libboost-dev libfmt-dev zlib1g-dev)
+
+is_installed() {
+  local name=$1
+  # Any version of Boost will do, and installing the default one would remove the others.
+  if [[ $name == libboost-dev ]]; then name='libboost*[0-9]-dev'; fi
+  [[ $(dpkg-query -W -f='${Status}\n' "$name" 2>/dev/null) == *'install ok installed'* ]]
+}
+
+# Installs those of the named Debian packages that are missing. Other systems are told the names.
+need_packages() {
+  if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+    echo "This system has no apt. If the build fails, install its equivalents of: $*" >&2
+    return
+  fi
+  local name missing=() as_root=()
+  for name in "$@"; do
+    is_installed "$name" || missing+=("$name")
+  done
+  if ((${#missing[@]} == 0)); then return; fi
+
+  echo "Installing the missing packages: ${missing[*]}" >&2
+  if (($(id -u) != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "There is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+      exit 1
+    fi
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" apt-get update -qq >&2 || echo "Some package lists could not be updated." >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+configure() {
+  if command -v ccache >/dev/null; then
+    export CMAKE_CXX_COMPILER_LAUNCHER=ccache
+    export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+  fi
+  (cd "$root" && cmake --preset "$1" --log-level=WARNING >/dev/null)
+}
+
+# build CONFIGURE_PRESET BUILD_PRESET. It leaves standard output to the program that follows.
+build() {
+  configure "$1"
+  (cd "$root" && cmake --build --preset "$2" --parallel "$jobs" >&2)
+}
