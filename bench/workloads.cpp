@@ -57,7 +57,8 @@ Step train(auto make_batch, auto loss) {
   return [=, model = M(), adam = optim::Adam<float>(), count = std::size_t{0},
           previous = -1.0F]() mutable {
     const auto& [x, y] = batches[count % batches.size()];
-    const float value = minimize_with(adam, [&](const M& m) { return loss(m(x), y); }, model).item();
+    const float value =
+        minimize_with(adam, [&](const M& m) { return loss(m(x), y); }, model).item();
     check_finite(value);
     if (count == batches.size() && value == previous) throw std::runtime_error("the loss is stuck");
     if (count++ == 0) previous = value;
@@ -76,7 +77,9 @@ Step policy_train() {
         return std::pair(random_normal<float, Shape<batch, 16>>(32),
                          random_normal<float, Shape<batch, 4>>(32));
       },
-      [](const auto& actions, const auto& targets) { return mean_squared_error(actions, targets); });
+      [](const auto& actions, const auto& targets) {
+        return mean_squared_error(actions, targets);
+      });
 }
 
 Step mlp_train() {

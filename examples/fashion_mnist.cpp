@@ -71,7 +71,8 @@ Options parse(int argc, char** argv) {
     const std::string_view value = argv[i];
     if (flag == "--data") {
       options.data = value;
-    } else if (const auto [end, error] = std::from_chars(value.begin(), value.end(), options.epochs);
+    } else if (const auto [end, error] =
+                   std::from_chars(value.begin(), value.end(), options.epochs);
                error != std::errc() || end != value.end() || options.epochs < 1) {
       throw std::invalid_argument(fmt::format("--epochs needs a positive number, not '{}'", value));
     }
@@ -88,9 +89,9 @@ std::filesystem::path find_file(const std::filesystem::path& folder, const std::
       if (std::filesystem::is_regular_file(path)) return path;
     }
   }
-  throw std::runtime_error(
-      fmt::format("{} has no {}-idx{}-ubyte, plain or .gz; install dataset-fashion-mnist or use --data",
-                  folder.string(), stem, rank));
+  throw std::runtime_error(fmt::format(
+      "{} has no {}-idx{}-ubyte, plain or .gz; install dataset-fashion-mnist or use --data",
+      folder.string(), stem, rank));
 }
 
 Samples load(const std::filesystem::path& folder, const std::string& part) {
@@ -114,7 +115,8 @@ Classifier train(const Samples& samples, int epochs) {
   optim::Adam<float> adam;
   for (int epoch = 0; epoch < epochs; ++epoch) {
     // The rate falls along half a cosine wave.
-    const float angle = std::numbers::pi_v<float> * static_cast<float>(epoch) / static_cast<float>(epochs);
+    const float angle =
+        std::numbers::pi_v<float> * static_cast<float>(epoch) / static_cast<float>(epochs);
     adam.config.learning_rate = 1e-3F * (1 + std::cos(angle)) / 2;
 
     const auto batches = data::shuffled_batches(samples, 100);
@@ -138,9 +140,11 @@ void draw(const Samples& samples, const Tensor<float, Shape<batch, 10>>& probabi
   const Index guess = argmax(probabilities).at(i);
   for (int row = 0; row < 28; row += 2) {
     for (int pixel = 28 * row; pixel < 28 * (row + 1); ++pixel) {
-      fmt::print("{}", terminal::cell(samples.images.at(i, pixel), samples.images.at(i, pixel + 28)));
+      fmt::print("{}",
+                 terminal::cell(samples.images.at(i, pixel), samples.images.at(i, pixel + 28)));
     }
-    if (row == 12) fmt::print("  predicted: {} ({:.0f}%)", name(guess), 100 * probabilities.at(i, guess));
+    if (row == 12)
+      fmt::print("  predicted: {} ({:.0f}%)", name(guess), 100 * probabilities.at(i, guess));
     if (row == 14) fmt::print("  label:     {}", name(samples.labels.at(i)));
     fmt::print("\n");
   }

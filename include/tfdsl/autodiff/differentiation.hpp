@@ -31,8 +31,8 @@ class Differentiation {
     }
   }
 
-  /// Differentiates the scalar `loss`. `ready(position, dtype, gradient)` is called for each trainable leaf
-  /// that it reaches, as soon as that gradient is complete.
+  /// Differentiates the scalar `loss`. `ready(position, dtype, gradient)` is called for each
+  /// trainable leaf that it reaches, as soon as that gradient is complete.
   template <class T, class Device, class Ready>
   void backward(const Value<T, Device>& loss, const Ready& ready) {
     const auto report = [&](const Node& leaf) {

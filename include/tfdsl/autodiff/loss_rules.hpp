@@ -25,53 +25,64 @@ struct TrainedFlaw<Pack<Value<Ts, Devices>...>>
     : FirstOf<Unless<GradientCompatible<Ts>, GradientNeedsFloatOrComplexDtype<Ts>>...> {};
 
 template <class M>
-struct DifferentiableFlaw
-    : FirstOf<typename ModelFlaw<M>::type, typename TrainedFlaw<typename TreeOf<M>::Trained>::type> {
-};
+struct DifferentiableFlaw : FirstOf<typename ModelFlaw<M>::type,
+                                    typename TrainedFlaw<typename TreeOf<M>::Trained>::type> {};
 
 template <class Result>
 struct ResultFlaw : std::type_identity<LossMustBeScalarTensor<Result>> {};
 template <class T, class Device>
-struct ResultFlaw<Tensor<T, Shape<>, Device>>
-    : TrainedFlaw<Pack<Value<Canonical<T>, Device>>> {};
+struct ResultFlaw<Tensor<T, Shape<>, Device>> : TrainedFlaw<Pack<Value<Canonical<T>, Device>>> {};
 
 template <class F>
-concept HasOneSignature = !std::is_class_v<std::remove_cvref_t<F>> ||
-                          requires { &std::remove_cvref_t<F>::operator(); };
+concept HasOneSignature = !std::is_class_v<F> || requires { &F::operator(); };
 
-template <class F, class M>
-concept Takes = requires(F& f, Passed<M> model) { f(model); };
-
-/// A generic function that cannot be called has an error in its body, which the compiler has just
-/// reported. It is given no flaw, so that a second error does not bury the first.
-template <class F, class M>
-struct LossFlaw
-    : std::type_identity<Unless<!HasOneSignature<F>, LossMustTakeModelAsConst<Owned<M>>>> {};
-template <class F, class M>
-  requires Takes<F, M>
-struct LossFlaw<F, M>
-    : ResultFlaw<std::remove_cvref_t<decltype(std::declval<F&>()(std::declval<Passed<M>&>()))>> {};
-
-template <class F, class M>
-struct GradFlaw : DifferentiableFlaw<M> {};
-template <class F, class M>
+/// A loss is tried only on a model that can be differentiated.
+template <class M>
   requires passes<DifferentiableFlaw<M>>
-struct GradFlaw<F, M> : LossFlaw<F, M> {};
+const std::remove_reference_t<Passed<M>>& any_model();
 
-/// Stands in for a generic function that cannot be called. Its attribute fires during code
-/// generation, which is only reached if there was no error in the function's body after all.
-[[gnu::error("tfdsl: the loss cannot be called with a const reference to the model")]] Tensor<
-    float, Shape<>>
-loss_cannot_be_called();
+// `decltype(try_loss<M>(loss, 0))` is written out in each signature: a mistake inside a generic
+// loss is reported with three lines for every alias or concept between it and the user's call.
+template <class M, class F>
+auto try_loss(F& f, int /*first*/) -> std::remove_cvref_t<decltype(f(any_model<M>()))>;
+
+/// A generic loss that cannot be called has an error in its body, which the compiler has just
+/// reported. It passes for a scalar, so that a second error does not bury the first.
+template <class M, class F>
+auto try_loss(F& f, long /*second*/)
+    -> std::conditional_t<HasOneSignature<std::remove_const_t<F>>,
+                          LossMustTakeModelAsConst<Owned<M>>*, Tensor<float, Shape<>>>;
+
+template <class M>
+struct ResultFlaw<LossMustTakeModelAsConst<M>*> : std::type_identity<LossMustTakeModelAsConst<M>> {
+};
+
+/// Stands in for such a loss. The attribute fires during code generation, which is reached only if
+/// there was no error in the body after all.
+[[gnu::error("tfdsl: the loss cannot be called with a const reference to the model")]]
+Tensor<float, Shape<>> loss_cannot_be_called();
+
+template <class M, class F>
+auto call_loss(F& f, Owned<M>& copy) {
+  if constexpr (requires { f(any_model<M>()); }) {
+    const auto& passed = as_passed<std::remove_cvref_t<M>>(copy);
+    return f(passed);
+  } else {
+    return loss_cannot_be_called();
+  }
+}
+
+template <class M, class Loss>
+struct GradFlaw : FirstOf<typename DifferentiableFlaw<M>::type, typename ResultFlaw<Loss>::type> {};
+
+/// `Result`, if `Loss` is a scalar tensor.
+template <class Loss, class Result = Loss>
+using IfScalar = std::enable_if_t<passes<ResultFlaw<Loss>>, Result>;
 
 }  // namespace detail
 
 /// A `Model` whose trainable tensors all have gradients.
 template <class M>
 concept Differentiable = detail::passes<detail::DifferentiableFlaw<M>>;
-
-/// `M` is `Differentiable`, and `F` takes it to a scalar tensor.
-template <class F, class M>
-concept LossOf = detail::passes<detail::GradFlaw<F, M>>;
 
 }  // namespace tfdsl

@@ -94,29 +94,31 @@ struct RandomFill {
 };
 
 /// Each random block gives two elements.
-constexpr std::uint64_t blocks_for(Index count) { return static_cast<std::uint64_t>(count + 1) / 2; }
+constexpr std::uint64_t blocks_for(Index count) {
+  return static_cast<std::uint64_t>(count + 1) / 2;
+}
 
 template <class Device>
-concept Backend = requires(
-    On<Device> on, float* data, const Index* indices, Index count, Layout layout,
-    Map<float, Pack<float>, Pack<float>, formula::Program<formula::Argument<0>>> formulas,
-    Fold<float> fold, Fold<float, Index> search, Product<float> product, IndexedRows<float> rows,
-    SoftmaxRows<float> logits, RandomFill<float> draw) {
-  { allocate<float>(on, count) } -> std::same_as<Shared<Buffer>>;
-  fill(on, data, count, 0.0F);
-  read_view(on, data, layout, data);
-  write_view(on, data, data, layout);
-  map(on, formulas);
-  reduce<formula::Add>(on, fold, 0.0F);
-  arg_reduce<formula::Less>(on, search);
-  gemm(on, product);
-  { find_outside(on, indices, count, count) } -> std::same_as<Index>;
-  gather_rows(on, rows);
-  scatter_add_rows(on, rows);
-  softmax_rows(on, logits, true);
-  cross_entropy_rows(on, logits, indices);
-  cross_entropy_gradient_rows(on, logits, indices, data);
-  random_fill(on, draw);
-};
+concept Backend =
+    requires(On<Device> on, float* data, const Index* indices, Index count, Layout layout,
+             Map<float, Pack<float>, Pack<float>, formula::Program<formula::Argument<0>>> formulas,
+             Fold<float> fold, Fold<float, Index> search, Product<float> product,
+             IndexedRows<float> rows, SoftmaxRows<float> logits, RandomFill<float> draw) {
+      { allocate<float>(on, count) } -> std::same_as<Shared<Buffer>>;
+      fill(on, data, count, 0.0F);
+      read_view(on, data, layout, data);
+      write_view(on, data, data, layout);
+      map(on, formulas);
+      reduce<formula::Add>(on, fold, 0.0F);
+      arg_reduce<formula::Less>(on, search);
+      gemm(on, product);
+      { find_outside(on, indices, count, count) } -> std::same_as<Index>;
+      gather_rows(on, rows);
+      scatter_add_rows(on, rows);
+      softmax_rows(on, logits, true);
+      cross_entropy_rows(on, logits, indices);
+      cross_entropy_gradient_rows(on, logits, indices, data);
+      random_fill(on, draw);
+    };
 
 }  // namespace tfdsl::detail

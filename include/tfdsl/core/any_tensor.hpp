@@ -23,7 +23,8 @@ class AnyTensor {
       : dtype_(data_type<T>), value_(detail::Access::value(tensor).detached()) {}
 
   template <TensorType T>
-  AnyTensor(const TensorData<T>& data) : dtype_(data_type<T>), value_(detail::Access::value(data)) {}
+  AnyTensor(const TensorData<T>& data)
+      : dtype_(data_type<T>), value_(detail::Access::value(data)) {}
 
   /// For the library: it vouches for the dtype.
   AnyTensor(DataType dtype, const detail::Array& array) : dtype_(dtype), value_(array.detached()) {}

@@ -13,7 +13,7 @@
 namespace tfdsl::detail {
 
 /// An operand of an elementwise op.
-struct Operand {
+struct Input {
   /// Null for a number.
   const Array* array = nullptr;
   /// The axes that its type allows to stretch.
@@ -30,15 +30,15 @@ struct Operand {
 }
 
 [[gnu::noinline]] inline Extents broadcast_extents(const char* op,
-                                                   std::span<const Operand> operands) {
+                                                   std::span<const Input> operands) {
   Extents result;
-  for (const Operand& operand : operands) {
+  for (const Input& operand : operands) {
     if (operand.array != nullptr) result.rank = std::max(result.rank, operand.array->extents.rank);
   }
   for (int axis = 0; axis < result.rank; ++axis) {
     result[axis] = 1;
     const Extents* decider = nullptr;
-    for (const Operand& operand : operands) {
+    for (const Input& operand : operands) {
       if (operand.array == nullptr) continue;
       const Extents& sizes = operand.array->extents;
       const int own = axis - (result.rank - sizes.rank);

@@ -17,7 +17,7 @@ namespace tfdsl::detail {
 
 /// An operand of dtype `T`.
 template <class T>
-struct Given : Operand {};
+struct Given : Input {};
 
 template <class T, class Device>
 Given<T> erase(const Value<T, Device>& value) {
@@ -36,9 +36,9 @@ template <class T, class Node>
 using ResultOf = std::conditional_t<Node::is_condition, bool, T>;
 
 /// An operand whose buffer a result of these sizes can take; null if there is none.
-[[gnu::noinline]] inline const Array* find_spare(std::span<const Operand> operands,
+[[gnu::noinline]] inline const Array* find_spare(std::span<const Input> operands,
                                                  formula::Uses candidates, const Extents& extents) {
-  for (const Operand& operand : operands) {
+  for (const Input& operand : operands) {
     if ((candidates & 1U) != 0 && operand.array != nullptr && operand.expendable &&
         operand.array->is_exclusive() && operand.array->extents == extents) {
       return operand.array;
@@ -48,9 +48,9 @@ using ResultOf = std::conditional_t<Node::is_condition, bool, T>;
   return nullptr;
 }
 
-[[gnu::noinline]] inline void list_inputs(std::span<const Operand> operands, formula::Uses uses,
+[[gnu::noinline]] inline void list_inputs(std::span<const Input> operands, formula::Uses uses,
                                           MapInput* inputs) {
-  for (const Operand& operand : operands) {
+  for (const Input& operand : operands) {
     if ((uses & 1U) != 0) *inputs = {operand.array->bytes(), &operand.array->extents};
     ++inputs;
     uses >>= 1U;
@@ -61,7 +61,7 @@ using ResultOf = std::conditional_t<Node::is_condition, bool, T>;
 template <class T, class Device, class... Ins>
 struct Kernel {
   static constexpr std::size_t count = sizeof...(Ins);
-  using Operands = std::array<Operand, count>;
+  using Operands = std::array<Input, count>;
 
   /// One pass that no tape sees. The first result may take the buffer of an operand not `kept`.
   template <class... Nodes>
@@ -163,7 +163,8 @@ struct FormulaRule {
   void give(Backward& pass) const {
     if constexpr (!formula::is_zero<Derivative<Position>>) {
       const auto derivative = formula::gradient<Position, count, is_complex<T>>(node);
-      pass.give(Position, sum_to(evaluate(pass, Position, derivative), pass.input(Position).extents));
+      pass.give(Position,
+                sum_to(evaluate(pass, Position, derivative), pass.input(Position).extents));
     }
   }
 
@@ -194,8 +195,9 @@ struct TapedKernel {
   static constexpr bool is_taped = GradientCompatible<T> && !Node::is_condition;
 
   template <class... Nodes>
-  static std::array<Array, sizeof...(Nodes)> run(
-      const char* op, const std::array<Operand, sizeof...(Ins)>& operands, const Nodes&... nodes) {
+  static std::array<Array, sizeof...(Nodes)> run(const char* op,
+                                                 const std::array<Input, sizeof...(Ins)>& operands,
+                                                 const Nodes&... nodes) {
     const Array* arrays[sizeof...(Ins)];
     bool tracked = false;
     for (std::size_t i = 0; i < operands.size(); ++i) {
@@ -205,8 +207,8 @@ struct TapedKernel {
       }
     }
     const formula::Uses kept = tracked ? (kept_by<Nodes>() | ...) : 0;
-    auto results =
-        Kernel<T, Device, Ins...>::run(op, broadcast_extents(op, operands), operands, kept, nodes...);
+    auto results = Kernel<T, Device, Ins...>::run(op, broadcast_extents(op, operands), operands,
+                                                  kept, nodes...);
     if (tracked) {
       Array* result = results.data();
       (record_one(nodes, *result++, arrays), ...);
@@ -223,7 +225,8 @@ struct TapedKernel {
 
   template <class Node>
   static void record_one(const Node& node, Array& result, std::span<const Array* const> inputs) {
-    if constexpr (is_taped<Node>) record(FormulaRule<T, Device, Node, Ins...>{node}, result, inputs);
+    if constexpr (is_taped<Node>)
+      record(FormulaRule<T, Device, Node, Ins...>{node}, result, inputs);
   }
 };
 
@@ -236,7 +239,7 @@ struct Slot {
   static Constant node(const Constant& constant) {
     return constant;
   }
-  static Operand operand(const Constant& /*constant*/) { return {}; }
+  static Input operand(const Constant& /*constant*/) { return {}; }
 };
 
 template <class U>
@@ -251,7 +254,7 @@ struct Slot<Given<U>> {
       return formula::Argument<Position>{};
     }
   }
-  static Operand operand(const Given<U>& given) { return given; }
+  static Input operand(const Given<U>& given) { return given; }
 };
 
 template <class T, class Device, class... Erased>
@@ -273,7 +276,8 @@ auto map_values(const char* op, const Make& make, const Operands&... operands) {
 }
 
 template <class Function, class T, class Device>
-using Applied = Value<std::conditional_t<std::is_base_of_v<formula::Condition, Function>, bool, T>, Device>;
+using Applied =
+    Value<std::conditional_t<std::is_base_of_v<formula::Condition, Function>, bool, T>, Device>;
 
 /// One function of the formula language as a recorded op.
 template <class Function, class T, class Device, class... Erased>

@@ -27,7 +27,7 @@ using FuseDtype = FirstNonVoid<NumericDtype<Xs>..., bool>;
 template <class... Xs>
 struct FuseFlaw {};
 template <class... Xs>
-  requires Operands<Xs...> && (!is_formula<Xs> && ...)
+  requires are_operands<Xs...> && (!is_formula<Xs> && ...)
 struct FuseFlaw<Xs...> {
   using T = FuseDtype<Xs...>;
   template <class X>
@@ -42,16 +42,11 @@ struct Outputs {
   boost::hana::basic_tuple<Results...> results;
 };
 
-template <class T, class Node>
-Formula<T, Node> placeholder(const Node& node) {
-  return {node};
-}
-
 template <class T, class Device, class F, class... Erased, int... Position>
 auto fuse_erased(F& f, std::integer_sequence<int, Position...> /*all*/, const Erased&... operands) {
   const auto run_all = [&]<class... Nodes>(const Nodes&... nodes) {
-    auto arrays =
-        KernelFor<T, Device, Erased...>::run("fuse", {Slot<Erased>::operand(operands)...}, nodes...);
+    auto arrays = KernelFor<T, Device, Erased...>::run("fuse", {Slot<Erased>::operand(operands)...},
+                                                       nodes...);
     Array* next = arrays.data();
     return List<Value<ResultOf<T, Nodes>, Device>...>{
         Value<ResultOf<T, Nodes>, Device>{std::move(*next++)}...};
@@ -75,28 +70,23 @@ detail::Outputs<Results...> outputs(Results... results) {
   return {boost::hana::basic_tuple<Results...>(results...)};
 }
 
-/// Up to 12 tensors and numbers of one dtype, or `bool`, on one device, whose shapes broadcast.
-template <class... Xs>
-concept Fusable = detail::passes<detail::FuseFlaw<Xs...>>;
-
 /// Computes `f(operands...)` elementwise in one pass over memory, and its gradient in one pass for
 /// each operand. `f` is a generic lambda of elementwise ops, and is called once, on placeholders.
 /// The result is a tensor, or a `List` of them if `f` returns `outputs(...)`.
-template <class F, class... Xs>
-  requires Fusable<Xs...>
+/// The operands are up to 12 tensors and numbers of one dtype, or `bool`, whose shapes broadcast.
+template <class F, Operand... Xs, class Rule = typename detail::FuseFlaw<Xs...>::type>
+  requires detail::NoneBroken<Rule>
 auto fuse(F f, Xs... operands) {
   using T = detail::FuseDtype<Xs...>;
   using S = detail::ShapeOf<Xs...>;
   auto result = detail::fuse_erased<T, detail::DeviceOf<Xs...>>(
       f, std::make_integer_sequence<int, sizeof...(Xs)>{}, detail::lower<T>("fuse", operands)...);
+  (detail::let_go(operands), ...);
   if constexpr (detail::is_list<decltype(result)>) {
     return result.map([](const auto& value) { return detail::Access::tensor<S>(value); });
   } else {
     return detail::Access::tensor<S>(std::move(result));
   }
 }
-
-template <class F, class... Xs, class Rule = detail::BrokenIn<detail::FuseFlaw<Xs...>>>
-void fuse(F, Xs...) = delete;
 
 }  // namespace tfdsl

@@ -70,14 +70,16 @@ class ModelView {
     void operator()(const Field& field, const Tensor<T, S, Device>& tensor) const {
       using V = Value<Canonical<T>, Device>;
       call(function, field,
-           {&const_cast<V&>(Access::value(tensor)), nullptr, field.role(), data_type<T>, V::lazy_zeros});
+           {&const_cast<V&>(Access::value(tensor)), nullptr, field.role(), data_type<T>,
+            V::lazy_zeros});
     }
 
     template <class T, class S, class Device>
     void operator()(const Field& field, const Variable<T, S, Device>& variable) const {
       auto& cell = const_cast<Shared<Cell>&>(Access::value(variable));
       call(function, field,
-           {&cell->value, &cell, field.role(), data_type<T>, Value<Canonical<T>, Device>::lazy_zeros});
+           {&cell->value, &cell, field.role(), data_type<T>,
+            Value<Canonical<T>, Device>::lazy_zeros});
     }
   };
 

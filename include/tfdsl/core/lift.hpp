@@ -12,6 +12,11 @@
 
 namespace tfdsl::detail {
 
+template <class T, class Node>
+Formula<T, Node> placeholder(const Node& node) {
+  return {node};
+}
+
 /// A number as a node of a formula in the dtype `T`.
 template <class T, class Number>
   requires is_number<Number>
@@ -35,31 +40,38 @@ Node lower(const char* /*op*/, const Formula<T, Node>& x) {
   return x.node;
 }
 
-/// A tensor that is not const is the op's own, which may reuse its buffer.
-template <class T, class X>
-  requires is_tensor<std::remove_const_t<X>>
-Given<typename X::value_type> lower(const char* /*op*/, X& x) {
-  constexpr Axes stretches = stretchable_axes(codes<typename X::shape_type>);
-  return {{&Access::value(x), stretches, !std::is_const_v<X>}};
+/// The tensor is the op's own, and the op may reuse its buffer.
+template <class T, class U, class S, class Device>
+Given<Canonical<U>> lower(const char* /*op*/, const Tensor<U, S, Device>& x) {
+  constexpr Axes stretches = stretchable_axes(codes<S>);
+  return {{.array = &Access::value(x), .stretches = stretches, .expendable = true}};
+}
+
+/// A parameter lives to the end of the caller's expression. Unless it lets go of its buffer now,
+/// the next op there will find the result shared.
+template <class X>
+void let_go([[maybe_unused]] X& operand) {
+  if constexpr (is_tensor<X>) Access::value(operand).buffer = {};
 }
 
 template <class Function, class T, class... Xs>
 auto lift_as(const char* op, Xs&... operands) {
-  using Fused = FusedOf<std::remove_const_t<Xs>...>;
-  if constexpr (std::is_void_v<Fused>) {
-    return Access::tensor<ShapeOf<std::remove_const_t<Xs>...>>(
-        apply_erased<Function, T, DeviceOf<std::remove_const_t<Xs>...>>(op,
-                                                            lower<T>(op, operands)...));
+  if constexpr (std::is_void_v<FusedOf<Xs...>>) {
+    auto result = Access::tensor<ShapeOf<Xs...>>(
+        apply_erased<Function, T, DeviceOf<Xs...>>(op, lower<T>(op, operands)...));
+    (let_go(operands), ...);
+    return result;
   } else {
-    auto node = formula::call<Function>(lower<Fused>(op, operands)...);
-    return Formula<Fused, decltype(node)>{node};
+    return placeholder<FusedOf<Xs...>>(
+        formula::call<Function>(lower<FusedOf<Xs...>>(op, operands)...));
   }
 }
 
-/// `Function` of operands that are `Elementwise`: a tensor, or inside `fuse` a longer formula.
+/// `Function` of operands that pass `Check`, which it uses up: a tensor, or inside `fuse` a longer
+/// formula.
 template <class Function, class... Xs>
 auto lift(const char* op, Xs&... operands) {
-  return lift_as<Function, DtypeOf<std::remove_const_t<Xs>...>>(op, operands...);
+  return lift_as<Function, DtypeOf<Xs...>>(op, operands...);
 }
 
 }  // namespace tfdsl::detail

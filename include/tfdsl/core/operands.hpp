@@ -7,6 +7,7 @@
 
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/formula/nodes.hpp"
+#include "tfdsl/types/rules.hpp"
 #include "tfdsl/types/shape_rules.hpp"
 
 namespace tfdsl {
@@ -63,9 +64,11 @@ struct Traits<Formula<T, Node>> {
 template <class X>
 inline constexpr bool is_formula = !std::is_void_v<typename Traits<X>::Fused>;
 
+template <class X>
+inline constexpr bool is_operand = is_tensor<X> || is_formula<X> || is_number<X>;
+
 template <class... Xs>
-inline constexpr bool are_operands = ((is_tensor<Xs> || is_formula<Xs> || is_number<Xs>) && ...) &&
-                                     !(is_number<Xs> && ...);
+inline constexpr bool are_operands = (is_operand<Xs> && ...) && !(is_number<Xs> && ...);
 
 template <class... Xs>
 using DeviceOf = FirstNonVoid<typename Traits<Xs>::Device...>;
@@ -86,9 +89,8 @@ inline constexpr bool fits_dtype = [] {
 }();
 
 template <class T, class X>
-struct DtypeFlaw
-    : std::type_identity<Unless<std::is_same_v<T, typename Traits<X>::Dtype>,
-                                DtypesMustMatch<T, typename Traits<X>::Dtype>>> {};
+struct DtypeFlaw : std::type_identity<Unless<std::is_same_v<T, typename Traits<X>::Dtype>,
+                                             DtypesMustMatch<T, typename Traits<X>::Dtype>>> {};
 template <class T, class X>
   requires is_number<X>
 struct DtypeFlaw<T, X>
@@ -109,8 +111,8 @@ template <class A, class B, class... Rest>
 struct Meet<A, B, Rest...> {
   using Next = Meet<Decode<broadcast_codes(codes<A>, codes<B, A>), A, B>, Rest...>;
   using type = typename Next::type;
-  using Flaw = FirstNonVoid<Unless<shapes_broadcast<A, B>, ShapesMustBroadcast<A, B>>,
-                            typename Next::Flaw>;
+  using Flaw =
+      FirstNonVoid<Unless<shapes_broadcast<A, B>, ShapesMustBroadcast<A, B>>, typename Next::Flaw>;
 };
 
 template <class... Xs>
@@ -133,9 +135,9 @@ using PlacementFlaw = FirstNonVoid<
 
 }  // namespace detail
 
-/// Tensors, formulas or numbers, and not only numbers.
-template <class... Xs>
-concept Operands = detail::are_operands<Xs...>;
+/// A tensor, a placeholder inside `fuse`, or a number. An op needs one that is not a number.
+template <class X>
+concept Operand = detail::is_operand<X>;
 
 /// The dtype of the first of `Xs` that is not a number.
 template <class... Xs>
@@ -146,28 +148,14 @@ namespace detail {
 template <class Allowed, class... Xs>
 struct ElementwiseFlaw {};
 template <class Allowed, class... Xs>
-  requires Operands<Xs...>
+  requires are_operands<Xs...>
 struct ElementwiseFlaw<Allowed, Xs...> {
   using type = FirstNonVoid<DtypesFlaw<Allowed, DtypeOf<Xs...>, Xs...>, PlacementFlaw<Xs...>>;
 };
 
-template <class Check>
-inline constexpr bool passes = false;
-template <class Check>
-  requires std::is_void_v<typename Check::type>
-inline constexpr bool passes<Check> = true;
-
-/// The rule that a check found broken. Naming it fails if there is none.
-template <class Check>
-using BrokenIn = std::enable_if_t<!std::is_void_v<typename Check::type>, typename Check::type>;
-
+/// The first rule that `Xs` break as operands of an op on the dtypes `Allowed`; `void` if none.
 template <class Allowed, class... Xs>
-using Broken = BrokenIn<ElementwiseFlaw<Allowed, Xs...>>;
+using Check = typename ElementwiseFlaw<Allowed, Xs...>::type;
 
 }  // namespace detail
-
-/// Operands of one dtype out of `Allowed`, on one device, whose shapes broadcast.
-template <class Allowed, class... Xs>
-concept Elementwise = detail::passes<detail::ElementwiseFlaw<Allowed, Xs...>>;
-
 }  // namespace tfdsl

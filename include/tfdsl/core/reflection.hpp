@@ -11,8 +11,8 @@
 #include "tfdsl/types/pack.hpp"
 
 /// Names the members that make up a model, after their declarations and in its public part. Each is
-/// a tensor, a `Variable`, a `State`, another model, or an array, vector, optional or tuple of them.
-/// Up to 256 names; there may be none.
+/// a tensor, a `Variable`, a `State`, another model, or an array, vector, optional or tuple of
+/// them. Up to 256 names; there may be none.
 #define TFDSL_FIELDS(Self, ...) TFDSL_DETAIL_MEMBERS(tfdsl_fields, Self, __VA_ARGS__)
 
 /// Names the members of a model that are not fields, such as its settings. They are copied with it
@@ -20,11 +20,11 @@
 #define TFDSL_SKIP(Self, ...) TFDSL_DETAIL_MEMBERS(tfdsl_skipped, Self, __VA_ARGS__)
 
 // No template and no static data member, so that a class inside a function can use it.
-#define TFDSL_DETAIL_MEMBERS(function, Self, ...)                                               \
-  [[maybe_unused]] static constexpr auto function() {                                           \
-    return ::tfdsl::detail::members<Self>(                                                      \
+#define TFDSL_DETAIL_MEMBERS(function, Self, ...)                                              \
+  [[maybe_unused]] static constexpr auto function() {                                          \
+    return ::tfdsl::detail::members<Self>(                                                     \
         #__VA_ARGS__ __VA_OPT__(TFDSL_DETAIL_SCAN(TFDSL_DETAIL_POINTERS(Self, __VA_ARGS__)))); \
-  }                                                                                             \
+  }                                                                                            \
   static_assert(true)
 
 // `, &Self::a, &Self::b`: each scan of the text expands one more name.
@@ -64,7 +64,8 @@ struct Members {
 };
 
 template <class Self, class... Types, class... Owners>
-constexpr Members<Self, Types Owners::*...> members(const char* names, Types Owners::*... pointers) {
+constexpr Members<Self, Types Owners::*...> members(const char* names,
+                                                    Types Owners::*... pointers) {
   return {split_names<sizeof...(Types)>(names),
           boost::hana::basic_tuple<Types Owners::*...>(pointers...)};
 }
@@ -96,15 +97,11 @@ struct AnyBase {
   operator Base() const;
 };
 
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-#pragma GCC diagnostic ignored "-Wmissing-braces"
-#pragma GCC diagnostic ignored "-Wconversion"
 template <class M, std::size_t... Base, std::size_t... Member>
-constexpr bool takes(std::index_sequence<Base...> /*bases*/, std::index_sequence<Member...> /*own*/) {
+constexpr bool takes(std::index_sequence<Base...> /*bases*/,
+                     std::index_sequence<Member...> /*own*/) {
   return requires { M{AnyBase<M, Base>{}..., Anything<Member>{}...}; };
 }
-#pragma GCC diagnostic pop
 
 template <class M, std::size_t Bases, std::size_t Count>
 inline constexpr bool takes_initializers =
@@ -128,14 +125,31 @@ consteval bool has_more_members() {
 /// How many initializers the named members take that `M` declares itself: a C array takes several.
 template <class M, class Self, class... Types, class... Owners>
 constexpr std::size_t own_initializers(const Members<Self, Types Owners::*...>& /*members*/) {
-  return (0 + ... +
-          (std::is_same_v<Owners, M> ? sizeof(Types) / sizeof(std::remove_all_extents_t<Types>) : 0));
+  return (
+      0 + ... +
+      (std::is_same_v<Owners, M> ? sizeof(Types) / sizeof(std::remove_all_extents_t<Types>) : 0));
 }
+
+/// How many of the named members a class has, as its own or from its bases.
+template <class Class, class Self, class... Types, class... Owners>
+constexpr std::size_t named_in(const Members<Self, Types Owners::*...>& /*members*/) {
+  return (0 + ... + std::size_t{std::is_base_of_v<Owners, Class>});
+}
+
+/// Converts to a base of `M` with fields that `M` does not name.
+template <class M>
+struct ForgottenBase {
+  template <class Base>
+    requires(std::is_base_of_v<Base, M> && !std::is_same_v<Base, M> && Reflected<Base> &&
+             named_in<Base>(fields_of<M>) + named_in<Base>(skipped_of<M>) < fields_of<Base>.count)
+  operator Base() const;
+};
 
 template <Reflected M>
 inline constexpr bool forgets_a_member = [] {
   if constexpr (std::is_aggregate_v<M>) {
-    return has_more_members<M, own_initializers<M>(fields_of<M>) +
+    return requires { M{ForgottenBase<M>{}}; } ||
+           has_more_members<M, own_initializers<M>(fields_of<M>) +
                                    own_initializers<M>(skipped_of<M>)>();
   } else {
     return false;

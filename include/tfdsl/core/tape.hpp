@@ -213,7 +213,8 @@ inline bool Backward::is_recorded() const {
       if (tape != nullptr && tape->node_of(output) == nullptr) record_on(*tape);
     }
   }
-  for (Node* node = output.node.get(); keeps.output && node != nullptr; node = node->sibling.get()) {
+  for (Node* node = output.node.get(); keeps.output && node != nullptr;
+       node = node->sibling.get()) {
     node->output = output;
   }
 }

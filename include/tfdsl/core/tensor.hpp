@@ -14,6 +14,7 @@
 #include "tfdsl/core/value.hpp"
 #include "tfdsl/types/constraints.hpp"
 #include "tfdsl/types/device.hpp"
+#include "tfdsl/types/list_of.hpp"
 #include "tfdsl/types/shape.hpp"
 #include "tfdsl/types/shape_rules.hpp"
 
@@ -102,7 +103,9 @@ class Tensor {
     return value_.data()[detail::flat_position(value_.extents, detail::extents_of(indices...))];
   }
 
-  [[nodiscard]] std::vector<T> to_vector() const { return {value_.data(), value_.data() + size()}; }
+  [[nodiscard]] std::vector<T> to_vector() const {
+    return std::vector<T>(value_.data(), value_.data() + size());
+  }
 
   /// The elements where they lie. Valid until this tensor is changed or destroyed.
   [[nodiscard]] std::span<const value_type> values() const& {
@@ -142,6 +145,15 @@ template <class X>
 inline constexpr bool is_tensor = false;
 template <class T, class S, class Device>
 inline constexpr bool is_tensor<Tensor<T, S, Device>> = true;
+
+template <class T, class S>
+struct SameItems<Tensor<T, S>> {
+  static bool test(const Tensor<T, S>& a, const Tensor<T, S>& b)
+    requires std::equality_comparable<T>
+  {
+    return a.dims() == b.dims() && std::ranges::equal(a.values(), b.values());
+  }
+};
 
 struct Access {
   /// What a tensor, a `Variable` or another wrapper holds.

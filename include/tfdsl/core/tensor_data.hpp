@@ -29,8 +29,9 @@ Scalar(T) -> Scalar<T>;
 
 /// A vector, a span, an array or another container of elements of the dtype `T`.
 template <class Values, class T>
-concept ValuesOf = requires(const Values& values) { std::size(values); } &&
-                   SameDtype<std::iter_value_t<decltype(std::begin(std::declval<const Values&>()))>, T>;
+concept ValuesOf = requires(const Values& values) {
+  std::size(values);
+} && SameDtype<std::iter_value_t<decltype(std::begin(std::declval<const Values&>()))>, T>;
 
 namespace detail {
 
@@ -93,7 +94,9 @@ class TensorData {
   }
   void values() const&& = delete;
 
-  [[nodiscard]] std::vector<T> to_vector() const { return {values().begin(), values().end()}; }
+  [[nodiscard]] std::vector<T> to_vector() const {
+    return std::vector<T>(values().begin(), values().end());
+  }
 
   /// Throws `ShapeError` unless there is exactly one value.
   [[nodiscard]] Scalar<T> to_scalar() const {

@@ -173,7 +173,8 @@ struct Lent<X> {
 /// Calls `f(field, tensors...)` for each tensor of a model in the order of `TFDSL_FIELDS`, with the
 /// same tensor of any other models of that structure. If their vectors or optionals differ, it
 /// throws before the first call. `f` may change the tensors of a model that is not const.
-template <class F, Model M, Model... Ms>
+template <class F, class M, class... Ms, class Rule = typename detail::ModelFlaw<M, Ms...>::type>
+  requires detail::NoneBroken<Rule>
 void for_each_field(F&& f, M&& model, Ms&&... others) {
   const Field root = detail::Walk::root();
   if constexpr (sizeof...(Ms) > 0) {
@@ -188,8 +189,5 @@ void for_each_field(F&& f, M&& model, Ms&&... others) {
   };
   detail::Walk::leaves(lend, root, model, others...);
 }
-
-template <class F, class... Ms, class Rule = detail::BrokenIn<detail::ModelFlaw<Ms...>>>
-void for_each_field(F&&, Ms&&...) = delete;
 
 }  // namespace tfdsl

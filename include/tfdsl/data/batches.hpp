@@ -122,26 +122,25 @@ class Batches {
   detail::Value<Index, Cpu> order_;
 };
 
-template <Dataset X>
-Batches<detail::Owned<X>> batches(const X& dataset, IndexType auto batch_size) {
-  return {dataset, static_cast<Index>(batch_size), nullptr};
+template <class X, IndexType Size, class Rule = typename detail::DatasetFlaw<X>::type>
+  requires detail::NoneBroken<Rule>
+auto batches(const X& dataset, Size batch_size) {
+  return Batches<detail::Owned<X>>{dataset, static_cast<Index>(batch_size), nullptr};
 }
 
 /// Every sample once, in a new order on each call.
-template <Dataset X, MutableGenerator G>
-Batches<detail::Owned<X>> shuffled_batches(const X& dataset, IndexType auto batch_size, G&& generator) {
-  return {dataset, static_cast<Index>(batch_size), &generator};
+template <class X, IndexType Size, MutableGenerator G,
+          class Rule = typename detail::DatasetFlaw<X>::type>
+  requires detail::NoneBroken<Rule>
+auto shuffled_batches(const X& dataset, Size batch_size, G&& generator) {
+  return Batches<detail::Owned<X>>{dataset, static_cast<Index>(batch_size), &generator};
 }
 
-template <Dataset X>
-Batches<detail::Owned<X>> shuffled_batches(const X& dataset, IndexType auto batch_size) {
+template <class X, IndexType Size, class Rule = typename detail::DatasetFlaw<X>::type>
+  requires detail::NoneBroken<Rule>
+auto shuffled_batches(const X& dataset, Size batch_size) {
   return shuffled_batches(dataset, batch_size, detail::split_default_generator());
 }
-
-template <class X, class... Rest, class Rule = detail::BrokenIn<detail::DatasetFlaw<X>>>
-void batches(const X&, Rest&&...) = delete;
-template <class X, class... Rest, class Rule = detail::BrokenIn<detail::DatasetFlaw<X>>>
-void shuffled_batches(const X&, Rest&&...) = delete;
 
 }  // namespace data
 }  // namespace tfdsl

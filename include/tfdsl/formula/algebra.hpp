@@ -20,6 +20,10 @@ struct Or;
 struct Not;
 struct Where;
 
+// In a namespace of their own, which argument-dependent lookup does not reach: a compiler would
+// list them among the candidates for a mistake inside `fuse`.
+namespace algebra {
+
 template <Node X>
 constexpr auto operator-(const X& x) {
   if constexpr (is_zero<X>) {
@@ -87,4 +91,12 @@ constexpr auto select(const Test& test, const X& x, const Y& y) {
   }
 }
 
+}  // namespace algebra
+
+using namespace algebra;
+
 }  // namespace tfdsl::detail::formula
+
+namespace tfdsl::detail {
+using namespace formula::algebra;
+}  // namespace tfdsl::detail

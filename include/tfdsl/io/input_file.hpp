@@ -39,7 +39,8 @@ class InputFile {
     offset_ += count;
     int code = Z_OK;
     const std::string_view message = gzerror(file_.get(), &code);
-    if (code == Z_BUF_ERROR) refuse(fmt::format("its gzip stream is truncated at byte {}", offset_));
+    if (code == Z_BUF_ERROR)
+      refuse(fmt::format("its gzip stream is truncated at byte {}", offset_));
     if (code != Z_OK) {
       // zlib's message opens with the path.
       refuse(fmt::format("it is damaged or unreadable after byte {}: {}", offset_,
@@ -51,8 +52,8 @@ class InputFile {
   void read(std::span<std::byte> bytes, const char* what) {
     const std::uintmax_t end = offset_ + bytes.size();
     if (read_some(bytes) == bytes.size()) return;
-    refuse(fmt::format("it is truncated: {} should end at byte {}, but there are only {}", what, end,
-                       offset_));
+    refuse(fmt::format("it is truncated: {} should end at byte {}, but there are only {}", what,
+                       end, offset_));
   }
 
   /// Also makes zlib verify the checksum.

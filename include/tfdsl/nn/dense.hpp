@@ -34,7 +34,15 @@ Value<T, Device> affine(const Value<T, Device>& x, const Value<T, Device>& weigh
   return product(x, weight, bias);
 }
 
+template <class Input, class Width>
+inline constexpr bool has_width =
+    Input::rank >= 1 && can_match(codes<Input>.back(), codes<Width, Input>[0]);
+
 }  // namespace detail
+
+/// The last dimension of `Input` agrees with the one of `Width`.
+template <class Input, class Width>
+concept InputWidthAgrees = detail::has_width<Input, Width>;
 
 namespace nn {
 
@@ -67,7 +75,7 @@ struct Dense {
             detail::Value<T, Device>::filled("Dense", detail::extents_of(weight.dim(1)), {}))) {}
 
   template <class U, class S, class Other>
-    requires SameDtype<T, U> && SameDevice<Device, Other> && InnerDimensionsAgree<S, WeightShape>
+    requires SameDtype<T, U> && SameDevice<Device, Other> && InputWidthAgrees<S, Shape<In>>
   auto operator()(const Tensor<U, S, Other>& x) const {
     using detail::Access;
     return Access::tensor<detail::Splice<S, S::rank - 1, S::rank, BiasShape>>(

@@ -35,7 +35,8 @@ struct SparseCrossEntropy {
     const V logits{pass.input(0)};
     const Labels labels{pass.input(1)};
     const V upstream{pass.gradient()};
-    pass.give(0, pass.is_recorded() ? rule(logits, labels, upstream) : fused(logits, labels, upstream));
+    pass.give(
+        0, pass.is_recorded() ? rule(logits, labels, upstream) : fused(logits, labels, upstream));
   }
 
   /// `upstream * (softmax(logits) - one_hot(labels))`.
@@ -43,8 +44,8 @@ struct SparseCrossEntropy {
     const Extents column = logits.extents.with(logits.extents.rank - 1, 1);
     const auto classes = Labels::make(name, extents_of(logits.extents.back()));
     std::iota(classes.writable(), classes.writable() + classes.extents[0], Index{0});
-    const V one_hot = converted<T>(apply_erased<formula::Equal, Index, Device>(name, erase(classes),
-                                                             erase(reshaped(labels, column))));
+    const V one_hot = converted<T>(apply_erased<formula::Equal, Index, Device>(
+        name, erase(classes), erase(reshaped(labels, column))));
     return apply_primitive<formula::Multiply, T, Device>(
         reshaped(upstream, column),
         apply_primitive<formula::Subtract, T, Device>(softmax_of<false>(logits), one_hot));
@@ -72,7 +73,8 @@ Value<T, Device> cross_entropy(const Value<T, Device>& logits, const Value<T, De
   check_same_sizes(name, logits.extents, labels.extents);
   // A class with no probability and no label costs 0, not 0 * inf.
   const auto term = [](auto log_p, auto label, auto lowest) {
-    return -(label * select(equal(label, formula::zero) && equal(log_p, lowest), formula::zero, log_p));
+    return -(label *
+             select(equal(label, formula::zero) && equal(log_p, lowest), formula::zero, log_p));
   };
   const formula::Number<C> lowest{-std::numeric_limits<C>::infinity()};
   const auto terms =
@@ -93,8 +95,8 @@ Value<T, Device> squared_error(const Value<T, Device>& prediction, const Value<T
 }
 
 template <class Logits, class Other>
-using PerRow =
-    Decode<best_known(codes<Logits>.part(0, Logits::rank - 1), codes<Other, Logits>), Logits, Other>;
+using PerRow = Decode<best_known(codes<Logits>.part(0, Logits::rank - 1), codes<Other, Logits>),
+                      Logits, Other>;
 
 template <class Logits, class Labels>
 inline constexpr bool has_one_label_a_row =

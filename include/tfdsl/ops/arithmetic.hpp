@@ -1,7 +1,9 @@
 #pragma once
 
 // Elementwise ops take tensors by value: one that nothing else holds gives the result its buffer.
-// Each deleted twin names the broken rule, in a third of the lines that a failed constraint takes.
+// Operands have one dtype out of those that `Check` lists, one device, and shapes that broadcast.
+// Otherwise the deleted twin is chosen, and the compiler prints its `Rule`: that takes a third of
+// the lines of a failed constraint, and is as visible to `requires`.
 
 #include <type_traits>
 #include <utility>
@@ -12,37 +14,37 @@
 namespace tfdsl {
 
 /// Integers wrap on overflow.
-template <class A, class B>
-  requires Elementwise<NumberTypes, A, B>
+template <Operand A, Operand B, class Rule = detail::Check<NumberTypes, A, B>>
 auto operator+(A a, B b) {
   return detail::lift<detail::formula::Add>("add", a, b);
 }
-template <class A, class B, class Rule = detail::Broken<NumberTypes, A, B>>
-void operator+(A, B) = delete;
+template <Operand A, Operand B, class Rule = detail::Check<NumberTypes, A, B>>
+  requires detail::Broken<Rule>
+auto operator+(A, B) = delete;
 
-template <class A, class B>
-  requires Elementwise<NumberTypes, A, B>
+template <Operand A, Operand B, class Rule = detail::Check<NumberTypes, A, B>>
 auto operator-(A a, B b) {
   return detail::lift<detail::formula::Subtract>("subtract", a, b);
 }
-template <class A, class B, class Rule = detail::Broken<NumberTypes, A, B>>
-void operator-(A, B) = delete;
+template <Operand A, Operand B, class Rule = detail::Check<NumberTypes, A, B>>
+  requires detail::Broken<Rule>
+auto operator-(A, B) = delete;
 
-template <class A, class B>
-  requires Elementwise<NumberTypes, A, B>
+template <Operand A, Operand B, class Rule = detail::Check<NumberTypes, A, B>>
 auto operator*(A a, B b) {
   return detail::lift<detail::formula::Multiply>("multiply", a, b);
 }
-template <class A, class B, class Rule = detail::Broken<NumberTypes, A, B>>
-void operator*(A, B) = delete;
+template <Operand A, Operand B, class Rule = detail::Check<NumberTypes, A, B>>
+  requires detail::Broken<Rule>
+auto operator*(A, B) = delete;
 
-template <class A, class B>
-  requires Elementwise<FractionalTypes, A, B>
+template <Operand A, Operand B, class Rule = detail::Check<FractionalTypes, A, B>>
 auto operator/(A a, B b) {
   return detail::lift<detail::formula::Divide>("divide", a, b);
 }
-template <class A, class B, class Rule = detail::Broken<FractionalTypes, A, B>>
-void operator/(A, B) = delete;
+template <Operand A, Operand B, class Rule = detail::Check<FractionalTypes, A, B>>
+  requires detail::Broken<Rule>
+auto operator/(A, B) = delete;
 
 template <class X>
   requires OneOf<DtypeOf<X>, SignedTypes>
@@ -55,7 +57,7 @@ namespace detail {
 template <class Allowed, class A, class B>
 struct AssignmentFlaw {};
 template <class Allowed, class A, class B>
-  requires is_tensor<A> && Operands<A, B>
+  requires is_tensor<A> && are_operands<A, B>
 struct AssignmentFlaw<Allowed, A, B> {
   using Target = typename A::shape_type;
   using Other = typename Traits<B>::Dims;
@@ -63,6 +65,10 @@ struct AssignmentFlaw<Allowed, A, B> {
       FirstNonVoid<typename ElementwiseFlaw<Allowed, A, B>::type,
                    Unless<stretches_to<Other, Target>, ResultMustKeepShape<ShapeOf<A, B>, Target>>>;
 };
+
+/// As `Check`, and `B` must broadcast to the tensor `A`, whose sizes stay.
+template <class Allowed, class A, class B>
+using CheckInPlace = typename AssignmentFlaw<Allowed, A, B>::type;
 
 /// `a = Function(a, b)`, in place if nothing else holds `a`. A throw leaves `a` as it was.
 template <class Function, class A, class B>
@@ -79,41 +85,36 @@ A& assign(const char* op, A& a, B& b) {
 
 }  // namespace detail
 
-/// `Elementwise`, and `B` broadcasts to the tensor `A`, whose sizes stay.
-template <class Allowed, class A, class B>
-concept ElementwiseInPlace = detail::passes<detail::AssignmentFlaw<Allowed, A, B>>;
-
-template <class A, class B>
-  requires ElementwiseInPlace<NumberTypes, A, B>
+template <TypedTensor A, Operand B, class Rule = detail::CheckInPlace<NumberTypes, A, B>>
 A& operator+=(A& a, B b) {
   return detail::assign<detail::formula::Add>("add", a, b);
 }
-template <class A, class B, class Rule = detail::BrokenIn<detail::AssignmentFlaw<NumberTypes, A, B>>>
-void operator+=(A&, B) = delete;
+template <TypedTensor A, Operand B, class Rule = detail::CheckInPlace<NumberTypes, A, B>>
+  requires detail::Broken<Rule>
+auto operator+=(A&, B) = delete;
 
-template <class A, class B>
-  requires ElementwiseInPlace<NumberTypes, A, B>
+template <TypedTensor A, Operand B, class Rule = detail::CheckInPlace<NumberTypes, A, B>>
 A& operator-=(A& a, B b) {
   return detail::assign<detail::formula::Subtract>("subtract", a, b);
 }
-template <class A, class B, class Rule = detail::BrokenIn<detail::AssignmentFlaw<NumberTypes, A, B>>>
-void operator-=(A&, B) = delete;
+template <TypedTensor A, Operand B, class Rule = detail::CheckInPlace<NumberTypes, A, B>>
+  requires detail::Broken<Rule>
+auto operator-=(A&, B) = delete;
 
-template <class A, class B>
-  requires ElementwiseInPlace<NumberTypes, A, B>
+template <TypedTensor A, Operand B, class Rule = detail::CheckInPlace<NumberTypes, A, B>>
 A& operator*=(A& a, B b) {
   return detail::assign<detail::formula::Multiply>("multiply", a, b);
 }
-template <class A, class B, class Rule = detail::BrokenIn<detail::AssignmentFlaw<NumberTypes, A, B>>>
-void operator*=(A&, B) = delete;
+template <TypedTensor A, Operand B, class Rule = detail::CheckInPlace<NumberTypes, A, B>>
+  requires detail::Broken<Rule>
+auto operator*=(A&, B) = delete;
 
-template <class A, class B>
-  requires ElementwiseInPlace<FractionalTypes, A, B>
+template <TypedTensor A, Operand B, class Rule = detail::CheckInPlace<FractionalTypes, A, B>>
 A& operator/=(A& a, B b) {
   return detail::assign<detail::formula::Divide>("divide", a, b);
 }
-template <class A, class B,
-          class Rule = detail::BrokenIn<detail::AssignmentFlaw<FractionalTypes, A, B>>>
-void operator/=(A&, B) = delete;
+template <TypedTensor A, Operand B, class Rule = detail::CheckInPlace<FractionalTypes, A, B>>
+  requires detail::Broken<Rule>
+auto operator/=(A&, B) = delete;
 
 }  // namespace tfdsl

@@ -33,9 +33,9 @@ struct GatherRows {
   static V forward(const V& table, const Indices& indices) {
     check_indices("gather", "index", indices, table.extents[0]);
     V rows = V::make("gather", table.extents.splice(0, 1, indices.extents));
-    gather_rows(V::on, IndexedRows<T>{table.data(), rows.writable(), indices.data(),
-                                      indices.extents.count(),
-                                      table.extents.count(1, table.extents.rank)});
+    gather_rows(
+        V::on, IndexedRows<T>{table.data(), rows.writable(), indices.data(),
+                              indices.extents.count(), table.extents.count(1, table.extents.rank)});
     return rows;
   }
 
@@ -73,7 +73,8 @@ struct ScatterRows {
     using C = Compute<T>;
     const auto sums = Value<C, Device>::filled("gather", extents_of(sparse.capacity), {});
     for (const Deferred::Rows& rows : sparse.rows) {
-      const auto values = converted<C>(V{{rows.values, {}, extents_of(rows.count, sparse.row_size)}});
+      const auto values =
+          converted<C>(V{{rows.values, {}, extents_of(rows.count, sparse.row_size)}});
       scatter_add_rows(V::on, IndexedRows<C>{values.data(), sums.writable(),
                                              static_cast<const Index*>(data_of(rows.indices)),
                                              rows.count, sparse.row_size});
@@ -87,7 +88,8 @@ struct ScatterRows {
 /// The rows of `table` that `indices` names: [N, rest...] and [dims...] give [dims..., rest...].
 /// The table's gradient is held as those rows, and made dense only if it is read.
 template <TensorType T, class S, class Device, OneOf<IntegerTypes> I, class Dims, class Other>
-  requires SameDevice<Device, Other> && RankAtLeast<S, 1> && RankWithinLimit<S::rank - 1 + Dims::rank>
+  requires SameDevice<Device, Other> && RankAtLeast<S, 1> &&
+           RankWithinLimit<S::rank - 1 + Dims::rank>
 auto gather(const Tensor<T, S, Device>& table, const Tensor<I, Dims, Other>& indices) {
   return detail::Access::tensor<detail::Splice<S, 0, 1, Dims>>(
       detail::run(detail::GatherRows<detail::Canonical<T>, Device>{}, detail::Access::value(table),

@@ -68,30 +68,24 @@ auto sigmoid(X x) {
 }
 
 /// Where a real base is not positive, the exponent gets no gradient.
-template <class A, class B>
-  requires Elementwise<FractionalTypes, A, B>
+template <Operand A, Operand B, class Rule = detail::Check<FractionalTypes, A, B>>
+  requires detail::NoneBroken<Rule>
 auto pow(A a, B b) {
   return detail::lift<detail::formula::Pow>("pow", a, b);
 }
-template <class A, class B, class Rule = detail::Broken<FractionalTypes, A, B>>
-void pow(A, B) = delete;
 
 /// NaN if either is. A tie gives the whole gradient to `a`.
-template <class A, class B>
-  requires Elementwise<RealTypes, A, B>
+template <Operand A, Operand B, class Rule = detail::Check<RealTypes, A, B>>
+  requires detail::NoneBroken<Rule>
 auto maximum(A a, B b) {
   return detail::lift<detail::formula::Maximum>("maximum", a, b);
 }
-template <class A, class B, class Rule = detail::Broken<RealTypes, A, B>>
-void maximum(A, B) = delete;
 
 /// NaN if either is. A tie gives the whole gradient to `a`.
-template <class A, class B>
-  requires Elementwise<RealTypes, A, B>
+template <Operand A, Operand B, class Rule = detail::Check<RealTypes, A, B>>
+  requires detail::NoneBroken<Rule>
 auto minimum(A a, B b) {
   return detail::lift<detail::formula::Minimum>("minimum", a, b);
 }
-template <class A, class B, class Rule = detail::Broken<RealTypes, A, B>>
-void minimum(A, B) = delete;
 
 }  // namespace tfdsl

@@ -59,8 +59,9 @@ struct MatMul {
     if (transpose_a) sizes[last - 1] = a.extents[last];
     V result = V::make("matmul", sizes);
     const int batch_axes = b.extents.rank - 2;
-    gemm(V::on, Product<T>{a.data(), b.data(), bias, result.writable(), sizes.count(0, batch_axes),
-                           sizes.count(batch_axes, last), columns, depth, transpose_a, transpose_b});
+    gemm(V::on,
+         Product<T>{a.data(), b.data(), bias, result.writable(), sizes.count(0, batch_axes),
+                    sizes.count(batch_axes, last), columns, depth, transpose_a, transpose_b});
     return result;
   }
 };
@@ -86,7 +87,7 @@ template <class T, class Device>
 Value<T, Device> batched_product(const Value<T, Device>& a, Axes a_stretches,
                                  const Value<T, Device>& b, Axes b_stretches) {
   const Array heads[] = {{{}, {}, leading(a.extents)}, {{}, {}, leading(b.extents)}};
-  const Operand operands[] = {{&heads[0], a_stretches}, {&heads[1], b_stretches}};
+  const Input operands[] = {{&heads[0], a_stretches}, {&heads[1], b_stretches}};
   const Extents batch = broadcast_extents("matmul: leading dimensions", operands);
   return product(stretched(a, a.extents.splice(0, a.extents.rank - 2, batch)),
                  stretched(b, b.extents.splice(0, b.extents.rank - 2, batch)));
@@ -101,10 +102,11 @@ constexpr Extents matmul_codes(const Extents& a, const Extents& b) {
 
 template <class A, class B>
 inline constexpr bool inner_sizes_match =
-    A::rank >= 1 && B::rank >= 2 && can_match(codes<A>.back(), codes<B, A>[B::rank - 2]);
+    A::rank >= 2 && B::rank >= 2 && can_match(codes<A>.back(), codes<B, A>[B::rank - 2]);
 
 template <class A, class B>
-inline constexpr bool leading_sizes_broadcast = can_broadcast(leading(codes<A>), leading(codes<B, A>));
+inline constexpr bool leading_sizes_broadcast =
+    can_broadcast(leading(codes<A>), leading(codes<B, A>));
 
 }  // namespace detail
 

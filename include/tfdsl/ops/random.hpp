@@ -50,8 +50,9 @@ inline Value<Index, Cpu> shuffled_positions(Generator& generator, Index count) {
 template <OneOf<FloatTypes> T, ShapeType S, MutableGenerator G, IndexType... Sizes>
   requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
 auto random_uniform(G&& generator, Sizes... sizes) {
-  return detail::Access::tensor<detail::Normal<S>>(detail::draw<T>(
-      "random_uniform", generator, detail::extents_for<S>(sizes...), detail::Distribution::uniform));
+  return detail::Access::tensor<detail::Normal<S>>(detail::draw<T>("random_uniform", generator,
+                                                                   detail::extents_for<S>(sizes...),
+                                                                   detail::Distribution::uniform));
 }
 
 template <OneOf<FloatTypes> T, ShapeType S, IndexType... Sizes>

@@ -72,8 +72,8 @@ struct Prod {
   }
 
   /// The slope of an element is the product of the others: that of the others that are not zero,
-  /// times that of the other zeros. A single other zero is kept as a factor, though it is 0, so that
-  /// second derivatives are right too.
+  /// times that of the other zeros. A single other zero is kept as a factor, though it is 0, so
+  /// that second derivatives are right too.
   void backward(Backward& pass) const {
     using formula::one;
     using formula::zero;
@@ -88,9 +88,10 @@ struct Prod {
       return gradient * (product / factor) *
              select(equal(others, zero), one, select(equal(others, one), zero_sum - own, zero));
     };
-    pass.give(0, map_values<T, Device>("grad", slope, is_zero, factors, run(Prod{axes, kept}, factors),
-                                       zeros, summed(converted<T>(is_zero), axes, kept),
-                                       summed(zeros, axes, kept), reshaped(V{pass.gradient()}, kept)));
+    pass.give(0,
+              map_values<T, Device>("grad", slope, is_zero, factors, run(Prod{axes, kept}, factors),
+                                    zeros, summed(converted<T>(is_zero), axes, kept),
+                                    summed(zeros, axes, kept), reshaped(V{pass.gradient()}, kept)));
   }
 };
 
@@ -116,8 +117,8 @@ Value<T, Device> averaged(const Value<T, Device>& x, Axes axes, const Extents& r
   }
   if constexpr (std::is_integral_v<T>) count = std::max<Index>(count, 1);
   const Value<C, Device> total = summed(cast_value<C>(x), axes, result);
-  return cast_value<T>(apply_erased<formula::Divide, C, Device>("mean", erase(total),
-                                             formula::Number<C>{C(static_cast<Real<C>>(count))}));
+  return cast_value<T>(apply_erased<formula::Divide, C, Device>(
+      "mean", erase(total), formula::Number<C>{C(static_cast<Real<C>>(count))}));
 }
 
 template <class Op, class V = typename Op::V>

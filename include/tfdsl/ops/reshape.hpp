@@ -112,8 +112,9 @@ template <ShapeType To, TensorType T, class From, class Device, IndexType... Siz
 auto reshape(const Tensor<T, From, Device>& x, Sizes... sizes) {
   const auto& value = detail::Access::value(x);
   return detail::Access::tensor<detail::Normal<To>>(detail::reshaped(
-      value, detail::reshape_extents(value.extents, detail::codes<To>,
-                                     detail::reshape_sources<From, To>, detail::extents_of(sizes...))));
+      value,
+      detail::reshape_extents(value.extents, detail::codes<To>, detail::reshape_sources<From, To>,
+                              detail::extents_of(sizes...))));
 }
 
 /// Inserts a dimension of size 1, which becomes the result's `Axis`.

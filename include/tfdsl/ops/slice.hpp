@@ -118,7 +118,8 @@ inline constexpr bool agree_but_along = Joined<Axis, Shapes...>::agree;
 
 template <class S, int Axis, Index Begin, Index Size>
 inline constexpr bool holds_range =
-    Begin >= 0 && Size >= 0 && (!is_static_code(code_at<S, Axis>) || Begin + Size <= code_at<S, Axis>);
+    Begin >= 0 && Size >= 0 &&
+    (!is_static_code(code_at<S, Axis>) || Begin + Size <= code_at<S, Axis>);
 
 }  // namespace detail
 

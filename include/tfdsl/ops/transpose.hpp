@@ -39,8 +39,8 @@ template <int... Axis, TensorType T, class S, class Device>
           AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
 auto transpose(const Tensor<T, S, Device>& x) {
   constexpr detail::Extents order = detail::permutation<S::rank, Axis...>;
-  return detail::Access::tensor<detail::Decode<detail::codes<S>.permuted(order), S>>(
-      detail::run(detail::Transpose<detail::Canonical<T>, Device>{order}, detail::Access::value(x)));
+  return detail::Access::tensor<detail::Decode<detail::codes<S>.permuted(order), S>>(detail::run(
+      detail::Transpose<detail::Canonical<T>, Device>{order}, detail::Access::value(x)));
 }
 
 }  // namespace tfdsl

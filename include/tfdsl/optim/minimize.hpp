@@ -17,9 +17,10 @@ namespace tfdsl {
 /// `minimize_with` calls during the backward pass for each gradient as it is completed. `position`
 /// counts the fields in the order of `for_each_field`. The step may still be abandoned after that.
 template <class Optimizer, class M>
-concept Minimizer = Model<M> && requires(Optimizer& minimizer, M& model, const Gradients<M>& gradients) {
-  minimizer(model, gradients);
-};
+concept Minimizer =
+    Model<M> && requires(Optimizer& minimizer, M& model, const Gradients<M>& gradients) {
+      minimizer(model, gradients);
+    };
 
 struct MinimizeOptions {
   /// Lets a trainable field that the loss does not reach take a zero gradient.
@@ -33,20 +34,19 @@ struct MinimizerMustAcceptModel;
 
 template <class Optimizer, class M>
 struct MinimizerFlaw
-    : std::type_identity<Unless<Minimizer<Optimizer, M>, MinimizerMustAcceptModel<Optimizer, M>>> {};
+    : std::type_identity<Unless<Minimizer<Optimizer, M>, MinimizerMustAcceptModel<Optimizer, M>>> {
+};
 /// The library's minimizers can say what they object to.
 template <class Optimizer, class M>
   requires requires { typename Optimizer::template Flaw<M&, Gradients<M>>; }
 struct MinimizerFlaw<Optimizer, M> : Optimizer::template Flaw<M&, Gradients<M>> {};
 
-template <class Optimizer, class F, class M>
-struct StepFlaw : GradFlaw<F, M> {};
-template <class Optimizer, class F, class M>
-  requires passes<GradFlaw<F, M>>
-struct StepFlaw<Optimizer, F, M>
-    : FirstOf<Unless<is_writable<M>, ModelMustNotBeConstOrTemporary<M>>,
-              typename MinimizerFlaw<std::remove_reference_t<Optimizer>,
-                                     std::remove_cvref_t<M>>::type> {};
+template <class Optimizer, class M>
+struct StepFlaw : DifferentiableFlaw<M> {};
+template <class Optimizer, Differentiable M>
+struct StepFlaw<Optimizer, M> : FirstOf<Unless<is_writable<M>, ModelMustNotBeConstOrTemporary<M>>,
+                                        typename MinimizerFlaw<std::remove_reference_t<Optimizer>,
+                                                               std::remove_cvref_t<M>>::type> {};
 
 /// The copy of a model for one step. If copying it calls malloc, as for a vector of layers, the
 /// thread keeps the emptied copy and assigns to it in the next step.
@@ -101,16 +101,16 @@ inline void commit_states(ModelView model, PoolVector<Array>& states) {
 
 }  // namespace detail
 
-/// `F` is a loss of the model `M`, which is writable and which `Optimizer` is a `Minimizer` of.
-template <class Optimizer, class F, class M>
-concept TrainingStep = detail::passes<detail::StepFlaw<Optimizer, F, M>>;
+/// `M` is `Differentiable` and can be written, and `Optimizer` is a `Minimizer` of it.
+template <class M, class Optimizer>
+concept TrainableBy = detail::passes<detail::StepFlaw<Optimizer, M>>;
 
 /// One training step: differentiates `loss(model)`, has `minimizer` update the model, commits its
 /// `State`, and returns the loss from before the step. If anything throws, the model is unchanged.
 /// A trainable field that the loss does not reach is a `ValueError`, unless the options allow it.
-template <class Optimizer, class F, class M>
-  requires TrainingStep<Optimizer, F, M>
-auto minimize_with(Optimizer&& minimizer, F&& loss, M&& model, MinimizeOptions options = {}) {
+template <class Optimizer, class F, TrainableBy<Optimizer> M>
+auto minimize_with(Optimizer&& minimizer, F&& loss, M&& model, MinimizeOptions options = {})
+    -> detail::IfScalar<decltype(detail::try_loss<M>(loss, 0))> {
   using detail::ModelView;
   detail::WorkingCopy<Gradients<M>> working(model);
   detail::Differentiation pass(ModelView::of(working.copy));
@@ -129,8 +129,11 @@ auto minimize_with(Optimizer&& minimizer, F&& loss, M&& model, MinimizeOptions o
   return value;
 }
 
-template <class Optimizer, class F, class M,
-          class Rule = detail::BrokenIn<detail::StepFlaw<Optimizer, F, M>>>
-void minimize_with(Optimizer&&, F&&, M&&, MinimizeOptions = {}) = delete;
+template <
+    class Optimizer, class F, class M,
+    class Loss = decltype(detail::try_loss<M>(std::declval<F&>(), 0)),
+    class Rule = detail::BrokenIn<detail::FirstOf<typename detail::StepFlaw<Optimizer, M>::type,
+                                                  typename detail::ResultFlaw<Loss>::type>>>
+Tensor<float, Shape<>> minimize_with(Optimizer&&, F&&, M&&, MinimizeOptions = {}) = delete;
 
 }  // namespace tfdsl

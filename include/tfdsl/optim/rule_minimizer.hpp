@@ -124,24 +124,22 @@ class RuleMinimizer {
 
   template <class M, class G>
   struct Flaw
-      : FirstOf<typename DifferentiableFlaw<M>::type,
-                Unless<is_writable<M>, ModelMustNotBeConstOrTemporary<M>>,
-                typename WeightsFlaw<T, typename TreeOf<M>::Trained>::type,
-                Unless<std::is_same_v<Owned<M>, Owned<G>>, GradientsMustHaveModelType<Owned<M>, G>>> {
-  };
+      : FirstOf<
+            typename DifferentiableFlaw<M>::type,
+            Unless<is_writable<M>, ModelMustNotBeConstOrTemporary<M>>,
+            typename WeightsFlaw<T, typename TreeOf<M>::Trained>::type,
+            Unless<std::is_same_v<Owned<M>, Owned<G>>, GradientsMustHaveModelType<Owned<M>, G>>> {};
 
   RuleMinimizer() = default;
   explicit RuleMinimizer(const Config& settings) : config(settings) { Rule::check(config); }
 
   /// Takes one step, or throws and changes nothing.
-  template <class M, class G>
-    requires passes<Flaw<M, G>>
+  template <class M, class G, class BrokenRule = typename Flaw<M, G>::type>
+    requires NoneBroken<BrokenRule>
   void operator()(M&& model, const G& gradients) {
     step<typename WeightsFlaw<T, typename TreeOf<M>::Trained>::Device>(ModelView::of(model),
                                                                        ModelView::of(gradients));
   }
-  template <class M, class G, class Broken = BrokenIn<Flaw<M, G>>>
-  void operator()(M&&, const G&) = delete;
 
   [[nodiscard]] std::int64_t step_count() const { return steps_; }
 
@@ -172,7 +170,8 @@ class RuleMinimizer {
                          Rule::name, weights.entries.size(), state.size() / slots);
       }
       for (std::size_t i = 0; i < weights.entries.size(); ++i) {
-        weights.check_sizes_of(weights.entries[i], state[i * slots].extents, "in earlier steps had");
+        weights.check_sizes_of(weights.entries[i], state[i * slots].extents,
+                               "in earlier steps had");
       }
     }
   }
@@ -209,22 +208,22 @@ class RuleMinimizer {
 
 // Outside the class, so that it is not inline and can be precompiled.
 template <class T, class Rule>
-  template <class Device>
-  void RuleMinimizer<T, Rule>::step(ModelView model, ModelView gradients) {
-    Rule::check(config);
-    Weights weights(Rule::name, model, gradients);
-    std::vector<Array> fresh = steps_ == 0 ? make_slots<Device>(weights) : std::vector<Array>();
-    std::vector<Array>& state = steps_ == 0 ? fresh : slots_;
-    check_slots(weights, state);
-    for (const Weights::Entry& entry : weights.entries) {
-      static_cast<void>(entry.gradient.bytes());
-      Value<T, Device>::unshare(*entry.weight);
-    }
-    for (Array& slot : state) Value<C, Device>::unshare(slot);
-
-    // Nothing below can fail.
-    update<Device>(weights, state.data(), std::make_integer_sequence<int, int{slots}>{});
-    if (steps_++ == 0) slots_ = std::move(fresh);
+template <class Device>
+void RuleMinimizer<T, Rule>::step(ModelView model, ModelView gradients) {
+  Rule::check(config);
+  Weights weights(Rule::name, model, gradients);
+  std::vector<Array> fresh = steps_ == 0 ? make_slots<Device>(weights) : std::vector<Array>();
+  std::vector<Array>& state = steps_ == 0 ? fresh : slots_;
+  check_slots(weights, state);
+  for (const Weights::Entry& entry : weights.entries) {
+    static_cast<void>(entry.gradient.bytes());
+    Value<T, Device>::unshare(*entry.weight);
   }
+  for (Array& slot : state) Value<C, Device>::unshare(slot);
+
+  // Nothing below can fail.
+  update<Device>(weights, state.data(), std::make_integer_sequence<int, int{slots}>{});
+  if (steps_++ == 0) slots_ = std::move(fresh);
+}
 
 }  // namespace tfdsl::detail

@@ -28,6 +28,16 @@ struct Elements : std::type_identity<Pack<Ts...>> {};
 template <template <class> class F, class... Ts>
 struct Elements<F, TypeList<Ts...>> : std::type_identity<Pack<Ts...>> {};
 
+/// How a list compares two items. Tensors have their own way, since their `==` is elementwise.
+template <class T>
+struct SameItems {
+  static constexpr bool test(const T& a, const T& b)
+    requires std::equality_comparable<T>
+  {
+    return a == b;
+  }
+};
+
 template <template <class> class F, class Types>
 class ListBase;
 
@@ -79,10 +89,11 @@ class ListBase<F, Pack<Ts...>> {
   }
 
   friend constexpr bool operator==(const ListBase& a, const ListBase& b)
-    requires(std::equality_comparable<F<Ts>> && ...)
+    requires(requires(const F<Ts>& item) { SameItems<F<Ts>>::test(item, item); } && ...)
   {
     return a.unpack([&](const auto&... left) {
-      return b.unpack([&](const auto&... right) { return ((left == right) && ...); });
+      return b.unpack(
+          [&](const auto&... right) { return (SameItems<F<Ts>>::test(left, right) && ...); });
     });
   }
 

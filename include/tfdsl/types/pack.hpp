@@ -40,10 +40,6 @@ struct FirstOf<void, Rest...> : FirstOf<Rest...> {};
 template <class... Ts>
 using FirstNonVoid = typename FirstOf<Ts...>::type;
 
-/// `Rule` if it is broken, else `void`. `FirstNonVoid` of several is what a compile error names.
-template <bool Holds, class Rule>
-using Unless = std::conditional_t<Holds, void, Rule>;
-
 template <class... Packs>
 struct Unite : std::type_identity<Pack<>> {};
 template <class... Ts>

@@ -133,7 +133,7 @@ consteval auto merge() {
   } else if constexpr (is_among<Dynamic, Tag<Outer>, Tag<Inner>>) {
     return Dynamic{};
   } else {
-    return Merged<dimension<Parts, 0>, dimension<Parts, 1>>{};
+    return []<auto A, auto B>(Shape<A, B>) { return Merged<A, B>{}; }(Normal<Parts>{});
   }
 }
 

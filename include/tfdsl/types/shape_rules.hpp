@@ -118,8 +118,8 @@ template <class S, int Rank>
 inline constexpr bool has_rank_at_least = S::rank >= Rank;
 
 template <class S, std::size_t Count>
-inline constexpr bool can_hold =
-    count_run_time(codes<S>) > 0 || codes<S>.count() == static_cast<Index>(Count);
+inline constexpr bool can_hold = count_run_time(codes<S>) > 0 ||
+                                 codes<S>.count() == static_cast<Index>(Count);
 
 template <class S>
 inline constexpr bool can_be_one_element = [] {

@@ -87,7 +87,8 @@ class BlockedProduct {
       own.data = static_cast<T*>(scratch->data) + member * scratch_size_;
       const Index block = task % blocks;
       run_block(task / blocks, share(product_.rows, tile_rows, block / column_blocks_, row_blocks_),
-                share(product_.columns, tile_columns<T>, block % column_blocks_, column_blocks_), own);
+                share(product_.columns, tile_columns<T>, block % column_blocks_, column_blocks_),
+                own);
     });
   }
 

@@ -17,12 +17,13 @@ inline Index find_outside(On<Cpu> /*device*/, const Index* indices, Index count,
 template <class T>
 void gather_rows(On<Cpu> /*device*/, const IndexedRows<T>& job) {
   if (job.row_size == 0) return;
-  cpu::copy_in_parallel<T>(job.count, 2 * cpu::grain_for(job.row_size), [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) {
-      cpu::read_run(job.input + job.indices[i] * job.row_size, 1, job.output + i * job.row_size,
-                    job.row_size);
-    }
-  });
+  cpu::copy_in_parallel<T>(job.count, 2 * cpu::grain_for(job.row_size),
+                           [&](Index begin, Index end) {
+                             for (Index i = begin; i < end; ++i) {
+                               cpu::read_run(job.input + job.indices[i] * job.row_size, 1,
+                                             job.output + i * job.row_size, job.row_size);
+                             }
+                           });
 }
 
 /// `output[indices[i]] += input[i]`, in the order of `i`: threads divide the columns.

@@ -28,9 +28,6 @@
 #define TFDSL_INSTRUCTION_SET portable
 #endif
 
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wignored-attributes"  // on vector types as template arguments
-
 namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET {
 
 namespace simd = Eigen::internal;
@@ -146,12 +143,16 @@ Packet<T> multiply_add(Packet<T> a, Packet<T> b, Packet<T> c) {
   return {simd::pmadd(a.lanes, b.lanes, c.lanes)};
 }
 
+/// Deduces the packet's type, whose attributes g++ warns about in a written template argument.
+template <int Count, class Native>
+simd::PacketBlock<Native, Count> block_of(Native packet);
+
 /// Transposes a square of `lane_count<T>` rows.
 template <class T>
 void transpose_square(const T* from, [[maybe_unused]] Index from_stride, T* to,
                       [[maybe_unused]] Index to_stride) {
   if constexpr (Vectorised<T>) {
-    simd::PacketBlock<typename Packet<T>::Native, lane_count<T>> square;
+    decltype(block_of<lane_count<T>>(load(from).lanes)) square;
 #pragma GCC unroll 16
     for (int row = 0; row < lane_count<T>; ++row) {
       square.packet[row] = load(from + row * from_stride).lanes;
@@ -219,7 +220,8 @@ template <std::same_as<float> T> Packet<T> compute(formula::Cos, Packet<T> x) { 
 /// Eigen gives a subnormal for -inf. Here all that would be subnormal is 0, as in TensorFlow.
 template <class T>
 Packet<T> compute(formula::Exp, Packet<T> x) {
-  constexpr T lowest = std::is_same_v<T, float> ? static_cast<T>(-87.3365) : static_cast<T>(-708.396);
+  constexpr T lowest =
+      std::is_same_v<T, float> ? static_cast<T>(-87.3365) : static_cast<T>(-708.396);
   const auto vanishes = simd::pcmp_lt(x.lanes, splat(lowest).lanes);
   return {simd::pandnot(simd::pexp(simd::pandnot(x.lanes, vanishes)), vanishes)};
 }
@@ -240,5 +242,3 @@ Packet<T> compute(formula::Sqrt, Packet<T> x) {
 }
 
 }  // namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET
-
-#pragma GCC diagnostic pop

@@ -25,7 +25,8 @@ template <class Function, class T>
     Lanes<T> chains[fold_chains] = {total, total, total, total};
     for (; i + fold_chains * lanes <= length; i += fold_chains * lanes) {
 #pragma GCC unroll 4
-      for (int k = 0; k < fold_chains; ++k) chains[k] = combine(chains[k], load(row + i + k * lanes));
+      for (int k = 0; k < fold_chains; ++k)
+        chains[k] = combine(chains[k], load(row + i + k * lanes));
     }
     total = combine(combine(chains[0], chains[1]), combine(chains[2], chains[3]));
   }
@@ -56,7 +57,8 @@ template <class Function, class T>
       store(to + i, fold(load(to + i), top + i, rows, [](const T* at) { return load(at); }));
     }
     if (whole == width) continue;
-    tail = fold(tail, top + whole, rows, [&](const T* at) { return load_first(at, width - whole); });
+    tail =
+        fold(tail, top + whole, rows, [&](const T* at) { return load_first(at, width - whole); });
   }
   if (whole < width) store_first(to + whole, tail, width - whole);
 }

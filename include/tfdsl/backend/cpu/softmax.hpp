@@ -51,7 +51,8 @@ template <class T>
 template <class T>
 void scaled_softmax_row(const T* row, Index count, T scale, T* to) {
   const Lanes<T> factor = splat(scale / exponentiate_row(row, count, to).total);
-  map_row(to, to, count, [&](const Lanes<T>& x) { return compute(formula::Multiply{}, x, factor); });
+  map_row(to, to, count,
+          [&](const Lanes<T>& x) { return compute(formula::Multiply{}, x, factor); });
 }
 
 template <class T, class Work>

@@ -76,7 +76,9 @@ class Team {
     Index members;
 
     [[nodiscard]] Index pack() const { return front | back << 24 | members << 48; }
-    static Queue unpack(Index bits) { return {bits & max_tasks, bits >> 24 & max_tasks, bits >> 48}; }
+    static Queue unpack(Index bits) {
+      return {bits & max_tasks, bits >> 24 & max_tasks, bits >> 48};
+    }
     [[nodiscard]] bool has_work_for(int member) const { return front < back && member < members; }
   };
 
@@ -165,14 +167,15 @@ template <class Work>
 void parallel_for(Index count, Index grain, const Work& work) {
   const int members = count < 2 * grain ? 1 : team.size();
   const Index step = members == 1 ? count : round_up(divide_up(count, Index{8} * members), grain);
-  parallel_tasks(members == 1 ? Index{count > 0} : divide_up(count, step), members,
-                 [&](Index task, int /*member*/) {
-                   work(task * step, std::min(count, (task + 1) * step));
-                 });
+  parallel_tasks(
+      members == 1 ? Index{count > 0} : divide_up(count, step), members,
+      [&](Index task, int /*member*/) { work(task * step, std::min(count, (task + 1) * step)); });
 }
 
 /// The grain for items that each hold `size` elements.
-constexpr Index grain_for(Index size) { return divide_up(parallel_grain, std::max<Index>(size, 1)); }
+constexpr Index grain_for(Index size) {
+  return divide_up(parallel_grain, std::max<Index>(size, 1));
+}
 
 }  // namespace detail::cpu
 

@@ -1,0 +1,80 @@
+"""Times the compiler on tfdsl's programs and their LibTorch twin, with no cache."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from environments import COMPILER, ROOT, libtorch_flags
+
+SOURCES = ROOT / "bench" / "compile"
+
+# A name, what is timed over what, and the most that the ratio should be.
+RATIOS = [
+    ("header_only", "policy_train", "policy_train_libtorch", 0.5),
+    ("precompiled", "policy_train_precompiled", "policy_train_libtorch", 0.25),
+    ("types", "types.hpp", "Eigen/Core", 1 / 3),
+    ("layers", "50_layers", "5_layers", 2.0),
+]
+
+
+def eigen_flags() -> list[str]:
+    """Asks pkg-config, and falls back on the folder that most systems use."""
+    try:
+        found = subprocess.check_output(["pkg-config", "--cflags-only-I", "eigen3"], text=True)
+    except (OSError, subprocess.CalledProcessError):
+        found = "-I/usr/include/eigen3"
+    return [part for flag in found.split() for part in ("-isystem", flag[2:])]
+
+
+def seconds(command: list[str]) -> float:
+    start = time.perf_counter()
+    subprocess.run(command, check=True)
+    return time.perf_counter() - start
+
+
+def report(rounds: int) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        kernels, program = f"{scratch}/kernels.o", f"{scratch}/program"
+        compiler = [COMPILER, "-std=c++20", "-O2", "-o", program]
+        plain = [*compiler, f"-I{ROOT}/include", *eigen_flags()]
+        native = [*plain, "-march=native"]
+        policy = str(SOURCES / "policy_train.cpp")
+        layers = str(SOURCES / "layers.cpp")
+        precompiled = [*native, "-DTFDSL_PRECOMPILED_KERNELS", policy, kernels, "-lfmt"]
+
+        def including(header: str) -> list[str]:
+            return [*plain, "-c", "-include", header, "-xc++", "/dev/null"]
+
+        once = seconds([*native, "-c", str(ROOT / "cmake" / "kernels.cpp")])
+        Path(program).rename(kernels)
+        print(f"kernels\tseconds\t{once:.2f}", flush=True)
+
+        twin = str(SOURCES / "policy_train_libtorch.cpp")
+        commands = {
+            "policy_train": [*native, policy, "-lfmt"],
+            "policy_train_precompiled": precompiled,
+            "policy_train_libtorch": [*compiler, twin, *libtorch_flags()],
+            "types.hpp": including("tfdsl/types.hpp"),
+            "Eigen/Core": including("Eigen/Core"),
+            "5_layers": [*native, "-DLAYERS=5", layers, "-lfmt"],
+            "50_layers": [*native, "-DLAYERS=50", layers, "-lfmt"],
+        }
+        times: dict[str, list[float]] = {name: [] for name in commands}
+        for number in range(1, rounds + 1):
+            print(f"round {number} of {rounds}", file=sys.stderr)
+            for name, command in commands.items():
+                times[name].append(seconds(command))
+        medians = {name: statistics.median(values) for name, values in times.items()}
+        for name, median in medians.items():
+            print(f"{name}\tseconds\t{median:.2f}")
+        for name, over, under, most in RATIOS:
+            print(f"{name}\tratio\t{medians[over] / medians[under]:.2f}\t(at most {most:.2f})")
+
+        debug = {"debug_precompiled": precompiled, "debug_header_only": commands["policy_train"]}
+        for name, command in debug.items():
+            subprocess.run([*command, "-O0", "-g"], check=True)
+            step = float(subprocess.check_output([program], text=True).split()[0])
+            print(f"{name}\tmicroseconds\t{step:.1f}")

@@ -1,0 +1,48 @@
+"""Installs the peers from conda-forge, each in an environment of its own."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "tfdsl", "peers")
+COMPILER = os.environ.get("CXX", "g++")
+PACKAGES = {"libtorch": ["pytorch-cpu"], "jax": ["jaxlib=*=cpu*", "jax", "optax"]}
+
+
+def environment(peer: str) -> Path:
+    prefix = CACHE / peer
+    if not (prefix / "bin" / "python").exists():
+        installer = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None)
+        if installer is None:
+            sys.exit("error: the peers need micromamba, mamba or conda on the PATH")
+        print(f"Installing {' '.join(PACKAGES[peer])} into {prefix}", file=sys.stderr)
+        command = [installer, "create", "-y", "-q", "-p", str(prefix)]
+        command += ["--override-channels", "-c", "conda-forge", *PACKAGES[peer]]
+        subprocess.run(command, stdout=sys.stderr, check=True)
+    return prefix
+
+
+def libtorch_flags() -> list[str]:
+    """What follows the source file in the command that builds a LibTorch program."""
+    prefix = environment("libtorch")
+    return [
+        *("-isystem", f"{prefix}/include", "-isystem", f"{prefix}/include/torch/csrc/api/include"),
+        *(f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-Wl,--allow-shlib-undefined"),
+        *("-ltorch_cpu", "-lc10"),
+    ]
+
+
+def peer_commands() -> list[list[str]]:
+    """The programs that time the workloads, to which their names are appended."""
+    source = ROOT / "bench" / "peers" / "libtorch_peer.cpp"
+    program = ROOT / "build" / "libtorch_peer"
+    flags = libtorch_flags()
+    if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
+        print("Building the LibTorch peer", file=sys.stderr)
+        command = [COMPILER, "-std=c++20", "-O2", str(source), *flags, "-o", str(program)]
+        subprocess.run(command, check=True)
+    python = environment("jax") / "bin" / "python"
+    return [[str(program)], [str(python), "-B", str(source.with_name("jax_peer.py"))]]

@@ -1,0 +1,54 @@
+find_package(Catch2 REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+# Also holds the precompiled header that all suites share.
+add_library(test_main OBJECT support/main.cpp)
+target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_main PUBLIC tfdsl::io Catch2::Catch2 tfdsl_warnings)
+add_library(test_header OBJECT support/empty.cpp)
+target_link_libraries(test_header PRIVATE test_main)
+target_precompile_headers(test_header PRIVATE support/test.hpp)
+
+# One program for each folder of the library, and one that replaces the allocator.
+foreach(suite IN ITEMS types formula storage backend core ops autodiff optim nn data io allocation)
+  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
+  add_executable(test_${suite} ${sources})
+  target_link_libraries(test_${suite} PRIVATE test_main)
+  target_precompile_headers(test_${suite} REUSE_FROM test_header)
+  add_test(NAME ${suite} COMMAND test_${suite})
+endforeach()
+
+foreach(check IN ITEMS layering examples)
+  add_test(NAME ${check}
+    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/test_${check}.py)
+endforeach()
+set_tests_properties(examples PROPERTIES ENVIRONMENT EXAMPLES=${PROJECT_BINARY_DIR}/examples)
+
+add_test(NAME install
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/install
+    -DCOMPILER=${CMAKE_CXX_COMPILER} "-DPREFIXES=${CMAKE_PREFIX_PATH}" -DPRECOMPILED=${PROJECT_BINARY_DIR}
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/install/check.cmake)
+
+set(include_folders ${PROJECT_SOURCE_DIR}/include)
+foreach(library IN ITEMS Eigen3::Eigen Boost::headers fmt::fmt)
+  get_target_property(folders ${library} INTERFACE_INCLUDE_DIRECTORIES)
+  list(APPEND include_folders ${folders})
+endforeach()
+list(TRANSFORM include_folders PREPEND --include=)
+
+# The length of a message depends on the compiler's version, so these two are named.
+foreach(compiler IN ITEMS g++-12 clang++-19)
+  find_program(path_of_${compiler} ${compiler})
+  add_test(NAME compile_errors_${compiler}
+    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/check.py
+      --compiler ${path_of_${compiler}} ${include_folders})
+  set_tests_properties(compile_errors_${compiler} PROPERTIES COST 100)
+  if(NOT path_of_${compiler})
+    set_tests_properties(compile_errors_${compiler} PROPERTIES DISABLED ON)
+  endif()
+endforeach()
+
+# Only for clang-tidy: the tests above compile these themselves.
+file(GLOB mistakes CONFIGURE_DEPENDS compile_errors/*.cpp)
+add_library(built_elsewhere OBJECT EXCLUDE_FROM_ALL ${mistakes} install/user.cpp)
+target_link_libraries(built_elsewhere PRIVATE tfdsl::io)

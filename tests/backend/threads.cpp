@@ -1,0 +1,57 @@
+#include <atomic>
+
+#include "support/test.hpp"
+
+namespace {
+
+std::vector<float> train_a_little() {
+  Generator generator(1);
+  nn::Dense<float, 300, 200> layer(generator);
+  optim::Adam<float> adam;
+  const auto x = random_normal<float, Shape<batch, 300>>(generator, 301);
+  const auto labels = random_integers<int, Shape<batch>>(generator, 200, 301);
+  const auto loss = [&](const auto& m) {
+    return mean(sparse_softmax_cross_entropy(tanh(m(x)), labels)) + mean(square(m.weight));
+  };
+  for (int step = 0; step < 3; ++step) minimize_with(adam, loss, layer);
+  return layer.weight.to_vector();
+}
+
+}  // namespace
+
+TEST_CASE("the thread count changes no bit of a result") {
+  const Threads one(1);
+  const auto expected = train_a_little();
+  for (const int count : {2, 5}) {
+    const Threads more(count);
+    CHECK((train_a_little() == expected));
+  }
+}
+
+TEST_CASE("several threads can each run threaded ops") {
+  const Threads team(3);
+  const auto expected = train_a_little();
+  std::atomic<int> same = 0;
+  {
+    std::vector<std::jthread> callers(3);
+    for (auto& caller : callers)
+      caller = std::jthread([&] { same += train_a_little() == expected ? 1 : 0; });
+  }
+  CHECK(same == 3);
+}
+
+TEST_CASE("tasks run once each, and on more than one thread") {
+  std::atomic<int> arrived = 0;
+  std::atomic<int> met = 0;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
+  detail::cpu::parallel_tasks(2, 2, [&](Index /*task*/, int /*member*/) {
+    ++arrived;
+    while (arrived < 2 && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+    met += arrived == 2 ? 1 : 0;
+  });
+  CHECK(met == 2);
+}
+
+TEST_CASE("a thread count must be positive") {
+  CHECK_FAILS(ValueError, "must be in [1, 1024], not 0", set_thread_count(0));
+}

@@ -1,0 +1,153 @@
+"""Checks what a compiler says about the mistakes in a file of cases.
+
+A case is `#ifdef NAME  // text; text`, the mistake, and after `#else` its correct twin. The file
+must compile as it is. With one NAME defined it must give one error, in at most 25 lines, on a line
+of the mistake (or the line marked `// NAME fails here`), and each text must be in the explanation.
+"""
+
+import argparse
+import re
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+MOST_LINES = 25
+PCH = "precompiled_prelude.hpp"
+HERE = Path(__file__).resolve().parent
+
+
+@dataclass(frozen=True)
+class Case:
+    file: Path
+    name: str
+    texts: list[str]
+    lines: range
+    alone: str
+    """The file with the other cases blanked out, which compiles faster."""
+
+
+def isolate(source: list[str], number: int) -> str:
+    """Keeps the include and what lies between the ends of two functions."""
+    ends = [n for n, line in enumerate(source) if line == "}" or line.startswith("#include")]
+    first = max(n for n in ends if n < number)
+    last = min(n for n in ends if n >= number)
+    kept = (line if first < n <= last or n == ends[0] else "" for n, line in enumerate(source))
+    return "\n".join(kept) + "\n"
+
+
+def cases_in(file: Path) -> list[Case]:
+    source = file.read_text().splitlines()
+    cases = []
+    for number, line in enumerate(source, 1):
+        if match := re.fullmatch(r"#ifdef (\w+) +// (.+)", line):
+            end = next(n for n in range(number, len(source)) if source[n].startswith("#else"))
+            lines = range(number + 1, end + 1)
+            for marked, other in enumerate(source, 1):
+                if other.endswith(f"// {match[1]} fails here"):
+                    lines = range(marked, marked + 1)
+            cases.append(Case(file, match[1], match[2].split("; "), lines, isolate(source, number)))
+        elif line.startswith("#if"):
+            sys.exit(f"{file}:{number}: not a case")
+    return cases
+
+
+def plain(text: str) -> str:
+    """One spelling for both compilers: no namespaces, spaces, or `()` and `{}` after a name."""
+    return re.sub(r"\b\w+::|\bstruct |\s|\(\)|\{(\{\})?\}", "", text)
+
+
+def explanation(output: str) -> str:
+    """Without quoted source and whole signatures, which name every rule and not the broken one."""
+    quoted = r"^ *\d* +\|.*|note: candidate: .*|In substitution of .*?\[with"
+    return plain(re.sub(quoted, "", output, flags=re.MULTILINE))
+
+
+def length(output: str) -> int:
+    """Counts lines, but not the standard library's candidates, nor the include of the PCH."""
+    count = includes = 0
+    counted = True
+    for line in output.splitlines():
+        if re.match(r"(In file included| +) from ", line):
+            includes += PCH not in line
+            continue
+        if place := re.match(r"(\S+?):(\d+:\d+:)? ", line):
+            counted = not re.search(r"/c\+\+/|/bits/|/sys/|/math\.h$", place[1])
+        count += (1 + includes) * (counted or line.endswith("generated."))
+        includes = 0
+    return count
+
+
+def faults(case: Case, output: str) -> list[str]:
+    errors = re.findall(r"^(.+?):(\d+):\d+: (?:fatal )?error:", output, re.MULTILINE)
+    if not errors:
+        return ["it compiles"]
+    found = [
+        f"'{text}' is missing" for text in case.texts if plain(text) not in explanation(output)
+    ]
+    if len(errors) > 1:
+        found.append(f"{len(errors)} errors")
+    if Path(errors[0][0]).name != case.file.name or int(errors[0][1]) not in case.lines:
+        found.append("the first error is not on the user's line")
+    if length(output) > MOST_LINES:
+        found.append(f"{length(output)} lines")
+    return found
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--compiler", required=True)
+    parser.add_argument("--include", action="append", default=[])
+    parser.add_argument("--only", default="", help="a regular expression for the names")
+    parser.add_argument("--show", action="store_true", help="print every message")
+    parser.add_argument("--no-pch", action="store_true", help="do not precompile the prelude")
+    parser.add_argument("--jobs", type=int, default=1)
+    options = parser.parse_args()
+    command = [options.compiler, "-std=c++20", "-fdiagnostics-color=never"]
+    command += [f"-I{folder}" for folder in (HERE, *options.include)]
+    files = sorted(HERE.glob("*.cpp"))
+    cases = [
+        case for file in files for case in cases_in(file) if re.search(options.only, case.name)
+    ]
+
+    with tempfile.TemporaryDirectory() as scratch:
+        if not options.no_pch:
+            # g++ and clang both look for `.gch` beside a header that `-include` names.
+            header = Path(scratch, PCH)
+            header.write_text(f'#include "{HERE / "prelude.hpp"}"\n')
+            subprocess.run([*command, "-xc++-header", header, "-o", f"{header}.gch"], check=True)
+            command += ["-include", str(header)]
+
+        def compile_with(file: Path, *flags: str) -> subprocess.CompletedProcess[str]:
+            whole = [*command, "-fsyntax-only", *flags, str(file)]
+            return subprocess.run(whole, capture_output=True, text=True, check=False)
+
+        def compile_mistake(case: Case) -> subprocess.CompletedProcess[str]:
+            file = Path(scratch, case.name, case.file.name)
+            file.parent.mkdir()
+            file.write_text(case.alone)
+            return compile_with(file, f"-D{case.name}")
+
+        with ThreadPoolExecutor(options.jobs) as pool:
+            twins = list(pool.map(compile_with, sorted({case.file for case in cases})))
+            mistakes = list(pool.map(compile_mistake, cases))
+
+    failed = 0
+    for twin in twins:
+        if twin.returncode != 0:
+            print(f"FAILED: the twins do not compile\n{twin.stderr}")
+            failed += 1
+    for case, result in zip(cases, mistakes, strict=True):
+        found = faults(case, result.stderr)
+        failed += bool(found)
+        if found or options.show:
+            print(f"{'FAILED' if found else 'ok'} {case.name}: {'; '.join(found)}\n{result.stderr}")
+    longest = max((length(result.stderr) for result in mistakes), default=0)
+    print(f"{len(cases)} mistakes, {failed} failed; the longest message has {longest} lines")
+    return 1 if failed or not cases else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,22 @@
+// A user's program: it succeeds if a layer learns and zlib is linked.
+
+#include <tfdsl/io.hpp>
+#include <tfdsl/tfdsl.hpp>
+
+// NOLINTNEXTLINE(bugprone-exception-escape)
+int main() {
+  using namespace tfdsl;
+  const auto x = random_normal<float, Shape<50, 9>>();
+  const auto y = nn::Dense<float, 9, 5>()(x) + 1;
+  nn::Dense<float, 9, 5> layer;
+  optim::Adam<float> adam{{.learning_rate = 0.05F}};
+  const auto loss = [&](const auto& m) { return mean_squared_error(m(x), y); };
+  for (int step = 0; step < 300; ++step) minimize_with(adam, loss, layer);
+
+  try {
+    io::load_idx("missing");
+  } catch (const FormatError&) {
+    return loss(layer).item() < 1e-6F ? 0 : 1;
+  }
+  return 1;
+}

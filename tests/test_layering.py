@@ -1,0 +1,45 @@
+"""The folders of include/tfdsl are layers, and each includes only those before it."""
+
+import re
+import unittest
+from pathlib import Path
+
+LIBRARY = Path(__file__).resolve().parents[1] / "include" / "tfdsl"
+LAYERS = [
+    "types",
+    "formula",
+    "storage",
+    "backend",
+    "core",
+    "ops",
+    "autodiff",
+    "optim",
+    "nn",
+    "data",
+    "io",
+]
+
+
+def headers():
+    return sorted(LIBRARY.glob("*/**/*.hpp"))
+
+
+class Layering(unittest.TestCase):
+    def test_a_folder_includes_only_earlier_folders(self):
+        self.assertTrue(headers())
+        for header in headers():
+            own = LAYERS.index(header.relative_to(LIBRARY).parts[0])
+            for folder in re.findall(r'#include ["<]tfdsl/([\w.]+)', header.read_text()):
+                self.assertIn(folder, LAYERS[: own + 1], header)
+
+    def test_the_type_layer_needs_neither_eigen_nor_fmt(self):
+        for header in LIBRARY.glob("types/*.hpp"):
+            self.assertNotRegex(header.read_text(), r"#include <(Eigen|fmt)/")
+
+    def test_one_header_names_the_internals_of_eigen(self):
+        users = [header.name for header in headers() if "Eigen::internal" in header.read_text()]
+        self.assertEqual(users, ["packet.hpp"])
+
+
+if __name__ == "__main__":
+    unittest.main()
