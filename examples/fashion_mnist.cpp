@@ -127,7 +127,8 @@ Classifier train(const Samples& samples, int epochs) {
         return mean(sparse_softmax_cross_entropy(m(step.images), step.labels));
       };
       total += minimize_with(adam, loss, model).item();
-      if (++done % 20 != 0 && done != batches.size()) continue;
+      ++done;
+      if (done % 20 != 0 && done != batches.size()) continue;
       terminal::progress(fmt::format("epoch {:2}/{}", epoch + 1, epochs), done, batches.size(),
                          fmt::format("loss {:.4f}", total / static_cast<float>(done)));
     }

@@ -24,7 +24,7 @@ void* or_throw(void* block) { return block != nullptr ? block : throw std::bad_a
 
 }  // namespace
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-*)
 void* operator new(std::size_t bytes) { return or_throw(allocate(bytes, 16)); }
 void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
   return allocate(bytes, 16);
@@ -47,7 +47,7 @@ extern "C" void* malloc(std::size_t bytes) noexcept {
   return __libc_malloc(bytes);
 }
 #endif
-// NOLINTEND(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(bugprone-reserved-identifier, readability-*)
 
 namespace {
 

@@ -1,32 +1,36 @@
 #include "support/test.hpp"
 
+namespace {
+
+void check_sums(Index outer, Index rows, Index columns) {
+  const auto x = cast<float>(random_integers<int, Shape<dynamic, dynamic, dynamic>>(
+      Generator(1), 9, outer, rows, columns));
+  // Adds each element (i, j, k) to the sum at i * a + j * b + k * c.
+  const auto plain = [&](Index count, Index a, Index b, Index c) {
+    std::vector<double> sums(static_cast<std::size_t>(count));
+    for (Index n = 0; const float value : x.values()) {
+      const Index place = n / columns / rows * a + n / columns % rows * b + n % columns * c;
+      sums[static_cast<std::size_t>(place)] += value;
+      ++n;
+    }
+    return sums;
+  };
+  check_close(sum<0>(x), plain(rows * columns, 0, columns, 1), 0);
+  check_close(sum<1>(x), plain(outer * columns, columns, 0, 1), 0);
+  check_close(sum<2>(x), plain(outer * rows, rows, 1, 0), 0);
+  check_close(sum<0, 2>(x), plain(rows, 0, 1, 0), 0);
+  check_close(sum(x), plain(1, 0, 0, 0), 0);
+}
+
+}  // namespace
+
 TEST_CASE("a sum over each axis equals plain loops") {
   const Threads threads(3);
-  for (const auto& [outer, length, inner] :
-       {std::array<Index, 3>{2, 3, 5}, {3, 300, 17}, {2, 5, 4100}, {1, 70'001, 1}, {3, 0, 2}}) {
-    const auto x = cast<float>(random_integers<int, Shape<dynamic, dynamic, dynamic>>(
-        Generator(1), 9, outer, length, inner));
-    const auto plain = [&, length = length, inner = inner](Index count, auto place) {
-      std::vector<double> sums(static_cast<std::size_t>(count));
-      for (Index n = 0; const float value : x.values()) {
-        sums[static_cast<std::size_t>(place(n / inner / length, n / inner % length, n % inner))] +=
-            value;
-        ++n;
-      }
-      return sums;
-    };
-    const Index rows = length;
-    const Index columns = inner;
-    check_close(sum<0>(x),
-                plain(rows * columns, [=](Index, Index j, Index k) { return j * columns + k; }), 0);
-    check_close(sum<1>(x),
-                plain(outer * columns, [=](Index i, Index, Index k) { return i * columns + k; }),
-                0);
-    check_close(sum<2>(x),
-                plain(outer * rows, [=](Index i, Index j, Index) { return i * rows + j; }), 0);
-    check_close(sum<0, 2>(x), plain(rows, [](Index, Index j, Index) { return j; }), 0);
-    check_close(sum(x), plain(1, [](Index, Index, Index) { return 0; }), 0);
-  }
+  check_sums(2, 3, 5);
+  check_sums(3, 300, 17);
+  check_sums(9, 5, 4100);
+  check_sums(1, 70'001, 1);
+  check_sums(3, 0, 2);
 }
 
 TEST_CASE("a long sum of floats stays accurate") {

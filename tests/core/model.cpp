@@ -72,8 +72,8 @@ std::string listing(const auto& model) {
   std::string all;
   for_each_field(
       [&](const Field& field, const auto& /*tensor*/) {
-        const Role role = field.role();
-        all += field.path() + (role == Role::state ? "(s) " : role == Role::frozen ? "(f) " : " ");
+        constexpr std::array marks{" ", "(s) ", "(f) "};
+        all += field.path() + marks.at(static_cast<std::size_t>(field.role()));
       },
       model);
   return all;

@@ -42,7 +42,8 @@ TEST_CASE("an op reuses the buffer of an rvalue that nothing else holds") {
   CHECK(address(y) == buffer);
 
   const auto holder = y;
-  CHECK(address(-std::move(y)) != buffer);
+  const auto negated = -std::move(y);
+  CHECK(address(negated) != buffer);
   check_close(mean(holder), {std::tanh(3.0)});
 }
 

@@ -82,7 +82,8 @@ struct AddGradients {
 };
 
 template <class T, class Device>
-[[gnu::noinline]] Value<T, Device> add_gradients(Value<T, Device> a, Value<T, Device> b) {
+[[gnu::noinline]] Value<T, Device> add_gradients(const Value<T, Device>& a,
+                                                 const Value<T, Device>& b) {
   return run(AddGradients<T, Device>{}, a, b);
 }
 

@@ -4,6 +4,7 @@
 #include <boost/hana/at.hpp>
 #include <boost/hana/basic_tuple.hpp>
 #include <cstddef>
+#include <cstdlib>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -87,7 +88,9 @@ inline constexpr auto skipped_of<M> = M::tfdsl_skipped();
 template <std::size_t>
 struct Anything {
   template <class T>
-  operator T() const;  // NOLINT(clang-diagnostic-undefined-internal): never called
+  operator T() const {
+    std::abort();  // Never called, but clang wants a body if it is named for a local type.
+  }
 };
 
 template <class M, std::size_t>
@@ -122,12 +125,15 @@ consteval bool has_more_members() {
   }
 }
 
-/// How many initializers the named members take that `M` declares itself: a C array takes several.
+template <class T>
+inline constexpr std::size_t initializers = 1;
+template <class T, std::size_t Count>
+inline constexpr std::size_t initializers<T[Count]> = Count * initializers<T>;
+
+/// How many initializers the named members take that `M` declares itself.
 template <class M, class Self, class... Types, class... Owners>
 constexpr std::size_t own_initializers(const Members<Self, Types Owners::*...>& /*members*/) {
-  return (
-      0 + ... +
-      (std::is_same_v<Owners, M> ? sizeof(Types) / sizeof(std::remove_all_extents_t<Types>) : 0));
+  return (0 + ... + (std::is_same_v<Owners, M> ? initializers<Types> : 0));
 }
 
 /// How many of the named members a class has, as its own or from its bases.

@@ -86,7 +86,7 @@ class Backward {
   template <class V>
   void give(std::size_t index, V gradient) {
     Array& total = node_.inputs[index].node->gradient;
-    if (total.buffer) gradient = add_gradients(V{std::move(total)}, std::move(gradient));
+    if (total.buffer) gradient = add_gradients(V{std::move(total)}, gradient);
     total = std::move(gradient);
   }
 

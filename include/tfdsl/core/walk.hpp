@@ -108,7 +108,7 @@ struct Walk {
   template <class M>
   static constexpr std::size_t part_count = [] {
     if constexpr (Reflected<M>) {
-      return fields_of<M>.count;
+      return fields_of<M>.names.size();
     } else {
       return std::tuple_size_v<M>;
     }

@@ -84,7 +84,7 @@ class Weights {
                            rule_, model_.describe(previous->position),
                            model_.describe(entry.position));
         }
-        const std::less<const Cell*> before;
+        const std::less<> before;
         if (previous != nullptr && before(entry.cell, previous->cell)) continue;
         if (next == nullptr || before(entry.cell, next->cell)) next = &entry;
       }

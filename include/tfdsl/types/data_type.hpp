@@ -12,7 +12,7 @@ namespace tfdsl {
 
 /// A dtype as a run-time value, with the numbers of TensorFlow's `DataType`. Files can name the
 /// quantized, 8-bit float and 4-bit types, but no tensor holds them.
-enum class DataType : int {
+enum class DataType : int {  // NOLINT(readability-enum-initial-value): each line states its first
   // clang-format off
   invalid = 0,
   float32 = 1, float64, int32, uint8, int16, int8, string, complex64, int64, boolean,

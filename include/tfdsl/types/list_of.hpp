@@ -148,6 +148,7 @@ constexpr decltype(auto) get(L&& list) {
 
 }  // namespace tfdsl
 
+// NOLINTBEGIN(bugprone-std-namespace-modification): as structured bindings require
 template <template <class> class F, class... Ts>
 struct std::tuple_size<tfdsl::ListOf<F, Ts...>>
     : std::integral_constant<std::size_t, tfdsl::ListOf<F, Ts...>::size> {};
@@ -155,3 +156,4 @@ struct std::tuple_size<tfdsl::ListOf<F, Ts...>>
 template <std::size_t Index, template <class> class F, class... Ts>
 struct std::tuple_element<Index, tfdsl::ListOf<F, Ts...>>
     : std::remove_reference<decltype(get<Index>(std::declval<tfdsl::ListOf<F, Ts...>&>()))> {};
+// NOLINTEND(bugprone-std-namespace-modification)

@@ -13,8 +13,9 @@ struct Pack {};
 /// Where `T` first stands among `Ts`; their count if it does not.
 template <class T, class... Ts>
 inline constexpr int position = [] {
+  constexpr bool matches[] = {std::is_same_v<T, Ts>..., true};
   int index = 0;
-  static_cast<void>(((std::is_same_v<T, Ts> || (++index, false)) || ...));
+  while (!matches[index]) ++index;
   return index;
 }();
 

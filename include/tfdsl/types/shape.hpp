@@ -55,7 +55,7 @@ concept RankWithinLimit = Rank <= max_rank;
 
 /// The dimensions of a tensor, outermost first.
 template <auto... Dims>
-  requires(Dimension<Dims> && ...) && RankWithinLimit<sizeof...(Dims)>
+  requires(Dimension<Dims> && ...) && (sizeof...(Dims) <= max_rank)
 struct Shape {
   static constexpr int rank = sizeof...(Dims);
 };

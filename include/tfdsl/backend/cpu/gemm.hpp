@@ -4,6 +4,8 @@
 // one chain of multiply-adds in the order of the depth, however the product is cut.
 
 #include <algorithm>
+#include <cstring>
+#include <utility>
 
 #include "tfdsl/backend/cpu/gemm_tile.hpp"
 #include "tfdsl/backend/cpu/memory.hpp"
@@ -144,22 +146,31 @@ class BlockedProduct {
       if (packed && std::exchange(panels.source, block.data) != block.data) {
         pack_panels(block, tile.depth, width, panels.data);
       }
+      tile.b = packed ? panels.data : block.data;
+      tile.columns = width;
       for (Index row = rows.begin; row < rows.end; row += tile_rows) {
-        const Index height = std::min<Index>(tile_rows, rows.end - row);
-        const T* const start = k == 0 ? bias : result + row * p.columns;
         tile.a = a.from(row, k);
-        T strip[max_depth * tile_rows];
-        if (p.transpose_a && p.rows * p.depth > small_elements && width > 2 * tile_columns<T>) {
-          tile.a = pack_strip(tile.a, height, tile.depth, strip);
-        }
-        for (Index column = 0; column < width; column += tile_columns<T>) {
-          tile.b = packed ? panels.data + column * tile.depth : block.data + column;
-          tile.start = start == nullptr ? nullptr : start + column;
-          tile.result = result + row * p.columns + column;
-          tile.columns = std::min(tile_columns<T>, width - column);
-          multiply_tile(tile, height);
-        }
+        tile.result = result + row * p.columns;
+        tile.start = k == 0 ? bias : tile.result;
+        run_strip(tile, std::min<Index>(tile_rows, rows.end - row), packed ? tile.depth : 1);
       }
+    }
+  }
+
+  /// One row of tiles. Each column further on, `b` lies `column_step` elements further.
+  void run_strip(const Tile<T>& strip, Index height, Index column_step) const {
+    Tile<T> tile = strip;
+    T gathered[max_depth * tile_rows];
+    if (product_.transpose_a && product_.rows * product_.depth > small_elements &&
+        strip.columns > 2 * tile_columns<T>) {
+      tile.a = pack_strip(strip.a, height, strip.depth, gathered);
+    }
+    for (Index column = 0; column < strip.columns; column += tile_columns<T>) {
+      tile.b = strip.b + column * column_step;
+      tile.start = strip.start == nullptr ? nullptr : strip.start + column;
+      tile.result = strip.result + column;
+      tile.columns = std::min(tile_columns<T>, strip.columns - column);
+      multiply_tile(tile, height);
     }
   }
 
