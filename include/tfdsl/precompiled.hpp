@@ -51,8 +51,8 @@
   TFDSL_KERNEL Host<T> product(const Host<T>&, const Host<T>&); \
   TFDSL_KERNEL Host<T> affine(const Host<T>&, const Host<T>&, const Host<T>&); \
   TFDSL_KERNEL Host<T> glorot_uniform(const char*, Generator&, const Extents&); \
-  TFDSL_KERNEL Host<T> softmax_of<false>(const Host<T>&); \
-  TFDSL_KERNEL Host<T> softmax_of<true>(const Host<T>&); \
+  TFDSL_KERNEL Host<T> softmax_of<false>(Host<T>); \
+  TFDSL_KERNEL Host<T> softmax_of<true>(Host<T>); \
   TFDSL_KERNEL Host<T> sparse_cross_entropy(const Host<T>&, const Host<Index>&); \
   TFDSL_KERNEL Host<T> squared_error(const Host<T>&, const Host<T>&); \
   TFDSL_KERNEL void RuleMinimizer<T, AdamRule<T>>::step<Cpu>(ModelView, ModelView); \

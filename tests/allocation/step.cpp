@@ -66,8 +66,9 @@ struct Mixed {
   State<Floats<10>> average;
   Frozen<nn::Dense<float, 10, 10>> last;
   std::string name = "long enough to be on the heap";
+  std::vector<int> widths{10, 10};
   TFDSL_FIELDS(Mixed, first, rest, offset, average, last);
-  TFDSL_SKIP(Mixed, name);
+  TFDSL_SKIP(Mixed, name, widths);
 
   auto operator()(const Floats<batch, 784>& x) const {
     auto h = first(x) + offset.read_value();

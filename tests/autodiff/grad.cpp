@@ -173,3 +173,20 @@ TEST_CASE("an op needs a gradient or an explicit none") {
   STATIC_REQUIRE(!detail::Operation<Silent> && detail::Operation<Explicit>);
   STATIC_REQUIRE(detail::Operation<detail::MatMul<float, Cpu>>);
 }
+
+TEST_CASE("a variable that escapes, or is frozen on the way, is a constant") {
+  using Cell = Variable<double, Shape<>>;
+  Cell escaped;
+  const auto f = [&](const Cell& v) {
+    escaped = v;
+    return v.read_value() * 2 + Frozen(v)->read_value();
+  };
+  CHECK(grad(f, Cell(scalar(3.0))).read_value().item() == 2);
+  CHECK(escaped.read_value().item() == 3);
+}
+
+TEST_CASE("a function that changes the structure of a tie is refused") {
+  std::vector<Number> layers(1);
+  const auto f = [](const auto& tied) { return std::get<0>(tied).emplace_back(); };
+  CHECK_FAILS(ValueError, "added, removed or moved fields", grad(f, std::tie(layers)));
+}

@@ -69,6 +69,7 @@ TEST_CASE("a ResourceHandle names a variable") {
 TEMPLATE_TEST_CASE("the halves compute in float", "", float16, bfloat16) {
   const auto x = vector_of<TestType>({1.5F, -2});
   check_close(rearrange(x) * x + 0.5F, {-2.5, -2.5}, 0);
+  CHECK((scalar<TestType>(0.1F) == 0.1F).item());
   check_close(mean(ones<TestType, Shape<100'000>>()), {1}, 0);
   check_close(matmul(ones<TestType, Shape<1, 4096>>(), ones<TestType, Shape<4096, 1>>()), {4096},
               0);

@@ -69,3 +69,30 @@ TEST_CASE("a formula's numbers are arguments of one kernel") {
   };
   CHECK((scaled(3) == 6 && scaled(-1) == -2));
 }
+
+TEST_CASE("a masked zero does not meet an infinite slope") {
+  const auto slopes = [](auto f) {
+    return grad([&](const auto& t) { return sum(fuse(f, t)); }, vector_of({-1.0, 4.0}));
+  };
+  check_close(slopes([](auto t) { return sqrt(relu(t)); }), {0, 0.25});
+  check_close(slopes([](auto t) { return sqrt(maximum(t, 0)); }), {0, 0.25});
+  check_close(slopes([](auto t) { return sqrt(where(t > 0, t, 0)); }), {0, 0.25});
+}
+
+TEST_CASE("the branch not taken does not reach a second derivative either") {
+  const auto f = [](const auto& t) {
+    return sum(fuse([](auto w) { return where(w > 0, sqrt(w), w * w); }, t));
+  };
+  const auto curvature =
+      grad([&](const auto& t) { return sum(grad(f, t)); }, vector_of({-1.0, 4.0}));
+  check_close(curvature, {2, -1.0 / 32});
+}
+
+TEST_CASE("an op written with fuse can be used inside another") {
+  const auto softsign = [](const auto& x) {
+    return fuse([](auto t, auto k) { return t / (k + abs(t)); }, x, 1);
+  };
+  const auto x = vector_of({-1.0F, 3.0F});
+  check_close(softsign(x), {-0.5, 0.75});
+  check_close(fuse([&](auto t) { return 2 * softsign(t); }, x), {-1, 1.5});
+}

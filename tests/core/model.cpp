@@ -53,6 +53,27 @@ struct ForgetsItsBase : Block {
   TFDSL_FIELDS(ForgetsItsBase, own);
 };
 
+struct Plain {
+  Floats<> hidden;
+};
+
+struct ForgetsAPlainBase : Plain {
+  Floats<> own;
+  TFDSL_FIELDS(ForgetsAPlainBase, own);
+};
+
+struct ForgetsItsSecondBase : Tag, nn::Dense<float, 2, 2> {
+  Floats<> own;
+  TFDSL_FIELDS(ForgetsItsSecondBase, own, weight);
+};
+
+struct SkipsAnything {
+  std::any note;
+  Floats<> own;
+  TFDSL_FIELDS(SkipsAnything, own);
+  TFDSL_SKIP(SkipsAnything, note);
+};
+
 struct InheritsTheMacro : Block {
   Floats<> own;
 };
@@ -116,6 +137,9 @@ TEST_CASE("a struct that forgets a member is no model") {
   STATIC_REQUIRE(!Model<ForgetsTwo>);
   STATIC_REQUIRE(!Model<DerivedThatForgets>);
   STATIC_REQUIRE(!Model<ForgetsItsBase>);
+  STATIC_REQUIRE(!Model<ForgetsAPlainBase>);
+  STATIC_REQUIRE(!Model<ForgetsItsSecondBase>);
+  STATIC_REQUIRE(Model<SkipsAnything>);
   STATIC_REQUIRE(!Model<InheritsTheMacro>);
   STATIC_REQUIRE(!Model<std::vector<Forgets<float>>>);
 }

@@ -38,7 +38,7 @@ TEST_CASE("no copy can see a write in progress") {
 TEST_CASE("an op reuses the buffer of an rvalue that nothing else holds") {
   auto x = ones<float, Shape<100>>();
   const void* buffer = address(x);
-  auto y = tanh(2 * std::move(x) + 1);
+  auto y = tanh(squeeze<0>(expand_dims<0>(200 * softmax(std::move(x)))) + 1);
   CHECK(address(y) == buffer);
 
   const auto holder = y;

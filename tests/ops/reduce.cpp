@@ -53,4 +53,9 @@ TEST_CASE("reduction gradients have their known answers") {
   check_close(grad([](const auto& t) { return reduce_max(t); }, vector_of({1.0, 2.0, 2.0, 2.0})),
               {0, third, third, third});
   check_close(grad([](const auto& t) { return prod(t); }, vector_of({0.0, 2.0})), {2, 0});
+  const auto product = [](const auto& t) { return prod(t); };
+  check_close(grad(product, vector_of({1e30F, 1e30F})), {1e30, 1e30});
+  check_close(grad(product, vector_of({inf, 2.0F})), {2, inf});
+  check_close(grad(product, vector_of({1.0, 2.0, 3.0, 4.0, 5.0})), {120, 60, 40, 30, 24});
+  CHECK(grad(product, Floats<2, 0>()).size() == 0);
 }

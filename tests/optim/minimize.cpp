@@ -147,7 +147,7 @@ TEST_CASE("a variable is trained in its shared cell") {
   CHECK((outside.read_value().item() == 4 && before.item() == 3));
 
   model[1] = outside;
-  CHECK_FAILS(ValueError, "field '0' and field '1' are one Variable",
+  CHECK_FAILS(ValueError, "field '0' and field '1' are the same",
               minimize_with(Descent(), loss, model));
   CHECK(outside.read_value().item() == 4);
 }
@@ -175,4 +175,42 @@ TEST_CASE("a step inside grad is refused") {
     return x;
   };
   CHECK_FAILS(ValueError, "is being differentiated", grad(f, scalar(1.0F)));
+}
+
+TEST_CASE("state is committed from a copy that the loss makes") {
+  std::vector<Counter> model(1);
+  Counter escaped;
+  const auto loss = [&](auto layers) {
+    Number y = scalar(1.0F);
+    for (int pass = 0; pass < 2; ++pass) y = (escaped = layers[0])(y, Mode::training);
+    return y;
+  };
+  minimize_with(Descent(), loss, model);
+  CHECK(model[0].calls->item() == 2);
+  escaped(scalar(1.0F), Mode::training);
+  CHECK((model[0].calls->item() == 2 && escaped.calls->item() == 3));
+}
+
+TEST_CASE("a loss that captures the model does not change its state") {
+  Counter model;
+  const auto loss = [&](const Counter&) { return model(scalar(1.0F), Mode::training); };
+  CHECK_FAILS(ValueError, "does not reach", minimize_with(Descent(), loss, model));
+  CHECK(model.calls->item() == 0);
+}
+
+TEST_CASE("a frozen model keeps its state even if it ignores the mode") {
+  struct Eager {
+    Counter inner;
+    TFDSL_FIELDS(Eager, inner);
+    Number operator()(const Number& x) const { return inner(x, Mode::training); }
+  };
+  const Frozen<Eager> frozen;
+  CHECK((frozen(scalar(1.0F)).item() == 2 && frozen->inner.calls->item() == 0));
+}
+
+TEST_CASE("a tensor that is in a model twice is refused") {
+  Number weight = scalar(1.0F);
+  const auto loss = [](const auto& both) { return std::get<0>(both) * std::get<1>(both); };
+  CHECK_FAILS(ValueError, "are the same", minimize_with(Descent(), loss, std::tie(weight, weight)));
+  CHECK(weight.item() == 1);
 }

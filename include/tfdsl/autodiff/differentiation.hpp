@@ -16,16 +16,17 @@ namespace tfdsl::detail {
 
 class Differentiation {
  public:
-  /// Tracks the trainable leaves of `copy`, after giving it variables of its own.
+  /// Tracks the trainable leaves of `copy`, after giving it variables and states of its own.
   [[gnu::noinline]] explicit Differentiation(ModelView copy)
       : copy_(copy), leaves_(copy.leaves()), nodes_(leaves_.size()) {
     for (std::size_t i = 0; i < leaves_.size(); ++i) {
       Leaf& leaf = leaves_[i];
-      if (leaf.variable != nullptr) {
-        *leaf.variable = make_pooled<Cell>(leaf.read());
-        leaf.array = &(*leaf.variable)->value;
+      if (leaf.link != nullptr) {
+        links_.all.push_back(*leaf.link = make_pooled<StateLink>());
+        links_.all.back()->home = leaf.tensor;
       }
       if (leaf.role != Role::trainable) continue;
+      if (leaf.variable != nullptr) replace(leaf, leaf.read());
       nodes_[i] = &tape_.track(*leaf.array);
       nodes_[i]->argument = i;
     }
@@ -35,6 +36,7 @@ class Differentiation {
   /// trainable leaf that it reaches, as soon as that gradient is complete.
   template <class T, class Device, class Ready>
   void backward(const Value<T, Device>& loss, const Ready& ready) {
+    check_fields_in_place();
     const auto report = [&](const Node& leaf) {
       if (leaf.gradient.buffer) ready(leaf.argument, leaves_[leaf.argument].dtype, leaf.gradient);
     };
@@ -56,29 +58,52 @@ class Differentiation {
     }
   }
 
-  /// What the function left in the copy's `State` fields, in their order.
-  [[nodiscard]] PoolVector<Array> states() const {
-    PoolVector<Array> values;
-    for (const Leaf& leaf : leaves_) {
-      if (leaf.role == Role::state) values.push_back(*leaf.array);
-    }
-    return values;
-  }
-
   /// Replaces each tensor of the copy by its gradient: a lazy zero if it has none.
   [[gnu::noinline]] void become_gradients() {
     for (std::size_t i = 0; i < leaves_.size(); ++i) {
-      Array& array = *leaves_[i].array;
+      Leaf& leaf = leaves_[i];
       const bool reached = nodes_[i] != nullptr && nodes_[i]->gradient.buffer;
-      array = reached ? std::move(nodes_[i]->gradient) : leaves_[i].lazy_zeros(array.extents);
+      replace(leaf,
+              reached ? std::move(nodes_[i]->gradient) : leaf.lazy_zeros(leaf.read().extents));
     }
   }
 
  private:
+  /// Copies of a `State` that outlive the pass keep their own values.
+  struct Links {
+    PoolVector<Shared<StateLink>> all;
+    ~Links() {
+      for (const auto& link : all) link->home = nullptr;
+    }
+  };
+
+  /// A `Variable` gets a new cell, and leaves the old one to those who share it.
+  static void replace(Leaf& leaf, Array value) {
+    if (leaf.variable == nullptr) {
+      *leaf.array = std::move(value);
+    } else {
+      *leaf.variable = make_pooled<Cell>(std::move(value));
+      leaf.array = &(*leaf.variable)->value;
+    }
+  }
+
+  /// The parts of a `std::tie` are not const, so a function can move what `leaves_` points to.
+  void check_fields_in_place() const {
+    std::size_t count = 0;
+    bool in_place = true;
+    copy_.each([&](const Field& /*field*/, const Leaf& leaf) {
+      in_place = in_place && count < leaves_.size() && leaves_[count].array == leaf.array;
+      ++count;
+    });
+    if (in_place && count == leaves_.size()) return;
+    fail<ValueError>("grad: the function added, removed or moved fields of its argument");
+  }
+
   ModelView copy_;
   PoolVector<Leaf> leaves_;
   /// Null for a leaf that is not trained.
   PoolVector<Node*> nodes_;
+  Links links_;
   Tape tape_;
 };
 

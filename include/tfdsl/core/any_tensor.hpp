@@ -125,6 +125,11 @@ struct fmt::formatter<tfdsl::AnyTensor> : tfdsl::detail::PlainFormatter {
 
 namespace tfdsl {
 
+template <class Traits, TensorType T>
+auto& operator<<(std::basic_ostream<char, Traits>& out, const TensorData<T>& data) {
+  return out << fmt::format("{}", data);
+}
+
 template <class Traits, std::same_as<AnyTensor> X>
 auto& operator<<(std::basic_ostream<char, Traits>& out, const X& tensor) {
   return out << fmt::format("{}", tensor);

@@ -125,11 +125,33 @@ struct Replay {
       -> Value<ResultOf<T, formula::Call<Function, Nodes...>>, Device> {
     if constexpr (formula::Call<Function, Nodes...>::is_condition) {
       return {std::move(Whole::run("grad", extents, operands, ~formula::Uses{0}, call)[0])};
+    } else if constexpr (std::is_same_v<Function, formula::Where>) {
+      using boost::hana::at_c;
+      const auto test = (*this)(at_c<0>(call.operands));
+      return apply_primitive<Function, T, Device>(test, branch(test, true, at_c<1>(call.operands)),
+                                                  branch(test, false, at_c<2>(call.operands)));
     } else {
       return boost::hana::unpack(call.operands, [this](const Nodes&... nodes) {
         return apply_primitive<Function, T, Device>((*this)(nodes)...);
       });
     }
+  }
+
+  /// A branch sees its arguments as constants wherever it is not taken, so that a NaN in its
+  /// derivatives there reaches no gradient.
+  template <class Node>
+  [[nodiscard]] V branch(const Value<bool, Device>& test, bool taken_if, const Node& node) const {
+    typename Whole::Operands guarded = operands;
+    V guards[Whole::count];
+    for (std::size_t i = 0; is_instance<Node, formula::Call> && i < Whole::count; ++i) {
+      if ((Node::uses >> i & 1U) == 0 || !is_tracked(*operands[i].array)) continue;
+      const V live{*operands[i].array};
+      const V fixed{live.detached()};
+      guards[i] = apply_primitive<formula::Where, T, Device>(test, taken_if ? live : fixed,
+                                                             taken_if ? fixed : live);
+      guarded[i].array = &guards[i];
+    }
+    return Replay{guarded, extents}(node);
   }
 };
 

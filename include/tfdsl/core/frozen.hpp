@@ -6,6 +6,7 @@
 
 #include "tfdsl/core/leaves.hpp"
 #include "tfdsl/core/model.hpp"
+#include "tfdsl/core/state_guard.hpp"
 
 namespace tfdsl {
 
@@ -34,17 +35,24 @@ class Frozen {
 
   Frozen(M model) : value_(std::move(model)) {
     detail::ModelView::of(value_).each([](const Field& /*field*/, const detail::Leaf& leaf) {
-      if (leaf.variable == nullptr) leaf.array->node = {};
+      if (leaf.link != nullptr) *leaf.link = {};
+      if (leaf.variable == nullptr) {
+        leaf.array->node = {};
+      } else if (const detail::Array value = leaf.read(); is_tracked(value)) {
+        *leaf.variable = detail::make_pooled<detail::Cell>(value.detached());
+      }
     });
   }
 
   [[nodiscard]] const M& operator*() const { return value_; }
   const M* operator->() const { return &value_; }
 
-  /// Calls the model, with `Mode::evaluation` for any `Mode` among the arguments.
+  /// Calls the model, with `Mode::evaluation` for any `Mode` among the arguments. Whatever it does
+  /// to its `State` is undone.
   template <class... Arguments>
     requires requires(const M& model, Arguments... arguments) { model(arguments...); }
   auto operator()(Arguments&&... arguments) const {
+    const detail::StateGuard keep_state(value_);
     return value_(detail::in_evaluation(std::forward<Arguments>(arguments))...);
   }
 

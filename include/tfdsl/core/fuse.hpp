@@ -22,12 +22,12 @@ using NumericDtype = std::conditional_t<std::is_same_v<DtypeOf<X>, bool>, void, 
 
 /// The dtype in which `fuse` computes: that of the tensors that are not conditions.
 template <class... Xs>
-using FuseDtype = FirstNonVoid<NumericDtype<Xs>..., bool>;
+using FuseDtype = FirstNonVoid<FusedOf<Xs...>, NumericDtype<Xs>..., bool>;
 
 template <class... Xs>
 struct FuseFlaw {};
 template <class... Xs>
-  requires are_operands<Xs...> && (!is_formula<Xs> && ...)
+  requires are_operands<Xs...>
 struct FuseFlaw<Xs...> {
   using T = FuseDtype<Xs...>;
   template <class X>
@@ -74,18 +74,24 @@ detail::Outputs<Results...> outputs(Results... results) {
 /// each operand. `f` is a generic lambda of elementwise ops, and is called once, on placeholders.
 /// The result is a tensor, or a `List` of them if `f` returns `outputs(...)`.
 /// The operands are up to 12 tensors and numbers of one dtype, or `bool`, whose shapes broadcast.
+/// Inside another `fuse`, it becomes part of that formula.
 template <class F, Operand... Xs, class Rule = typename detail::FuseFlaw<Xs...>::type>
   requires detail::NoneBroken<Rule>
 auto fuse(F f, Xs... operands) {
-  using T = detail::FuseDtype<Xs...>;
-  using S = detail::ShapeOf<Xs...>;
-  auto result = detail::fuse_erased<T, detail::DeviceOf<Xs...>>(
-      f, std::make_integer_sequence<int, sizeof...(Xs)>{}, detail::lower<T>("fuse", operands)...);
-  (detail::let_go(operands), ...);
-  if constexpr (detail::is_list<decltype(result)>) {
-    return result.map([](const auto& value) { return detail::Access::tensor<S>(value); });
+  if constexpr (std::is_void_v<detail::FusedOf<Xs...>>) {
+    using S = detail::ShapeOf<Xs...>;
+    using T = detail::FuseDtype<Xs...>;
+    auto result = detail::fuse_erased<T, detail::DeviceOf<Xs...>>(
+        f, std::make_integer_sequence<int, sizeof...(Xs)>{}, detail::lower<T>("fuse", operands)...);
+    (detail::let_go(operands), ...);
+    if constexpr (detail::is_list<decltype(result)>) {
+      return result.map([](const auto& value) { return detail::Access::tensor<S>(value); });
+    } else {
+      return detail::Access::tensor<S>(std::move(result));
+    }
   } else {
-    return detail::Access::tensor<S>(std::move(result));
+    using T = detail::FusedOf<Xs...>;
+    return f(detail::placeholder<T>(detail::lower<T>("fuse", operands))...);
   }
 }
 

@@ -22,6 +22,10 @@ struct Leaf {
   DataType dtype = DataType::invalid;
   Array (*lazy_zeros)(const Extents&) = nullptr;
 
+  /// For a `State`: its link, and the tensor to which that leads if this is the step's own copy.
+  Shared<StateLink>* link = nullptr;
+  void* tensor = nullptr;
+
   [[nodiscard]] Array read() const { return variable != nullptr ? (*variable)->read() : *array; }
 };
 
@@ -67,11 +71,17 @@ class ModelView {
     void (*call)(const void* function, const Field& field, const Leaf& leaf);
 
     template <class T, class S, class Device>
-    void operator()(const Field& field, const Tensor<T, S, Device>& tensor) const {
-      using V = Value<Canonical<T>, Device>;
+    void operator()(const Field& field, const Tensor<T, S, Device>& tensor,
+                    Shared<StateLink>* link = nullptr) const {
+      auto& own = const_cast<Tensor<T, S, Device>&>(tensor);
       call(function, field,
-           {&const_cast<V&>(Access::value(tensor)), nullptr, field.role(), data_type<T>,
-            V::lazy_zeros});
+           {&Access::value(own), nullptr, field.role(), data_type<T>,
+            Value<Canonical<T>, Device>::lazy_zeros, link, &own});
+    }
+
+    template <class X>
+    void on_state(const Field& field, const State<X>& state) const {
+      (*this)(field, state.value_, &state.link_);
     }
 
     template <class T, class S, class Device>

@@ -47,23 +47,32 @@ Given<Canonical<U>> lower(const char* /*op*/, const Tensor<U, S, Device>& x) {
   return {{.array = &Access::value(x), .stretches = stretches, .expendable = true}};
 }
 
-/// A parameter lives to the end of the caller's expression. Unless it lets go of its buffer now,
-/// the next op there will find the result shared.
 template <class X>
 void let_go([[maybe_unused]] X& operand) {
-  if constexpr (is_tensor<X>) Access::value(operand).buffer = {};
+  if constexpr (is_tensor<X>) Access::take(operand);
+}
+
+/// A number is rounded to a half before it is compared with one, so that 0.1 equals 0.1.
+template <class Function, class T, class X>
+decltype(auto) as_compared(const X& x) {
+  if constexpr (is_half<T> && is_number<X> && !std::is_same_v<X, bool> &&
+                std::is_base_of_v<formula::Condition, Function>) {
+    return T(static_cast<float>(x));
+  } else {
+    return (x);
+  }
 }
 
 template <class Function, class T, class... Xs>
 auto lift_as(const char* op, Xs&... operands) {
   if constexpr (std::is_void_v<FusedOf<Xs...>>) {
-    auto result = Access::tensor<ShapeOf<Xs...>>(
-        apply_erased<Function, T, DeviceOf<Xs...>>(op, lower<T>(op, operands)...));
+    auto result = Access::tensor<ShapeOf<Xs...>>(apply_erased<Function, T, DeviceOf<Xs...>>(
+        op, lower<T>(op, as_compared<Function, T>(operands))...));
     (let_go(operands), ...);
     return result;
   } else {
     return placeholder<FusedOf<Xs...>>(
-        formula::call<Function>(lower<FusedOf<Xs...>>(op, operands)...));
+        formula::call<Function>(lower<FusedOf<Xs...>>(op, as_compared<Function, T>(operands))...));
   }
 }
 

@@ -45,6 +45,7 @@ struct Tree {
   /// Whether a copy allocates, and whether it holds anything but tensors and plain data.
   static constexpr bool allocates = false;
   static constexpr bool holds_resources = false;
+  static constexpr bool has_state = false;
 };
 
 template <Kind K, class... Parts>
@@ -56,6 +57,7 @@ struct Branch {
                                      Union<typename Tree<Parts>::Trained...>>;
   static constexpr bool allocates = (Tree<Parts>::allocates || ...);
   static constexpr bool holds_resources = (Tree<Parts>::holds_resources || ...);
+  static constexpr bool has_state = K == Kind::state || (Tree<Parts>::has_state || ...);
 };
 
 template <class T, class Device>
@@ -89,6 +91,12 @@ template <template <class> class F, class... Ts>
 struct Tree<ListOf<F, Ts...>>
     : ListTree<ListOf<F, Ts...>, std::make_index_sequence<ListOf<F, Ts...>::size>> {};
 
+template <class T>
+inline constexpr bool is_mere_data =
+    std::is_trivially_destructible_v<T> || std::is_same_v<T, std::string>;
+template <class T>
+inline constexpr bool is_mere_data<std::vector<T>> = is_mere_data<T>;
+
 template <class M, class Fields, class Skipped>
 struct StructTree;
 template <class M, class Self, class... Fields, class... Owners, class Other, class... Skipped,
@@ -99,12 +107,11 @@ struct StructTree<M, const Members<Self, Fields Owners::*...>,
   /// A derived class that adds members needs a `TFDSL_FIELDS` of its own.
   using Flaw = FirstNonVoid<Unless<sizeof(M) == sizeof(Self), ModelMustHaveTfdslFields<M>>,
                             Unless<!names_a_member_twice<M>, TfdslFieldsMustNameEachMemberOnce<M>>,
-                            Unless<!forgets_a_member<M>, TfdslFieldsMustNameEveryMember<M>>,
+                            Unless<!Forgets<M>::value, TfdslFieldsMustNameEveryMember<M>>,
                             typename Base::Flaw>;
-  static constexpr bool allocates = Base::allocates || is_among<std::string, Skipped...>;
-  static constexpr bool holds_resources =
-      Base::holds_resources ||
-      !((std::is_trivially_destructible_v<Skipped> || std::is_same_v<Skipped, std::string>) && ...);
+  static constexpr bool allocates =
+      Base::allocates || !(std::is_trivially_destructible_v<Skipped> && ...);
+  static constexpr bool holds_resources = Base::holds_resources || !(is_mere_data<Skipped> && ...);
 };
 
 template <Reflected M>

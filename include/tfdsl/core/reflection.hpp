@@ -93,35 +93,54 @@ struct Anything {
   }
 };
 
-template <class M, std::size_t>
+/// Whether `Class`, which is the model `M` or one of its bases, has a member that `M` does not
+/// name.
+template <class M, class Class = M>
+struct Forgets;
+
+template <class Base, class Class>
+concept ProperBaseOf = std::is_base_of_v<Base, Class> && !std::is_same_v<Base, Class>;
+
+/// Converts to the bases of `Class`; unless `M` is void, only to those that it names in full.
+template <class Class, class M, std::size_t>
 struct AnyBase {
-  template <class Base>
-    requires(std::is_base_of_v<Base, M> && !std::is_same_v<Base, M>)
+  /// So that a `std::any` does not take it for a value.
+  AnyBase(const AnyBase&) = delete;
+  AnyBase() = default;
+
+  template <ProperBaseOf<Class> Base>
   operator Base() const;
+  template <ProperBaseOf<Class> Base>
+    requires(!std::is_void_v<M> && Forgets<M, Base>::value)
+  operator Base() const = delete;
 };
 
-template <class M, std::size_t... Base, std::size_t... Member>
+template <class Class, class M, std::size_t... Base, std::size_t... Member>
 constexpr bool takes(std::index_sequence<Base...> /*bases*/,
                      std::index_sequence<Member...> /*own*/) {
-  return requires { M{AnyBase<M, Base>{}..., Anything<Member>{}...}; };
+  return requires { Class{AnyBase<Class, M, Base>{}..., Anything<Member>{}...}; };
 }
 
-template <class M, std::size_t Bases, std::size_t Count>
+template <class Class, std::size_t Bases, std::size_t Count, class M = void>
 inline constexpr bool takes_initializers =
-    takes<M>(std::make_index_sequence<Bases>{}, std::make_index_sequence<Count>{});
+    takes<Class, M>(std::make_index_sequence<Bases>{}, std::make_index_sequence<Count>{});
 
-/// Whether an aggregate has more than `Named` members of its own. Too few initializers are refused
-/// too, if a later member has no default constructor, so a refusal is followed up.
-template <class M, std::size_t Named, std::size_t Bases = 0, std::size_t Extra = 1>
+/// Whether an aggregate has more than `Named` members of its own, or a base with a member that `M`
+/// does not name. Too few initializers are refused too, if a later member has no default
+/// constructor, so a refusal is followed up.
+template <class M, class Class, std::size_t Named, std::size_t Bases = 0, std::size_t Extra = 1>
 consteval bool has_more_members() {
-  if constexpr (takes_initializers<M, Bases + 1, 0> || takes_initializers<M, Bases + 1, Named>) {
-    return has_more_members<M, Named, Bases + 1>();
-  } else if constexpr (takes_initializers<M, Bases, Named + Extra>) {
+  if constexpr (takes_initializers<Class, Bases + 1, 0> ||
+                takes_initializers<Class, Bases + 1, Named>) {
+    return has_more_members<M, Class, Named, Bases + 1>();
+  } else if constexpr (takes_initializers<Class, Bases, Named + Extra>) {
     return true;
-  } else if constexpr (takes_initializers<M, Bases, Named> || Extra == 16) {
-    return false;
+  } else if constexpr (takes_initializers<Class, Bases, Named>) {
+    return Bases > 0 && !takes_initializers<Class, Bases, Named, M>;
+  } else if constexpr (Extra < 16) {
+    return has_more_members<M, Class, Named, Bases, Extra + 1>();
   } else {
-    return has_more_members<M, Named, Bases, Extra + 1>();
+    return false;
   }
 }
 
@@ -130,37 +149,26 @@ inline constexpr std::size_t initializers = 1;
 template <class T, std::size_t Count>
 inline constexpr std::size_t initializers<T[Count]> = Count * initializers<T>;
 
-/// How many initializers the named members take that `M` declares itself.
-template <class M, class Self, class... Types, class... Owners>
-constexpr std::size_t own_initializers(const Members<Self, Types Owners::*...>& /*members*/) {
-  return (0 + ... + (std::is_same_v<Owners, M> ? initializers<Types> : 0));
-}
-
-/// How many of the named members a class has, as its own or from its bases.
+/// How many initializers those of the named members take that `Class` declares itself.
 template <class Class, class Self, class... Types, class... Owners>
 constexpr std::size_t named_in(const Members<Self, Types Owners::*...>& /*members*/) {
-  return (0 + ... + std::size_t{std::is_base_of_v<Owners, Class>});
+  return (0 + ... + (std::is_same_v<Owners, Class> ? initializers<Types> : 0));
 }
 
-/// Converts to a base of `M` with fields that `M` does not name.
-template <class M>
-struct ForgottenBase {
-  template <class Base>
-    requires(std::is_base_of_v<Base, M> && !std::is_same_v<Base, M> && Reflected<Base> &&
-             named_in<Base>(fields_of<M>) + named_in<Base>(skipped_of<M>) < fields_of<Base>.count)
-  operator Base() const;
+template <class M, class Class>
+struct Forgets {
+  static constexpr std::size_t named =
+      named_in<Class>(fields_of<M>) + named_in<Class>(skipped_of<M>);
+  static constexpr bool value = [] {
+    if constexpr (std::is_aggregate_v<Class>) {
+      return has_more_members<M, Class, named>();
+    } else if constexpr (Reflected<Class>) {
+      return named < named_in<Class>(fields_of<Class>);
+    } else {
+      return false;
+    }
+  }();
 };
-
-template <Reflected M>
-inline constexpr bool forgets_a_member = [] {
-  if constexpr (std::is_aggregate_v<M>) {
-    return requires { M{ForgottenBase<M>{}}; } ||
-           has_more_members<M, own_initializers<M>(fields_of<M>) +
-                                   own_initializers<M>(skipped_of<M>)>();
-  } else {
-    return false;
-  }
-}();
 
 template <Reflected M>
 inline constexpr bool names_a_member_twice = [] {

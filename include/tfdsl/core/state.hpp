@@ -3,30 +3,58 @@
 #include <utility>
 
 #include "tfdsl/core/tensor.hpp"
+#include "tfdsl/storage/shared.hpp"
 
 namespace tfdsl {
+namespace detail {
+
+class ModelView;
+
+/// While a loss runs, leads from every copy of a `State` to the one that the step will commit.
+struct StateLink : Counted {
+  /// Its tensor; null once the step is over.
+  void* home = nullptr;
+};
+
+}  // namespace detail
 
 /// A field that is saved and not trained, such as a running mean. A forward pass may `update` it
 /// through a const model. A loss sees a copy of the model, whose new state `minimize_with` commits
-/// if the step succeeds, and `grad` discards.
+/// if the step succeeds, and `grad` discards. Further copies that the loss makes share that state.
 template <TypedTensor X>
 class State {
  public:
   State() = default;
   State(const X& initial) { update(initial); }
+  State(const State& other) : value_(*other), link_(other.link_) {}
+  State(State&&) noexcept = default;
+  State& operator=(State other) noexcept {
+    value_ = std::move(other.value_);
+    link_ = std::move(other.link_);
+    return *this;
+  }
+  ~State() = default;
 
-  [[nodiscard]] const X& operator*() const { return value_; }
-  const X* operator->() const { return &value_; }
+  [[nodiscard]] const X& operator*() const { return home(); }
+  const X* operator->() const { return &home(); }
 
   /// No gradient flows through the new value.
   void update(X next) const {
     detail::Access::value(next).node = {};
-    value_ = std::move(next);
+    value_ = next;
+    home() = std::move(next);
   }
 
  private:
   friend struct detail::Access;
+  friend class detail::ModelView;
+
+  [[nodiscard]] X& home() const {
+    return link_ && link_->home != nullptr ? *static_cast<X*>(link_->home) : value_;
+  }
+
   mutable X value_;
+  mutable detail::Shared<detail::StateLink> link_;
 };
 
 }  // namespace tfdsl

@@ -162,6 +162,13 @@ struct Access {
     return x.value_;
   }
 
+  /// Empties a parameter. It lives to the end of the caller's expression, and the next op there
+  /// would otherwise find its buffer shared.
+  template <class X>
+  static auto take(X& x) {
+    return std::move(x.value_);
+  }
+
   /// The caller vouches for the sizes.
   template <class S, class T, class Device>
   static Tensor<T, S, Device> tensor(Value<T, Device> value) {

@@ -63,8 +63,8 @@ class TensorData {
 
   TensorData(const Scalar<T>& scalar) : value_(Value::filled("TensorData", {}, scalar.value)) {}
 
-  template <ShapeType S>
-  TensorData(const Tensor<T, S>& tensor) : value_{detail::Access::value(tensor).detached()} {}
+  template <SameDtype<T> U, ShapeType S>
+  TensorData(const Tensor<U, S>& tensor) : value_{detail::Access::value(tensor).detached()} {}
 
   /// The inverse of `encode`. Throws `FormatError` for bytes that are not those of such a tensor.
   static TensorData decode(const PartialShape& shape, std::span<const std::byte> bytes)
@@ -127,5 +127,8 @@ class TensorData {
 
   Value value_;
 };
+
+template <class T, class S>
+TensorData(Tensor<T, S>) -> TensorData<T>;
 
 }  // namespace tfdsl

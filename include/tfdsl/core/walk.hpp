@@ -72,12 +72,15 @@ struct Walk {
                      describe(at), a, b);
   }
 
-  /// `f(field, leaves...)` for the tensors and `Variable`s of models of one structure.
+  /// `f(field, leaves...)` for the tensors and `Variable`s of models of one structure. An `f` with
+  /// `on_state` is given each `State` itself, in place of its tensor.
   template <class F, class M, class... Ms>
   static void leaves(F& f, const Field& at, M& model, Ms&... others) {
     constexpr Kind kind = TreeOf<M>::kind;
     if constexpr (kind == Kind::leaf) {
       f(at, model, others...);
+    } else if constexpr (kind == Kind::state && requires { f.on_state(at, model); }) {
+      f.on_state(as(at, Role::state), model);
     } else if constexpr (kind == Kind::state || kind == Kind::frozen) {
       leaves(f, as(at, kind == Kind::state ? Role::state : Role::frozen), inside(model),
              inside(others)...);
@@ -159,11 +162,7 @@ struct Lent<X> {
   explicit Lent(X& leaf) : variable(leaf) {}
   void give_back() const {
     if constexpr (!std::is_const_v<X>) {
-      const Array& now = Access::value(tensor);
-      const Array& then = Access::value(before);
-      if (now.buffer.get() != then.buffer.get() || now.extents != then.extents) {
-        variable.assign(tensor);
-      }
+      if (!Access::value(tensor).is_same(Access::value(before))) variable.assign(tensor);
     }
   }
 };

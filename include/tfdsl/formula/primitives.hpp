@@ -101,15 +101,11 @@ struct Truth : Condition {
   }
 };
 
-/// Selects between the derivatives too, so a NaN in the branch not taken does no harm.
+/// Its derivative is a case of its own in `pull_back`.
 struct Where {
   template <class T>
   static T scalar(bool test, const T& a, const T& b) {
     return test ? a : b;
-  }
-  static auto tangent(auto /*y*/, auto test, auto /*a*/, auto /*b*/, auto /*dtest*/, auto da,
-                      auto db) {
-    return select(test, da, db);
   }
 };
 

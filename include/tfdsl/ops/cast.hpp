@@ -22,7 +22,7 @@ struct Cast {
 };
 
 template <class To, class From, class Device>
-Value<To, Device> cast_value(const Value<From, Device>& x) {
+Value<To, Device> cast_value(Value<From, Device> x) {
   if constexpr (std::is_same_v<To, From>) {
     return x;
   } else {
@@ -35,9 +35,9 @@ Value<To, Device> cast_value(const Value<From, Device>& x) {
 /// To an integer, a float is truncated toward zero and saturates, and NaN gives 0; integers wrap.
 /// To `bool`, all but 0 is true. To a real number, a complex one gives its real part.
 template <OneOf<PlainTypes> To, OneOf<PlainTypes> From, class S, class Device>
-auto cast(const Tensor<From, S, Device>& x) {
+auto cast(Tensor<From, S, Device> x) {
   return detail::Access::tensor<detail::Normal<S>>(
-      detail::cast_value<detail::Canonical<To>>(detail::Access::value(x)));
+      detail::cast_value<detail::Canonical<To>>(detail::Access::take(x)));
 }
 
 }  // namespace tfdsl

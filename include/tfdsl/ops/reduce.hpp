@@ -13,6 +13,7 @@
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/cast.hpp"
 #include "tfdsl/ops/reshape.hpp"
+#include "tfdsl/ops/slice.hpp"
 
 namespace tfdsl {
 
@@ -60,40 +61,49 @@ struct Extreme {
   }
 };
 
+/// The product along one axis, which is kept.
 template <class T, class Device>
 struct Prod {
   using V = Value<T, Device>;
   static constexpr Keeps keeps{.inputs = 1};
-  Axes axes;
-  Extents result;
+  int axis;
 
   [[nodiscard]] V forward(const V& x) const {
-    return fold<formula::Multiply>(x, axes, Compute<T>{1}, result);
+    return fold<formula::Multiply>(x, axis_bit(axis), T{1}, x.extents.with(axis, 1));
   }
 
-  /// The slope of an element is the product of the others: that of the others that are not zero,
-  /// times that of the other zeros. A single other zero is kept as a factor, though it is 0, so
-  /// that second derivatives are right too.
   void backward(Backward& pass) const {
-    using formula::one;
-    using formula::zero;
-    const V x = conjugated(V{pass.input(0)});
-    const Extents kept = x.extents.reduced(axes, true);
-    const auto is_zero = apply_erased<formula::Equal, T, Device>("grad", erase(x), zero);
-    const V factors = apply_primitive<formula::Where, T, Device>(is_zero, one, x);
-    const V zeros = apply_primitive<formula::Where, T, Device>(is_zero, x, zero);
-    const auto slope = [](auto vanishes, auto factor, auto product, auto own, auto zero_count,
-                          auto zero_sum, auto gradient) {
-      const auto others = zero_count - select(vanishes, one, zero);
-      return gradient * (product / factor) *
-             select(equal(others, zero), one, select(equal(others, one), zero_sum - own, zero));
+    pass.give(0, times_others(V{pass.gradient()}, conjugated(V{pass.input(0)})));
+  }
+
+  /// `gradient` times the product of all elements but each. Pairing the halves of the axis finds it
+  /// with no division, so zeros and infinities do no harm.
+  [[nodiscard]] V times_others(const V& gradient, const V& x) const {
+    const Index size = x.extents[axis];
+    if (size <= 1) return sliced(gradient, axis, 0, size);
+    const auto times = [](const V& a, const V& b) {
+      return apply_primitive<formula::Multiply, T, Device>(a, b);
     };
-    pass.give(0,
-              map_values<T, Device>("grad", slope, is_zero, factors, run(Prod{axes, kept}, factors),
-                                    zeros, summed(converted<T>(is_zero), axes, kept),
-                                    summed(zeros, axes, kept), reshaped(V{pass.gradient()}, kept)));
+    const Concat<T, Device> join{axis};
+    const Index half = size / 2;
+    const V first = sliced(x, axis, 0, half);
+    const V second = sliced(x, axis, half, half);
+    const V outer = times_others(
+        gradient, run(join, times(first, second), sliced(x, axis, 2 * half, size % 2)));
+    const V paired = sliced(outer, axis, 0, half);
+    return run(join, times(paired, second), times(paired, first),
+               sliced(outer, axis, half, size % 2));
   }
 };
+
+template <class T, class Device>
+Value<T, Device> multiplied(const Value<T, Device>& x, Axes axes, const Extents& result) {
+  auto value = cast_value<Compute<T>>(x);
+  for (int axis = 0; axis < x.extents.rank; ++axis) {
+    if (has_axis(axes, axis)) value = run(Prod<Compute<T>, Device>{axis}, value);
+  }
+  return cast_value<T>(reshaped(value, result));
+}
 
 template <class Function, class Device>
 struct Logical {
@@ -152,8 +162,7 @@ auto mean(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
 template <int... Axis, OneOf<NumberTypes> T, class S, class Device, bool Keep = false>
   requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
 auto prod(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
-  using Op = detail::Prod<detail::Canonical<T>, Device>;
-  return detail::reduce_with<Keep, Axis...>(&detail::reduced_by<Op>, x);
+  return detail::reduce_with<Keep, Axis...>(detail::multiplied<detail::Canonical<T>, Device>, x);
 }
 
 /// NaN if any element is; the lowest value if there is none. Ties share the gradient evenly.

@@ -1,6 +1,7 @@
 #pragma once
 
-// Ops that give the same elements other dimensions. None of them copies.
+// Ops that give the same elements other dimensions. None of them copies, and none leaves an rvalue
+// holding on to its buffer.
 
 #include <cstddef>
 #include <utility>
@@ -84,8 +85,8 @@ inline Extents split_extents(const Extents& from, int axis, const Extents& dims,
 
 /// `x` with `Middle`, of sizes `middle`, in place of the `Count` axes from `First`.
 template <int First, int Count, class Middle, class T, class S, class Device>
-auto splice_axes(const Tensor<T, S, Device>& x, const Extents& middle) {
-  const auto& value = Access::value(x);
+auto splice_axes(Tensor<T, S, Device>& x, const Extents& middle) {
+  const auto value = Access::take(x);
   return Access::tensor<Splice<S, First, First + Count, Middle>>(
       reshaped(value, value.extents.splice(First, First + Count, middle)));
 }
@@ -109,8 +110,8 @@ concept NewAxisInRange = detail::is_new_axis_of<S, Axis>;
 template <ShapeType To, TensorType T, class From, class Device, IndexType... Sizes>
   requires SameElementCount<From, To> && NamesKeepTheirPlace<From, To> &&
            AllSizesKnown<From, To, sizeof...(Sizes)>
-auto reshape(const Tensor<T, From, Device>& x, Sizes... sizes) {
-  const auto& value = detail::Access::value(x);
+auto reshape(Tensor<T, From, Device> x, Sizes... sizes) {
+  const auto value = detail::Access::take(x);
   return detail::Access::tensor<detail::Normal<To>>(detail::reshaped(
       value,
       detail::reshape_extents(value.extents, detail::codes<To>, detail::reshape_sources<From, To>,
@@ -120,7 +121,7 @@ auto reshape(const Tensor<T, From, Device>& x, Sizes... sizes) {
 /// Inserts a dimension of size 1, which becomes the result's `Axis`.
 template <int Axis, TensorType T, class S, class Device>
   requires NewAxisInRange<S, Axis> && RankWithinLimit<S::rank + 1>
-auto expand_dims(const Tensor<T, S, Device>& x) {
+auto expand_dims(Tensor<T, S, Device> x) {
   constexpr int axis = detail::wrap_axis(Axis, S::rank + 1);
   return detail::splice_axes<axis, 0, Shape<1>>(x, detail::extents_of(1));
 }
@@ -128,7 +129,7 @@ auto expand_dims(const Tensor<T, S, Device>& x) {
 /// Removes a dimension of size 1.
 template <int Axis, TensorType T, class S, class Device>
   requires AxisInRange<S, Axis> && HasOneElement<Shape<dimension<S, Axis>>>
-auto squeeze(const Tensor<T, S, Device>& x) {
+auto squeeze(Tensor<T, S, Device> x) {
   if (x.dim(Axis) != 1) {
     detail::fail<ShapeError>("squeeze: axis {} of {} is not of size 1", Axis,
                              detail::Sizes{detail::Access::value(x).extents});
@@ -139,7 +140,7 @@ auto squeeze(const Tensor<T, S, Device>& x) {
 /// Makes one axis of `Axis` and the next: `(batch, time, 8)` becomes `(merged<batch, time>, 8)`.
 template <int Axis, TensorType T, class S, class Device>
   requires HasNextAxis<S, Axis>
-auto merge_axes(const Tensor<T, S, Device>& x) {
+auto merge_axes(Tensor<T, S, Device> x) {
   constexpr int axis = detail::wrap_axis(Axis, S::rank);
   return detail::splice_axes<axis, 2, Shape<merged<dimension<S, axis>, dimension<S, axis + 1>>>>(
       x, detail::extents_of(x.dim(axis) * x.dim(axis + 1)));
@@ -152,10 +153,10 @@ template <int Axis, auto Outer, auto Inner, TensorType T, class S, class Device,
            RankWithinLimit<S::rank + 1> &&
            (OneSizePerRunTimeDimension<Shape<Outer, Inner>, sizeof...(Sizes)> ||
             OneSizePerRunTimeDimension<Shape<Outer, Inner>, sizeof...(Sizes) + 1>)
-auto split_axis(const Tensor<T, S, Device>& x, Sizes... sizes) {
+auto split_axis(Tensor<T, S, Device> x, Sizes... sizes) {
   constexpr int axis = detail::wrap_axis(Axis, S::rank);
   using Parts = Shape<Outer, Inner>;
-  const auto& value = detail::Access::value(x);
+  const auto value = detail::Access::take(x);
   return detail::Access::tensor<detail::Splice<S, axis, axis + 1, Parts>>(
       detail::reshaped(value, detail::split_extents(value.extents, axis, detail::codes<Parts>,
                                                     detail::extents_of(sizes...))));

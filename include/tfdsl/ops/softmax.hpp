@@ -24,8 +24,9 @@ struct Softmax {
   using V = Value<T, Device>;
   static constexpr Keeps keeps{.output = true};
 
+  /// Writes over logits that nothing else holds.
   static V forward(const V& logits) {
-    V result = V::make("softmax", logits.extents);
+    V result = logits.is_exclusive() ? V{logits.detached()} : V::make("softmax", logits.extents);
     softmax_rows(V::on, rows_of(logits, result.writable()), Logarithm);
     return result;
   }
@@ -48,8 +49,8 @@ struct Softmax {
 
 /// In the compute type.
 template <bool Logarithm, class T, class Device>
-Value<Compute<T>, Device> softmax_of(const Value<T, Device>& logits) {
-  return run(Softmax<Logarithm, Compute<T>, Device>{}, cast_value<Compute<T>>(logits));
+Value<Compute<T>, Device> softmax_of(Value<T, Device> logits) {
+  return run(Softmax<Logarithm, Compute<T>, Device>{}, cast_value<Compute<T>>(std::move(logits)));
 }
 
 }  // namespace detail
@@ -57,16 +58,16 @@ Value<Compute<T>, Device> softmax_of(const Value<T, Device>& logits) {
 /// `exp(x) / sum(exp(x))` along the last axis, without overflow.
 template <OneOf<FloatTypes> T, class S, class Device>
   requires RankAtLeast<S, 1>
-auto softmax(const Tensor<T, S, Device>& logits) {
+auto softmax(Tensor<T, S, Device> logits) {
   return detail::Access::tensor<detail::Normal<S>>(
-      detail::cast_value<T>(detail::softmax_of<false>(detail::Access::value(logits))));
+      detail::cast_value<T>(detail::softmax_of<false>(detail::Access::take(logits))));
 }
 
 template <OneOf<FloatTypes> T, class S, class Device>
   requires RankAtLeast<S, 1>
-auto log_softmax(const Tensor<T, S, Device>& logits) {
+auto log_softmax(Tensor<T, S, Device> logits) {
   return detail::Access::tensor<detail::Normal<S>>(
-      detail::cast_value<T>(detail::softmax_of<true>(detail::Access::value(logits))));
+      detail::cast_value<T>(detail::softmax_of<true>(detail::Access::take(logits))));
 }
 
 }  // namespace tfdsl

@@ -8,6 +8,7 @@
 #include "tfdsl/autodiff/grad.hpp"
 #include "tfdsl/core/any_tensor.hpp"
 #include "tfdsl/core/leaves.hpp"
+#include "tfdsl/core/state_guard.hpp"
 
 namespace tfdsl {
 
@@ -91,14 +92,6 @@ class WorkingCopy {
   }
 };
 
-inline void commit_states(ModelView model, PoolVector<Array>& states) {
-  if (states.empty()) return;
-  auto next = states.begin();
-  model.each([&](const Field& /*field*/, const Leaf& leaf) {
-    if (leaf.role == Role::state && next != states.end()) *leaf.array = std::move(*next++);
-  });
-}
-
 }  // namespace detail
 
 /// `M` is `Differentiable` and can be written, and `Optimizer` is a `Minimizer` of it.
@@ -112,6 +105,7 @@ template <class Optimizer, class F, TrainableBy<Optimizer> M>
 auto minimize_with(Optimizer&& minimizer, F&& loss, M&& model, MinimizeOptions options = {})
     -> detail::IfScalar<decltype(detail::try_loss<M>(loss, 0))> {
   using detail::ModelView;
+  detail::StateGuard state(model);
   detail::WorkingCopy<Gradients<M>> working(model);
   detail::Differentiation pass(ModelView::of(working.copy));
   auto value = detail::call_loss<M>(loss, working.copy);
@@ -122,10 +116,11 @@ auto minimize_with(Optimizer&& minimizer, F&& loss, M&& model, MinimizeOptions o
     }
   });
   if (!options.allow_unused) pass.check_all_reached("minimize_with");
-  auto states = pass.states();
+  detail::PoolVector<detail::Array> next_state;
+  if constexpr (detail::TreeOf<M>::has_state) next_state = states_of(ModelView::of(working.copy));
   pass.become_gradients();
   minimizer(model, std::as_const(working.copy));
-  detail::commit_states(ModelView::of(model), states);
+  state.commit(std::move(next_state));
   return value;
 }
 

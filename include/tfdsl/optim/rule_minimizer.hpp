@@ -54,7 +54,7 @@ class Weights {
       Cell* cell = leaves[i].variable != nullptr ? leaves[i].variable->get() : nullptr;
       entries.push_back({leaves[i].array, slopes[i].read(), i, cell});
     }
-    lock_variables();
+    lock_each_once();
     for (const Entry& entry : entries) {
       check_sizes_of(entry, entry.gradient.extents, "its gradient has");
       if (is_tracked(*entry.weight) || is_tracked(entry.gradient)) {
@@ -73,24 +73,23 @@ class Weights {
   PoolVector<Entry> entries;
 
  private:
-  /// In the order of their addresses, so that two steps cannot deadlock.
-  void lock_variables() {
-    for (const Entry* previous = nullptr;;) {
-      const Entry* next = nullptr;
-      for (const Entry& entry : entries) {
-        if (entry.cell == nullptr || &entry == previous) continue;
-        if (previous != nullptr && entry.cell == previous->cell) {
-          fail<ValueError>("{}: {} and {} are one Variable; to tie weights, use one field twice",
-                           rule_, model_.describe(previous->position),
-                           model_.describe(entry.position));
-        }
-        const std::less<> before;
-        if (previous != nullptr && before(entry.cell, previous->cell)) continue;
-        if (next == nullptr || before(entry.cell, next->cell)) next = &entry;
+  /// Locks in the order of addresses, so that two steps cannot deadlock.
+  void lock_each_once() {
+    PoolVector<const Entry*> sorted;
+    sorted.reserve(entries.size());
+    for (const Entry& entry : entries) {
+      const auto place = std::lower_bound(sorted.begin(), sorted.end(), entry.weight,
+                                          [](const Entry* other, const Array* weight) {
+                                            return std::less<>()(other->weight, weight);
+                                          });
+      if (place != sorted.end() && (*place)->weight == entry.weight) {
+        fail<ValueError>("{}: {} and {} are the same; to tie weights, use one field twice", rule_,
+                         model_.describe((*place)->position), model_.describe(entry.position));
       }
-      if (next == nullptr) return;
-      locks_.emplace_back(next->cell->mutex);
-      previous = next;
+      sorted.insert(place, &entry);
+    }
+    for (const Entry* entry : sorted) {
+      if (entry->cell != nullptr) locks_.emplace_back(entry->cell->mutex);
     }
   }
 

@@ -75,6 +75,11 @@ struct Array {
     return buffer && buffer->data != nullptr && buffer.is_only_owner();
   }
 
+  /// Whether the two are views of the very same elements.
+  [[nodiscard]] bool is_same(const Array& other) const {
+    return buffer.get() == other.buffer.get() && extents == other.extents;
+  }
+
   /// The same elements as a constant.
   [[nodiscard]] Array detached() const { return {buffer, {}, extents}; }
 };
