@@ -73,7 +73,7 @@ TEMPLATE_TEST_CASE("a product equals plain loops across blocks and threads", "",
     const Threads threads(count);
     for (const Sizes sizes : {Sizes{1, 23, 301, 811}, Sizes{1, 301, 83, 57}, Sizes{1, 130, 5, 900},
                               Sizes{1, 1, 523, 301}, Sizes{2, 41, 97, 66}, Sizes{7, 50, 33, 40},
-                              Sizes{1, 150, 140, 401}}) {
+                              Sizes{1, 90, 80, 801}}) {
       check_product<TestType>(generator, sizes);
     }
   }

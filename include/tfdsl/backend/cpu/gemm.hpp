@@ -70,7 +70,7 @@ class BlockedProduct {
     // they will meet in the next elementwise op. That wins unless the result is wide.
     const bool by_columns = shares > 1 && product.rows < product.columns;
     if (by_columns) {
-      column_blocks_ = std::max(column_blocks_, std::min(2 * shares, divide_up(panels, 2)));
+      column_blocks_ = std::max(column_blocks_, std::min(4 * shares, divide_up(panels, 2)));
     }
     const bool packs_once = shares > 1 && depth_ == product.depth && column_blocks_ == 1;
     row_blocks_ = by_columns && column_blocks_ >= shares
@@ -97,8 +97,9 @@ class BlockedProduct {
  private:
   /// Multiply-adds that are worth waking a thread for.
   static constexpr double threaded_work = 400'000;
-  /// A tile's rows of `a` stay in the first-level cache, a block of `b` in the second.
-  static constexpr Index max_depth = 1600 / sizeof(T);
+  /// A block of `b` stays in the second-level cache. Deep and narrow measures best: the result is
+  /// written once, and another core may hold its lines.
+  static constexpr Index max_depth = 3200 / sizeof(T);
   static constexpr Index block_elements = Index{208} * 1024 / sizeof(T);
   /// A `b` this small is read where it lies.
   static constexpr Index small_elements = Index{16} * 1024 / sizeof(T);
@@ -170,6 +171,10 @@ class BlockedProduct {
       tile.start = strip.start == nullptr ? nullptr : strip.start + column;
       tile.result = strip.result + column;
       tile.columns = std::min(tile_columns<T>, strip.columns - column);
+      const Index ahead = std::min(2 * tile_columns<T>, strip.columns - column) - 1;
+      for (Index row = 0; row < height; ++row) {
+        __builtin_prefetch(tile.result + row * tile.result_stride + ahead, 1);
+      }
       multiply_tile(tile, height);
     }
   }
