@@ -97,8 +97,9 @@ std::filesystem::path find_file(const std::filesystem::path& folder, const std::
 Samples load(const std::filesystem::path& folder, const std::string& part) {
   const auto image_file = find_file(folder, part + "-images", 3);
   const auto label_file = find_file(folder, part + "-labels", 1);
-  const auto pixels = io::load_idx<Tensor<std::uint8_t, Shape<batch, 28, 28>>>(image_file);
-  const auto labels = io::load_idx<Tensor<std::uint8_t, Shape<batch>>>(label_file);
+  using Pixels = Tensor<std::uint8_t, Shape<batch, 28, 28>>;
+  using Labels = Tensor<std::uint8_t, Shape<batch>>;
+  const auto [pixels, labels] = io::load_idx<Pixels, Labels>(image_file, label_file);
   if (labels.size() == 0 || labels.size() != pixels.dim(0)) {
     throw std::runtime_error(fmt::format("{} has {} labels for {} images", label_file.string(),
                                          labels.size(), pixels.dim(0)));

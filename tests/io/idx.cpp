@@ -39,6 +39,9 @@ std::string gzipped(const std::string& content) {
   return (std::ostringstream() << std::ifstream(file.path, std::ios::binary).rdbuf()).str();
 }
 
+template <class... Xs>
+concept Loadable = requires { io::load_idx<Xs...>("a", "b"); };
+
 AnyTensor load(const std::string& content) { return io::load_idx(File(content).path); }
 
 }  // namespace
@@ -49,6 +52,14 @@ TEST_CASE("an IDX file reads the same plain, gzipped, and gzipped in parts") {
        {plain, gzipped(plain), gzipped(plain.substr(0, 7)) + gzipped(plain.substr(7))}) {
     CHECK(text(io::load_idx<Bytes>(File(content).path)) == "[[1, 2, 3], [4, 5, 255]]");
   }
+}
+
+TEST_CASE("several files are read into a List") {
+  const File file(two_rows());
+  using Fixed = Tensor<std::uint8_t, Shape<2, 3>>;
+  const auto [open, fixed] = io::load_idx<Bytes, Fixed>(file.path, file.path.string());
+  CHECK((open.at(1, 2) == 255 && has_type<Fixed>(fixed)));
+  STATIC_REQUIRE(Loadable<Bytes, Floats<>> && !Loadable<Bytes, Tensor<bool, Shape<>>>);
 }
 
 TEST_CASE("every IDX dtype is big-endian") {

@@ -54,25 +54,20 @@ void let_go([[maybe_unused]] X& operand) {
 
 /// A number is rounded to a half before it is compared with one, so that 0.1 equals 0.1.
 template <class Function, class T, class X>
-decltype(auto) as_compared(const X& x) {
-  if constexpr (is_half<T> && is_number<X> && !std::is_same_v<X, bool> &&
-                std::is_base_of_v<formula::Condition, Function>) {
-    return T(static_cast<float>(x));
-  } else {
-    return (x);
-  }
-}
+using Compared = std::conditional_t<is_half<T> && std::is_arithmetic_v<X> &&
+                                        std::is_base_of_v<formula::Condition, Function>,
+                                    T, const X&>;
 
 template <class Function, class T, class... Xs>
 auto lift_as(const char* op, Xs&... operands) {
   if constexpr (std::is_void_v<FusedOf<Xs...>>) {
     auto result = Access::tensor<ShapeOf<Xs...>>(apply_erased<Function, T, DeviceOf<Xs...>>(
-        op, lower<T>(op, as_compared<Function, T>(operands))...));
+        op, lower<T>(op, static_cast<Compared<Function, T, Xs>>(operands))...));
     (let_go(operands), ...);
     return result;
   } else {
-    return placeholder<FusedOf<Xs...>>(
-        formula::call<Function>(lower<FusedOf<Xs...>>(op, as_compared<Function, T>(operands))...));
+    return placeholder<FusedOf<Xs...>>(formula::call<Function>(
+        lower<FusedOf<Xs...>>(op, static_cast<Compared<Function, T, Xs>>(operands))...));
   }
 }
 

@@ -86,7 +86,8 @@ struct Walk {
              inside(others)...);
     } else if constexpr (kind == Kind::optional) {
       (check_lengths(at, model.has_value(), others.has_value()), ...);
-      if (model.has_value()) leaves(f, at, model.value(), others.value()...);
+      // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the others agree with the first
+      if (model.has_value()) leaves(f, at, *model, *others...);
     } else if constexpr (kind == Kind::sequence) {
       (check_lengths(at, std::size(model), std::size(others)), ...);
       for (std::size_t i = 0; i < std::size(model); ++i) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -115,6 +116,14 @@ X load_idx(const std::filesystem::path& path, IdxLimits limits = {}) {
                             header.dtype, detail::Sizes{header.extents}));
   }
   return detail::Access::tensor<S>(detail::read_idx_elements<T>(file, header.extents, limits));
+}
+
+/// Reads one file for each of `Xs`, such as images and their labels, into a `List`.
+template <TypedTensor... Xs, std::convertible_to<std::filesystem::path>... Paths>
+  requires(sizeof...(Xs) > 1 && sizeof...(Xs) == sizeof...(Paths)) &&
+          OneOfs<TypeList<typename Xs::value_type...>, IdxTypes>
+List<Xs...> load_idx(const Paths&... paths) {
+  return {load_idx<Xs>(paths)...};
 }
 
 }  // namespace io

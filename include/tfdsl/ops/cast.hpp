@@ -22,6 +22,7 @@ struct Cast {
 };
 
 template <class To, class From, class Device>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): passed on as it is if the dtype stays
 Value<To, Device> cast_value(Value<From, Device> x) {
   if constexpr (std::is_same_v<To, From>) {
     return x;

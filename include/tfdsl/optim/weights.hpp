@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <functional>
 #include <mutex>
 
 #include "tfdsl/core/leaves.hpp"
@@ -59,10 +58,7 @@ class Weights {
     PoolVector<const Entry*> sorted;
     sorted.reserve(entries.size());
     for (const Entry& entry : entries) {
-      const auto place = std::lower_bound(sorted.begin(), sorted.end(), entry.weight,
-                                          [](const Entry* other, const Array* weight) {
-                                            return std::less<>()(other->weight, weight);
-                                          });
+      const auto place = std::ranges::lower_bound(sorted, entry.weight, {}, &Entry::weight);
       if (place != sorted.end() && (*place)->weight == entry.weight) {
         fail<ValueError>("{}: {} and {} are the same; to tie weights, use one field twice", rule_,
                          model_.describe((*place)->position), model_.describe(entry.position));
