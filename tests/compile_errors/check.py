@@ -15,7 +15,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 MOST_LINES = 25
-PCH = "precompiled_prelude.hpp"
 HERE = Path(__file__).resolve().parent
 
 
@@ -66,12 +65,12 @@ def explanation(output: str) -> str:
 
 
 def length(output: str) -> int:
-    """Counts lines, but not the standard library's candidates, nor the include of the PCH."""
+    """Counts lines as if the case included tfdsl itself, less the standard library's candidates."""
     count = includes = 0
     counted = True
     for line in output.splitlines():
         if re.match(r"(In file included| +) from ", line):
-            includes += PCH not in line
+            includes += "/prelude.hpp:" not in line
             continue
         if place := re.match(r"(\S+?):(\d+:\d+:)? ", line):
             counted = not re.search(r"/c\+\+/|/bits/|/sys/|/math\.h$", place[1])
@@ -115,7 +114,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         if not options.no_pch:
             # g++ and clang both look for `.gch` beside a header that `-include` names.
-            header = Path(scratch, PCH)
+            header = Path(scratch, "precompiled.hpp")
             header.write_text(f'#include "{HERE / "prelude.hpp"}"\n')
             subprocess.run([*command, "-xc++-header", header, "-o", f"{header}.gch"], check=True)
             command += ["-include", str(header)]
