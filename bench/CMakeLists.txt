@@ -1,6 +1,12 @@
 add_executable(workloads workloads.cpp)
 target_link_libraries(workloads PRIVATE tfdsl::tfdsl tfdsl_warnings)
 
+add_library(plain_loops OBJECT cliffs/plain_loops.cpp)
+target_link_libraries(plain_loops PRIVATE tfdsl::tfdsl tfdsl_warnings)
+target_compile_options(plain_loops PRIVATE -O3)
+add_executable(cliffs cliffs/cliffs.cpp)
+target_link_libraries(cliffs PRIVATE plain_loops tfdsl::tfdsl tfdsl_warnings)
+
 add_executable(ceilings EXCLUDE_FROM_ALL peers/ceilings.cpp)
 target_link_libraries(ceilings PRIVATE tfdsl::tfdsl)
 target_compile_options(ceilings PRIVATE -O3 -fopenmp)

@@ -9,14 +9,30 @@ add_library(test_header OBJECT support/empty.cpp)
 target_link_libraries(test_header PRIVATE test_main)
 target_precompile_headers(test_header PRIVATE support/test.hpp)
 
-# One program for each folder of the library, and one that replaces the allocator.
-foreach(suite IN ITEMS types formula storage backend core ops autodiff optim nn data io allocation)
+add_library(test_slopes OBJECT support/slopes.cpp)
+target_link_libraries(test_slopes PRIVATE test_main)
+target_precompile_headers(test_slopes REUSE_FROM test_header)
+
+# One program for each folder of the library, one of seeded random cases, and one that replaces the
+# allocator.
+foreach(suite IN ITEMS types formula storage backend core ops autodiff debug optim nn data io
+    properties allocation)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   add_executable(test_${suite} ${sources})
   target_link_libraries(test_${suite} PRIVATE test_main)
   target_precompile_headers(test_${suite} REUSE_FROM test_header)
   add_test(NAME ${suite} COMMAND test_${suite})
 endforeach()
+
+target_link_libraries(test_autodiff PRIVATE test_slopes)
+target_link_libraries(test_properties PRIVATE test_slopes)
+
+add_executable(test_large large/indices.cpp)
+target_link_libraries(test_large PRIVATE test_main)
+target_compile_options(test_large PRIVATE -O2)
+add_test(NAME large COMMAND test_large)
+
+add_subdirectory(conformance)
 
 foreach(check IN ITEMS layering examples)
   add_test(NAME ${check}

@@ -13,6 +13,7 @@ LAYERS = [
     "core",
     "ops",
     "autodiff",
+    "debug",
     "optim",
     "nn",
     "data",

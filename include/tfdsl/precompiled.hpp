@@ -6,6 +6,7 @@
 
 #include "tfdsl/nn/dense.hpp"
 #include "tfdsl/nn/losses.hpp"
+#include "tfdsl/ops/activations.hpp"
 #include "tfdsl/ops/gather.hpp"
 #include "tfdsl/ops/slice.hpp"
 #include "tfdsl/optim/adam.hpp"

@@ -25,6 +25,13 @@ TEST_CASE("cross-entropy has its known Hessian") {
   check_close(grad(first_slope, vector_of({0.5F, 0.5F})), {0.25, -0.25});
 }
 
+TEST_CASE("sigmoid cross-entropy at logit 0 and label 0 is ln 2, with slope a half") {
+  const auto loss = [](const auto& logit) { return sigmoid_cross_entropy(logit, scalar(0.0)); };
+  const auto [value, slope] = value_and_grad(loss, scalar(0.0));
+  check_close(value, {std::log(2.0)}, 1e-15);
+  check_close(slope, {0.5}, 0);
+}
+
 TEST_CASE("mean squared error averages over all elements") {
   check_close(mean_squared_error(counting<float, Shape<2, 2>>(), ones<float, Shape<2, 2>>()),
               {1.5});

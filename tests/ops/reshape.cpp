@@ -16,7 +16,7 @@ TEST_CASE("reshape refuses run-time sizes that do not fit") {
   CHECK_FAILS(ShapeError, "reshape: [4, 6] holds 24 values, but [2, 6] holds 12",
               reshape<Shape<2, 6>>(x));
   CHECK_FAILS(ShapeError, "[?, 5] holds 24 values", reshape<Shape<dynamic, 5>>(x));
-  CHECK_FAILS(ShapeError, "negative", reshape<Shape<batch, dynamic>>(x, -1));
+  CHECK_FAILS(ShapeError, "negative", reshape<Shape<batch, dynamic>>(x, -2));
   CHECK_FAILS(ShapeError, "changes its size or place", reshape<Shape<batch, dynamic>>(x, 2, 12));
   CHECK_FAILS(ShapeError, "changes its size or place: [4, 6] to [2, 4, 3]",
               reshape<Shape<dynamic, batch, dynamic>>(x, 2, 3));

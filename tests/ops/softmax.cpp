@@ -18,6 +18,15 @@ TEST_CASE("softmax gives a logit of -inf no probability") {
   CHECK(softmax(Floats<2, 0>()).size() == 0);
 }
 
+TEST_CASE("an attention row in which every key is masked is zeros, with a finite gradient") {
+  const auto logits = constant<float, Shape<2, 3>>({1, not_a_number, 1, 5, 6, 7});
+  const auto mask = constant<bool, Shape<2, 3>>({true, false, true, false, false, false});
+  const auto attend = [&](const auto& x) { return masked_softmax(x, mask); };
+  const auto [weights, gradient] = vjp(attend, logits, counting<float, Shape<2, 3>>());
+  check_close(weights, {0.5, 0, 0.5, 0, 0, 0});
+  check_close(gradient, {-0.5, 0, 0.5, 0, 0, 0});
+}
+
 TEST_CASE("softmax gradients match finite differences") {
   check_gradients([](const auto& t) { return softmax(t); }, sample<2, 3>(1));
   check_gradients([](const auto& t) { return log_softmax(t); }, sample<2, 3>(2));

@@ -43,8 +43,39 @@ class Differentiation {
     static_cast<void>(is_tracked(loss));  // Throws if it comes from another thread's tape.
     const Node* itself = tape_.node_of(loss);
     const bool is_unused_leaf = itself != nullptr && !itself->rule && itself->users == 0;
-    tape_.unwind(loss, Value<T, Device>::filled("grad", {}, static_cast<T>(1)), report);
+    tape_.seed(loss, Value<T, Device>::filled("grad", {}, static_cast<T>(1)));
+    tape_.unwind(report);
     if (is_unused_leaf) report(*itself);
+  }
+
+  /// Differentiates the tensors of the model `results`, each weighted by that of `weights`.
+  template <class Y>
+  void backward_from(const char* op, const Y& results, const Y& weights) {
+    check_fields_in_place();
+    const auto seed = [&]<class X>(const Field& field, const X& result, const X& weight) {
+      if constexpr (GradientCompatible<typename X::value_type>) {
+        if (field.role() != Role::trainable) return;
+        if (result.dims() != weight.dims()) {
+          fail<ShapeError>("{}: a tensor of sizes {} was given a vector of sizes {}", op,
+                           Sizes{Access::value(result).extents},
+                           Sizes{Access::value(weight).extents});
+        }
+        static_cast<void>(is_tracked(Access::value(result)));
+        tape_.seed(Access::value(result), Access::value(weight));
+      }
+    };
+    for_each_field(seed, results, weights);
+    tape_.unwind([](const Node& /*argument*/) {});
+  }
+
+  /// The gradient of the only leaf for this gradient of `result`. The tape stays for another.
+  template <class V>
+  Array gradient_for(const V& result, V seed) {
+    static_cast<void>(is_tracked(result));
+    tape_.seed(result, std::move(seed));
+    tape_.sweep();
+    Array gradient = std::exchange(nodes_[0]->gradient, {});
+    return gradient.buffer ? gradient : leaves_[0].lazy_zeros(leaves_[0].array->extents);
   }
 
   /// Throws, naming it, if some trainable field got no gradient.

@@ -13,7 +13,7 @@ namespace tfdsl {
 template <Model M>
 using Gradients = detail::Owned<M>;
 
-template <TypedTensor Value, std::destructible Gradient>
+template <std::destructible Value, std::destructible Gradient>
 struct ValueAndGrad {
   Value value;
   Gradient gradient;
@@ -28,14 +28,15 @@ using WithGradient = ValueAndGrad<IfScalar<Loss>, Gradients<X>>;
 
 /// `f(x)` and its gradient, for a tensor or a model `x` and an `f` that returns a scalar tensor.
 /// Only `f`'s argument is differentiated: what it captures is constant. Fields that `f` does not
-/// reach, `State` and `Frozen` ones get zeros. Calls nest, for higher derivatives.
+/// reach, `State` and `Frozen` ones get zeros. Calls nest, for higher derivatives. For auxiliary
+/// outputs, `f` returns a pair, a tuple or a `List` that begins with the scalar.
 template <class F, Differentiable X>
 auto value_and_grad(F&& f, const X& x)
     -> detail::WithGradient<decltype(detail::try_loss<X>(f, 0)), X> {
   Gradients<X> copy = x;
   detail::Differentiation pass(detail::ModelView::of(copy));
   auto value = detail::call_loss<X>(f, copy);
-  pass.backward(detail::Access::value(value), [](std::size_t, DataType, const detail::Array&) {});
+  pass.backward(detail::loss_in(value), [](std::size_t, DataType, const detail::Array&) {});
   pass.become_gradients();
   return {std::move(value), std::move(copy)};
 }

@@ -33,6 +33,24 @@ struct ResultFlaw : std::type_identity<LossMustBeScalarTensor<Result>> {};
 template <class T, class Device>
 struct ResultFlaw<Tensor<T, Shape<>, Device>> : TrainedFlaw<Pack<Value<Canonical<T>, Device>>> {};
 
+/// A pair, a tuple or a `List` whose first element is the loss, and whose others are handed on.
+template <class Result>
+  requires(std::tuple_size<Result>::value > 0)
+struct ResultFlaw<Result> : std::conditional_t<is_tensor<std::tuple_element_t<0, Result>>,
+                                               ResultFlaw<std::tuple_element_t<0, Result>>,
+                                               std::type_identity<LossMustBeScalarTensor<Result>>> {
+};
+
+template <class Result>
+const auto& loss_in(const Result& result) {
+  if constexpr (is_tensor<Result>) {
+    return Access::value(result);
+  } else {
+    using std::get;
+    return Access::value(get<0>(result));
+  }
+}
+
 template <class F>
 concept HasOneSignature = !std::is_class_v<F> || requires { &F::operator(); };
 
@@ -75,7 +93,7 @@ auto call_loss(F& f, Owned<M>& copy) {
 template <class M, class Loss>
 struct GradFlaw : FirstOf<typename DifferentiableFlaw<M>::type, typename ResultFlaw<Loss>::type> {};
 
-/// `Result`, if `Loss` is a scalar tensor.
+/// `Result`, if `Loss` is a scalar tensor, or begins with one.
 template <class Loss, class Result = Loss>
 using IfScalar = std::enable_if_t<passes<ResultFlaw<Loss>>, Result>;
 

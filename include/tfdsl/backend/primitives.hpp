@@ -4,6 +4,7 @@
 // pointers and sizes, and never a shape type or a tape.
 
 #include <concepts>
+#include <limits>
 
 #include "tfdsl/formula/nodes.hpp"
 #include "tfdsl/formula/primitives.hpp"
@@ -11,6 +12,7 @@
 #include "tfdsl/storage/generator.hpp"
 #include "tfdsl/storage/layout.hpp"
 #include "tfdsl/types/device.hpp"
+#include "tfdsl/types/window.hpp"
 
 namespace tfdsl::detail {
 
@@ -46,6 +48,26 @@ struct Fold {
   Index inner;
 };
 
+/// The identities of a minimum and a maximum.
+template <class T, class Limits = std::numeric_limits<T>>
+inline constexpr T highest = Limits::has_infinity ? Limits::infinity() : Limits::max();
+template <class T, class Limits = std::numeric_limits<T>>
+inline constexpr T lowest = Limits::has_infinity ? static_cast<T>(-highest<T>) : Limits::lowest();
+
+/// `output[k] = output[k - 1] * factors[k] + terms[k]` along the middle axis of [outer, length,
+/// inner], or from its end. Either input may be null. The first output is the first term, or
+/// without terms the first factor.
+template <class T>
+struct Scan {
+  const T* factors;
+  const T* terms;
+  T* output;
+  Index outer;
+  Index length;
+  Index inner;
+  bool reverse;
+};
+
 /// `result[i] = a[i] * b[i] + bias` for each of `batch` products of [rows, depth] by [depth,
 /// columns]. An operand marked as transposed is stored the other way round.
 template <class T>
@@ -71,6 +93,35 @@ struct IndexedRows {
   const Index* indices;
   Index count;
   Index row_size;
+  /// The same indices may serve several tables, which follow each other.
+  Index tables = 1;
+  Index table_rows = 0;
+};
+
+/// The windows over [batch, depth, height, width, channels]. An axis that is absent has size 1.
+struct Windows {
+  Index batch;
+  Index channels;
+  Slide slides[max_spatial_axes];
+
+  [[nodiscard]] Index inputs() const { return slides[0].input * slides[1].input * slides[2].input; }
+  [[nodiscard]] Index taps() const { return slides[0].size * slides[1].size * slides[2].size; }
+  [[nodiscard]] Index outputs() const {
+    return slides[0].output * slides[1].output * slides[2].output;
+  }
+};
+
+enum class ConvolutionPart { input, filter, output };
+
+/// Computes one part from the other two, in their order: the output, or the gradient of the input
+/// or the filter from that of the output. The filter is [taps, channels, filters]; a depthwise one
+/// is [taps, channels], and keeps the channels apart.
+template <class T>
+struct Convolution {
+  Windows windows;
+  Index filters;
+  bool is_depthwise;
+  ConvolutionPart wanted;
 };
 
 template <class T>
@@ -81,7 +132,7 @@ struct SoftmaxRows {
   Index classes;
 };
 
-enum class Distribution { uniform, normal, integers };
+enum class Distribution { uniform, normal, truncated_normal, integers };
 
 template <class T>
 struct RandomFill {
@@ -99,26 +150,35 @@ constexpr std::uint64_t blocks_for(Index count) {
 }
 
 template <class Device>
-concept Backend =
-    requires(On<Device> on, float* data, const Index* indices, Index count, Layout layout,
-             Map<float, Pack<float>, Pack<float>, formula::Program<formula::Argument<0>>> formulas,
-             Fold<float> fold, Fold<float, Index> search, Product<float> product,
-             IndexedRows<float> rows, SoftmaxRows<float> logits, RandomFill<float> draw) {
-      { allocate<float>(on, count) } -> std::same_as<Shared<Buffer>>;
-      fill(on, data, count, 0.0F);
-      read_view(on, data, layout, data);
-      write_view(on, data, data, layout);
-      map(on, formulas);
-      reduce<formula::Add>(on, fold, 0.0F);
-      arg_reduce<formula::Less>(on, search);
-      gemm(on, product);
-      { find_outside(on, indices, count, count) } -> std::same_as<Index>;
-      gather_rows(on, rows);
-      scatter_add_rows(on, rows);
-      softmax_rows(on, logits, true);
-      cross_entropy_rows(on, logits, indices);
-      cross_entropy_gradient_rows(on, logits, indices, data);
-      random_fill(on, draw);
-    };
+concept Backend = requires(
+    On<Device> on, float* data, Index* indices, const bool* mask, Index count, Layout layout,
+    Map<float, Pack<float>, Pack<float>, formula::Program<formula::Argument<0>>> formulas,
+    Fold<float> fold, Fold<float, Index> search, Scan<float> recurrence, Product<float> product,
+    IndexedRows<float> rows, Windows windows, Convolution<float> convolution,
+    SoftmaxRows<float> logits, RandomFill<float> draw) {
+  { allocate<float>(on, count) } -> std::same_as<Shared<Buffer>>;
+  fill(on, data, count, 0.0F);
+  count_from(on, data, count, 0.0, 1.0);
+  read_view(on, data, layout, data);
+  write_view(on, data, data, layout);
+  map(on, formulas);
+  reduce<formula::Add>(on, fold, 0.0F);
+  arg_reduce<formula::Less>(on, search);
+  scan(on, recurrence);
+  sort_positions(on, search, count, true);
+  gemm(on, product);
+  convolve(on, convolution, data, data, data);
+  max_windows(on, windows, data, data);
+  find_in_windows(on, windows, data, data, indices);
+  { find_outside(on, indices, count, count, count) } -> std::same_as<Index>;
+  find_all(on, mask, count, indices);
+  invert_indices(on, indices, count, count, indices);
+  gather_rows(on, rows);
+  scatter_add_rows(on, rows);
+  softmax_rows(on, logits, true);
+  cross_entropy_rows(on, logits, indices);
+  cross_entropy_gradient_rows(on, logits, indices, data);
+  random_fill(on, draw);
+};
 
 }  // namespace tfdsl::detail

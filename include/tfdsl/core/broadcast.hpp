@@ -83,6 +83,7 @@ struct Sum;
 template <class T, class Device>
 struct Broadcast {
   using V = Value<T, Device>;
+  static constexpr const char* name = "broadcast_to";
   static constexpr Keeps keeps{};
   /// The input's elements are read as having these sizes.
   Extents from;
@@ -110,6 +111,7 @@ struct Broadcast {
 template <class T, class Device>
 struct Sum {
   using V = Value<T, Device>;
+  static constexpr const char* name = "sum";
   static constexpr Keeps keeps{};
   Axes axes;
   Extents result;

@@ -4,7 +4,6 @@
 
 #include <array>
 #include <cstddef>
-#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -42,19 +41,18 @@ struct TapedKernel {
                                                  const std::array<Input, sizeof...(Ins)>& operands,
                                                  const Nodes&... nodes) {
     const Array* arrays[sizeof...(Ins)];
-    bool tracked = false;
-    for (std::size_t i = 0; i < operands.size(); ++i) {
-      arrays[i] = operands[i].array;
-      if constexpr ((is_taped<Nodes> || ...)) {
-        tracked = (arrays[i] != nullptr && is_tracked(*arrays[i])) || tracked;
-      }
-    }
+    for (std::size_t i = 0; i < operands.size(); ++i) arrays[i] = operands[i].array;
+    const bool tracked = (is_taped<Nodes> || ...) && is_any_tracked(arrays);
     const formula::Uses kept = tracked ? (kept_by<Nodes>() | ...) : 0;
+    const Observation observation({op, arrays});
     auto results = Kernel<T, Device, Ins...>::run(op, broadcast_extents(op, operands), operands,
                                                   kept, nodes...);
+    const Array* outputs[sizeof...(Nodes)];
+    for (std::size_t i = 0; i < results.size(); ++i) outputs[i] = &results[i];
+    observation.finish(outputs);
     if (tracked) {
       Array* result = results.data();
-      (record_one(nodes, *result++, arrays), ...);
+      (record_one(op, nodes, *result++, arrays), ...);
     }
     return results;
   }
@@ -67,9 +65,10 @@ struct TapedKernel {
   }
 
   template <class Node>
-  static void record_one(const Node& node, Array& result, std::span<const Array* const> inputs) {
-    if constexpr (is_taped<Node>)
-      record(FormulaRule<T, Device, Node, Ins...>{node}, result, inputs);
+  static void record_one(const char* op, const Node& node, Array& result, Arrays inputs) {
+    if constexpr (is_taped<Node>) {
+      record(FormulaRule<T, Device, Node, Ins...>{op, node}, result, inputs);
+    }
   }
 };
 
@@ -127,6 +126,21 @@ template <class Function, class T, class Device, class... Erased>
 Applied<Function, T, Device> apply_erased(const char* op, const Erased&... operands) {
   const auto make = [](const auto&... nodes) { return formula::call<Function>(nodes...); };
   return map_values<T, Device>(op, make, operands...);
+}
+
+/// `Function` of a value, and of other values and constants of its dtype.
+template <class Function, class T, class Device, class... Rest>
+Applied<Function, T, Device> mapped(const char* op, const Value<T, Device>& x,
+                                    const Rest&... rest) {
+  return apply_erased<Function, T, Device>(op, erase(x), erase(rest)...);
+}
+
+/// `a` where `test` holds, and elsewhere the element `other`.
+template <class T, class Device>
+Value<T, Device> masked(const char* op, const Value<bool, Device>& test, const Value<T, Device>& a,
+                        const T& other = {}) {
+  const auto rest = Value<T, Device>::filled(op, {}, other);
+  return apply_erased<formula::Where, T, Device>(op, erase(test), erase(a), erase(rest));
 }
 
 template <class Function, class T, class Device, class... Operands>

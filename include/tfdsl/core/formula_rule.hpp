@@ -30,8 +30,9 @@ struct Replay {
   V operator()(formula::Argument<Position> /*argument*/) const {
     return {*operands[Position].array};
   }
-  V operator()(const formula::Number<Compute<T>>& number) const {
-    return V::filled("grad", {}, static_cast<T>(number.value));
+  template <class C>
+  V operator()(const formula::Number<C>& number) const {
+    return V::filled("grad", {}, cpu::convert<T>(number.value));
   }
   template <int Number>
   V operator()(formula::Whole<Number> /*whole*/) const {
@@ -81,6 +82,7 @@ struct FormulaRule {
   /// Its operands are the inputs, then the result, then the result's gradient.
   using Derivatives = Kernel<T, Device, Ins..., T, T>;
 
+  const char* name;
   Node node;
 
   template <int Position>

@@ -1,10 +1,9 @@
 #pragma once
 
-// An op is a struct: its attributes, `forward` on the back end's primitives, and either `backward`
-// written in other ops, with what it `keeps`, or `using Gradient = None`.
+// An op is a struct: its `name` and attributes, `forward` on the back end's primitives, and either
+// `backward` written in other ops, with what it `keeps`, or `using Gradient = None`.
 
 #include <concepts>
-#include <span>
 #include <utility>
 
 #include "tfdsl/core/tape.hpp"
@@ -26,7 +25,8 @@ concept Operation = HasGradient<Op> || std::same_as<typename Op::Gradient, None>
 
 template <class Op>
 struct RuleOf : Rule {
-  explicit RuleOf(const Op& attributes) : op(attributes) {
+  explicit RuleOf(Op attributes) : op(std::move(attributes)) {
+    name = op.name;
     backward = [](const Rule& rule, Backward& pass) {
       static_cast<const RuleOf&>(rule).op.backward(pass);
     };
@@ -35,26 +35,39 @@ struct RuleOf : Rule {
 };
 
 template <HasGradient Op>
-void record(const Op& op, Array& output, std::span<const Array* const> inputs) {
-  record_rule(make_pooled<RuleOf<Op>, Rule>(op), Op::keeps, output, inputs);
+void record(Op op, Array& output, Arrays inputs) {
+  record_rule(make_pooled<RuleOf<Op>, Rule>(std::move(op)), Op::keeps, output, inputs);
+}
+
+inline bool is_any_tracked(Arrays inputs) {
+  bool tracked = false;
+  for (const Array* input : inputs) tracked = (input != nullptr && is_tracked(*input)) || tracked;
+  return tracked;
+}
+
+/// `op.forward(arguments...)`, observed and recorded as an op on `inputs`.
+template <class Given, class... Arguments, Operation Op = std::remove_cvref_t<Given>>
+auto run_on(Given&& op, Arrays inputs, const Arguments&... arguments) {
+  const Observation observation({op.name, inputs});
+  auto output = op.forward(arguments...);
+  observation.finish(output);
+  if constexpr (HasGradient<Op> && GradientCompatible<typename decltype(output)::Element>) {
+    if (is_any_tracked(inputs)) record<Op>(std::forward<Given>(op), output, inputs);
+  }
+  return output;
 }
 
 template <Operation Op, class... Inputs>
 auto run(const Op& op, const Inputs&... inputs) {
-  auto output = op.forward(inputs...);
-  if constexpr (HasGradient<Op> && GradientCompatible<typename decltype(output)::Element>) {
-    if ((is_tracked(inputs) || ...)) {
-      const Array* const arrays[] = {&inputs...};
-      record(op, output, arrays);
-    }
-  }
-  return output;
+  const Array* const arrays[] = {&inputs...};
+  return run_on(op, arrays, inputs...);
 }
 
 /// The sum of two gradients of one value. It may write over `a`.
 template <class T, class Device>
 struct AddGradients {
   using V = Value<T, Device>;
+  static constexpr const char* name = "add";
   static constexpr Keeps keeps{};
 
   static V forward(const V& a, const V& b) {

@@ -7,10 +7,10 @@
 
 #include <atomic>
 #include <cstddef>
-#include <span>
 #include <thread>
 #include <utility>
 
+#include "tfdsl/core/observer.hpp"
 #include "tfdsl/storage/array.hpp"
 #include "tfdsl/storage/errors.hpp"
 #include "tfdsl/storage/pool.hpp"
@@ -34,6 +34,7 @@ struct Keeps {
 
 /// An op's attributes and its gradient rule.
 struct Rule : Counted {
+  const char* name = nullptr;
   void (*backward)(const Rule& rule, Backward& pass) = nullptr;
 };
 
@@ -44,6 +45,8 @@ struct Node : Counted {
     Array saved;
     /// Null if this tape does not track the input.
     Node* node;
+    /// False for a number in a formula.
+    bool is_tensor;
   };
 
   /// Null once the tape has unwound past it.
@@ -63,6 +66,12 @@ struct Node : Counted {
   /// For an argument: its number, and how many recorded ops have yet to give it a gradient.
   std::size_t argument = 0;
   std::size_t users = 0;
+
+  template <class V>
+  void add_to_gradient(V more) {
+    if (gradient.buffer) more = add_gradients(V{std::move(gradient)}, more);
+    gradient = std::move(more);
+  }
 };
 
 /// What a gradient rule is given.
@@ -85,10 +94,11 @@ class Backward {
   /// Adds to the gradient of an input that it `wants`.
   template <class V>
   void give(std::size_t index, V gradient) {
-    Array& total = node_.inputs[index].node->gradient;
-    if (total.buffer) gradient = add_gradients(V{std::move(total)}, gradient);
-    total = std::move(gradient);
+    node_.inputs[index].node->add_to_gradient(std::move(gradient));
   }
+
+  /// The gradient that an input has so far, if the rule may add to it in place; otherwise null.
+  [[nodiscard]] Array* open_total(std::size_t index) const;
 
  private:
   Node& node_;
@@ -140,15 +150,28 @@ class Tape {
     }
   }
 
-  /// Runs the gradient rules from `result` back, and frees each op's saved values behind it.
+  /// Stops recording, and adds to the gradient of a result.
+  template <class V>
+  void seed(const Array& result, V gradient) {
+    recording_ = false;
+    if (Node* node = node_of(result)) node->add_to_gradient(std::move(gradient));
+  }
+
+  /// Runs the gradient rules from the seeds back, and keeps the ops for other seeds.
+  void sweep() {
+    for (Node* node = last_; node != nullptr && node->rule; node = node->previous) {
+      pass_back(*node);
+      node->gradient = {};
+    }
+  }
+
+  /// Runs the gradient rules from the seeds back, and frees each op's saved values behind it.
   /// `finished(node)` is called for an argument as soon as its last user has been passed.
   template <class Finished>
-  void unwind(const Array& result, Array seed, const Finished& finished) {
+  void unwind(const Finished& finished) {
     recording_ = false;
-    if (Node* node = node_of(result)) node->gradient = std::move(seed);
     for (; last_ != nullptr && last_->rule; pop()) {
-      Backward pass(*last_);
-      if (last_->gradient.buffer) last_->rule->backward(*last_->rule, pass);
+      pass_back(*last_);
       for (const Node::Input& input : last_->inputs) {
         if (input.node != nullptr && --input.node->users == 0 && !input.node->rule) {
           finished(*input.node);
@@ -158,6 +181,26 @@ class Tape {
   }
 
  private:
+  static void pass_back(Node& node) {
+    if (!node.gradient.buffer) return;
+    Backward pass(node);
+    if (observers != nullptr) return pass_back_observed(node, pass);
+    node.rule->backward(*node.rule, pass);
+  }
+
+  [[gnu::cold, gnu::noinline]] static void pass_back_observed(const Node& node, Backward& pass) {
+    PoolVector<const Array*> read{&node.gradient};
+    PoolVector<const Array*> written;
+    for (const Node::Input& input : node.inputs) {
+      read.push_back(input.is_tensor ? &input.saved : nullptr);
+      if (input.node != nullptr) written.push_back(&input.node->gradient);
+    }
+    read.push_back(&node.output);
+    const Observation observation({node.rule->name, read, true});
+    node.rule->backward(*node.rule, pass);
+    observation.finish(written);
+  }
+
   [[gnu::noinline]] void pop() noexcept {
     const Shared<Node> node(last_);
     last_ = node->previous;
@@ -188,13 +231,19 @@ inline bool Backward::is_recorded() const {
   return is_tracked(node_.gradient) || is_tracked(node_.output);
 }
 
+inline Array* Backward::open_total(std::size_t index) const {
+  Array& total = node_.inputs[index].node->gradient;
+  return total.is_exclusive() && !is_tracked(total) && !is_recorded() ? &total : nullptr;
+}
+
 /// Records that `rule` made `output` from `inputs`, of which some may be null.
 [[gnu::noinline]] inline void record_rule(const Shared<Rule>& rule, Keeps keeps, Array& output,
-                                          std::span<const Array* const> inputs) {
+                                          Arrays inputs) {
   const auto record_on = [&](Tape& tape) {
     PoolVector<Node::Input> saved(inputs.size());
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (inputs[i] == nullptr) continue;
+      saved[i].is_tensor = true;
       saved[i].node = tape.node_of(*inputs[i]);
       saved[i].saved.extents = inputs[i]->extents;
       if (keeps.input(i)) saved[i].saved = *inputs[i];

@@ -5,6 +5,8 @@
 #include <complex>
 #include <concepts>
 #include <cstddef>
+#include <iterator>
+#include <limits>
 #include <span>
 #include <string>
 #include <utility>
@@ -146,6 +148,9 @@ inline constexpr bool is_tensor = false;
 template <class T, class S, class Device>
 inline constexpr bool is_tensor<Tensor<T, S, Device>> = true;
 
+template <class Range>
+using ItemOf = std::iter_value_t<decltype(std::begin(std::declval<const Range&>()))>;
+
 template <class T, class S>
 struct SameItems<Tensor<T, S>> {
   static bool test(const Tensor<T, S>& a, const Tensor<T, S>& b)
@@ -176,6 +181,21 @@ struct Access {
   }
 };
 
+/// The values of a container of tensors, which must not be empty.
+template <class Range, class X = ItemOf<Range>>
+auto values_of(const char* op, const Range& tensors) {
+  PoolVector<Value<typename X::value_type, typename X::device_type>> values;
+  for (const X& tensor : tensors) values.push_back(Access::value(tensor));
+  if (values.empty()) fail<ValueError>("{}: the list of tensors is empty", op);
+  return values;
+}
+
+/// A size or a position. One past the range of `Index` becomes its end, where it is still refused.
+constexpr Index to_index(IndexType auto number) {
+  constexpr Index largest = std::numeric_limits<Index>::max();
+  return std::cmp_greater(+number, largest) ? largest : static_cast<Index>(number);
+}
+
 /// Checks run-time sizes against the static ones of a shape.
 inline void check_sizes(const char* op, const Extents& extents, const Extents& dims) {
   bool fits = extents.rank == dims.rank;
@@ -183,6 +203,20 @@ inline void check_sizes(const char* op, const Extents& extents, const Extents& d
     fits = !is_static_code(dims[axis]) || dims[axis] == extents[axis];
   }
   if (!fits) fail<ShapeError>("{}: expected {}, found {}", op, Sizes{dims, true}, Sizes{extents});
+}
+
+inline void check_leading_sizes(const char* op, const Extents& x, const char* what,
+                                const Extents& head) {
+  if (x.part(0, head.rank) == head) return;
+  fail<ShapeError>("{}: {} does not begin with the sizes of its {}, {}", op, Sizes{x}, what,
+                   Sizes{head});
+}
+
+inline void check_channels(const char* op, const Extents& x, const char* what,
+                           const Extents& vector) {
+  if (x.back() == vector[0]) return;
+  fail<ShapeError>("{}: {} has {} channels, but its {} has sizes {}", op, Sizes{x}, x.back(), what,
+                   Sizes{vector});
 }
 
 inline void check_same_sizes(const char* op, const Extents& a, const Extents& b) {
@@ -194,5 +228,9 @@ inline void check_same_sizes(const char* op, const Extents& a, const Extents& b)
 /// A `Tensor` of any dtype, shape and device.
 template <class X>
 concept TypedTensor = detail::is_tensor<X>;
+
+/// A vector, an array or another container of tensors of one type.
+template <class Range>
+concept TensorRange = detail::is_tensor<detail::ItemOf<Range>>;
 
 }  // namespace tfdsl

@@ -26,10 +26,19 @@ struct Value : Array {
     return value;
   }
 
+  /// `start, start + step, ...` in row-major order.
+  static Value counting(const char* op, const Extents& extents, Wide<T> start = 0,
+                        Wide<T> step = 1) {
+    Value value = make(op, extents);
+    count_from(on, value.writable(), extents.count(), start, step);
+    return value;
+  }
+
   /// Zeros that take no memory until they are read.
   static Array lazy_zeros(const Extents& extents) {
     Shared<Buffer> buffer = make_pooled<Deferred, Buffer>();
     buffer->capacity = extents.count();
+    buffer->dtype = data_type<T>;
     static_cast<Deferred&>(*buffer).make_dense = [](const Deferred& lazy) {
       return filled("zeros", extents_of(lazy.capacity), T{}).buffer;
     };

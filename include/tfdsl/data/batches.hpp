@@ -89,13 +89,13 @@ class Batches {
     }
     const Index first = index * batch_size_;
     const Index count = std::min(batch_size_, samples_ - first);
-    const auto rows = order_.buffer ? sliced(order_, 0, first, count) : order_;
+    const auto rows = order_.buffer ? sliced("batches", order_, 0, first, count) : order_;
     X batch = dataset_;
     for_each_field(
         [&]<class T, class S>(const Field& /*field*/, Tensor<T, S>& tensor) {
           auto& value = Access::value(tensor);
-          value = rows.buffer ? run(GatherRows<Canonical<T>, Cpu>{}, value, rows)
-                              : sliced(value, 0, first, count);
+          value = rows.buffer ? gathered("batches", value, 0, rows)
+                              : sliced("batches", value, 0, first, count);
         },
         batch);
     return batch;

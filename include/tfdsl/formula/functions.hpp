@@ -3,6 +3,7 @@
 // Functions that are formulas of the primitives.
 
 #include "tfdsl/formula/algebra.hpp"
+#include "tfdsl/formula/powers.hpp"
 #include "tfdsl/formula/primitives.hpp"
 
 namespace tfdsl::detail::formula {
@@ -19,6 +20,18 @@ struct NotEqual : Condition {
   static auto define(auto a, auto b) { return !equal(a, b); }
 };
 
+struct IsNan : Condition {
+  static auto define(auto x) { return !equal(x, x); }
+};
+
+struct IsFinite : Condition {
+  static auto define(auto x) { return equal(x - x, zero); }
+};
+
+struct IsInfinite : Condition {
+  static auto define(auto x) { return equal(x, x) && !call<IsFinite>(x); }
+};
+
 /// NaN wins, and a tie gives the whole gradient to `a`.
 struct Maximum {
   static auto define(auto a, auto b) { return select(a < b || !equal(b, b), b, a); }
@@ -28,21 +41,18 @@ struct Minimum {
   static auto define(auto a, auto b) { return select(b < a || !equal(b, b), b, a); }
 };
 
-struct Square {
-  static auto define(auto x) { return x * x; }
-  static auto tangent(auto /*y*/, auto x, auto dx) { return dx * (x + x); }
+struct Clip {
+  static auto define(auto x, auto low, auto high) {
+    return call<Maximum>(call<Minimum>(x, high), low);
+  }
 };
 
-/// The slope is stated in the result, so that the tape need not keep the input.
-struct Relu {
-  static auto define(auto x) { return select(x <= zero, zero, x); }
-  static auto tangent(auto y, auto /*x*/, auto dx) { return select(zero < y, dx, zero); }
+struct SquaredDifference {
+  static auto define(auto a, auto b) { return call<Square>(a - b); }
 };
 
-/// The derived slope would be inf / inf far to the left.
-struct Sigmoid {
-  static auto define(auto x) { return one / (one + call<Exp>(-x)); }
-  static auto tangent(auto y, auto /*x*/, auto dx) { return dx * (y * (one - y)); }
+struct Itself {
+  static auto define(auto x) { return x; }
 };
 
 }  // namespace tfdsl::detail::formula

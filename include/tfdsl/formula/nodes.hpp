@@ -29,6 +29,9 @@ struct Number {
   C value;
 };
 
+/// A constant of a function, rounded to the type that it is computed in.
+constexpr Number<double> number(double value) { return {value}; }
+
 /// A number that is known at compile time, so that derivatives simplify.
 template <int Value>
 struct Whole {
@@ -47,6 +50,7 @@ struct Condition {};
 /// `Function` applied to `Operands`. A function is a struct with some of these static members:
 ///
 ///     scalar(x...)             makes it a primitive, which a back end may also vectorise
+///     fault(x...)              a message if the primitive refuses these values, or else null
 ///     define(x...)             or else gives it as a formula of other functions
 ///     tangent(y, x..., dx...)  the change of its result y; derived from `define` if absent
 template <class Function, class... Operands>

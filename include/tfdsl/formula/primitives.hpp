@@ -1,9 +1,11 @@
 #pragma once
 
-// The closed set of functions that a back end evaluates. Each derivative is written in this set.
+// The primitives of arithmetic and logic. With those of the headers beside this one, they are the
+// closed set of functions that a back end evaluates, and in which each derivative is written.
 
 #include <cmath>
 #include <complex>
+#include <concepts>
 #include <type_traits>
 
 #include "tfdsl/formula/algebra.hpp"
@@ -63,7 +65,6 @@ struct Negate {
   static auto tangent(auto /*y*/, auto /*x*/, auto dx) { return -dx; }
 };
 
-/// Appears only in the gradients of complex formulas.
 struct Conjugate {
   static auto scalar(auto x) { return std::conj(x); }
   static auto tangent(auto /*y*/, auto /*x*/, auto dx) { return call<Conjugate>(dx); }
@@ -120,66 +121,6 @@ struct Abs {
   }
   static auto tangent(auto /*y*/, auto x, auto dx) {
     return select(zero < x, dx, select(x < zero, -dx, zero));
-  }
-};
-
-struct Sqrt {
-  static auto scalar(auto x) { return std::sqrt(x); }
-  static auto tangent(auto y, auto /*x*/, auto dx) { return dx / (y + y); }
-};
-
-struct Exp {
-  static auto scalar(auto x) { return std::exp(x); }
-  static auto tangent(auto y, auto /*x*/, auto dx) { return dx * y; }
-};
-
-struct Log {
-  static auto scalar(auto x) { return std::log(x); }
-  static auto tangent(auto /*y*/, auto x, auto dx) { return dx / x; }
-};
-
-struct Tanh {
-  static auto scalar(auto x) { return std::tanh(x); }
-  static auto tangent(auto y, auto /*x*/, auto dx) { return dx * (one - y * y); }
-};
-
-struct Cos;
-
-struct Sin {
-  static auto scalar(auto x) { return std::sin(x); }
-  static auto tangent(auto /*y*/, auto x, auto dx) { return dx * call<Cos>(x); }
-};
-
-struct Cos {
-  static auto scalar(auto x) { return std::cos(x); }
-  static auto tangent(auto /*y*/, auto x, auto dx) { return -(dx * call<Sin>(x)); }
-};
-
-/// Whether a base has a logarithm: a positive real number, or any complex number but 0.
-struct HasLogarithm : Condition {
-  template <class T>
-  static bool scalar(T x) {
-    if constexpr (is_complex<T>) {
-      return x != T{};
-    } else {
-      return x > 0;
-    }
-  }
-};
-
-/// A base without a logarithm gives the exponent no gradient, as in TensorFlow. The slope of
-/// `pow(x, 0)` is 0 at 0 too.
-struct Pow {
-  template <class T>
-  static T scalar(T base, T exponent) {
-    return exponent == T{} ? T{1} : std::pow(base, exponent);
-  }
-  static auto tangent(auto y, auto base, auto exponent, auto dbase, auto dexponent) {
-    const auto safe_base = select(equal(base, zero) && equal(exponent, zero), one, base);
-    const auto has_logarithm = call<HasLogarithm>(base);
-    const auto logarithm = call<Log>(select(has_logarithm, base, one));
-    return dbase * (exponent * call<Pow>(safe_base, exponent - one)) +
-           select(has_logarithm, dexponent * (y * logarithm), zero);
   }
 };
 

@@ -2,11 +2,13 @@
 
 // A loss never broadcasts a prediction against its target.
 
-#include <numeric>
+#include <limits>
 
 #include "tfdsl/core/elementwise.hpp"
 #include "tfdsl/core/tensor.hpp"
+#include "tfdsl/formula/activations.hpp"
 #include "tfdsl/ops/gather.hpp"
+#include "tfdsl/ops/one_hot.hpp"
 #include "tfdsl/ops/reduce.hpp"
 #include "tfdsl/ops/softmax.hpp"
 
@@ -42,10 +44,8 @@ struct SparseCrossEntropy {
   /// `upstream * (softmax(logits) - one_hot(labels))`.
   static V rule(const V& logits, const Labels& labels, const V& upstream) {
     const Extents column = logits.extents.with(logits.extents.rank - 1, 1);
-    const auto classes = Labels::make(name, extents_of(logits.extents.back()));
-    std::iota(classes.writable(), classes.writable() + classes.extents[0], Index{0});
-    const V one_hot = converted<T>(apply_erased<formula::Equal, Index, Device>(
-        name, erase(classes), erase(reshaped(labels, column))));
+    const V one_hot =
+        converted<T>(matches(name, labels, labels.extents.rank, logits.extents.back()));
     return apply_primitive<formula::Multiply, T, Device>(
         reshaped(upstream, column),
         apply_primitive<formula::Subtract, T, Device>(softmax_of<false>(logits), one_hot));
@@ -116,8 +116,8 @@ template <OneOf<FloatTypes> T, class Logits, class Device, OneOf<IntegerTypes> I
 auto sparse_softmax_cross_entropy(const Tensor<T, Logits, Device>& logits,
                                   const Tensor<I, Labels, Other>& labels) {
   using detail::Access;
-  return Access::tensor<detail::PerRow<Logits, Labels>>(detail::sparse_cross_entropy(
-      Access::value(logits), detail::cast_value<Index>(Access::value(labels))));
+  return Access::tensor<detail::PerRow<Logits, Labels>>(
+      detail::sparse_cross_entropy(Access::value(logits), detail::indices_of(labels)));
 }
 
 /// `-sum<-1>(labels * log_softmax(logits))`, for labels that are probabilities.
@@ -129,6 +129,19 @@ auto softmax_cross_entropy(const Tensor<T, Logits, Device>& logits,
   using detail::Access;
   return Access::tensor<detail::PerRow<Logits, Labels>>(
       detail::cross_entropy(Access::value(logits), Access::value(labels)));
+}
+
+/// `-label * log(sigmoid(logit)) - (1 - label) * log(1 - sigmoid(logit))` for each element, without
+/// overflow.
+template <OneOf<FloatTypes> T, class Logits, class Device, class U, class Labels, class Other>
+  requires SameDtype<T, U> && SameDevice<Device, Other> && ShapesAgree<Logits, Labels>
+auto sigmoid_cross_entropy(const Tensor<T, Logits, Device>& logits,
+                           const Tensor<U, Labels, Other>& labels) {
+  using namespace detail;
+  constexpr const char* name = "sigmoid_cross_entropy";
+  check_same_sizes(name, Access::value(logits).extents, Access::value(labels).extents);
+  return Access::tensor<typename Common<Logits, Labels>::type>(
+      mapped<formula::SigmoidCrossEntropy>(name, Access::value(logits), Access::value(labels)));
 }
 
 /// `mean(square(prediction - target))` over all elements.

@@ -7,6 +7,14 @@
 namespace tfdsl {
 namespace detail {
 
+/// The lines of `x` along `axis`, of which positions go to `result`.
+template <class T, class Device>
+Fold<T, Index> lines_of(const Value<T, Device>& x, int axis, const Value<Index, Device>& result) {
+  const Extents& sizes = x.extents;
+  return {x.data(), result.writable(), sizes.count(0, axis), sizes[axis],
+          sizes.count(axis + 1, sizes.rank)};
+}
+
 template <class Beats, class T, class Device>
 struct ArgBest {
   using Gradient = None;
@@ -17,8 +25,7 @@ struct ArgBest {
     const Extents& sizes = x.extents;
     if (sizes[axis] == 0) fail<ShapeError>("{}: axis {} of {} is empty", name, axis, Sizes{sizes});
     auto result = Value<Index, Device>::make(name, sizes.splice(axis, axis + 1, {}));
-    arg_reduce<Beats>(x.on, Fold<T, Index>{x.data(), result.writable(), sizes.count(0, axis),
-                                           sizes[axis], sizes.count(axis + 1, sizes.rank)});
+    arg_reduce<Beats>(x.on, lines_of(x, axis, result));
     return result;
   }
 };
@@ -26,7 +33,7 @@ struct ArgBest {
 template <class Beats, int Axis, class T, class S, class Device>
 auto arg_best(const char* name, const Tensor<T, S, Device>& x) {
   constexpr int axis = wrap_axis(Axis, S::rank);
-  return Access::tensor<Splice<S, axis, axis + 1, Shape<>>>(
+  return Access::tensor<Without<S, Axis>>(
       run(ArgBest<Beats, Canonical<T>, Device>{name, axis}, Access::value(x)));
 }
 

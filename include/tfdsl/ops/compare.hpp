@@ -79,6 +79,24 @@ auto operator!(X x) {
   return detail::lift<detail::formula::Not>("not", x);
 }
 
+template <class X>
+  requires OneOf<DtypeOf<X>, FloatTypes>
+auto is_nan(X x) {
+  return detail::lift<detail::formula::IsNan>("is_nan", x);
+}
+
+template <class X>
+  requires OneOf<DtypeOf<X>, FloatTypes>
+auto is_inf(X x) {
+  return detail::lift<detail::formula::IsInfinite>("is_inf", x);
+}
+
+template <class X>
+  requires OneOf<DtypeOf<X>, FloatTypes>
+auto is_finite(X x) {
+  return detail::lift<detail::formula::IsFinite>("is_finite", x);
+}
+
 namespace detail {
 
 /// Between two numbers, `where` gives the dtype of its formula or else of the first number.

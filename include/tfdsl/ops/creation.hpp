@@ -37,6 +37,12 @@ auto make_constant(const Values& values, Sizes... sizes) {
   return Access::tensor<Normal<S>>(copy_values<Canonical<T>>("constant", extents, values));
 }
 
+template <class T, class S, class Device>
+auto filled_like(const char* op, const Tensor<T, S, Device>& x, const Canonical<T>& value) {
+  return Access::tensor<Normal<S>>(
+      Value<Canonical<T>, Device>::filled(op, Access::value(x).extents, value));
+}
+
 template <class S, std::size_t Given>
 inline constexpr bool has_sizes_or_one_to_infer =
     has_that_many_run_time_sizes<S, Given> || (Given == 0 && has_that_many_run_time_sizes<S, 1>);
@@ -67,6 +73,16 @@ template <OneOf<PlainTypes> T, ShapeType S, IndexType... Sizes>
 auto ones(Sizes... sizes) {
   return detail::Access::tensor<detail::Normal<S>>(detail::Value<detail::Canonical<T>, Cpu>::filled(
       "ones", detail::extents_for<S>(sizes...), static_cast<T>(1)));
+}
+
+template <TensorType T, class S, class Device>
+auto zeros_like(const Tensor<T, S, Device>& x) {
+  return detail::filled_like("zeros_like", x, {});
+}
+
+template <OneOf<PlainTypes> T, class S, class Device>
+auto ones_like(const Tensor<T, S, Device>& x) {
+  return detail::filled_like("ones_like", x, static_cast<T>(1));
 }
 
 template <TensorType T>

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "tfdsl/core/tensor.hpp"
+#include "tfdsl/ops/concat.hpp"
 #include "tfdsl/ops/slice.hpp"
 
 namespace tfdsl {
@@ -18,8 +19,8 @@ void write_slice(Value<T, Device>& x, int axis, Index begin, const Value<T, Devi
   check_same_but_along("assign_slice", axis, x.extents, part.extents);
   check_range("assign_slice", x.extents, axis, begin, size);
   if (is_tracked(x) || is_tracked(part)) {
-    x = run(Concat<T, Device>{axis}, sliced(x, axis, 0, begin), part,
-            sliced(x, axis, begin + size, x.extents[axis] - begin - size));
+    x = joined(axis, sliced("assign_slice", x, axis, 0, begin), part,
+               sliced("assign_slice", x, axis, begin + size, x.extents[axis] - begin - size));
     return;
   }
   const T* from = part.data();
@@ -31,7 +32,7 @@ template <class T, class Device>
 void append_rows(Value<T, Device>& x, const Value<T, Device>& rows) {
   check_same_but_along("append", 0, x.extents, rows.extents);
   if (is_tracked(x) || is_tracked(rows)) {
-    x = run(Concat<T, Device>{0}, x, rows);
+    x = joined(0, x, rows);
     return;
   }
   const Extents grown = x.extents.with(0, x.extents[0] + rows.extents[0]);

@@ -1,15 +1,52 @@
 #pragma once
 
+// Magnitudes, powers and logarithms.
+
+#include <type_traits>
+#include <utility>
+
 #include "tfdsl/core/lift.hpp"
 #include "tfdsl/core/operands.hpp"
+#include "tfdsl/formula/complex_parts.hpp"
+#include "tfdsl/formula/powers.hpp"
+#include "tfdsl/formula/rounding.hpp"
+#include "tfdsl/ops/cast.hpp"
 
 namespace tfdsl {
+namespace detail {
 
-/// The slope at 0 is 0.
+template <class T, class Complex, class Otherwise>
+using ForComplex = std::conditional_t<is_complex<T>, Complex, Otherwise>;
+
+/// Inside `fuse`, which computes in one dtype, a real value stays complex.
 template <class X>
-  requires OneOf<DtypeOf<X>, SignedRealTypes>
+auto as_real(X x) {
+  if constexpr (is_tensor<X>) {
+    return cast<Real<DtypeOf<X>>>(std::move(x));
+  } else {
+    return x;
+  }
+}
+
+}  // namespace detail
+
+/// The slope at 0 is 0. A complex tensor gives a real one.
+template <class X>
+  requires OneOf<DtypeOf<X>, SignedTypes>
 auto abs(X x) {
-  return detail::lift<detail::formula::Abs>("abs", x);
+  if constexpr (detail::is_complex<DtypeOf<X>>) {
+    return detail::as_real(detail::lift<detail::formula::Modulus>("abs", x));
+  } else {
+    return detail::lift<detail::formula::Abs>("abs", x);
+  }
+}
+
+/// `x / abs(x)`, and 0 at 0.
+template <class X>
+  requires OneOf<DtypeOf<X>, SignedTypes>
+auto sign(X x) {
+  return detail::lift<
+      detail::ForComplex<DtypeOf<X>, detail::formula::Direction, detail::formula::Sign>>("sign", x);
 }
 
 template <class X>
@@ -18,11 +55,10 @@ auto square(X x) {
   return detail::lift<detail::formula::Square>("square", x);
 }
 
-/// `maximum(x, 0)`, with slope 0 at 0.
 template <class X>
-  requires OneOf<DtypeOf<X>, RealTypes>
-auto relu(X x) {
-  return detail::lift<detail::formula::Relu>("relu", x);
+  requires OneOf<DtypeOf<X>, FractionalTypes>
+auto reciprocal(X x) {
+  return detail::lift<detail::formula::Reciprocal>("reciprocal", x);
 }
 
 template <class X>
@@ -31,10 +67,24 @@ auto sqrt(X x) {
   return detail::lift<detail::formula::Sqrt>("sqrt", x);
 }
 
+/// `1 / sqrt(x)`.
+template <class X>
+  requires OneOf<DtypeOf<X>, FractionalTypes>
+auto rsqrt(X x) {
+  return detail::lift<detail::formula::Rsqrt>("rsqrt", x);
+}
+
 template <class X>
   requires OneOf<DtypeOf<X>, FractionalTypes>
 auto exp(X x) {
   return detail::lift<detail::formula::Exp>("exp", x);
+}
+
+/// `exp(x) - 1`, accurate near 0.
+template <class X>
+  requires OneOf<DtypeOf<X>, FractionalTypes>
+auto expm1(X x) {
+  return detail::lift<detail::formula::Expm1>("expm1", x);
 }
 
 template <class X>
@@ -43,35 +93,28 @@ auto log(X x) {
   return detail::lift<detail::formula::Log>("log", x);
 }
 
+/// `log(1 + x)`, accurate near 0.
 template <class X>
   requires OneOf<DtypeOf<X>, FractionalTypes>
-auto sin(X x) {
-  return detail::lift<detail::formula::Sin>("sin", x);
+auto log1p(X x) {
+  return detail::lift<detail::formula::Log1p>("log1p", x);
 }
 
-template <class X>
-  requires OneOf<DtypeOf<X>, FractionalTypes>
-auto cos(X x) {
-  return detail::lift<detail::formula::Cos>("cos", x);
-}
-
-template <class X>
-  requires OneOf<DtypeOf<X>, FractionalTypes>
-auto tanh(X x) {
-  return detail::lift<detail::formula::Tanh>("tanh", x);
-}
-
-template <class X>
-  requires OneOf<DtypeOf<X>, FractionalTypes>
-auto sigmoid(X x) {
-  return detail::lift<detail::formula::Sigmoid>("sigmoid", x);
-}
-
-/// Where a real base is not positive, the exponent gets no gradient.
-template <Operand A, Operand B, class Rule = detail::Check<FractionalTypes, A, B>>
+/// Where a real base is not positive, the exponent gets no gradient. A negative integer exponent is
+/// a `ValueError`.
+template <Operand A, Operand B, class Rule = detail::Check<NumberTypes, A, B>>
   requires detail::NoneBroken<Rule>
-auto pow(A a, B b) {
-  return detail::lift<detail::formula::Pow>("pow", a, b);
+auto pow(A base, B exponent) {
+  return detail::lift<detail::formula::Pow>("pow", base, exponent);
+}
+
+/// `abs(a - b)` squared.
+template <Operand A, Operand B, class Rule = detail::Check<NumberTypes, A, B>>
+  requires detail::NoneBroken<Rule>
+auto squared_difference(A a, B b) {
+  using Function = detail::ForComplex<DtypeOf<A, B>, detail::formula::SquaredDistance,
+                                      detail::formula::SquaredDifference>;
+  return detail::lift<Function>("squared_difference", a, b);
 }
 
 /// NaN if either is. A tie gives the whole gradient to `a`.
@@ -86,6 +129,17 @@ template <Operand A, Operand B, class Rule = detail::Check<RealTypes, A, B>>
   requires detail::NoneBroken<Rule>
 auto minimum(A a, B b) {
   return detail::lift<detail::formula::Minimum>("minimum", a, b);
+}
+
+/// `maximum(minimum(x, high), low)`, so at a bound the gradient goes to `x`. The two parts of a
+/// complex number are clipped apart.
+template <Operand X, Operand Low, Operand High,
+          class Rule = detail::Check<NumberTypes, X, Low, High>>
+  requires detail::NoneBroken<Rule>
+auto clip_by_value(X x, Low low, High high) {
+  using Function =
+      detail::ForComplex<DtypeOf<X, Low, High>, detail::formula::ClipParts, detail::formula::Clip>;
+  return detail::lift<Function>("clip_by_value", x, low, high);
 }
 
 }  // namespace tfdsl

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "tfdsl/core/broadcast.hpp"
 #include "tfdsl/core/elementwise.hpp"
 #include "tfdsl/core/tensor.hpp"
@@ -18,6 +20,7 @@ namespace detail {
 template <class T, class Device>
 struct MatMul {
   using V = Value<T, Device>;
+  static constexpr const char* name = "matmul";
   static constexpr Keeps keeps{.inputs = 0b11};
   bool transpose_a = false;
   bool transpose_b = false;
@@ -83,14 +86,18 @@ Value<T, Device> product(const Value<T, Device>& a, const Rest&... rest) {
 
 constexpr Extents leading(const Extents& dims) { return dims.part(0, dims.rank - 2); }
 
+/// Two batches of matrices, stretched to the same leading sizes.
 template <class T, class Device>
-Value<T, Device> batched_product(const Value<T, Device>& a, Axes a_stretches,
-                                 const Value<T, Device>& b, Axes b_stretches) {
+std::pair<Value<T, Device>, Value<T, Device>> paired_batches(const char* op,
+                                                             const Value<T, Device>& a,
+                                                             Axes a_stretches,
+                                                             const Value<T, Device>& b,
+                                                             Axes b_stretches) {
   const Array heads[] = {{{}, {}, leading(a.extents)}, {{}, {}, leading(b.extents)}};
   const Input operands[] = {{&heads[0], a_stretches}, {&heads[1], b_stretches}};
-  const Extents batch = broadcast_extents("matmul: leading dimensions", operands);
-  return product(stretched(a, a.extents.splice(0, a.extents.rank - 2, batch)),
-                 stretched(b, b.extents.splice(0, b.extents.rank - 2, batch)));
+  const Extents batch = broadcast_extents(op, operands);
+  return {stretched(a, a.extents.splice(0, a.extents.rank - 2, batch)),
+          stretched(b, b.extents.splice(0, b.extents.rank - 2, batch))};
 }
 
 constexpr Extents matmul_codes(const Extents& a, const Extents& b) {
@@ -130,8 +137,10 @@ auto matmul(const Tensor<T, A, Device>& a, const Tensor<U, B, Other>& b) {
   if constexpr (B::rank == 2) {
     return Access::tensor<Result>(product(left, right));
   } else {
-    return Access::tensor<Result>(
-        batched_product(left, stretchable_axes(codes<A>), right, stretchable_axes(codes<B>)));
+    const auto [lefts, rights] =
+        paired_batches("matmul: leading dimensions", left, stretchable_axes(codes<A>), right,
+                       stretchable_axes(codes<B>));
+    return Access::tensor<Result>(product(lefts, rights));
   }
 }
 

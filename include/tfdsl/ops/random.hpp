@@ -25,10 +25,12 @@ namespace detail {
 template <class T>
 Value<T, Cpu> draw(const char* op, Generator& generator, const Extents& extents,
                    Distribution distribution, std::uint64_t bound = 0) {
+  const Observation observation({op, {}});
   auto result = Value<T, Cpu>::make(op, extents);
   const Index count = extents.count();
   random_fill(result.on, RandomFill<T>{result.writable(), count, distribution,
                                        Draw::blocks(generator, blocks_for(count)), bound});
+  observation.finish(result);
   return result;
 }
 
@@ -73,6 +75,21 @@ template <OneOf<FloatTypes> T, ShapeType S, IndexType... Sizes>
   requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
 auto random_normal(Sizes... sizes) {
   return random_normal<T, S>(detail::split_default_generator(), sizes...);
+}
+
+/// Normal values that are drawn again until they lie in [-2, 2]. Their deviation is 0.8796.
+template <OneOf<FloatTypes> T, ShapeType S, MutableGenerator G, IndexType... Sizes>
+  requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
+auto random_truncated_normal(G&& generator, Sizes... sizes) {
+  return detail::Access::tensor<detail::Normal<S>>(
+      detail::draw<T>("random_truncated_normal", generator, detail::extents_for<S>(sizes...),
+                      detail::Distribution::truncated_normal));
+}
+
+template <OneOf<FloatTypes> T, ShapeType S, IndexType... Sizes>
+  requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
+auto random_truncated_normal(Sizes... sizes) {
+  return random_truncated_normal<T, S>(detail::split_default_generator(), sizes...);
 }
 
 /// Uniform integers in [0, bound).

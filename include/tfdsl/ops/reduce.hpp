@@ -4,14 +4,13 @@
 // accumulate in float.
 
 #include <algorithm>
-#include <cstdint>
-#include <limits>
 #include <type_traits>
 
 #include "tfdsl/core/broadcast.hpp"
 #include "tfdsl/core/elementwise.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/cast.hpp"
+#include "tfdsl/ops/concat.hpp"
 #include "tfdsl/ops/reshape.hpp"
 #include "tfdsl/ops/slice.hpp"
 
@@ -35,16 +34,14 @@ template <class Function, class T, class Device>
 struct Extreme {
   using V = Value<T, Device>;
   using C = Compute<T>;
+  static constexpr bool is_maximum = std::is_same_v<Function, formula::Maximum>;
+  static constexpr const char* name = is_maximum ? "reduce_max" : "reduce_min";
   static constexpr Keeps keeps{.inputs = 1, .output = true};
   Axes axes;
   Extents result;
 
   [[nodiscard]] V forward(const V& x) const {
-    using Limits = std::numeric_limits<C>;
-    constexpr C highest = Limits::has_infinity ? Limits::infinity() : Limits::max();
-    constexpr C lowest = Limits::has_infinity ? static_cast<C>(-highest) : Limits::lowest();
-    return fold<Function>(x, axes, std::is_same_v<Function, formula::Maximum> ? lowest : highest,
-                          result);
+    return fold<Function>(x, axes, is_maximum ? lowest<C> : highest<C>, result);
   }
 
   void backward(Backward& pass) const {
@@ -65,6 +62,7 @@ struct Extreme {
 template <class T, class Device>
 struct Prod {
   using V = Value<T, Device>;
+  static constexpr const char* name = "prod";
   static constexpr Keeps keeps{.inputs = 1};
   int axis;
 
@@ -80,19 +78,18 @@ struct Prod {
   /// with no division, so zeros and infinities do no harm.
   [[nodiscard]] V times_others(const V& gradient, const V& x) const {
     const Index size = x.extents[axis];
-    if (size <= 1) return sliced(gradient, axis, 0, size);
+    if (size <= 1) return sliced(name, gradient, axis, 0, size);
     const auto times = [](const V& a, const V& b) {
       return apply_primitive<formula::Multiply, T, Device>(a, b);
     };
-    const Concat<T, Device> join{axis};
     const Index half = size / 2;
-    const V first = sliced(x, axis, 0, half);
-    const V second = sliced(x, axis, half, half);
+    const V first = sliced(name, x, axis, 0, half);
+    const V second = sliced(name, x, axis, half, half);
     const V outer = times_others(
-        gradient, run(join, times(first, second), sliced(x, axis, 2 * half, size % 2)));
-    const V paired = sliced(outer, axis, 0, half);
-    return run(join, times(paired, second), times(paired, first),
-               sliced(outer, axis, half, size % 2));
+        gradient, joined(axis, times(first, second), sliced(name, x, axis, 2 * half, size % 2)));
+    const V paired = sliced(name, outer, axis, 0, half);
+    return joined(axis, times(paired, second), times(paired, first),
+                  sliced(name, outer, axis, half, size % 2));
   }
 };
 
@@ -109,18 +106,17 @@ template <class Function, class Device>
 struct Logical {
   using V = Value<bool, Device>;
   using Gradient = None;
+  static constexpr bool is_all = std::is_same_v<Function, formula::And>;
+  static constexpr const char* name = is_all ? "reduce_all" : "reduce_any";
   Axes axes;
   Extents result;
 
-  [[nodiscard]] V forward(const V& x) const {
-    return fold<Function>(x, axes, std::is_same_v<Function, formula::And>, result);
-  }
+  [[nodiscard]] V forward(const V& x) const { return fold<Function>(x, axes, is_all, result); }
 };
 
 template <class T, class Device>
 Value<T, Device> averaged(const Value<T, Device>& x, Axes axes, const Extents& result) {
-  using Whole = std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>;
-  using C = std::conditional_t<std::is_integral_v<T>, Whole, Compute<T>>;
+  using C = std::conditional_t<std::is_integral_v<T>, Wide<T>, Compute<T>>;
   Index count = 1;
   for (int axis = 0; axis < x.extents.rank; ++axis) {
     count *= has_axis(axes, axis) ? x.extents[axis] : 1;

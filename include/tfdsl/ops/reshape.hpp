@@ -3,6 +3,7 @@
 // Ops that give the same elements other dimensions. None of them copies, and none leaves an rvalue
 // holding on to its buffer.
 
+#include <algorithm>
 #include <cstddef>
 #include <utility>
 
@@ -17,6 +18,7 @@ namespace detail {
 template <class T, class Device>
 struct Reshape {
   using V = Value<T, Device>;
+  static constexpr const char* name = "reshape";
   static constexpr Keeps keeps{};
   Extents to;
 
@@ -41,6 +43,7 @@ inline Extents reshape_extents(const Extents& from, const Extents& dims, const E
   }
   if (given.rank == count_run_time(to)) {
     to = with_sizes(to, given);
+    if (std::ranges::count(to, dynamic_code) == 1) to = infer_size("reshape", to, from.count());
   } else {
     // The names are left out of the count, so that an empty batch leaves it to be inferred.
     Extents rest = from;
@@ -94,19 +97,14 @@ auto splice_axes(Tensor<T, S, Device>& x, const Extents& middle) {
 template <class S, int Axis>
 inline constexpr bool has_next_axis = is_axis_of<S, Axis> && wrap_axis(Axis, S::rank) + 1 < S::rank;
 
-template <class S, int Axis>
-inline constexpr bool is_new_axis_of = (-S::rank - 1 <= Axis && Axis <= S::rank);
-
 }  // namespace detail
 
 template <class S, int Axis>
 concept HasNextAxis = detail::has_next_axis<S, Axis>;
 
-template <class S, int Axis>
-concept NewAxisInRange = detail::is_new_axis_of<S, Axis>;
-
 /// A name that the input has takes its size from there, and must keep its place among the elements.
-/// `sizes...` are the other run-time dimensions; a single `dynamic` one is inferred.
+/// `sizes...` are the other run-time dimensions; a single `dynamic` one is inferred, and so is a
+/// size given as -1.
 template <ShapeType To, TensorType T, class From, class Device, IndexType... Sizes>
   requires SameElementCount<From, To> && NamesKeepTheirPlace<From, To> &&
            AllSizesKnown<From, To, sizeof...(Sizes)>
@@ -126,15 +124,20 @@ auto expand_dims(Tensor<T, S, Device> x) {
   return detail::splice_axes<axis, 0, Shape<1>>(x, detail::extents_of(1));
 }
 
-/// Removes a dimension of size 1.
-template <int Axis, TensorType T, class S, class Device>
-  requires AxisInRange<S, Axis> && HasOneElement<Shape<dimension<S, Axis>>>
+/// Removes dimensions of size 1.
+template <int... Axis, TensorType T, class S, class Device>
+  requires(sizeof...(Axis) > 0) && AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...> &&
+          HasOneElement<Shape<dimension<S, Axis>...>>
 auto squeeze(Tensor<T, S, Device> x) {
-  if (x.dim(Axis) != 1) {
-    detail::fail<ShapeError>("squeeze: axis {} of {} is not of size 1", Axis,
-                             detail::Sizes{detail::Access::value(x).extents});
+  constexpr detail::Axes axes = detail::axes_of<S, Axis...>;
+  const auto value = detail::Access::take(x);
+  for (const int axis : {Axis...}) {
+    if (detail::size_along(value.extents, axis) == 1) continue;
+    detail::fail<ShapeError>("squeeze: axis {} of {} is not of size 1", axis,
+                             detail::Sizes{value.extents});
   }
-  return detail::splice_axes<detail::wrap_axis(Axis, S::rank), 1, Shape<>>(x, {});
+  return detail::Access::tensor<detail::Decode<detail::codes<S>.reduced(axes, false), S>>(
+      detail::reshaped(value, value.extents.reduced(axes, false)));
 }
 
 /// Makes one axis of `Axis` and the next: `(batch, time, 8)` becomes `(merged<batch, time>, 8)`.

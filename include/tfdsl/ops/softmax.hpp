@@ -1,7 +1,11 @@
 #pragma once
 
+#include <limits>
+#include <utility>
+
 #include "tfdsl/core/elementwise.hpp"
 #include "tfdsl/core/tensor.hpp"
+#include "tfdsl/ops/broadcast.hpp"
 #include "tfdsl/ops/cast.hpp"
 
 namespace tfdsl {
@@ -22,6 +26,7 @@ Value<T, Device> row_sums(const Value<T, Device>& x) {
 template <bool Logarithm, class T, class Device>
 struct Softmax {
   using V = Value<T, Device>;
+  static constexpr const char* name = Logarithm ? "log_softmax" : "softmax";
   static constexpr Keeps keeps{.output = true};
 
   /// Writes over logits that nothing else holds.
@@ -53,6 +58,17 @@ Value<Compute<T>, Device> softmax_of(Value<T, Device> logits) {
   return run(Softmax<Logarithm, Compute<T>, Device>{}, cast_value<Compute<T>>(std::move(logits)));
 }
 
+/// The lowest finite logit stands for a masked one, so that a row with no other gives no NaN.
+template <class T, class Device>
+Value<T, Device> masked_softmax_of(const Value<T, Device>& logits,
+                                   const Value<bool, Device>& mask) {
+  using C = Compute<T>;
+  constexpr const char* name = "masked_softmax";
+  return cast_value<T>(masked(name, mask,
+                              softmax_of<false>(masked(name, mask, cast_value<C>(logits),
+                                                       std::numeric_limits<C>::lowest()))));
+}
+
 }  // namespace detail
 
 /// `exp(x) / sum(exp(x))` along the last axis, without overflow.
@@ -68,6 +84,16 @@ template <OneOf<FloatTypes> T, class S, class Device>
 auto log_softmax(Tensor<T, S, Device> logits) {
   return detail::Access::tensor<detail::Normal<S>>(
       detail::cast_value<T>(detail::softmax_of<true>(detail::Access::take(logits))));
+}
+
+/// The softmax of the logits at which `mask` holds, and 0 at the others: also in a row with none.
+template <OneOf<FloatTypes> T, class S, class Device, OneOf<bool> B, class Mask, class Other>
+  requires SameDevice<Device, Other> && RankAtLeast<S, 1> && BroadcastableTo<Mask, S>
+auto masked_softmax(const Tensor<T, S, Device>& logits, const Tensor<B, Mask, Other>& mask) {
+  using namespace detail;
+  check_stretch("masked_softmax", Access::value(mask).extents, stretchable_axes(codes<Mask>),
+                Access::value(logits).extents);
+  return Access::tensor<Normal<S>>(masked_softmax_of(Access::value(logits), Access::value(mask)));
 }
 
 }  // namespace tfdsl

@@ -99,8 +99,9 @@ template <class M, class Optimizer>
 concept TrainableBy = detail::passes<detail::StepFlaw<Optimizer, M>>;
 
 /// One training step: differentiates `loss(model)`, has `minimizer` update the model, commits its
-/// `State`, and returns the loss from before the step. If anything throws, the model is unchanged.
-/// A trainable field that the loss does not reach is a `ValueError`, unless the options allow it.
+/// `State`, and returns the loss from before the step, with any auxiliary outputs. If anything
+/// throws, the model is unchanged. A trainable field that the loss does not reach is a
+/// `ValueError`, unless the options allow it.
 template <class Optimizer, class F, TrainableBy<Optimizer> M>
 auto minimize_with(Optimizer&& minimizer, F&& loss, M&& model, MinimizeOptions options = {})
     -> detail::IfScalar<decltype(detail::try_loss<M>(loss, 0))> {
@@ -109,8 +110,8 @@ auto minimize_with(Optimizer&& minimizer, F&& loss, M&& model, MinimizeOptions o
   detail::WorkingCopy<Gradients<M>> working(model);
   detail::Differentiation pass(ModelView::of(working.copy));
   auto value = detail::call_loss<M>(loss, working.copy);
-  pass.backward(detail::Access::value(value), [&](std::size_t position, DataType dtype,
-                                                  const detail::Array& gradient) {
+  pass.backward(detail::loss_in(value), [&](std::size_t position, DataType dtype,
+                                            const detail::Array& gradient) {
     if constexpr (requires { minimizer.gradient_ready(position, AnyTensor(dtype, gradient)); }) {
       minimizer.gradient_ready(position, AnyTensor(dtype, gradient));
     }

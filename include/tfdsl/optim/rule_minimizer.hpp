@@ -150,9 +150,18 @@ void RuleMinimizer<T, Rule>::step(ModelView model, ModelView gradients) {
   }
   for (Array& slot : state) Value<C, Device>::unshare(slot);
 
+  PoolVector<const Array*> touched;
+  if (observers != nullptr) {
+    for (const auto& entry : weights.entries)
+      touched.insert(touched.end(), {entry.weight, &entry.gradient});
+    for (const Array& slot : state) touched.push_back(&slot);
+  }
+  const Observation observation({Rule::name, touched});
+
   // Nothing below can fail.
   update<Device>(weights, state.data(), std::make_integer_sequence<int, int{slots}>{});
   if (steps_++ == 0) slots_ = std::move(fresh);
+  observation.finish(Arrays{});
 }
 
 }  // namespace tfdsl::detail

@@ -17,6 +17,7 @@ struct Buffer : Counted {
   /// Null in a `Deferred`.
   void* data = nullptr;
   Index capacity = 0;
+  DataType dtype = DataType::invalid;
 };
 
 /// A buffer that is made only if it is read: a gradient that is zero but for some rows.

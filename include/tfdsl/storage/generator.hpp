@@ -40,8 +40,8 @@ struct RandomStream {
 
 /// `bits * bound / 2^64`: an integer in [0, bound), with a bias below bound / 2^64.
 constexpr std::uint64_t scale_bits(std::uint64_t bits, std::uint64_t bound) {
-  __extension__ using Wide = unsigned __int128;
-  return static_cast<std::uint64_t>(Wide{bits} * bound >> 64U);
+  __extension__ using Product = unsigned __int128;
+  return static_cast<std::uint64_t>(Product{bits} * bound >> 64U);
 }
 
 struct Draw;

@@ -74,14 +74,28 @@ class Cursor {
 
   [[nodiscard]] Index offset() const { return offset_; }
 
+  [[nodiscard]] Index position(int axis) const { return position_[axis]; }
+
   /// How many of the next `wanted` elements are in the current run.
   [[nodiscard]] Index run(Index wanted) const {
     return std::min(wanted, layout_.extents.back() - position_[layout_.extents.rank - 1]);
   }
 
-  /// Moves on by at most the current run.
-  void advance(Index count) {
+  /// How many equally spaced runs of that length come next, among `wanted` elements.
+  [[nodiscard]] Index runs(Index wanted) const {
+    const int axis = layout_.extents.rank - 2;
+    const Index length = layout_.extents.back();
+    if (axis < 0 || position_[axis + 1] != 0 || wanted < 2 * length) return 1;
+    return std::min(wanted / length, layout_.extents[axis] - position_[axis]);
+  }
+
+  /// Moves on by at most the current run, or by several whole ones.
+  void advance(Index count, Index whole_runs = 1) {
     int axis = layout_.extents.rank - 1;
+    if (whole_runs > 1) {
+      position_[axis - 1] += whole_runs - 1;
+      offset_ += (whole_runs - 1) * layout_.strides[axis - 1];
+    }
     position_[axis] += count;
     offset_ += count * layout_.strides[axis];
     for (; axis > 0 && position_[axis] == layout_.extents[axis]; --axis) {

@@ -58,10 +58,18 @@ class Shared {
   Counted* object_ = nullptr;
 };
 
-/// A `T` from the pool, owned as a `Base`. Its constructor must not throw.
+/// A `T` from the pool, owned as a `Base`.
 template <class T, class Base = T, class... Arguments>
 Shared<Base> make_pooled(Arguments&&... arguments) {
-  T* object = new (pool_allocate(sizeof(T))) T(std::forward<Arguments>(arguments)...);
+  static_assert(alignof(T) <= block_alignment);
+  struct Block {
+    void* room = pool_allocate(sizeof(T));
+    ~Block() {
+      if (room != nullptr) pool_free(room, sizeof(T));
+    }
+  } block;
+  T* object = new (block.room) T(std::forward<Arguments>(arguments)...);
+  block.room = nullptr;
   object->destroy = [](Counted* counted) noexcept {
     T* dying = static_cast<T*>(counted);
     dying->~T();

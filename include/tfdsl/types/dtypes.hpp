@@ -70,6 +70,13 @@ inline constexpr bool is_object = is_among<T, std::string, ResourceHandle, Varia
 template <class T>
 using Compute = std::conditional_t<is_half<T>, float, Canonical<T>>;
 
+/// The widest real numbers of the kind of `T`.
+template <class T>
+using Wide =
+    std::conditional_t<std::is_integral_v<T>,
+                       std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>,
+                       double>;
+
 template <class T>
 struct RealPart : std::type_identity<Compute<T>> {};
 template <class T>

@@ -123,6 +123,14 @@ using Normal = Decode<codes<S>, S>;
 template <class S, int First, int Last, class Middle>
 using Splice = Decode<codes<S>.splice(First, Last, codes<Middle, S>), S, Middle>;
 
+/// `S` with the dimension of this code, a size or `dynamic`, in place of its axis.
+template <class S, int Axis, Index Code>
+using Resized = Decode<codes<S>.with(wrap_axis(Axis, S::rank), Code), S>;
+
+/// `S` without its axis.
+template <class S, int Axis>
+using Without = Splice<S, wrap_axis(Axis, S::rank), wrap_axis(Axis, S::rank) + 1, Shape<>>;
+
 /// The code of one axis of `S`, which may be negative.
 template <class S, int Axis>
 inline constexpr Index code_at = codes<S>[wrap_axis(Axis, S::rank)];
@@ -131,6 +139,11 @@ constexpr int count_run_time(const Extents& dims) {
   int count = 0;
   for (const Index code : dims) count += is_static_code(code) ? 0 : 1;
   return count;
+}
+
+/// The code of `code * factor + extra`.
+constexpr Index scaled_code(Index code, Index factor, Index extra = 0) {
+  return is_static_code(code) ? code * factor + extra : dynamic_code;
 }
 
 template <class S, int Axis>

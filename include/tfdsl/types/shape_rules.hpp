@@ -93,6 +93,33 @@ constexpr bool can_stretch_to(const Extents& from, const Extents& to) {
 template <class A, class B>
 inline constexpr bool shapes_match = can_match(codes<A>, codes<B, A>);
 
+/// What is known of shapes that must be equal, and whether they can be.
+template <class S, class... Rest>
+struct Common {
+  static constexpr bool agree = true;
+  using type = Normal<S>;
+};
+template <class A, class B, class... Rest>
+struct Common<A, B, Rest...> {
+  using Next = Common<Decode<best_known(codes<A>, codes<B, A>), A, B>, Rest...>;
+  static constexpr bool agree = shapes_match<A, B> && Next::agree;
+  using type = typename Next::type;
+};
+
+template <class... Shapes>
+inline constexpr bool all_shapes_match = Common<Shapes...>::agree;
+
+template <class S, class Head>
+inline constexpr bool begins_with =
+    Head::rank <= S::rank && can_match(codes<S>.part(0, Head::rank), codes<Head, S>);
+
+template <class S, class Last>
+inline constexpr bool is_last_dimension =
+    S::rank >= 1 && can_match(codes<S>.part(S::rank - 1, S::rank), codes<Last, S>);
+
+template <class S, int Axis>
+inline constexpr bool is_new_axis_of = (-S::rank - 1 <= Axis && Axis <= S::rank);
+
 template <class A, class B>
 inline constexpr bool shapes_broadcast = can_broadcast(codes<A>, codes<B, A>);
 
@@ -134,6 +161,17 @@ inline constexpr bool can_be_one_element = [] {
 template <class A, class B>
 concept ShapesAgree = detail::shapes_match<A, B>;
 
+template <class... Shapes>
+concept AllShapesAgree = detail::all_shapes_match<Shapes...>;
+
+/// The first dimensions of `S` agree with all those of `Head`.
+template <class S, class Head>
+concept LeadingDimensionsAgree = detail::begins_with<S, Head>;
+
+/// `Vector` has one dimension, which agrees with the last of `S`.
+template <class S, class Vector>
+concept OneValuePerChannel = detail::is_last_dimension<S, Vector>;
+
 /// NumPy's broadcasting, less two different names on one axis and a column against a vector.
 template <class A, class B>
 concept Broadcastable = detail::shapes_broadcast<A, B> && !detail::column_against_vector<A, B>;
@@ -149,6 +187,9 @@ using BroadcastShape =
 
 template <class S, int... Axis>
 concept AxesInRange = detail::are_axes_of<S, Axis...>;
+
+template <class S, int Axis>
+concept NewAxisInRange = detail::is_new_axis_of<S, Axis>;
 
 template <class S, int... Axis>
 concept NoAxisRepeated = detail::are_distinct_axes<S, Axis...>;

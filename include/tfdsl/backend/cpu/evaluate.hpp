@@ -3,7 +3,8 @@
 #include <cstddef>
 #include <utility>
 
-#include "tfdsl/backend/cpu/packet.hpp"
+#include "tfdsl/backend/cpu/memory.hpp"
+#include "tfdsl/backend/cpu/packet_math.hpp"
 #include "tfdsl/formula/nodes.hpp"
 
 namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET {
@@ -16,7 +17,7 @@ decltype(auto) evaluate(formula::Argument<Position> argument, const Arguments& a
 
 template <class C, class Number, class Arguments>
 auto evaluate(const formula::Number<Number>& number, const Arguments& /*arguments*/) {
-  return splat(number.value);
+  return splat(convert<C>(number.value));
 }
 
 template <class C, int Value, class Arguments>

@@ -18,7 +18,7 @@ namespace cpu::inline TFDSL_INSTRUCTION_SET {
 /// Copies [depth, columns] of `b` into panels of `tile_columns` consecutive columns, and pads the
 /// last packet with zeros.
 template <class T>
-[[gnu::flatten]] void pack_panels(Strided<T> b, Index depth, Index columns, T* panels) {
+[[gnu::flatten]] void pack_panels(Strided<const T> b, Index depth, Index columns, T* panels) {
   constexpr Index lanes = lane_count<T>;
   constexpr Index width = tile_columns<T>;
   const Index whole = columns / lanes * lanes;
@@ -128,9 +128,10 @@ class BlockedProduct {
     const Product<T>& p = product_;
     const T* a_data = p.a + matrix * p.rows * p.depth;
     const T* b_data = p.b + matrix * p.depth * p.columns;
-    const auto a = p.transpose_a ? Strided<T>{a_data, 1, p.rows} : Strided<T>{a_data, p.depth, 1};
-    const auto b =
-        p.transpose_b ? Strided<T>{b_data, 1, p.depth} : Strided<T>{b_data, p.columns, 1};
+    const auto a =
+        p.transpose_a ? Strided<const T>{a_data, 1, p.rows} : Strided<const T>{a_data, p.depth, 1};
+    const auto b = p.transpose_b ? Strided<const T>{b_data, 1, p.depth}
+                                 : Strided<const T>{b_data, p.columns, 1};
     const Index width = columns.end - columns.begin;
     const bool packed =
         p.transpose_b || p.depth * p.columns > small_elements || width % lane_count<T> != 0;
@@ -143,7 +144,7 @@ class BlockedProduct {
       tile.b_stride = packed ? tile_columns<T> : p.columns;
       tile.start_stride = k == 0 ? 0 : p.columns;
       tile.result_stride = p.columns;
-      const Strided<T> block = b.from(k, columns.begin);
+      const Strided<const T> block = b.from(k, columns.begin);
       if (packed && std::exchange(panels.source, block.data) != block.data) {
         pack_panels(block, tile.depth, width, panels.data);
       }
@@ -180,7 +181,7 @@ class BlockedProduct {
   }
 
   /// A transposed `a` would take a cache line for each step of the depth.
-  static Strided<T> pack_strip(Strided<T> a, Index height, Index depth, T* strip) {
+  static Strided<const T> pack_strip(Strided<const T> a, Index height, Index depth, T* strip) {
     if (height < tile_rows) return a;
     for (Index k = 0; k < depth; ++k) {
       std::memcpy(strip + k * tile_rows, a.from(0, k).data, sizeof(T) * tile_rows);

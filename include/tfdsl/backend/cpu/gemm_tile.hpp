@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "tfdsl/backend/cpu/copy.hpp"
 #include "tfdsl/backend/cpu/packet.hpp"
 #include "tfdsl/types/extents.hpp"
 
@@ -18,21 +19,10 @@ inline constexpr int tile_packets = vector_registers / 8;
 template <class T>
 inline constexpr Index tile_columns = Index{tile_packets} * lane_count<T>;
 
-template <class T>
-struct Strided {
-  const T* data;
-  Index row_stride;
-  Index column_stride;
-
-  [[nodiscard]] Strided from(Index row, Index column) const {
-    return {data + row * row_stride + column * column_stride, row_stride, column_stride};
-  }
-};
-
 /// `result = start + a * b`. The rows of `b` can be read in whole packets.
 template <class T>
 struct Tile {
-  Strided<T> a;
+  Strided<const T> a;
   const T* b;
   Index b_stride;
   /// Null for zeros.
@@ -144,7 +134,7 @@ void multiply_row_end(const Tile<T>& row) {
   constexpr int chains = 4;
   Lanes<T> sums[chains] = {row.start == nullptr ? splat(T{}) : load_first(row.start, row.columns),
                            splat(T{}), splat(T{}), splat(T{})};
-  const auto add = [&](Lanes<T>& sum, Index k, const Lanes<T>& right) {
+  const auto add_step = [&](Lanes<T>& sum, Index k, const Lanes<T>& right) {
     sum = multiply_add(splat(row.a.data[k * row.a.column_stride]), right, sum);
   };
   // A whole packet may be read wherever it ends inside the matrix: its spare lanes are dropped.
@@ -152,9 +142,10 @@ void multiply_row_end(const Tile<T>& row) {
   Index k = 0;
   for (; k + chains <= safe; k += chains) {
 #pragma GCC unroll 4
-    for (int i = 0; i < chains; ++i) add(sums[i], k + i, load(row.b + (k + i) * row.b_stride));
+    for (int i = 0; i < chains; ++i) add_step(sums[i], k + i, load(row.b + (k + i) * row.b_stride));
   }
-  for (; k < row.depth; ++k) add(sums[0], k, load_first(row.b + k * row.b_stride, row.columns));
+  for (; k < row.depth; ++k)
+    add_step(sums[0], k, load_first(row.b + k * row.b_stride, row.columns));
   constexpr formula::Add plus;
   store_first(row.result,
               compute(plus, compute(plus, sums[0], sums[1]), compute(plus, sums[2], sums[3])),

@@ -9,6 +9,7 @@
 #include <span>
 #include <utility>
 
+#include "tfdsl/backend/cpu/copy.hpp"
 #include "tfdsl/backend/cpu/evaluate.hpp"
 #include "tfdsl/backend/cpu/memory.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
@@ -59,7 +60,7 @@ void read_as(const void* from, const Layout& layout, Index first, Index count, C
 
 template <class C, class T>
 void write_as(const C* from, Index first, Index count, void* to) {
-  read_run(from, 1, static_cast<T*>(to) + first, count);
+  copy_run(from, 1, static_cast<T*>(to) + first, 1, count);
 }
 
 template <class C>

@@ -25,6 +25,7 @@ Shared<Buffer> allocate(On<Cpu> /*device*/, Index count) {
   auto* buffer = new (block) Buffer;
   buffer->data = block + block_alignment;
   buffer->capacity = count;
+  buffer->dtype = data_type<T>;
   if constexpr (is_object<T>) {
     std::uninitialized_value_construct_n(static_cast<T*>(buffer->data), count);
   }
@@ -69,77 +70,55 @@ void fill_run(T* to, Index count, const T& value) {
   for (; i < count; ++i) to[i] = value;
 }
 
-/// `to[i] = from[i * stride]`, converted.
+/// `to[i * to_stride] = from[i * from_stride]`, converted.
 template <class To, class From>
-void read_run(const From* __restrict from, Index stride, To* __restrict to, Index count) {
-  if (stride == 0) return fill_run(to, count, convert<To>(*from));
+void copy_run(const From* __restrict from, Index from_stride, To* __restrict to, Index to_stride,
+              Index count) {
+  if (from_stride == 0 && to_stride == 1) return fill_run(to, count, convert<To>(*from));
   Index i = 0;
   // At -O2, g++ vectorises only a loop whose length it knows.
-  for (constexpr Index step = 16; stride == 1 && i + step <= count; i += step) {
+  for (constexpr Index step = 16; from_stride == 1 && to_stride == 1 && i + step <= count;
+       i += step) {
     for (Index k = 0; k < step; ++k) to[i + k] = convert<To>(from[i + k]);
   }
-  for (; i < count; ++i) to[i] = convert<To>(from[i * stride]);
+#pragma GCC unroll 4
+  for (; i < count; ++i) to[i * to_stride] = convert<To>(from[i * from_stride]);
 }
 
-/// The elements [first, first + count) of a collapsed view, converted.
-template <class To, class From>
-void read_part(const From* from, const Layout& layout, Index first, Index count, To* to) {
-  for (Cursor cursor(layout, first); count > 0;) {
-    const Index run = cursor.run(count);
-    read_run(from + cursor.offset(), layout.strides.back(), to, run);
-    cursor.advance(run);
-    to += run;
-    count -= run;
-  }
+/// `to[i] = f(from[i]...)`, for an `f` of packets and of single elements. `to` may be an input.
+template <class F, class T, class... Inputs>
+[[gnu::flatten]] void map_run(F f, T* to, Index count, const Inputs*... from) {
+  Index i = 0;
+  for (; i + lane_count<T> <= count; i += lane_count<T>) store(to + i, f(load(from + i)...));
+  for (; i < count; ++i) to[i] = f(from[i]...);
 }
 
-/// Copying an object can throw, which only the calling thread may do.
-template <class T, class Work>
-void copy_in_parallel(Index count, Index grain, const Work& work) {
-  if constexpr (is_object<T>) {
-    if (count > 0) work(0, count);
-  } else {
-    parallel_for(count, grain, work);
-  }
-}
+inline constexpr auto add = [](const auto& a, const auto& b) {
+  return compute(formula::Add{}, a, b);
+};
+inline constexpr auto multiply = [](const auto& a, const auto& b) {
+  return compute(formula::Multiply{}, a, b);
+};
+inline constexpr auto multiply_then_add = [](const auto& a, const auto& b, const auto& c) {
+  return multiply_add(a, b, c);
+};
 
 }  // namespace cpu::inline TFDSL_INSTRUCTION_SET
 
 template <class T>
 void fill(On<Cpu> /*device*/, T* to, Index count, const T& value) {
-  cpu::copy_in_parallel<T>(count, 4 * cpu::parallel_grain, [&](Index begin, Index end) {
-    cpu::fill_run(to + begin, end - begin, value);
-  });
+  cpu::parallel_for(count, 4 * cpu::parallel_grain,
+                    [&](Index begin, Index end) { cpu::fill_run(to + begin, end - begin, value); });
 }
 
-/// Copies a view of `from` to consecutive elements.
+/// `to[i] = start + i * step`.
 template <class T>
-void read_view(On<Cpu> /*device*/, const T* from, const Layout& view, T* to) {
-  const Layout layout = collapse(view);
-  cpu::copy_in_parallel<T>(view.extents.count(), 2 * cpu::parallel_grain,
-                           [&](Index begin, Index end) {
-                             cpu::read_part(from, layout, begin, end - begin, to + begin);
-                           });
-}
-
-/// Copies consecutive elements to a view of `to`.
-template <class T>
-void write_view(On<Cpu> /*device*/, const T* from, T* to, const Layout& view) {
-  const Layout layout = collapse(view);
-  const Index stride = layout.strides.back();
-  const auto write_part = [&](Index begin, Index end) {
-    for (Cursor cursor(layout, begin); begin < end;) {
-      const Index run = cursor.run(end - begin);
-      if (stride == 1) {
-        cpu::read_run(from + begin, 1, to + cursor.offset(), run);
-      } else {
-        for (Index i = 0; i < run; ++i) to[cursor.offset() + i * stride] = from[begin + i];
-      }
-      cursor.advance(run);
-      begin += run;
+void count_from(On<Cpu> /*device*/, T* to, Index count, Wide<T> start, Wide<T> step) {
+  cpu::parallel_for(count, 2 * cpu::parallel_grain, [=](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      to[i] = static_cast<T>(cpu::multiply_add(static_cast<Wide<T>>(i), step, start));
     }
-  };
-  cpu::copy_in_parallel<T>(view.extents.count(), 2 * cpu::parallel_grain, write_part);
+  });
 }
 
 }  // namespace tfdsl::detail

@@ -9,7 +9,11 @@
 #include <limits>
 #include <type_traits>
 
+#include "tfdsl/formula/powers.hpp"
 #include "tfdsl/formula/primitives.hpp"
+#include "tfdsl/formula/rounding.hpp"
+#include "tfdsl/formula/trigonometry.hpp"
+#include "tfdsl/storage/errors.hpp"
 #include "tfdsl/types/extents.hpp"
 
 // Kernels sit in an inline namespace named for the instruction set, so that the linker never mixes
@@ -46,16 +50,23 @@ inline constexpr int lane_count = 1;
 template <Vectorised T>
 inline constexpr int lane_count<T> = simd::packet_traits<T>::size;
 
+/// All bits set in the lanes where a condition holds.
+template <class T>
+struct Mask {
+  typename simd::packet_traits<T>::type lanes;
+};
+
 template <class T>
 struct Packet {
   using Native = typename simd::packet_traits<T>::type;
   Native lanes;
-};
 
-/// All bits set in the lanes where a condition holds.
-template <class T>
-struct Mask {
-  typename Packet<T>::Native lanes;
+  friend Packet operator+(Packet a, Packet b) { return {simd::padd(a.lanes, b.lanes)}; }
+  friend Packet operator-(Packet a, Packet b) { return {simd::psub(a.lanes, b.lanes)}; }
+  friend Packet operator*(Packet a, Packet b) { return {simd::pmul(a.lanes, b.lanes)}; }
+  friend Packet operator/(Packet a, Packet b) { return {simd::pdiv(a.lanes, b.lanes)}; }
+  friend Mask<T> operator<(Packet a, Packet b) { return {simd::pcmp_lt(a.lanes, b.lanes)}; }
+  friend Mask<T> operator==(Packet a, Packet b) { return {simd::pcmp_eq(a.lanes, b.lanes)}; }
 };
 
 /// As many `T` as one instruction works on: a packet, or one plain `T`.
@@ -143,6 +154,12 @@ Packet<T> multiply_add(Packet<T> a, Packet<T> b, Packet<T> c) {
   return {simd::pmadd(a.lanes, b.lanes, c.lanes)};
 }
 
+/// For a `size` that is not negative.
+template <class T>
+Packet<T> with_sign_of(Packet<T> size, Packet<T> x) {
+  return {simd::por(size.lanes, simd::pand(x.lanes, splat(-T{0}).lanes))};
+}
+
 /// Deduces the packet's type, whose attributes g++ warns about in a written template argument.
 template <int Count, class Native>
 simd::PacketBlock<Native, Count> block_of(Native packet);
@@ -171,6 +188,9 @@ void transpose_square(const T* from, [[maybe_unused]] Index from_stride, T* to,
 
 template <class Primitive, class... Scalars>
 auto compute(Primitive /*function*/, const Scalars&... x) {
+  if constexpr (requires { Primitive::fault(x...); }) {
+    if (const char* fault = Primitive::fault(x...)) fail<ValueError>("{}", fault);
+  }
   return Primitive::scalar(x...);
 }
 
@@ -192,17 +212,19 @@ Packet<T> compute(Primitive /*function*/, const Packet<T>& x, const Rest&... res
 }
 
 // clang-format off
-template <class T> Packet<T> compute(formula::Add, Packet<T> a, Packet<T> b) { return {simd::padd(a.lanes, b.lanes)}; }
-template <class T> Packet<T> compute(formula::Subtract, Packet<T> a, Packet<T> b) { return {simd::psub(a.lanes, b.lanes)}; }
-template <class T> Packet<T> compute(formula::Multiply, Packet<T> a, Packet<T> b) { return {simd::pmul(a.lanes, b.lanes)}; }
-template <class T> Packet<T> compute(formula::Divide, Packet<T> a, Packet<T> b) { return {simd::pdiv(a.lanes, b.lanes)}; }
+template <class T> Packet<T> compute(formula::Add, Packet<T> a, Packet<T> b) { return a + b; }
+template <class T> Packet<T> compute(formula::Subtract, Packet<T> a, Packet<T> b) { return a - b; }
+template <class T> Packet<T> compute(formula::Multiply, Packet<T> a, Packet<T> b) { return a * b; }
+template <class T> Packet<T> compute(formula::Divide, Packet<T> a, Packet<T> b) { return a / b; }
 template <class T> Packet<T> compute(formula::Negate, Packet<T> x) { return {simd::pxor(x.lanes, splat(-T{0}).lanes)}; }
 template <class T> Packet<T> compute(formula::Abs, Packet<T> x) { return {simd::pabs(x.lanes)}; }
+template <class T> Packet<T> compute(formula::Floor, Packet<T> x) { return {simd::pfloor(x.lanes)}; }
+template <class T> Packet<T> compute(formula::Round, Packet<T> x) { return {simd::print(x.lanes)}; }
 template <class T> Packet<T> compute(formula::Log, Packet<T> x) { return {simd::plog(x.lanes)}; }
 template <class T> Packet<T> compute(formula::Where, Mask<T> test, Packet<T> a, Packet<T> b) { return {simd::pselect(test.lanes, a.lanes, b.lanes)}; }
-template <class T> Mask<T> compute(formula::Less, Packet<T> a, Packet<T> b) { return {simd::pcmp_lt(a.lanes, b.lanes)}; }
+template <class T> Mask<T> compute(formula::Less, Packet<T> a, Packet<T> b) { return a < b; }
 template <class T> Mask<T> compute(formula::LessEqual, Packet<T> a, Packet<T> b) { return {simd::pcmp_le(a.lanes, b.lanes)}; }
-template <class T> Mask<T> compute(formula::Equal, Packet<T> a, Packet<T> b) { return {simd::pcmp_eq(a.lanes, b.lanes)}; }
+template <class T> Mask<T> compute(formula::Equal, Packet<T> a, Packet<T> b) { return a == b; }
 template <class T> Mask<T> compute(formula::Truth, Packet<T> x) { return compute(formula::Less{}, splat(T{0}), x); }
 template <class T> Mask<T> compute(formula::HasLogarithm, Packet<T> x) { return compute(formula::Less{}, splat(T{0}), x); }
 template <class T> Mask<T> compute(formula::And, Mask<T> a, Mask<T> b) { return {simd::pand(a.lanes, b.lanes)}; }

@@ -28,6 +28,23 @@ double unit_interval(std::uint64_t bits) {
   return static_cast<double>(bits >> (64 - kept)) / static_cast<double>(std::uint64_t{1} << kept);
 }
 
+/// Box and Muller's transform.
+inline std::array<double, 2> normal_pair(RandomBlock bits) {
+  const double radius = std::sqrt(-2 * std::log(1 - unit_interval<double>(bits[0])));
+  const double angle = 2 * std::numbers::pi * unit_interval<double>(bits[1]);
+  return {radius * std::cos(angle), radius * std::sin(angle)};
+}
+
+/// A value beyond 2 is drawn again from a stream that its own block seeds, so no other is moved.
+inline std::array<double, 2> truncated_normal_pair(RandomBlock bits) {
+  std::array<double, 2> pair = normal_pair(bits);
+  const RandomStream retries{bits[0], bits[1]};
+  for (std::uint64_t tries = 0; double& value : pair) {
+    while (std::abs(value) > 2) value = normal_pair(retries[tries++])[0];
+  }
+  return pair;
+}
+
 template <class T>
 std::array<T, 2> draw_pair(const RandomFill<T>& job, RandomBlock bits) {
   const auto pair = [](auto a, auto b) { return std::array{static_cast<T>(a), static_cast<T>(b)}; };
@@ -36,10 +53,9 @@ std::array<T, 2> draw_pair(const RandomFill<T>& job, RandomBlock bits) {
   } else if (job.distribution == Distribution::uniform) {
     return pair(unit_interval<T>(bits[0]), unit_interval<T>(bits[1]));
   } else {
-    // Box and Muller's transform.
-    const double radius = std::sqrt(-2 * std::log(1 - unit_interval<double>(bits[0])));
-    const double angle = 2 * std::numbers::pi * unit_interval<double>(bits[1]);
-    return pair(radius * std::cos(angle), radius * std::sin(angle));
+    const auto [a, b] =
+        job.distribution == Distribution::normal ? normal_pair(bits) : truncated_normal_pair(bits);
+    return pair(a, b);
   }
 }
 

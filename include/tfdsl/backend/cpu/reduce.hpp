@@ -107,15 +107,15 @@ void reduce(On<Cpu> device, const Fold<T>& job, T identity) {
 template <class Beats, class T>
 void arg_reduce(On<Cpu> /*device*/, const Fold<T, Index>& job) {
   using C = Compute<T>;
-  const auto is_nan = [](C x) { return !formula::Equal::scalar(x, x); };
+  const auto is_no_number = [](C x) { return !formula::Equal::scalar(x, x); };
   cpu::parallel_for(job.outer * job.inner, cpu::grain_for(job.length), [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
       const T* line = job.input + i / job.inner * job.length * job.inner + i % job.inner;
       Index winner = 0;
       C best = line[0];
-      for (Index k = 1; k < job.length && !is_nan(best); ++k) {
+      for (Index k = 1; k < job.length && !is_no_number(best); ++k) {
         const C x = line[k * job.inner];
-        if (cpu::apply_function<C, Beats>(x, best) || is_nan(x)) {
+        if (cpu::apply_function<C, Beats>(x, best) || is_no_number(x)) {
           winner = k;
           best = x;
         }

@@ -32,7 +32,7 @@ inline int available_cores() {
 class Team {
  public:
   /// `member` is 0 for the caller, and below the job's `members` for a helper.
-  using Task = void (*)(const void* context, Index task, int member) noexcept;
+  using Task = void (*)(const void* context, Index task, int member);
 
   /// The most tasks in one job.
   static constexpr Index max_tasks = (1 << 24) - 1;
@@ -46,13 +46,16 @@ class Team {
 
   void resize(int size) { size_.store(size, std::memory_order_relaxed); }
 
-  [[gnu::noinline]] void run(Index tasks, int members, Task task, const void* context) noexcept {
+  /// If tasks throw, the first exception reaches the caller once no task is running.
+  [[gnu::noinline]] void run(Index tasks, int members, Task task, const void* context) {
     if (tasks < 2 || tasks > max_tasks || members < 2 ||
         busy_.exchange(true, std::memory_order_acquire)) {
       for (Index index = 0; index < tasks; ++index) task(context, index, 0);
       return;
     }
     hire(members - 1);
+    Failure failure;
+    failure_ = &failure;
     task_ = task;
     context_ = context;
     unfinished_.store(tasks, std::memory_order_relaxed);
@@ -64,10 +67,17 @@ class Team {
     while (work(0)) {
     }
     for (int spins = 0; unfinished_.load(std::memory_order_acquire) > 0;) spins = relax(spins);
+    failure_ = nullptr;
     busy_.store(false, std::memory_order_release);
+    if (failure.first) std::rethrow_exception(failure.first);
   }
 
  private:
+  struct Failure {
+    std::atomic<bool> happened{false};
+    std::exception_ptr first;
+  };
+
   /// The tasks not yet begun. The caller takes them from the front and helpers from the back, so
   /// that from one job to the next a thread tends to meet the data in its own cache.
   struct Queue {
@@ -106,7 +116,11 @@ class Team {
          queue = Queue::unpack(bits)) {
       const Index index = member == 0 ? queue.front++ : --queue.back;
       if (queue_.compare_exchange_weak(bits, queue.pack())) {
-        task_(context_, index, member);
+        try {
+          task_(context_, index, member);
+        } catch (...) {
+          if (!failure_->happened.exchange(true)) failure_->first = std::current_exception();
+        }
         unfinished_.fetch_sub(1, std::memory_order_release);
         return true;
       }
@@ -137,6 +151,7 @@ class Team {
   alignas(64) std::atomic<Index> queue_{0};
   Task task_ = nullptr;
   const void* context_ = nullptr;
+  Failure* failure_ = nullptr;
   alignas(64) std::atomic<Index> unfinished_{0};
   alignas(64) std::atomic<bool> busy_{false};
   std::atomic<int> sleepers_{0};
@@ -150,10 +165,10 @@ inline constinit Team team;
 constexpr Index divide_up(Index count, Index step) { return (count + step - 1) / step; }
 constexpr Index round_up(Index count, Index step) { return divide_up(count, step) * step; }
 
-/// `work(task, member)` for each task, on up to `members` threads. It must not throw.
+/// `work(task, member)` for each task, on up to `members` threads.
 template <class Work>
 void parallel_tasks(Index tasks, int members, const Work& work) {
-  const Team::Task task = [](const void* context, Index index, int member) noexcept {
+  const Team::Task task = [](const void* context, Index index, int member) {
     (*static_cast<const Work*>(context))(index, member);
   };
   team.run(tasks, members, task, &work);

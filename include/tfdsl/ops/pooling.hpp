@@ -1,0 +1,123 @@
+#pragma once
+
+// Pooling over the one to three spatial axes of [batch, spatial..., channels]. Padding takes no
+// part in a maximum or a mean.
+
+#include "tfdsl/core/tensor.hpp"
+#include "tfdsl/ops/cast.hpp"
+#include "tfdsl/ops/convolution.hpp"
+#include "tfdsl/ops/gather.hpp"
+#include "tfdsl/ops/sliding.hpp"
+
+namespace tfdsl {
+namespace detail {
+
+template <class T, class Device>
+struct MaxPool {
+  using V = Value<T, Device>;
+  static constexpr const char* name = "max_pool";
+  static constexpr Keeps keeps{.inputs = 1, .output = true};
+  Sliding sliding;
+
+  [[nodiscard]] V forward(const V& x) const {
+    V result = V::make(name, sliding.output);
+    if (result.extents.count() > 0)
+      max_windows(V::on, sliding.windows, x.data(), result.writable());
+    return result;
+  }
+
+  void backward(Backward& pass) const {
+    const V x{pass.input(0)};
+    const auto winners = Value<Index, Device>::make(name, sliding.output);
+    if (winners.extents.count() > 0) {
+      find_in_windows(V::on, sliding.windows, x.data(), V{pass.output()}.data(),
+                      winners.writable());
+    }
+    const ScatterSum<T, Device> to_winners{name, 0, extents_of(x.extents.count())};
+    pass.give(0, reshaped(run(to_winners, V{pass.gradient()}, winners), x.extents));
+  }
+};
+
+/// A convolution with ones, over that of an image of ones.
+template <class T, class Device>
+Value<T, Device> window_means(const Window& window, const Extents& taps,
+                              const Value<T, Device>& x) {
+  using V = Value<T, Device>;
+  constexpr const char* name = "avg_pool";
+  const auto sums = [&](const V& image) {
+    const V filter =
+        V::filled(name, taps.splice(taps.rank, taps.rank, extents_of(1, image.extents.back())), 1);
+    return convolved_apart(name, Sliding(name, window, image.extents, taps), image, filter);
+  };
+  const V unit_image = V::filled(name, x.extents.with(0, 1).with(x.extents.rank - 1, 1), 1);
+  return mapped<formula::Divide>(name, sums(x), sums(unit_image));
+}
+
+template <PerAxis Size, Window Settings, class S>
+struct Pooling {
+  static constexpr Extents taps =
+      extents_of(Size.values[0], Size.values[1], Size.values[2]).part(0, S::rank - 2);
+  static constexpr Window window{.stride = Settings.stride.count > 0 ? Settings.stride : Size,
+                                 .padding = Settings.padding};
+  static constexpr Extents result = windowed_codes(window, codes<S>, taps);
+
+  /// An empty axis would leave windows that hold only padding.
+  static void check(const char* op, const Extents& x) {
+    for (int axis = 0; axis < taps.rank; ++axis) {
+      if (x[axis + 1] > 0 || margins_of(window.padding, axis) == 0) continue;
+      fail<ShapeError>("{}: spatial axis {} of {} is empty", op, axis, Sizes{x});
+    }
+  }
+};
+
+template <PerAxis Size, Window Settings, int Axes>
+inline constexpr bool is_valid_pooling = [] {
+  bool holds =
+      Size.count > 0 && fits(Size, Axes, 1) && fits(Settings, Axes) && Settings.groups == 1;
+  for (int axis = 0; axis < Axes; ++axis) {
+    holds = holds && Settings.dilation.values[axis] == 1 &&
+            Settings.padding.before.values[axis] < Size.values[axis] &&
+            Settings.padding.after.values[axis] < Size.values[axis];
+  }
+  return holds;
+}();
+
+template <PerAxis Size, Window Settings, class S>
+inline constexpr bool pooling_fits = Pooling<Size, Settings, S>::result.rank > 0;
+
+}  // namespace detail
+
+/// As `WindowIsValid`, with no dilation, no groups, and less padding than the window's size.
+template <PerAxis Size, Window Settings, int SpatialAxes>
+concept PoolingIsValid = detail::is_valid_pooling<Size, Settings, SpatialAxes>;
+
+template <PerAxis Size, Window Settings, class Input>
+concept WindowFitsInput = detail::pooling_fits<Size, Settings, Input>;
+
+/// `max_pool<2>(x)`, or `max_pool<3, Window{.stride = 2, .padding = 1}>(x)`. NaN wins. A tie gives
+/// the whole gradient to the first in row-major order.
+template <PerAxis Size, Window Settings = Window{}, OneOf<RealTypes> T, class S, class Device>
+  requires HasBatchSpatialAndChannelAxes<S> && PoolingIsValid<Size, Settings, S::rank - 2> &&
+           WindowFitsInput<Size, Settings, S>
+auto max_pool(const Tensor<T, S, Device>& x) {
+  using namespace detail;
+  using Pool = Pooling<Size, Settings, S>;
+  const auto value = cast_value<Compute<T>>(Access::value(x));
+  Pool::check("max_pool", value.extents);
+  const MaxPool<Compute<T>, Device> op{
+      Sliding("max_pool", Pool::window, value.extents, Pool::taps)};
+  return Access::tensor<Decode<Pool::result, S>>(cast_value<Canonical<T>>(run(op, value)));
+}
+
+template <PerAxis Size, Window Settings = Window{}, OneOf<FloatTypes> T, class S, class Device>
+  requires HasBatchSpatialAndChannelAxes<S> && PoolingIsValid<Size, Settings, S::rank - 2> &&
+           WindowFitsInput<Size, Settings, S>
+auto avg_pool(const Tensor<T, S, Device>& x) {
+  using namespace detail;
+  using Pool = Pooling<Size, Settings, S>;
+  Pool::check("avg_pool", Access::value(x).extents);
+  return Access::tensor<Decode<Pool::result, S>>(cast_value<T>(
+      window_means(Pool::window, Pool::taps, cast_value<Compute<T>>(Access::value(x)))));
+}
+
+}  // namespace tfdsl

@@ -1,0 +1,44 @@
+#pragma once
+
+// The slope of all but `floor_mod` is 0.
+
+#include "tfdsl/core/lift.hpp"
+#include "tfdsl/core/operands.hpp"
+#include "tfdsl/formula/rounding.hpp"
+
+namespace tfdsl {
+
+template <class X>
+  requires OneOf<DtypeOf<X>, RealTypes>
+auto floor(X x) {
+  return detail::lift<detail::formula::Floor>("floor", x);
+}
+
+template <class X>
+  requires OneOf<DtypeOf<X>, RealTypes>
+auto ceil(X x) {
+  return detail::lift<detail::formula::Ceil>("ceil", x);
+}
+
+/// Half to even.
+template <class X>
+  requires OneOf<DtypeOf<X>, RealTypes>
+auto round(X x) {
+  return detail::lift<detail::formula::Round>("round", x);
+}
+
+/// `floor(a / b)`. An integer division by zero is a `ValueError`.
+template <Operand A, Operand B, class Rule = detail::Check<RealTypes, A, B>>
+  requires detail::NoneBroken<Rule>
+auto floor_div(A a, B b) {
+  return detail::lift<detail::formula::FloorDivide>("floor_div", a, b);
+}
+
+/// The remainder, which has the sign of `b`. An integer division by zero is a `ValueError`.
+template <Operand A, Operand B, class Rule = detail::Check<RealTypes, A, B>>
+  requires detail::NoneBroken<Rule>
+auto floor_mod(A a, B b) {
+  return detail::lift<detail::formula::FloorModulo>("floor_mod", a, b);
+}
+
+}  // namespace tfdsl

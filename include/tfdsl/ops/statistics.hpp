@@ -1,0 +1,63 @@
+#pragma once
+
+// Reductions that take two passes to stay accurate.
+
+#include "tfdsl/core/elementwise.hpp"
+#include "tfdsl/core/tensor.hpp"
+#include "tfdsl/ops/reduce.hpp"
+
+namespace tfdsl {
+namespace detail {
+
+/// With the reduced axes kept.
+template <class V>
+struct Moments {
+  V mean;
+  V variance;
+};
+
+template <class T, class Device>
+Moments<Value<T, Device>> moments_of(const char* op, const Value<T, Device>& x, Axes axes) {
+  const Extents kept = x.extents.reduced(axes, true);
+  const auto mean = averaged(x, axes, kept);
+  return {mean, averaged(mapped<formula::SquaredDifference>(op, x, mean), axes, kept)};
+}
+
+template <class T, class Device>
+Value<T, Device> variance_of(const Value<T, Device>& x, Axes axes, const Extents& result) {
+  return cast_value<T>(
+      reshaped(moments_of("variance", cast_value<Compute<T>>(x), axes).variance, result));
+}
+
+template <class T, class Device>
+Value<T, Device> log_sum_exp(const Value<T, Device>& x, Axes axes, const Extents& result) {
+  using C = Compute<T>;
+  using formula::call;
+  constexpr const char* name = "logsumexp";
+  const Extents kept = x.extents.reduced(axes, true);
+  const auto value = cast_value<C>(x);
+  const auto largest = fold<formula::Maximum>(value, axes, lowest<C>, kept);
+  const auto shift = masked(name, mapped<formula::IsFinite>(name, largest), largest);
+  const auto term = [](auto each, auto by) { return call<formula::Exp>(each - by); };
+  const auto total = summed(map_values<C, Device>(name, term, value, shift), axes, kept);
+  const auto restore = [](auto sum, auto by) { return call<formula::Log>(sum) + by; };
+  return cast_value<T>(reshaped(map_values<C, Device>(name, restore, total, shift), result));
+}
+
+}  // namespace detail
+
+/// The mean squared distance from the mean: it divides by the count, not by one less.
+template <int... Axis, OneOf<FloatTypes> T, class S, class Device, bool Keep = false>
+  requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
+auto variance(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
+  return detail::reduce_with<Keep, Axis...>(detail::variance_of<T, Device>, x);
+}
+
+/// `log(sum(exp(x)))`, without overflow.
+template <int... Axis, OneOf<FloatTypes> T, class S, class Device, bool Keep = false>
+  requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
+auto logsumexp(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
+  return detail::reduce_with<Keep, Axis...>(detail::log_sum_exp<T, Device>, x);
+}
+
+}  // namespace tfdsl

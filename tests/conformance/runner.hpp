@@ -1,0 +1,162 @@
+#pragma once
+
+// Maps each signature of the cases (the op, its inputs' dtypes and ranks, and its attributes) to
+// code on the public API. README.md has the schema.
+
+#include <array>
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <tfdsl/tfdsl.hpp>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+namespace conformance {
+
+using namespace tfdsl;
+
+template <int Rank, auto... Dims>
+struct Dynamics : Dynamics<Rank - 1, dynamic, Dims...> {};
+template <auto... Dims>
+struct Dynamics<0, Dims...> {
+  using type = Shape<Dims...>;
+};
+
+template <int Rank>
+using AnyShape = typename Dynamics<Rank>::type;
+
+template <class T, int Rank>
+using Of = Tensor<T, AnyShape<Rank>>;
+
+// clang-format off
+template <int Rank> using F16 = Of<float16, Rank>;
+template <int Rank> using BF16 = Of<bfloat16, Rank>;
+template <int Rank> using F32 = Of<float, Rank>;
+template <int Rank> using F64 = Of<double, Rank>;
+template <int Rank> using C64 = Of<std::complex<float>, Rank>;
+template <int Rank> using C128 = Of<std::complex<double>, Rank>;
+template <int Rank> using I32 = Of<std::int32_t, Rank>;
+template <int Rank> using I64 = Of<std::int64_t, Rank>;
+template <int Rank> using Bool = Of<bool, Rank>;
+template <int Rank> using Text = Of<std::string, Rank>;
+// clang-format on
+
+template <class T>
+using Flats = std::vector<Of<T, 1>>;
+
+/// Flattened tensors of each dtype with gradients. It is a model, so one `vjp` serves every case.
+using Bundle = ListOf<Flats, FractionalTypes>;
+
+template <class T>
+auto& flats_of(auto& bundle) {
+  constexpr auto dtypes = from_tensor_types<FractionalTypes>();
+  return get<std::ranges::find(dtypes, data_type<T>) - dtypes.begin()>(bundle);
+}
+
+/// One run of a case, which hands out its inputs in order and collects its outputs.
+struct Call {
+  const std::vector<AnyTensor>& inputs;
+  /// Under `vjp`, stands in for the inputs that have gradients.
+  const Bundle* tracked = nullptr;
+  std::vector<AnyTensor> outputs = {};
+  Bundle tracked_outputs = {};
+
+  template <class X>
+  [[nodiscard]] X input(std::size_t position) const {
+    using T = typename X::value_type;
+    // A copy that nothing else holds, so that the op may write over it.
+    X x = inputs[position].as<X>();
+    x.mutate([](auto /*values*/) {});
+    if constexpr (GradientCompatible<T>) {
+      if (tracked == nullptr) return x;
+      const auto earlier =
+          std::ranges::count(inputs.begin(), inputs.begin() + static_cast<Index>(position),
+                             data_type<T>, &AnyTensor::dtype);
+      const auto& flat = flats_of<T>(*tracked)[static_cast<std::size_t>(earlier)];
+      return std::apply([&](auto... sizes) { return reshape<AnyShape<X::rank>>(flat, sizes...); },
+                        x.dims());
+    } else {
+      return x;
+    }
+  }
+
+  template <class T, class S>
+  void output(const Tensor<T, S>& y) {
+    outputs.emplace_back(y);
+    if constexpr (GradientCompatible<T>)
+      flats_of<T>(tracked_outputs).push_back(reshape<Shape<dynamic>>(y));
+  }
+  template <class Y>
+  void output(const std::vector<Y>& all) {
+    for (const Y& y : all) output(y);
+  }
+  template <class Tuple>
+  void output(const Tuple& all) {
+    std::apply([this](const auto&... y) { (output(y), ...); }, all);
+  }
+};
+
+struct InputType {
+  DataType dtype;
+  int rank;
+};
+
+using Handler = std::function<void(Call&)>;
+
+/// `attributes` is the inside of a JSON object.
+void add_handler(std::string_view op, std::string_view attributes,
+                 const std::vector<InputType>& inputs, Handler handler);
+
+/// `f(inputs...)` returns the outputs in the case's order: a tensor, or a tuple or vector of them.
+template <class... Xs, class F>
+void add(std::string_view op, std::string_view attributes, F f) {
+  add_handler(op, attributes, {{data_type<typename Xs::value_type>, Xs::rank}...}, [f](Call& call) {
+    [&]<std::size_t... Each>(std::index_sequence<Each...>) {
+      call.output(f(call.input<Xs>(Each)...));
+    }(std::index_sequence_for<Xs...>{});
+  });
+}
+
+/// For each of `Xs`, the op on one tensor of that type.
+template <class... Xs>
+void add_each(std::string_view op, std::string_view attributes, auto f) {
+  (add<Xs>(op, attributes, f), ...);
+}
+
+/// The same on two.
+template <class... Xs>
+void add_pairs(std::string_view op, std::string_view attributes, auto f) {
+  (add<Xs, Xs>(op, attributes, f), ...);
+}
+
+/// `f(vector[0], ..., vector[Count - 1])`.
+template <int Count>
+auto spread(const TypedTensor auto& vector, auto f) {
+  const auto checked = with_shape<Shape<Count>>(vector);
+  return [&]<int... Each>(std::integer_sequence<int, Each...>) {
+    return f(checked.at(Each)...);
+  }(std::make_integer_sequence<int, Count>{});
+}
+
+template <int... Numbers>
+std::string list() {
+  return fmt::format("[{}]", fmt::join(std::array{Numbers...}, ","));
+}
+
+void add_unary_ops();
+void add_binary_ops();
+void add_array_ops();
+void add_indexing_ops();
+void add_reductions();
+void add_products();
+void add_network_ops();
+void add_string_ops();
+
+}  // namespace conformance
+
+/// An overloaded function as an object.
+#define OP(...) [](auto... x) { return __VA_ARGS__(std::move(x)...); }

@@ -1,0 +1,22 @@
+#include "support/slopes.hpp"
+
+void check_flat_slopes(const FlatFunction& f, const Flat& x) {
+  constexpr double step = 1e-6;
+  constexpr double tolerance = 2e-6;
+  Generator generator(1);
+  const Flat direction = random_uniform<double, Shape<dynamic>>(generator, x.size()) - 0.5;
+  const auto difference = [&](const FlatFunction& g) {
+    return doubles((g(x + step * direction) - g(x - step * direction)) / (2 * step));
+  };
+
+  const auto [y, tangent] = jvp(f, x, direction);
+  REQUIRE(reduce_all(is_finite(y)).item());
+  check_close(tangent, difference(f), tolerance);
+
+  // The sine gives a linear `f` too a second derivative.
+  const Flat phases = random_normal<double, Shape<dynamic>>(generator, y.size());
+  const auto loss = [&](const Flat& at) { return sum(sin(f(at) + phases)); };
+  const FlatFunction gradient = [&](const Flat& at) { return grad(loss, at); };
+  check_close(sum(gradient(x) * direction), doubles(sum(cos(y + phases) * tangent)), 1e-9);
+  check_close(hvp(loss, x, direction), difference(gradient), tolerance);
+}
