@@ -38,7 +38,11 @@ def report(workloads: list[str], with_peers: bool, rounds: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__, epilog="`scripts/bench --cliffs [TEXT]` times single ops beside plain loops.")
+    parser = argparse.ArgumentParser(
+        prog="scripts/bench",
+        description=__doc__,
+        epilog="`scripts/bench --cliffs [TEXT]` times single ops beside plain loops.",
+    )
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help="default: all")
     parser.add_argument(
         "--peers",

@@ -3,6 +3,7 @@ include(CMakePackageConfigHelpers)
 set(tfdsl_config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tfdsl)
 
 install(DIRECTORY include/tfdsl TYPE INCLUDE)
+install(FILES tools/gdb_printers.py DESTINATION ${CMAKE_INSTALL_DATADIR}/tfdsl)
 install(TARGETS ${tfdsl_targets} EXPORT tfdslTargets)
 install(EXPORT tfdslTargets NAMESPACE tfdsl:: DESTINATION ${tfdsl_config_dir})
 if(TARGET tfdsl_io)

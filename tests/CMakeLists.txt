@@ -1,16 +1,20 @@
 find_package(Catch2 REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-# Also holds the precompiled header that all suites share.
+add_library(test_settings INTERFACE)
+target_include_directories(test_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_settings INTERFACE tfdsl::io Catch2::Catch2 tfdsl_warnings)
+
 add_library(test_main OBJECT support/main.cpp)
-target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_main PUBLIC tfdsl::io Catch2::Catch2 tfdsl_warnings)
+target_link_libraries(test_main PUBLIC test_settings)
+
+# The precompiled header that all the programs here share.
 add_library(test_header OBJECT support/empty.cpp)
-target_link_libraries(test_header PRIVATE test_main)
+target_link_libraries(test_header PRIVATE test_settings)
 target_precompile_headers(test_header PRIVATE support/test.hpp)
 
 add_library(test_slopes OBJECT support/slopes.cpp)
-target_link_libraries(test_slopes PRIVATE test_main)
+target_link_libraries(test_slopes PRIVATE test_settings)
 target_precompile_headers(test_slopes REUSE_FROM test_header)
 
 # One program for each folder of the library, one of seeded random cases, and one that replaces the
@@ -34,11 +38,24 @@ add_test(NAME large COMMAND test_large)
 
 add_subdirectory(conformance)
 
-foreach(check IN ITEMS layering examples)
+file(GLOB sources CONFIGURE_DEPENDS op_table/*.cpp)
+add_executable(op_table ${sources})
+target_link_libraries(op_table PRIVATE test_settings)
+target_precompile_headers(op_table REUSE_FROM test_header)
+add_test(NAME op_table
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/op_table/table.py $<TARGET_FILE:op_table>)
+
+add_executable(debugged gdb/debugged.cpp)
+target_link_libraries(debugged PRIVATE tfdsl::tfdsl tfdsl_warnings)
+target_compile_options(debugged PRIVATE -g)
+
+foreach(check IN ITEMS layering examples gdb_printer conformance_runner)
   add_test(NAME ${check}
     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/test_${check}.py)
 endforeach()
 set_tests_properties(examples PROPERTIES ENVIRONMENT EXAMPLES=${PROJECT_BINARY_DIR}/examples)
+set_tests_properties(gdb_printer PROPERTIES ENVIRONMENT PROGRAM=$<TARGET_FILE:debugged>)
+set_tests_properties(conformance_runner PROPERTIES ENVIRONMENT PROGRAM=$<TARGET_FILE:conformance>)
 
 add_test(NAME install
   COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/install

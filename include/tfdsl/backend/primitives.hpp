@@ -5,6 +5,7 @@
 
 #include <concepts>
 #include <limits>
+#include <span>
 
 #include "tfdsl/formula/nodes.hpp"
 #include "tfdsl/formula/primitives.hpp"
@@ -36,6 +37,13 @@ struct Map {
   const Extents& extents;
   const MapInput* inputs;
   void* const* outputs;
+};
+
+/// A matrix with `count` columns.
+template <class T>
+struct Columns {
+  const T* data;
+  Index count;
 };
 
 /// Folds the middle axis of [outer, length, inner].
@@ -161,6 +169,7 @@ concept Backend = requires(
   count_from(on, data, count, 0.0, 1.0);
   read_view(on, data, layout, data);
   write_view(on, data, data, layout);
+  join_columns(on, std::span<const Columns<float>>(), count, data);
   map(on, formulas);
   reduce<formula::Add>(on, fold, 0.0F);
   arg_reduce<formula::Less>(on, search);

@@ -33,11 +33,13 @@ struct Concat {
       checked_count(name, whole);
     }
     V result = V::make(name, whole);
-    for (Index begin = 0; const Array* part : parts) {
-      write_view(V::on, static_cast<const T*>(part->bytes()), result.writable(),
-                 slice_layout(whole, axis, begin, part->extents[axis]));
-      begin += part->extents[axis];
+    PoolVector<Columns<T>> matrices;
+    matrices.reserve(parts.size());
+    for (const Array* part : parts) {
+      matrices.push_back(
+          {static_cast<const T*>(part->bytes()), part->extents.count(axis, whole.rank)});
     }
+    join_columns<T>(V::on, matrices, whole.count(0, axis), result.writable());
     return result;
   }
 

@@ -120,7 +120,8 @@ concept SquareMatrices = detail::is_square<S>;
 
 /// The lower triangular `L` with `L * adjoint(L) = a`. It reads only the lower triangle of `a`, and
 /// takes `a` for Hermitian, so the gradient is Hermitian too.
-template <OneOf<FractionalTypes> T, SquareMatrices S>
+template <OneOf<FractionalTypes> T, class S>
+  requires SquareMatrices<S>
 auto cholesky(const Tensor<T, S>& a) {
   using namespace detail;
   return Access::tensor<Normal<S>>(cast_value<T>(
@@ -128,7 +129,8 @@ auto cholesky(const Tensor<T, S>& a) {
 }
 
 /// The real logarithm of the determinant of a Hermitian positive definite matrix, by `cholesky`.
-template <OneOf<FractionalTypes> T, SquareMatrices S>
+template <OneOf<FractionalTypes> T, class S>
+  requires SquareMatrices<S>
 auto logdet(const Tensor<T, S>& a) {
   using namespace detail;
   return Access::tensor<Splice<S, S::rank - 2, S::rank, Shape<>>>(
@@ -137,17 +139,17 @@ auto logdet(const Tensor<T, S>& a) {
 }
 
 /// The `x` with `matmul(a, x) = b`, by LU with partial pivoting. Leading dimensions broadcast.
-template <OneOf<FractionalTypes> T, SquareMatrices A, class U, class B>
-  requires SameDtype<T, U> && RankAtLeast<B, 2> && InnerDimensionsAgree<A, B> &&
-           LeadingDimensionsBroadcast<A, B>
+template <OneOf<FractionalTypes> T, class A, class U, class B>
+  requires SquareMatrices<A> && SameDtype<T, U> && RankAtLeast<B, 2> &&
+           InnerDimensionsAgree<A, B> && LeadingDimensionsBroadcast<A, B>
 auto solve(const Tensor<T, A>& a, const Tensor<U, B>& b) {
   return detail::solve_with(detail::Solve<detail::Compute<T>, false>{}, a, b);
 }
 
 /// As `solve`, and reads only one triangle of `a`.
-template <OneOf<FractionalTypes> T, SquareMatrices A, class U, class B>
-  requires SameDtype<T, U> && RankAtLeast<B, 2> && InnerDimensionsAgree<A, B> &&
-           LeadingDimensionsBroadcast<A, B>
+template <OneOf<FractionalTypes> T, class A, class U, class B>
+  requires SquareMatrices<A> && SameDtype<T, U> && RankAtLeast<B, 2> &&
+           InnerDimensionsAgree<A, B> && LeadingDimensionsBroadcast<A, B>
 auto triangular_solve(const Tensor<T, A>& a, const Tensor<U, B>& b,
                       Triangle triangle = Triangle::lower) {
   return detail::solve_with(detail::Solve<detail::Compute<T>, true>{triangle == Triangle::lower}, a,

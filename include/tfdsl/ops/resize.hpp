@@ -1,5 +1,7 @@
 #pragma once
 
+#include <type_traits>
+
 #include "tfdsl/core/elementwise.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/cast.hpp"
@@ -51,17 +53,19 @@ Value<T, Device> resampled(const Value<T, Device>& x, int axis, Index size, Alig
 }  // namespace detail
 
 /// [batch, height, width, channels] -> [batch, Height, Width, channels], with no antialiasing.
-/// `sizes...` are those of the two that are named or dynamic.
-template <auto Height, auto Width, Alignment Aligned = Alignment::edges, OneOf<FloatTypes> T,
+/// `sizes...` are those of the two that are named or dynamic. Integers give `float`.
+template <auto Height, auto Width, Alignment Aligned = Alignment::edges, OneOf<RealTypes> T,
           class S, class Device, IndexType... Sizes>
   requires Dimension<Height> && Dimension<Width> && (S::rank == 4) &&
            OneSizePerRunTimeDimension<Shape<Height, Width>, sizeof...(Sizes)>
 auto resize_bilinear(const Tensor<T, S, Device>& images, Sizes... sizes) {
   using namespace detail;
+  using Result = std::conditional_t<std::is_integral_v<T>, float, T>;
   const Extents to = extents_for<Shape<Height, Width>>(sizes...);
-  const auto wide = resampled(cast_value<Compute<T>>(Access::value(images)), 2, to[1], Aligned);
+  const auto wide =
+      resampled(cast_value<Compute<Result>>(Access::value(images)), 2, to[1], Aligned);
   return Access::tensor<Splice<S, 1, 3, Shape<Height, Width>>>(
-      cast_value<T>(resampled(wide, 1, to[0], Aligned)));
+      cast_value<Result>(resampled(wide, 1, to[0], Aligned)));
 }
 
 }  // namespace tfdsl

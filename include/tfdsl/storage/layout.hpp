@@ -72,6 +72,7 @@ class Cursor {
     }
   }
 
+  [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] Index offset() const { return offset_; }
 
   [[nodiscard]] Index position(int axis) const { return position_[axis]; }
@@ -86,7 +87,8 @@ class Cursor {
     const int axis = layout_.extents.rank - 2;
     const Index length = layout_.extents.back();
     if (axis < 0 || position_[axis + 1] != 0 || wanted < 2 * length) return 1;
-    return std::min(wanted / length, layout_.extents[axis] - position_[axis]);
+    const Index left = layout_.extents[axis] - position_[axis];
+    return left * length <= wanted ? left : wanted / length;
   }
 
   /// Moves on by at most the current run, or by several whole ones.

@@ -129,9 +129,8 @@ class Convolver {
     for_each_window(windows_, first, first + count, [&](Index row, const WindowCursor& window) {
       T* const patch = patches + (row - first) * depth_;
       if (window.inside() * channels_ < depth_) fill_run(patch, depth_, T{});
-      each_run(window, [&](Index to, Index from, Index size) {
-        copy_run(input + from, 1, patch + to, 1, size);
-      });
+      each_run(window,
+               [&](Index to, Index from, Index size) { copy_run(input + from, patch + to, size); });
     });
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <span>
 
 #include "tfdsl/backend/cpu/memory.hpp"
 #include "tfdsl/backend/cpu/packet.hpp"
@@ -25,37 +26,51 @@ struct Strided {
   }
 };
 
+template <class To, class From>
+void copy_strided(const From* __restrict from, Index from_stride, To* __restrict to,
+                  Index to_stride, Index count) {
+#pragma GCC unroll 4
+  for (Index i = 0; i < count; ++i) to[i * to_stride] = convert<To>(from[i * from_stride]);
+}
+
 /// Rows that are too short for a loop of their own are copied a column at a time.
 template <class To, class From>
-[[gnu::noinline]] void copy_matrix(Strided<const From> from, Strided<To> to, Index rows,
-                                   Index columns) {
+[[gnu::flatten, gnu::noinline]] void copy_matrix(Strided<const From> from, Strided<To> to,
+                                                 Index rows, Index columns) {
   constexpr Index short_row = 8;
   constexpr Index rows_at_once = 128;
-  if (columns >= short_row || rows < columns) {
-    for (Index row = 0; row < rows; ++row) {
-      copy_run(from.from(row, 0).data, from.column_stride, to.from(row, 0).data, to.column_stride,
-               columns);
+  const auto each_row = [&](auto copy) {
+    for (Index row = 0; row < rows; ++row) copy(from.from(row, 0).data, to.from(row, 0).data);
+  };
+  if (columns < short_row && rows > columns) {
+    for (Index row = 0; row < rows; row += rows_at_once) {
+      for (Index column = 0; column < columns; ++column) {
+        copy_strided(from.from(row, column).data, from.row_stride, to.from(row, column).data,
+                     to.row_stride, std::min(rows_at_once, rows - row));
+      }
     }
-    return;
-  }
-  for (Index row = 0; row < rows; row += rows_at_once) {
-    for (Index column = 0; column < columns; ++column) {
-      copy_run(from.from(row, column).data, from.row_stride, to.from(row, column).data,
-               to.row_stride, std::min(rows_at_once, rows - row));
-    }
+  } else if (to.column_stride == 1 && from.column_stride == 1) {
+    each_row([=](const From* source, To* target) { copy_run(source, target, columns); });
+  } else if (to.column_stride == 1 && from.column_stride == 0) {
+    each_row(
+        [=](const From* source, To* target) { fill_run(target, columns, convert<To>(*source)); });
+  } else {
+    each_row([=](const From* source, To* target) {
+      copy_strided(source, from.column_stride, target, to.column_stride, columns);
+    });
   }
 }
 
-/// Covers the elements [first, first + count) of a collapsed view with matrices, in order:
+/// Covers the next `count` elements of a view with matrices, in order:
 /// `visit(where it is in the view, where among consecutive elements, rows, columns)`.
 template <class T, class U, class Visit>
-void for_each_matrix(T* view, const Layout& layout, Index first, Index count, U* flat,
-                     Visit visit) {
-  const Index row_stride = layout.strides[std::max(layout.strides.rank - 2, 0)];
-  for (Cursor cursor(layout, first); count > 0;) {
+void for_each_matrix(T* view, Cursor& cursor, Index count, U* flat, Visit visit) {
+  const Extents& strides = cursor.layout().strides;
+  const Index row_stride = strides[std::max(strides.rank - 2, 0)];
+  while (count > 0) {
     const Index columns = cursor.run(count);
     const Index rows = cursor.runs(count);
-    visit(Strided<T>{view + cursor.offset(), row_stride, layout.strides.back()},
+    visit(Strided<T>{view + cursor.offset(), row_stride, strides.back()},
           Strided<U>{flat, columns, 1}, rows, columns);
     cursor.advance(columns, rows);
     flat += rows * columns;
@@ -63,10 +78,10 @@ void for_each_matrix(T* view, const Layout& layout, Index first, Index count, U*
   }
 }
 
-/// The elements [first, first + count) of a collapsed view, converted.
+/// The next `count` elements of a view, converted.
 template <class To, class From>
-void read_part(const From* from, const Layout& layout, Index first, Index count, To* to) {
-  for_each_matrix(from, layout, first, count, to, copy_matrix<To, From>);
+void read_part(const From* from, Cursor& cursor, Index count, To* to) {
+  for_each_matrix(from, cursor, count, to, copy_matrix<To, From>);
 }
 
 /// For a `from` whose columns are consecutive, and a `to` whose rows are.
@@ -130,7 +145,8 @@ void read_view(On<Cpu> /*device*/, const T* from, const Layout& view, T* to) {
     if (layout.strides[axis] == 1) return cpu::read_transposed(from, layout, axis, to);
   }
   cpu::parallel_for(count, 2 * cpu::parallel_grain, [&](Index begin, Index end) {
-    cpu::read_part(from, layout, begin, end - begin, to + begin);
+    Cursor cursor(layout, begin);
+    cpu::read_part(from, cursor, end - begin, to + begin);
   });
 }
 
@@ -141,7 +157,35 @@ void write_view(On<Cpu> /*device*/, const T* from, T* to, const Layout& view) {
   const auto copy = [](cpu::Strided<T> target, cpu::Strided<const T> source, Index rows,
                        Index columns) { cpu::copy_matrix(source, target, rows, columns); };
   cpu::parallel_for(view.extents.count(), 2 * cpu::parallel_grain, [&](Index begin, Index end) {
-    cpu::for_each_matrix(to, layout, begin, end - begin, from + begin, copy);
+    Cursor cursor(layout, begin);
+    cpu::for_each_matrix(to, cursor, end - begin, from + begin, copy);
+  });
+}
+
+/// Puts matrices of `rows` rows side by side. Short rows are written a few at a time from all the
+/// parts, so that the result passes through the cache once.
+template <class T>
+void join_columns(On<Cpu> /*device*/, std::span<const Columns<T>> parts, Index rows, T* to) {
+  Index width = 0;
+  for (const Columns<T>& part : parts) width += part.count;
+  if (rows * width == 0) return;
+  const Index at_once = width < 128 ? 2048 / width : 1;
+  cpu::parallel_for(rows * width, 2 * cpu::parallel_grain, [&](Index begin, Index end) {
+    while (begin < end) {
+      const Index row = begin / width;
+      const Index first = begin - row * width;
+      const Index last = std::min(width, end - row * width);
+      const Index height = first == 0 ? std::clamp<Index>((end - begin) / width, 1, at_once) : 1;
+      for (Index left = 0; const auto& [data, count] : parts) {
+        const Index from = std::max(first, left);
+        if (const Index columns = std::min(last, left + count) - from; columns > 0) {
+          cpu::copy_matrix<T, T>({data + row * count + (from - left), count, 1},
+                                 {to + row * width + from, width, 1}, height, columns);
+        }
+        left += count;
+      }
+      begin += height * (last - first);
+    }
   });
 }
 

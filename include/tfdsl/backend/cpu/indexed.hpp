@@ -44,7 +44,7 @@ void gather_rows(On<Cpu> /*device*/, const IndexedRows<T>& job) {
         for (Index i = 0; i < count; ++i) to[i] = from[indices[i]];
       } else {
         for (Index i = 0; i < count; ++i) {
-          cpu::copy_run(from + indices[i] * size, 1, to + i * size, 1, size);
+          cpu::copy_run(from + indices[i] * size, to + i * size, size);
         }
       }
       begin += count;

@@ -38,30 +38,89 @@ template <class C, std::size_t Inputs, class Program, std::size_t... Output>
   LoadArguments<C, Inputs> arguments{};
 #pragma GCC unroll 16
   for (std::size_t input = 0; input != Inputs; ++input) arguments.inputs[input] = inputs[input];
-  for (Index& i = arguments.position; i < count; i += lane_count<C>) {
+  const auto step = [&](Index i) {
+    arguments.position = i;
     [&](const auto&... results) {
       (store(to[Output] + i, results), ...);
     }(evaluate<C>(boost::hana::at_c<Output>(program), arguments)...);
+  };
+  Index i = 0;
+  if constexpr (std::is_integral_v<C>) {
+    // Integers have no packets here, and are left to the compiler.
+    for (constexpr Index group = 32; i + group <= count; i += group) {
+      TFDSL_INDEPENDENT_ITERATIONS
+      for (Index k = 0; k < group; ++k) step(i + k);
+    }
   }
+  for (; i < count; i += lane_count<C>) step(i);
 }
 
 /// How the driver reads or writes one dtype.
 template <class C>
 struct Conversion {
   bool needed;
-  void (*read)(const void* from, const Layout& layout, Index first, Index count, C* to);
+  void (*read)(const void* from, Cursor& cursor, Index count, C* to);
   void (*write)(const C* from, Index first, Index count, void* to);
 };
 
 template <class C, class T>
-void read_as(const void* from, const Layout& layout, Index first, Index count, C* to) {
-  read_part(static_cast<const T*>(from), layout, first, count, to);
+void read_as(const void* from, Cursor& cursor, Index count, C* to) {
+  read_part(static_cast<const T*>(from), cursor, count, to);
 }
 
 template <class C, class T>
 void write_as(const C* from, Index first, Index count, void* to) {
-  copy_run(from, 1, static_cast<T*>(to) + first, 1, count);
+  copy_run(from, static_cast<T*>(to) + first, count);
 }
+
+/// Hands out an input, as broadcast and converted, one block after another.
+template <class C>
+class MapSource {
+ public:
+  /// `room` holds one and a half blocks.
+  MapSource(const MapInput& input, const Conversion<C>& conversion, const Extents& extents,
+            Index begin, Index end, Index block, C* room)
+      : staged_(room),
+        data_(input.data),
+        conversion_(conversion),
+        layout_(collapse(broadcast_layout(*input.extents, extents))),
+        cursor_(layout_, begin) {
+    const Index period = layout_.extents.count(1, layout_.extents.rank);
+    if (layout_.strides[0] != 0 || period > block / 2 || end - begin < block + period) return;
+    // An input that soon repeats itself is staged once.
+    period_ = period;
+    conversion_.read(data_, cursor_, block + period, staged_);
+  }
+
+  /// The next `count` elements, with something harmless after them up to `padded`.
+  const C* next(Index count, Index padded) {
+    if (period_ > 0) return staged_ + std::exchange(phase_, (phase_ + count) % period_);
+    const Index offset = cursor_.offset();
+    if (padded == count && cursor_.run(count) == count) {
+      const bool is_constant = layout_.strides.back() == 0;
+      if (is_constant ? std::exchange(constant_, offset) == offset : !conversion_.needed) {
+        cursor_.advance(count);
+        return is_constant ? staged_ : static_cast<const C*>(data_) + offset;
+      }
+    } else {
+      constant_ = -1;
+      if (padded > count) store(staged_ + padded - lane_count<C>, splat(C{1}));
+    }
+    conversion_.read(data_, cursor_, count, staged_);
+    return staged_;
+  }
+
+ private:
+  C* staged_;
+  const void* data_;
+  const Conversion<C>& conversion_;
+  Layout layout_;
+  Cursor cursor_;
+  Index period_ = 0;
+  Index phase_ = 0;
+  /// The offset of the element that fills the staged block, if one does.
+  Index constant_ = -1;
+};
 
 template <class C>
 struct MapKernel {
@@ -91,16 +150,15 @@ class MapDriver {
   }
 
  private:
-  static constexpr Index block = 2048 / sizeof(C);
+  using Source = MapSource<C>;
+  /// Staging waits for the stores before it to reach memory, so blocks are as long as this allows.
+  static constexpr Index staging_room = Index{48} * 1024 / sizeof(C);
 
-  /// Raw memory, where a `C[block]` of complex numbers would be zeroed on every call.
-  union alignas(block_alignment) Block {
-    Block() {}  // NOLINT(modernize-use-equals-default): that would be deleted
-    C items[block];
-  };
-  union LazyLayout {
-    LazyLayout() {}  // NOLINT(modernize-use-equals-default)
-    Layout layout;
+  /// Raw memory, which is not initialised on every call.
+  template <class Item>
+  union Room {
+    Room() {}  // NOLINT(modernize-use-equals-default): that would be deleted
+    Item item;
   };
 
   [[nodiscard]] bool is_direct(std::size_t input) const {
@@ -131,41 +189,38 @@ class MapDriver {
   }
 
   void run_staged(Index begin, Index end) const {
-    LazyLayout layouts[max_map_inputs];
+    alignas(block_alignment) Room<C[staging_room]> room;
+    const auto half_blocks =
+        static_cast<Index>(3 * kernel_.inputs.size() + 2 * kernel_.outputs.size());
+    const Index block = staging_room / half_blocks / 16 * 32;
+    C* const results = room.item + std::ssize(kernel_.inputs) * block * 3 / 2;
+    Room<Source> sources[max_map_inputs];
+    const C* from[max_map_inputs]{};
     for (std::size_t i = 0; i < kernel_.inputs.size(); ++i) {
       if (inputs_[i].data == nullptr) continue;
-      new (&layouts[i].layout) Layout(collapse(broadcast_layout(*inputs_[i].extents, extents_)));
+      new (&sources[i].item) Source(inputs_[i], kernel_.inputs[i], extents_, begin, end, block,
+                                    room.item + static_cast<Index>(i) * block * 3 / 2);
     }
-    Block staged[max_map_inputs + max_map_outputs];
     for (Index first = begin; first < end; first += block) {
-      run_block(first, std::min(block, end - first), first > begin, layouts, staged);
-    }
-  }
-
-  void run_block(Index first, Index count, bool is_repeat, const LazyLayout* layouts,
-                 Block* staged) const {
-    // A tail is padded and goes through the packet code too, whose last bit may differ from libm's.
-    const Index padded = round_up(count, lane_count<C>);
-    const C* from[max_map_inputs];
-    for (std::size_t i = 0; i < kernel_.inputs.size(); ++i) {
-      if (inputs_[i].data == nullptr || (padded == count && is_direct(i))) {
-        from[i] = input_at(i, first);
-        continue;
+      // A tail is padded and goes through the packet code too, whose last bit may differ from
+      // libm's.
+      const Index count = std::min(block, end - first);
+      const Index padded = round_up(count, lane_count<C>);
+      for (std::size_t i = 0; i < kernel_.inputs.size(); ++i) {
+        if (inputs_[i].data != nullptr) from[i] = sources[i].item.next(count, padded);
       }
-      from[i] = staged[i].items;
-      if (is_repeat && inputs_[i].extents->count() == 1) continue;
-      if (padded > count) store(staged[i].items + padded - lane_count<C>, splat(C{1}));
-      kernel_.inputs[i].read(inputs_[i].data, layouts[i].layout, first, count, staged[i].items);
-    }
-    C* to[max_map_outputs];
-    Block* const results = staged + max_map_inputs;
-    for (std::size_t i = 0; i < kernel_.outputs.size(); ++i) {
-      const bool is_staged = padded > count || kernel_.outputs[i].needed;
-      to[i] = is_staged ? results[i].items : static_cast<C*>(outputs_[i]) + first;
-    }
-    kernel_.loop(formulas_, from, to, padded);
-    for (std::size_t i = 0; i < kernel_.outputs.size(); ++i) {
-      if (to[i] == results[i].items) kernel_.outputs[i].write(to[i], first, count, outputs_[i]);
+      const auto is_staged = [&](std::size_t i) {
+        return padded > count || kernel_.outputs[i].needed;
+      };
+      C* to[max_map_outputs];
+      for (std::size_t i = 0; i < kernel_.outputs.size(); ++i) {
+        to[i] = is_staged(i) ? results + static_cast<Index>(i) * block
+                             : static_cast<C*>(outputs_[i]) + first;
+      }
+      kernel_.loop(formulas_, from, to, padded);
+      for (std::size_t i = 0; i < kernel_.outputs.size(); ++i) {
+        if (is_staged(i)) kernel_.outputs[i].write(to[i], first, count, outputs_[i]);
+      }
     }
   }
 

@@ -62,27 +62,50 @@ To convert(const From& x) {
   }
 }
 
+/// Asks for the cache lines of elements that are needed soon, in an order that the processor would
+/// not foresee. They need not exist.
 template <class T>
-void fill_run(T* to, Index count, const T& value) {
-  const Lanes<T> lanes = splat(value);
-  Index i = 0;
-  for (; i + lane_count<T> <= count; i += lane_count<T>) store(to + i, lanes);
-  for (; i < count; ++i) to[i] = value;
+void prefetch(const T* first, Index count) {
+  constexpr Index line = std::max<Index>(64 / sizeof(T), 1);
+#pragma GCC unroll 4
+  for (Index i = 0; i < count; i += line) __builtin_prefetch(first + i);
 }
 
-/// `to[i * to_stride] = from[i * from_stride]`, converted.
-template <class To, class From>
-void copy_run(const From* __restrict from, Index from_stride, To* __restrict to, Index to_stride,
-              Index count) {
-  if (from_stride == 0 && to_stride == 1) return fill_run(to, count, convert<To>(*from));
-  Index i = 0;
-  // At -O2, g++ vectorises only a loop whose length it knows.
-  for (constexpr Index step = 16; from_stride == 1 && to_stride == 1 && i + step <= count;
-       i += step) {
-    for (Index k = 0; k < step; ++k) to[i + k] = convert<To>(from[i + k]);
+/// `f(i)` for the start of each `Step` elements among `count`, which is at least that many. The
+/// last may overlap the one before. At -O2, g++ vectorises only a loop whose length it knows.
+template <Index Step, class F>
+void for_each_step(Index count, F f) {
+  for (Index i = 0; i < count - Step; i += Step) f(i);
+  f(count - Step);
+}
+
+template <class T>
+void fill_run(T* to, Index count, const T& value) {
+  if (count < lane_count<T> || !Vectorised<T>) {
+    std::fill_n(to, count, value);
+  } else {
+    for_each_step<lane_count<T>>(count,
+                                 [to, lanes = splat(value)](Index i) { store(to + i, lanes); });
   }
-#pragma GCC unroll 4
-  for (; i < count; ++i) to[i * to_stride] = convert<To>(from[i * from_stride]);
+}
+
+/// `to[i] = from[i]`, converted.
+template <class To, class From>
+void copy_run(const From* __restrict from, To* __restrict to, Index count) {
+  constexpr bool is_packed = Vectorised<To> && std::is_same_v<To, From>;
+  constexpr Index step = is_packed ? lane_count<To> : 16;
+  if (count < step || is_object<To>) {
+    for (Index i = 0; i < count; ++i) to[i] = convert<To>(from[i]);
+    return;
+  }
+  for_each_step<step>(count, [=](Index i) {
+    if constexpr (is_packed) {
+      store(to + i, load(from + i));
+    } else {
+      TFDSL_INDEPENDENT_ITERATIONS
+      for (Index k = 0; k < step; ++k) to[i + k] = convert<To>(from[i + k]);
+    }
+  });
 }
 
 /// `to[i] = f(from[i]...)`, for an `f` of packets and of single elements. `to` may be an input.

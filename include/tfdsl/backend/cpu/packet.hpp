@@ -32,6 +32,14 @@
 #define TFDSL_INSTRUCTION_SET portable
 #endif
 
+// Lets g++ vectorise the next loop at -O2, where it adds no run-time test for overlap as clang
+// does.
+#if defined(__GNUC__) && !defined(__clang__)
+#define TFDSL_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#else
+#define TFDSL_INDEPENDENT_ITERATIONS
+#endif
+
 namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET {
 
 namespace simd = Eigen::internal;

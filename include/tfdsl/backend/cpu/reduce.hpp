@@ -13,8 +13,9 @@ namespace cpu::inline TFDSL_INSTRUCTION_SET {
 /// Independent chains of a fold, which hide the latency of its function.
 inline constexpr int fold_chains = 4;
 
+/// Folds a row into one packet.
 template <class Function, class T>
-[[gnu::flatten]] T fold_row(const T* row, Index length, T identity) {
+Lanes<T> fold_packets(const T* row, Index length, T identity) {
   constexpr Index lanes = lane_count<T>;
   const auto combine = [](const Lanes<T>& a, const Lanes<T>& b) -> Lanes<T> {
     return apply_function<T, Function>(a, b);
@@ -32,7 +33,44 @@ template <class Function, class T>
   }
   for (; i + lanes <= length; i += lanes) total = combine(total, load(row + i));
   if (i < length) total = combine(total, load_first(row + i, length - i, identity));
-  return fold_lanes<T, Function>(total);
+  return total;
+}
+
+template <class Function, class T>
+[[gnu::flatten]] T fold_row(const T* row, Index length, T identity) {
+  return fold_lanes<T, Function>(fold_packets<Function>(row, length, identity));
+}
+
+/// As `fold_row` for each of `count` consecutive rows. It folds the lanes of as many rows at once
+/// as a packet has, which is most of the work if they are short.
+template <class Function, class T>
+[[gnu::flatten]] void fold_rows(const T* from, Index count, Index length, T* to, T identity) {
+  constexpr Index lanes = lane_count<T>;
+  T totals[lanes][lanes];
+  T columns[lanes][lanes];
+  for (Index first = 0; first < count; first += lanes) {
+    const Index rows = std::min(lanes, count - first);
+    if (length <= lanes && (count - first - lanes) * length >= lanes) {
+      // Whole packets are read, and what lies past each row is dropped.
+      transpose_square(from + first * length, length, columns[0], lanes);
+      for (Index i = length; i < lanes; ++i) store(columns[i], splat(identity));
+    } else {
+      for (Index row = 0; row < lanes; ++row) {
+        store(totals[row],
+              row < rows ? fold_packets<Function>(from + (first + row) * length, length, identity)
+                         : splat(identity));
+      }
+      transpose_square(totals[0], lanes, columns[0], lanes);
+    }
+#pragma GCC unroll 4
+    for (Index half = lanes / 2; half > 0; half /= 2) {
+#pragma GCC unroll 8
+      for (Index i = 0; i < half; ++i)
+        store(columns[i], apply_function<T, Function>(load(columns[i]), load(columns[i + half])));
+    }
+    rows == lanes ? store(to + first, load(columns[0]))
+                  : store_first(to + first, load(columns[0]), rows);
+  }
 }
 
 /// Folds `length` rows, `stride` apart, into the `width` elements of `to`.
@@ -54,6 +92,7 @@ template <class Function, class T>
     const Index rows = std::min(rows_at_once, length - row);
     const T* top = from + row * stride;
     for (Index i = 0; i < whole; i += lanes) {
+      if (width == stride) prefetch(top + rows * (stride + i), rows * lanes);
       store(to + i, fold(load(to + i), top + i, rows, [](const T* at) { return load(at); }));
     }
     if (whole == width) continue;
@@ -90,6 +129,10 @@ void reduce(On<Cpu> device, const Fold<T>& job, T identity) {
   };
   const Index grain = 2 * cpu::grain_for(std::min(piece, job.length) * std::min(strip, job.inner));
   cpu::parallel_for(job.outer * pieces * strips, grain, [&](Index begin, Index end) {
+    if (job.inner == 1 && pieces == 1) {
+      return cpu::fold_rows<Function>(job.input + begin * job.length, end - begin, job.length,
+                                      output + begin, identity);
+    }
     for (Index task = begin; task < end; ++task) {
       if (pieces * strips == 1) {
         fold_part(task, 0, 0);

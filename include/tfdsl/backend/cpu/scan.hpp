@@ -22,7 +22,7 @@ void scan_with(const Scan<T>& job, const T* start, Next next, const Inputs*... i
       const Index width = std::min(strip, job.inner - column);
       const Index first = task / strips * job.length + (job.reverse ? job.length - 1 : 0);
       Index at = first * job.inner + column;
-      copy_run(start + at, 1, job.output + at, 1, width);
+      copy_run(start + at, job.output + at, width);
       if (width == 1) {
         T total = start[at];
         for (Index k = 1; k < job.length; ++k) {

@@ -1,0 +1,8 @@
+#include "op_table/row.hpp"
+
+int main() {
+  print_arithmetic();
+  print_functions();
+  print_array_ops();
+  print_other_ops();
+}
