@@ -9,7 +9,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "tfdsl", "peers")
 COMPILER = os.environ.get("CXX", "g++")
-PACKAGES = {"libtorch": ["pytorch-cpu"], "jax": ["jaxlib=*=cpu*", "jax", "optax"]}
+PACKAGES = {
+    "libtorch": ["pytorch-cpu"],
+    "jax": ["jaxlib=*=cpu*", "jax", "optax"],
+    "tensorflow": ["tensorflow-cpu=2.19"],
+}
 
 
 def environment(peer: str) -> Path:
@@ -46,3 +50,8 @@ def peer_commands() -> list[list[str]]:
         subprocess.run(command, check=True)
     python = environment("jax") / "bin" / "python"
     return [[str(program)], [str(python), "-B", str(source.with_name("jax_peer.py"))]]
+
+
+def tensorflow_command() -> list[str]:
+    python = environment("tensorflow") / "bin" / "python"
+    return [str(python), "-B", str(ROOT / "bench" / "peers" / "tensorflow_peer.py")]

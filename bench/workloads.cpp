@@ -2,13 +2,9 @@
 // `workload, tfdsl, microseconds` for those named on the command line, or for all.
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
-#include <exception>
 #include <stdexcept>
-#include <string_view>
 #include <tfdsl/tfdsl.hpp>
 #include <utility>
 #include <vector>
@@ -16,6 +12,7 @@
 #include "timing.hpp"
 
 using namespace tfdsl;
+using bench::check_finite;
 using bench::Step;
 
 namespace {
@@ -43,11 +40,6 @@ struct Classifier {
     return output(relu(hidden(x)));
   }
 };
-
-/// Reading a result keeps the compiler from dropping the work.
-void check_finite(float value) {
-  if (!std::isfinite(value)) throw std::runtime_error("a result is not finite");
-}
 
 /// Adam steps that rotate through 64 batches. The loss on the first of them must keep changing.
 template <Model M>
@@ -106,32 +98,14 @@ Step matmul_1024() {
   return [a = draw(), b = draw()] { check_finite(matmul(a, b).at(0, 0)); };
 }
 
-struct Workload {
-  std::string_view name;
-  Step (*make)();
-};
-
-constexpr Workload workloads[] = {{"policy_infer", policy_infer},
-                                  {"policy_train", policy_train},
-                                  {"mlp_train", mlp_train},
-                                  {"adam_16m", adam_16m},
-                                  {"matmul_1024", matmul_1024}};
-
 }  // namespace
 
-int main(int argc, char** argv) try {
-  const std::vector<std::string_view> chosen(argv + 1, argv + argc);
-  for (const std::string_view name : chosen) {
-    if (std::ranges::count(workloads, name, &Workload::name) == 0) {
-      throw std::runtime_error(fmt::format("there is no workload '{}'", name));
-    }
-  }
-  for (const auto& [name, make] : workloads) {
-    if (!chosen.empty() && std::ranges::count(chosen, name) == 0) continue;
-    fmt::print("{}\ttfdsl\t{:.3f}\n", name, bench::median_microseconds(make()));
-  }
-  return 0;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "error: %s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return bench::run(argc, argv, [] {
+    return std::vector<bench::Workload>{{"policy_infer", policy_infer},
+                                        {"policy_train", policy_train},
+                                        {"mlp_train", mlp_train},
+                                        {"adam_16m", adam_16m},
+                                        {"matmul_1024", matmul_1024}};
+  });
 }

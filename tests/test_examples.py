@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import unittest
 from pathlib import Path
+from xml.etree import ElementTree
 
 DATA = Path("/usr/share/datasets/fashion-mnist")
 
@@ -28,6 +29,20 @@ class LinearRegression(unittest.TestCase):
         ).groups()
         self.assertAlmostEqual(float(slope), 3, delta=0.001)
         self.assertAlmostEqual(float(intercept), 8, delta=0.001)
+
+
+class Optimizers(unittest.TestCase):
+    def test_it_draws_a_falling_curve_for_each_minimizer(self):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "the race.svg")
+            losses = dict(line.split() for line in run("optimizers", path).stdout.splitlines()[:-1])
+            chart = ElementTree.parse(path)
+        self.assertEqual(len(chart.findall("{*}polyline")), len(losses))
+        self.assertLessEqual(set(losses), {label.text for label in chart.findall("{*}text")})
+        self.assertGreater(len(losses), 10)
+        # The heights have a variance of about 0.5.
+        self.assertLess(max(map(float, losses.values())), 0.3)
+        self.assertLess(float(losses["Adam"]), 0.01)
 
 
 class FashionMnist(unittest.TestCase):

@@ -21,9 +21,9 @@ namespace {
 
 using Cube = Tensor<float, Shape<dynamic, dynamic, dynamic>>;
 
-/// Long rows, odd sizes, short rows and few rows.
-constexpr Sizes shapes[] = {
-    {64, 256, 256}, {157, 163, 167}, {1024, 1366, 3}, {3, 4, 349'525}, {32'768, 8, 16}};
+/// Long rows, odd sizes, short rows, few rows and small matrices.
+constexpr Sizes shapes[] = {{64, 256, 256},  {157, 163, 167}, {1024, 1366, 3},
+                            {3, 4, 349'525}, {32'768, 8, 16}, {466'034, 3, 3}};
 
 /// Each call gives other values, out of a store that is drawn once.
 Cube draw(const Sizes& n) {

@@ -34,8 +34,9 @@
   TFDSL_KERNEL void fill(On<Cpu>, T*, Index, const T&); \
   TFDSL_KERNEL void read_view(On<Cpu>, const T*, const Layout&, T*); \
   TFDSL_KERNEL void write_view(On<Cpu>, const T*, T*, const Layout&); \
-  TFDSL_KERNEL void gather_rows(On<Cpu>, const IndexedRows<T>&); \
+  TFDSL_KERNEL bool gather_rows(On<Cpu>, const IndexedRows<T>&); \
   TFDSL_KERNEL void scatter_add_rows(On<Cpu>, const IndexedRows<T>&); \
+  TFDSL_KERNEL void join_columns(On<Cpu>, std::span<const Columns<T>>, Index, T*); \
   TFDSL_KERNEL void gemm(On<Cpu>, const Product<T>&); \
   TFDSL_KERNEL void random_fill(On<Cpu>, const RandomFill<T>&); \
   TFDSL_KERNEL void reduce<formula::Add>(On<Cpu>, const Fold<T>&, T); \
@@ -55,9 +56,10 @@
   TFDSL_KERNEL Host<T> softmax_of<false>(Host<T>); \
   TFDSL_KERNEL Host<T> softmax_of<true>(Host<T>); \
   TFDSL_KERNEL Host<T> sparse_cross_entropy(const Host<T>&, const Host<Index>&); \
-  TFDSL_KERNEL Host<T> squared_error(const Host<T>&, const Host<T>&); \
-  TFDSL_KERNEL void RuleMinimizer<T, AdamRule<T>>::step<Cpu>(ModelView, ModelView); \
-  TFDSL_KERNEL void RuleMinimizer<T, GradientDescentRule<T>>::step<Cpu>(ModelView, ModelView)
+  TFDSL_KERNEL Host<T> squared_error(const Host<T>&, const Host<T>&)
+
+#define TFDSL_MINIMIZER(T, Rule) \
+  TFDSL_KERNEL void RuleMinimizer<T, detail::Rule<T>>::step<Cpu>(detail::ModelView, detail::ModelView)
 // clang-format on
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -71,6 +73,16 @@ TFDSL_KERNELS(double);
 
 }  // namespace tfdsl::detail
 
+namespace tfdsl::optim {
+
+TFDSL_MINIMIZER(float, AdamRule);
+TFDSL_MINIMIZER(double, AdamRule);
+TFDSL_MINIMIZER(float, GradientDescentRule);
+TFDSL_MINIMIZER(double, GradientDescentRule);
+
+}  // namespace tfdsl::optim
+
+#undef TFDSL_MINIMIZER
 #undef TFDSL_KERNELS
 #undef TFDSL_BINARY
 #undef TFDSL_UNARY

@@ -46,6 +46,15 @@ struct WrongSizes {
   }
 };
 
+struct Raw {
+  static constexpr auto name = "raw";
+  static Doubles<> forward(const Doubles<>& x) { return 2 * x; }
+  static Doubles<> backward(const Doubles<>& gradient, const Doubles<>& /*output*/,
+                            const Doubles<>& /*x*/) {
+    return scalar(2 * gradient.item());
+  }
+};
+
 /// Notes how many copies of its token live when its turn comes.
 struct Probe {
   static constexpr auto name = "probe";
@@ -80,6 +89,12 @@ TEST_CASE("a custom gradient of the wrong sizes is refused by name") {
   CHECK_FAILS(ShapeError,
               "wrong_sizes: input 0 has sizes [2], but backward gave it a gradient of [4]",
               grad(f, ones<double, Shape<dynamic>>(2)));
+}
+
+TEST_CASE("a backward on raw numbers serves grad, and is refused where it would give zeros") {
+  const auto f = [](const Doubles<>& x) { return custom_op(Raw{}, x); };
+  CHECK(grad(f, scalar(1.0)).item() == 2);
+  CHECK_FAILS(ValueError, "raw: jvp and higher derivatives need", jvp(f, scalar(1.0), scalar(1.0)));
 }
 
 TEST_CASE("the tape frees each op as it unwinds past it") {

@@ -81,6 +81,13 @@ TEST_CASE("a result that does not depend on the argument has zero derivatives") 
         std::array<Index, 2>{0, 3});
 }
 
+TEST_CASE("the gradients of many slices add up, under an outer tape too") {
+  const auto x = ones<double, Shape<steps, 2>>(50);
+  const auto f = [](const auto& t) { return std::pair(sum(stack(unstack(t * t))), t); };
+  check_close(jvp(f, x, x).tangent.first, {200}, 0);
+  check_close(hvp(f, x, x), std::vector(100, 2.0), 0);
+}
+
 TEST_CASE("a vector of the wrong sizes is refused") {
   const auto same = [](const auto& x) { return x; };
   const auto x = ones<double, Shape<batch>>(3);

@@ -123,3 +123,45 @@ auto labels_inside_a_generic_loss(optim::Adam<float>& adam, Net& net, const Floa
   return minimize_with(adam, loss, net).item();
 #endif
 }
+
+auto adam_kernel_on_integers([[maybe_unused]] std::array<Ints<3>, 3>& i,
+                             [[maybe_unused]] std::array<Floats<3>, 3>& f) {
+#ifdef ADAM_KERNEL_ON_INTEGERS  // Fractional<; int
+  return apply_adam(i[0], i[1], i[2], 0.9, 0.9, 1, 0.9, 0.9, 0, i[0]);
+#else
+  return apply_adam(f[0], f[1], f[2], 0.9, 0.9, 1, 0.9, 0.9, 0, f[0]);
+#endif
+}
+
+auto kernel_slot_shape(Floats<3>& w, [[maybe_unused]] Floats<4>& longer,
+                       [[maybe_unused]] Floats<3>& slot) {
+#ifdef KERNEL_SLOT_SHAPE  // Shape<4>; Shape<3>
+  return apply_adagrad(w, longer, 0.1, w);
+#else
+  return apply_adagrad(w, slot, 0.1, w);
+#endif
+}
+
+auto comparing_complex_weights() {
+#ifdef COMPARING_COMPLEX_WEIGHTS  // OneOf<; complex<float>
+  return sizeof(optim::AdaMax<std::complex<float>>);
+#else
+  return sizeof(optim::RMSProp<std::complex<float>>);
+#endif
+}
+
+auto lbfgs_on_halves(Tensor<float16, Shape<3>>& h) {
+#ifdef LBFGS_ON_HALVES  // WeightsAreFloatOrDouble<; float16
+  return optim::lbfgs([](const auto& x) { return sum(x); }, h);
+#else
+  return grad([](const auto& x) { return sum(x); }, h);
+#endif
+}
+
+auto hessian_of_a_vector(const Floats<3>& x) {
+#ifdef HESSIAN_OF_A_VECTOR  // LossMustBeScalarTensor<; Shape<3>
+  return hessian([](const auto& t) { return t * t; }, x);
+#else
+  return hessian([](const auto& t) { return sum(t * t); }, x);
+#endif
+}

@@ -168,8 +168,9 @@ void add_handler(std::string_view op, std::string_view attributes,
 int main(int argc, char** argv) try {
   using namespace conformance;
   if (argc != 2) throw Mismatch("usage: conformance FOLDER");
-  for (const auto add_ops : {add_unary_ops, add_binary_ops, add_array_ops, add_indexing_ops,
-                             add_reductions, add_products, add_network_ops, add_string_ops}) {
+  for (const auto add_ops :
+       {add_unary_ops, add_binary_ops, add_array_ops, add_indexing_ops, add_reductions,
+        add_products, add_network_ops, add_string_ops, add_optimizers}) {
     add_ops();
   }
   return run_folder(argv[1]);

@@ -155,6 +155,7 @@ void add_reductions();
 void add_products();
 void add_network_ops();
 void add_string_ops();
+void add_optimizers();
 
 }  // namespace conformance
 

@@ -52,6 +52,9 @@ TEST_CASE("a finite check tells what was made from what was given") {
   {
     const FiniteCheck check;
     check_close(softmax(masked + x), {1, 0});
+    check_close(softmax(where(x > 1, x, -inf)), {0, 1});
+    check_close(logsumexp(pad<0, 1, 0>(slice<0, 1, 1>(masked), -inf)), {-inf});
+    CHECK_FAILS(ValueError, "log: the forward pass made an infinity", log(x - 1));
     CHECK_FAILS(ValueError, "subtract: the forward pass made a NaN", masked - masked);
     CHECK_FAILS(ValueError, "add: the forward pass was given a NaN", x + scalar(not_a_number));
     check_close(grad([](const auto& t) { return sum(masked_softmax(t, t > 5)); }, x), {0, 0});

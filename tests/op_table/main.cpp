@@ -5,4 +5,5 @@ int main() {
   print_functions();
   print_array_ops();
   print_other_ops();
+  print_kernels();
 }

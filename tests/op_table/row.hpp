@@ -44,3 +44,4 @@ void print_arithmetic();
 void print_functions();
 void print_array_ops();
 void print_other_ops();
+void print_kernels();

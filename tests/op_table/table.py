@@ -1,6 +1,7 @@
 """Holds the ops' constraints to TensorFlow's dtypes, and docs/op-dtypes.md to the constraints."""
 
 import argparse
+import fnmatch
 import json
 import subprocess
 import sys
@@ -56,11 +57,12 @@ class Row(NamedTuple):
     accepted: set[str]
 
 
-def read_rows(program: Path) -> Iterator[Row]:
+def read_rows(program: Path, known: list[str]) -> Iterator[Row]:
     for line in subprocess.check_output([program], text=True).splitlines():
         name, attributes, accepted = line.split("\t")
         keys = [key if "." in key else f"{key}.T" for key in attributes.split()]
-        yield Row(name, keys, set(accepted.split()))
+        matches = [match for key in keys for match in fnmatch.filter(known, key) or [key]]
+        yield Row(name, matches, set(accepted.split()))
 
 
 def usable_dtypes(table: Path) -> dict[str, set[str]]:
@@ -118,10 +120,11 @@ def main() -> None:
     parser.add_argument("program", type=Path, help="the built op_table")
     parser.add_argument("--write", action="store_true", help="rewrite the page")
     options = parser.parse_args()
-    rows = list(read_rows(options.program))
+    usable = usable_dtypes(TENSORFLOW)
+    rows = list(read_rows(options.program, list(usable)))
     if options.write:
         PAGE.write_text(page(rows), encoding="utf-8")
-    found = list(flaws(rows, usable_dtypes(TENSORFLOW)))
+    found = list(flaws(rows, usable))
     if PAGE.read_text(encoding="utf-8") != page(rows):
         found.append(f"{PAGE.name} is out of date: run this with --write")
     if found:

@@ -84,6 +84,12 @@ TEST_CASE("complex tensors give real parts, of the matching precision") {
   check_close(abs(grad([](const auto& t) { return sum(abs(t)); }, 0 * z)), {0, 0});
 }
 
+TEST_CASE("gated activations have finite slopes far out") {
+  const auto x = vector_of({-2e13F, 2e13F});
+  check_close(grad([](const auto& t) { return sum(gelu_tanh(t) + gelu(t) + silu(t)); }, x), {0, 3},
+              0);
+}
+
 TEST_CASE("stop_gradient is a constant to every tape around it") {
   const auto f = [](const auto& x) { return x * x * stop_gradient(x); };
   CHECK(grad(f, scalar(3.0)).item() == 18);

@@ -53,7 +53,7 @@ class Draws {
 inline void for_sizes(int rounds, const std::function<void(Draws&, const Place&)>& check) {
   const Threads three(3);
   Draws draws(7);
-  std::vector<Place> all{{4099, 3, 6}, {2, 9001, 4}, {5, 7, 2101}, {37, 41, 47}};
+  std::vector<Place> all{{4099, 3, 6}, {2, 9001, 4}, {5, 7, 2101}, {37, 41, 47}, {7001, 3, 2}};
   for (int round = 0; round < rounds; ++round)
     all.push_back({draws.size(), draws.size(), draws.size()});
   for (const Place& sizes : all) {

@@ -101,6 +101,13 @@ TEMPLATE_TEST_CASE("reductions and scans along each axis match a loop", "", floa
         check_each(Reader(reduce_max<axis>(x, keep_dims)), with(sizes, axis, 1),
                    folded(-9, std::ranges::max));
       }
+      if (sizes[axis] > 0) {
+        check_each(Reader(expand_dims<axis>(argmax<axis>(x))), with(sizes, axis, 1), [&](Place at) {
+          const double largest = folded(-9, std::ranges::max)(at);
+          while (read(at) < largest) ++at[axis];
+          return static_cast<double>(at[axis]);
+        });
+      }
       for (const Index step : {-1, 1}) {
         const Reader sums(cumsum<axis>(x, {.reverse = step < 0}));
         check_each(sums, sizes, [&](Place at) {

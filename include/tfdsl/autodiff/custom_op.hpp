@@ -97,7 +97,14 @@ struct Custom {
       fail<ShapeError>("{}: input {} has sizes {}, but backward gave it a gradient of {}", name,
                        input, Sizes{pass.input(input).extents}, Sizes{value.extents});
     }
-    if (pass.wants(input)) pass.give(input, value);
+    if (!pass.wants(input)) return;
+    if (is_tracked(pass.gradient()) && !is_tracked(value)) {
+      fail<ValueError>(
+          "{}: jvp and higher derivatives need a backward that is written in ops of its gradient, "
+          "or gives no_gradient",
+          name);
+    }
+    pass.give(input, value);
   }
 };
 

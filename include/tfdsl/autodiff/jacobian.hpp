@@ -78,9 +78,10 @@ ValueAndTangent<Y> jvp(F&& f, const X& x, const Gradients<X>& tangent) {
 }
 
 /// The Hessian of the scalar `f` at `x`, times `vector`, without making the Hessian.
-template <class F, Differentiable X>
-auto hvp(F&& f, const X& x, const Gradients<X>& vector)
-    -> detail::IfScalar<decltype(detail::try_loss<X>(f, 0)), Gradients<X>> {
+template <class F, Differentiable X,
+          class Rule = typename detail::ResultFlaw<detail::Returned<F, X>>::type>
+  requires detail::NoneBroken<Rule>
+Gradients<X> hvp(F&& f, const X& x, const Gradients<X>& vector) {
   const auto gradient = [&](const auto& at) { return grad(f, at); };
   return detail::pulled_back("hvp", gradient, x, vector).gradient;
 }
@@ -101,8 +102,8 @@ auto jacobian(F&& f, const Tensor<T, S, Device>& x) {
 
 /// The second derivatives of the scalar `f`: the dimensions of `x`, twice.
 template <class F, OneOf<FloatTypes> T, class S, class Device,
-          class = detail::IfScalar<detail::Returned<F, Tensor<T, S, Device>>>>
-  requires RankWithinLimit<2 * S::rank>
+          class Rule = typename detail::ResultFlaw<detail::Returned<F, Tensor<T, S, Device>>>::type>
+  requires detail::NoneBroken<Rule> && RankWithinLimit<2 * S::rank>
 auto hessian(F&& f, const Tensor<T, S, Device>& x) {
   return jacobian([&](const auto& at) { return grad(f, at); }, x);
 }

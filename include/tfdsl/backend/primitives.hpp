@@ -94,11 +94,11 @@ struct Product {
 };
 
 /// Moves `count` rows of `row_size` elements to or from the rows of a table that `indices` names.
-template <class T>
+template <class T, class I = Index>
 struct IndexedRows {
   const T* input;
   T* output;
-  const Index* indices;
+  const I* indices;
   Index count;
   Index row_size;
   /// The same indices may serve several tables, which follow each other.
@@ -182,7 +182,10 @@ concept Backend = requires(
   { find_outside(on, indices, count, count, count) } -> std::same_as<Index>;
   find_all(on, mask, count, indices);
   invert_indices(on, indices, count, count, indices);
-  gather_rows(on, rows);
+  { group_indices(on, indices, count, indices) } -> std::same_as<Index>;
+  sort_by_id(on, indices, count, count, indices, indices);
+  { gather_rows(on, rows) } -> std::same_as<bool>;
+  put_rows(on, rows);
   scatter_add_rows(on, rows);
   softmax_rows(on, logits, true);
   cross_entropy_rows(on, logits, indices);

@@ -97,4 +97,14 @@ class ModelView {
   void (*walk_)(void* model, const Visitor& visitor) = nullptr;
 };
 
+/// A copy of a model whose `Variable`s have cells of their own.
+template <class M>
+Owned<M> independent_copy(const M& model) {
+  Owned<M> copy = model;
+  ModelView::of(copy).each([](const Field& /*field*/, const Leaf& leaf) {
+    if (leaf.variable != nullptr) *leaf.variable = make_pooled<Cell>(leaf.read());
+  });
+  return copy;
+}
+
 }  // namespace tfdsl::detail

@@ -8,6 +8,7 @@
 #include <string>
 #include <tuple>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "tfdsl/core/operands.hpp"
@@ -73,6 +74,7 @@ template <class M> struct Tree<Frozen<M>> : Branch<Kind::frozen, M> {};
 template <class M> struct Tree<std::optional<M>> : Branch<Kind::optional, M> {};
 template <class M, std::size_t N> struct Tree<M[N]> : Branch<Kind::sequence, M> {};
 template <class M, std::size_t N> struct Tree<std::array<M, N>> : Branch<Kind::sequence, M> {};
+template <class A, class B> struct Tree<std::pair<A, B>> : Branch<Kind::tuple, A, B> {};
 template <class... Ms> struct Tree<std::tuple<Ms...>> : Branch<Kind::tuple, std::remove_cvref_t<Ms>...> {};
 // clang-format on
 
@@ -151,7 +153,7 @@ using Owned = typename Own<std::remove_cvref_t<M>>::type;
 }  // namespace detail
 
 /// A tensor, a `Variable`, a `State`, a struct with `TFDSL_FIELDS`, or a `Frozen`, array, vector,
-/// optional, tuple, `std::tie` or `List` of models.
+/// optional, pair, tuple, `std::tie` or `List` of models.
 template <class M>
 concept Model = detail::passes<detail::ModelFlaw<M>>;
 

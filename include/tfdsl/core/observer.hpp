@@ -3,6 +3,7 @@
 // The one hook that sees each op run. An op that runs inside another, or inside a gradient rule, is
 // part of that one and is not seen.
 
+#include <complex>
 #include <span>
 #include <utility>
 
@@ -42,12 +43,22 @@ class Observer {
  private:
   friend class Observation;
 
-  /// The op may write over an input, unless an observer holds a copy of it.
-  virtual void before(const OpRun& op) = 0;
-  virtual void after(const OpRun& op, Arrays outputs) = 0;
+  friend void observe_number(std::complex<double> number);
 
-  Observer* older_;
+  // A scope is usually const, so what these change is mutable.
+
+  /// A number that the next op takes.
+  virtual void given(std::complex<double> /*number*/) const {}
+  /// The op may write over an input, unless an observer holds a copy of it.
+  virtual void before(const OpRun& op) const = 0;
+  virtual void after(const OpRun& op, Arrays outputs) const = 0;
+
+  mutable Observer* older_;
 };
+
+inline void observe_number(std::complex<double> number) {
+  for (const Observer* each = observers; each != nullptr; each = each->older_) each->given(number);
+}
 
 /// Spans the run of one op.
 class Observation {

@@ -71,13 +71,11 @@ struct AddGradients {
   static constexpr Keeps keeps{};
 
   static V forward(const V& a, const V& b) {
-    if (a.is_deferred() && b.is_deferred() && a.buffer.is_only_owner()) {
-      auto& sum = static_cast<Deferred&>(*a.buffer);
-      const auto& more = static_cast<const Deferred&>(*b.buffer);
-      if (sum.row_size == more.row_size && sum.dense.load() == nullptr) {
-        for (const Deferred::Rows& rows : more.rows) sum.rows.push_back(rows);
-        return {a.detached()};
-      }
+    if (a.is_deferred() && b.is_deferred() && a.deferred().row_size == b.deferred().row_size) {
+      const bool is_open = a.buffer.is_only_owner() && a.deferred().dense.load() == nullptr;
+      V sum{is_open ? a.detached() : a.with_rows(a.deferred().rows)};
+      for (const Deferred::Rows& rows : b.deferred().rows) sum.deferred().rows.push_back(rows);
+      return sum;
     }
     const formula::Program<decltype(formula::Argument<0>{} + formula::Argument<1>{})> program{};
     const MapInput inputs[] = {{a.data(), &a.extents}, {b.data(), &b.extents}};

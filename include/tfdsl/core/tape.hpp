@@ -97,8 +97,10 @@ class Backward {
     node_.inputs[index].node->add_to_gradient(std::move(gradient));
   }
 
-  /// The gradient that an input has so far, if the rule may add to it in place; otherwise null.
-  [[nodiscard]] Array* open_total(std::size_t index) const;
+  /// Removes the gradient that an input has so far, for the rule to add to and `give` back.
+  Array take_total(std::size_t index) {
+    return std::exchange(node_.inputs[index].node->gradient, {});
+  }
 
  private:
   Node& node_;
@@ -229,11 +231,6 @@ inline bool Backward::is_recorded() const {
     if (is_tracked(input.saved)) return true;
   }
   return is_tracked(node_.gradient) || is_tracked(node_.output);
-}
-
-inline Array* Backward::open_total(std::size_t index) const {
-  Array& total = node_.inputs[index].node->gradient;
-  return total.is_exclusive() && !is_tracked(total) && !is_recorded() ? &total : nullptr;
 }
 
 /// Records that `rule` made `output` from `inputs`, of which some may be null.

@@ -61,7 +61,7 @@ struct Value : Array {
   /// Makes `array` the only owner of its elements, which stay as they are.
   static void unshare(Array& array) {
     if (array.is_deferred()) {
-      Buffer& dense = static_cast<Deferred&>(*array.buffer).densify();
+      Buffer& dense = array.deferred().densify();
       ++dense.references;
       array.buffer = Shared<Buffer>(&dense);
     }

@@ -64,24 +64,29 @@ class FiniteCheck final : detail::Observer {
  private:
   using Anomaly = detail::Anomaly;
 
+  void given(std::complex<double> number) const override {
+    pending_ = std::max(pending_, detail::anomaly_of(number));
+  }
+
   /// Holding the inputs keeps the op from writing over them.
-  void before(const detail::OpRun& op) override {
+  void before(const detail::OpRun& op) const override {
+    of_numbers_ = std::exchange(pending_, Anomaly::none);
     held_.clear();
     for (const detail::Array* input : op.inputs) {
       if (input != nullptr && input->buffer) held_.push_back(input->detached());
     }
   }
 
-  void after(const detail::OpRun& op, detail::Arrays outputs) override {
+  void after(const detail::OpRun& op, detail::Arrays outputs) const override {
     const auto inputs = std::exchange(held_, {});
     for (const detail::Array* output : outputs) {
       const detail::Finding found(output, FractionalTypes{});
       if (found.anomaly <= (options_.allow_infinity ? Anomaly::infinity : Anomaly::none)) continue;
-      Anomaly given = Anomaly::none;
+      Anomaly met = of_numbers_;
       for (const detail::Array& input : inputs)
-        given = std::max(given, detail::Finding(&input, FractionalTypes{}).anomaly);
-      if (found.anomaly == Anomaly::nan || given == Anomaly::none)
-        report(op, *output, found, given == Anomaly::nan);
+        met = std::max(met, detail::Finding(&input, FractionalTypes{}).anomaly);
+      if (found.anomaly == Anomaly::nan || met == Anomaly::none)
+        report(op, *output, found, met == Anomaly::nan);
     }
   }
 
@@ -108,7 +113,9 @@ class FiniteCheck final : detail::Observer {
   }
 
   FiniteCheckOptions options_;
-  detail::PoolVector<detail::Array> held_;
+  mutable detail::PoolVector<detail::Array> held_;
+  mutable Anomaly pending_ = Anomaly::none;
+  mutable Anomaly of_numbers_ = Anomaly::none;
 };
 
 }  // namespace tfdsl

@@ -27,7 +27,7 @@ inline std::int64_t bytes_in(Arrays arrays) {
     if (array == nullptr || !array->buffer) continue;
     Index count = array->extents.count();
     if (array->is_deferred()) {
-      const auto& lazy = static_cast<const Deferred&>(*array->buffer);
+      const auto& lazy = array->deferred();
       count = 0;
       for (const Deferred::Rows& rows : lazy.rows) count += rows.count * lazy.row_size;
     }
@@ -66,7 +66,7 @@ class Profile final : detail::Observer {
  private:
   using Clock = std::chrono::steady_clock;
 
-  void before(const detail::OpRun& op) override {
+  void before(const detail::OpRun& op) const override {
     current_ = 0;
     while (current_ < entries_.size() &&
            (entries_[current_].is_backward != op.is_backward || entries_[current_].op != op.name))
@@ -77,7 +77,7 @@ class Profile final : detail::Observer {
     start_ = Clock::now();
   }
 
-  void after(const detail::OpRun& /*op*/, detail::Arrays outputs) override {
+  void after(const detail::OpRun& /*op*/, detail::Arrays outputs) const override {
     Entry& entry = entries_[current_];
     entry.seconds += std::chrono::duration<double>(Clock::now() - start_).count();
     ++entry.calls;
@@ -85,10 +85,10 @@ class Profile final : detail::Observer {
     entry.output_bytes += detail::bytes_in(outputs);
   }
 
-  std::vector<Entry> entries_;
-  std::size_t current_ = 0;
-  std::int64_t input_bytes_ = 0;
-  Clock::time_point start_;
+  mutable std::vector<Entry> entries_;
+  mutable std::size_t current_ = 0;
+  mutable std::int64_t input_bytes_ = 0;
+  mutable Clock::time_point start_;
 };
 
 template <class Traits, std::same_as<Profile> P>

@@ -53,7 +53,9 @@ struct Softplus {
 
 /// The slope of `x * sigmoid(u)`, from `gate = sigmoid(u)` and `pull = x * du/dx`.
 struct GatedSlope {
-  static auto define(auto gate, auto pull) { return gate + gate * (one - gate) * pull; }
+  static auto define(auto gate, auto pull) {
+    return select(equal(gate, zero) || equal(gate, one), gate, gate + gate * (one - gate) * pull);
+  }
 };
 
 struct Silu {

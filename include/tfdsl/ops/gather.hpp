@@ -14,14 +14,20 @@
 namespace tfdsl {
 namespace detail {
 
+/// One past the range of `Index` becomes its end, where it is still refused.
+template <class I, class Device>
+Value<Index, Device> as_indices(const Value<I, Device>& indices) {
+  if constexpr (std::is_same_v<I, std::uint64_t>) {
+    return converted<Index>(
+        mapped<formula::Minimum>("cast", indices, formula::Number<I>{highest<Index>}));
+  } else {
+    return converted<Index>(indices);
+  }
+}
+
 template <class I, class S, class Device>
 Value<Index, Device> indices_of(const Tensor<I, S, Device>& indices) {
-  if constexpr (is_same_dtype<I, std::uint64_t>) {
-    const formula::Number<std::uint64_t> largest{highest<Index>};
-    return converted<Index>(mapped<formula::Minimum>("cast", Access::value(indices), largest));
-  } else {
-    return converted<Index>(Access::value(indices));
-  }
+  return as_indices(Access::value(indices));
 }
 
 /// `noun` is what the op calls one of the indices. Those from `low` to 0 are let through.
@@ -36,12 +42,12 @@ void check_indices(const char* op, const char* noun, const Value<Index, Device>&
   }
 }
 
-template <class T>
-IndexedRows<T> rows_along(const Extents& table, int axis, const T* input, T* output,
-                          const Array& indices) {
+template <class T, class I, class Device>
+IndexedRows<T, I> rows_along(const Extents& table, int axis, const T* input, T* output,
+                             const Value<I, Device>& indices) {
   return {input,
           output,
-          static_cast<const Index*>(indices.bytes()),
+          indices.data(),
           indices.extents.count(),
           table.count(axis + 1, table.rank),
           table.count(0, axis),
@@ -51,23 +57,27 @@ IndexedRows<T> rows_along(const Extents& table, int axis, const T* input, T* out
 template <class T, class Device>
 struct ScatterSum;
 
-template <class T, class Device>
+template <class T, class Device, class I = Index>
 struct Gather {
   using V = Value<T, Device>;
-  using Indices = Value<Index, Device>;
+  using Indices = Value<I, Device>;
   static constexpr Keeps keeps{.inputs = 0b10};
   const char* name;
   int axis;
 
   [[nodiscard]] V forward(const V& table, const Indices& indices) const {
     V rows = V::make(name, table.extents.splice(axis, axis + 1, indices.extents));
-    gather_rows(V::on, rows_along(table.extents, axis, table.data(), rows.writable(), indices));
+    if (!gather_rows(V::on,
+                     rows_along(table.extents, axis, table.data(), rows.writable(), indices)) ||
+        rows.extents.count() == 0) {
+      check_indices(name, "index", as_indices(indices), table.extents[axis]);
+    }
     return rows;
   }
 
   void backward(Backward& pass) const {
     pass.give(0, run(ScatterSum<T, Device>{name, axis, pass.input(0).extents}, V{pass.gradient()},
-                     Indices{pass.input(1)}));
+                     as_indices(Indices{pass.input(1)})));
   }
 };
 
@@ -92,13 +102,14 @@ struct ScatterSum {
       return converted<T>(sums);
     }
     V result{V::lazy_zeros(table)};
-    auto& sparse = static_cast<Deferred&>(*result.buffer);
+    auto& sparse = result.deferred();
     V dense = rows;
     // Rows that are sparse themselves would make a chain as long as the tape.
     if (dense.is_deferred()) V::unshare(dense);
     sparse.row_size = table.count(1, table.rank);
     sparse.rows.push_back({indices.buffer, std::move(dense.buffer), indices.extents.count()});
     sparse.make_dense = make_dense;
+    sparse.merge = merge;
     return result;
   }
 
@@ -107,23 +118,42 @@ struct ScatterSum {
   }
 
   static Shared<Buffer> make_dense(const Deferred& sparse) {
-    const auto sums = Value<C, Device>::filled("gather", extents_of(sparse.capacity), {});
+    return sum_rows(sparse, sparse.capacity, nullptr);
+  }
+
+  static Deferred::Rows merge(const Deferred& sparse) {
+    PoolVector<Columns<Index>> parts;
+    Index total = 0;
+    for (const Deferred::Rows& rows : sparse.rows) {
+      parts.push_back({static_cast<const Index*>(data_of(rows.indices)), rows.count});
+      total += rows.count;
+    }
+    const auto indices = Indices::make("gather", extents_of(total));
+    const auto groups = Indices::make("gather", extents_of(total));
+    join_columns<Index>(V::on, parts, 1, indices.writable());
+    const Index count = group_indices(V::on, indices.writable(), total, groups.writable());
+    return {indices.buffer, sum_rows(sparse, count * sparse.row_size, groups.data()), count};
+  }
+
+  /// Adds the rows to `size` zeros: at their own indices, or at the next of `places` if given.
+  static Shared<Buffer> sum_rows(const Deferred& sparse, Index size, const Index* places) {
+    const auto sums = Value<C, Device>::filled("gather", extents_of(size), {});
     for (const Deferred::Rows& rows : sparse.rows) {
       const auto values =
           converted<C>(V{{rows.values, {}, extents_of(rows.count, sparse.row_size)}});
-      scatter_add_rows(V::on, IndexedRows<C>{values.data(), sums.writable(),
-                                             static_cast<const Index*>(data_of(rows.indices)),
-                                             rows.count, sparse.row_size});
+      const Index* at = places != nullptr ? std::exchange(places, places + rows.count)
+                                          : static_cast<const Index*>(data_of(rows.indices));
+      scatter_add_rows(
+          V::on, IndexedRows<C>{values.data(), sums.writable(), at, rows.count, sparse.row_size});
     }
     return converted<T>(sums).buffer;
   }
 };
 
-/// The caller vouches for the indices.
-template <class T, class Device>
+template <class T, class Device, class I>
 Value<T, Device> gathered(const char* op, const Value<T, Device>& table, int axis,
-                          const Value<Index, Device>& indices) {
-  return run(Gather<T, Device>{op, axis}, table, indices);
+                          const Value<I, Device>& indices) {
+  return run(Gather<T, Device, I>{op, axis}, table, indices);
 }
 
 /// `x` with one axis in place of its first `count`.
@@ -173,10 +203,8 @@ template <int Axis = 0, TensorType T, class S, class Device, OneOf<IntegerTypes>
 auto gather(const Tensor<T, S, Device>& table, const Tensor<I, Dims, Other>& indices) {
   using namespace detail;
   constexpr int axis = wrap_axis(Axis, S::rank);
-  const auto positions = indices_of(indices);
-  check_indices("gather", "index", positions, table.dim(axis));
   return Access::tensor<Splice<S, axis, axis + 1, Dims>>(
-      gathered("gather", Access::value(table), axis, positions));
+      gathered("gather", Access::value(table), axis, Access::value(indices)));
 }
 
 /// Along axis 1, `result[i, j] = x[i, indices[i, j]]`, and so on. The result has the indices'

@@ -109,11 +109,12 @@ auto layer_norm(const Tensor<T, S, Device>& x, const Tensor<U, Scale, Device>& s
 
 /// By a given mean and variance for each channel, as at inference.
 template <OneOf<FloatTypes> T, class S, class Device, class U, class Scale, class Offset,
-          class Running>
-  requires OneOf<U, T, detail::Compute<T>> && EachHasOneValuePerChannel<S, Scale, Offset, Running>
+          class Running, class Spread>
+  requires OneOf<U, T, detail::Compute<T>> &&
+           EachHasOneValuePerChannel<S, Scale, Offset, Running, Spread>
 auto batch_norm(const Tensor<T, S, Device>& x, const Tensor<U, Scale, Device>& scale,
                 const Tensor<U, Offset, Device>& offset, const Tensor<U, Running, Device>& mean,
-                const Tensor<U, Running, Device>& variance, BatchNormOptions options = {}) {
+                const Tensor<U, Spread, Device>& variance, BatchNormOptions options = {}) {
   using namespace detail;
   const Normalization<Compute<T>, Device> norm("batch_norm", Access::value(x), Access::value(scale),
                                                Access::value(offset), options.epsilon);
@@ -125,13 +126,13 @@ auto batch_norm(const Tensor<T, S, Device>& x, const Tensor<U, Scale, Device>& s
 /// By the batch's own statistics over all axes but the last. It also returns the next running
 /// `mean` and `variance`.
 template <OneOf<FloatTypes> T, class S, class Device, class U, class Scale, class Offset,
-          class Running>
-  requires OneOf<U, T, detail::Compute<T>> && EachHasOneValuePerChannel<S, Scale, Offset, Running>
+          class Running, class Spread>
+  requires OneOf<U, T, detail::Compute<T>> &&
+           EachHasOneValuePerChannel<S, Scale, Offset, Running, Spread>
 auto batch_norm_training(const Tensor<T, S, Device>& x, const Tensor<U, Scale, Device>& scale,
                          const Tensor<U, Offset, Device>& offset,
                          const Tensor<U, Running, Device>& mean,
-                         const Tensor<U, Running, Device>& variance,
-                         BatchNormOptions options = {}) {
+                         const Tensor<U, Spread, Device>& variance, BatchNormOptions options = {}) {
   using namespace detail;
   const Normalization<Compute<T>, Device> norm("batch_norm_training", Access::value(x),
                                                Access::value(scale), Access::value(offset),

@@ -26,9 +26,17 @@ Value<Index, Device> positions_in(const char* op, const Value<bool, Device>& mas
   return positions;
 }
 
+/// For each of `count` ids, the positions at which `ids` has it.
 template <class Device>
-Value<Index, Device> positions_of(const char* op, const Value<Index, Device>& ids, Index id) {
-  return positions_in(op, mapped<formula::Equal>(op, ids, formula::Number<Index>{id}));
+PoolVector<Value<Index, Device>> positions_by_id(const char* op, const Value<Index, Device>& ids,
+                                                 Index count) {
+  const auto positions = Value<Index, Device>::make(op, extents_of(ids.extents.count()));
+  const auto ends = Value<Index, Device>::make(op, extents_of(count));
+  sort_by_id(ids.on, ids.data(), ids.extents.count(), count, positions.writable(), ends.writable());
+  PoolVector<Value<Index, Device>> parts;
+  for (Index id = 0, begin = 0; id < count; begin = ends.data()[id++])
+    parts.push_back(sliced(op, positions, 0, begin, ends.data()[id] - begin));
+  return parts;
 }
 
 /// One more than the largest of `indices`, of which none may be negative.
@@ -65,9 +73,9 @@ Value<T, Device> looked_up(const PoolVector<Value<T, Device>>& shards,
   Index total = 0;
   for (const auto& shard : shards) total += shard.extents[0];
   check_indices(name, "id", ids, total);
-  const auto homes = mapped<formula::FloorModulo>(name, ids, count);
+  const auto places =
+      positions_by_id(name, mapped<formula::FloorModulo>(name, ids, count), count.value);
   const auto rows = mapped<formula::FloorDivide>(name, flattened(ids), count);
-  PoolVector<Value<Index, Device>> places;
   PoolVector<Value<T, Device>> parts;
   for (Index home = 0; const auto& shard : shards) {
     if (const Index size = (total - home + count.value - 1) / count.value;
@@ -75,8 +83,8 @@ Value<T, Device> looked_up(const PoolVector<Value<T, Device>>& shards,
       fail<ShapeError>("{}: of {} rows in {} shards, shard {} must have {}, not {}", name, total,
                        count.value, home, size, shard.extents[0]);
     }
-    places.push_back(positions_of(name, homes, home++));
-    parts.push_back(gathered(name, shard, 0, gathered(name, rows, 0, places.back())));
+    parts.push_back(gathered(name, shard, 0,
+                             gathered(name, rows, 0, places[static_cast<std::size_t>(home++)])));
   }
   return reshaped(stitched(name, places, parts), shards[0].extents.splice(0, 1, ids.extents));
 }
@@ -113,9 +121,8 @@ auto dynamic_partition(const Tensor<T, S, Device>& x, const Tensor<I, Dims, Devi
   check_indices(name, "partition", ids, to_index(count));
   const auto rows = flattened(Access::value(x), Dims::rank);
   std::vector<Tensor<Canonical<T>, SomeRows<S, Dims>, Device>> parts;
-  for (Index id = 0; id < to_index(count); ++id) {
-    parts.push_back(
-        Access::tensor<SomeRows<S, Dims>>(gathered(name, rows, 0, positions_of(name, ids, id))));
+  for (const auto& positions : positions_by_id(name, ids, to_index(count))) {
+    parts.push_back(Access::tensor<SomeRows<S, Dims>>(gathered(name, rows, 0, positions)));
   }
   return parts;
 }

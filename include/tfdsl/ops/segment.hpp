@@ -50,7 +50,6 @@ auto sparse_segment_sum(const Tensor<T, S, Device>& x,
   const auto rows = indices_of(indices);
   const auto ids = indices_of(segment_ids);
   check_same_sizes(name, rows.extents, ids.extents);
-  check_indices(name, "index", rows, x.dim(0));
   return Access::tensor<SomeRows<S, Ids>>(segment_sums(
       name, gathered(name, Access::value(x), 0, rows), ids, bound_of(name, "segment id", ids)));
 }

@@ -37,11 +37,13 @@ Value<T, Device> log_sum_exp(const Value<T, Device>& x, Axes axes, const Extents
   const Extents kept = x.extents.reduced(axes, true);
   const auto value = cast_value<C>(x);
   const auto largest = fold<formula::Maximum>(value, axes, lowest<C>, kept);
-  const auto shift = masked(name, mapped<formula::IsFinite>(name, largest), largest);
-  const auto term = [](auto each, auto by) { return call<formula::Exp>(each - by); };
-  const auto total = summed(map_values<C, Device>(name, term, value, shift), axes, kept);
-  const auto restore = [](auto sum, auto by) { return call<formula::Log>(sum) + by; };
-  return cast_value<T>(reshaped(map_values<C, Device>(name, restore, total, shift), result));
+  static constexpr auto shift = [](auto top) {
+    return select(call<formula::IsFinite>(top), top, formula::zero);
+  };
+  const auto term = [](auto each, auto top) { return call<formula::Exp>(each - shift(top)); };
+  const auto total = summed(map_values<C, Device>(name, term, value, largest), axes, kept);
+  const auto restore = [](auto sum, auto top) { return call<formula::Log>(sum) + shift(top); };
+  return cast_value<T>(reshaped(map_values<C, Device>(name, restore, total, largest), result));
 }
 
 }  // namespace detail

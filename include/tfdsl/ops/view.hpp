@@ -9,6 +9,8 @@ namespace tfdsl::detail {
 
 template <class T, class Device>
 struct Embed;
+template <class T, class Device>
+struct AddToView;
 
 /// No element is in the view twice.
 template <class T, class Device>
@@ -20,15 +22,33 @@ struct Extract {
 
   [[nodiscard]] V forward(const V& x) const { return x.copy_of(name, view); }
 
-  /// Adding in place keeps the cost of many slices of one tensor linear.
   void backward(Backward& pass) const {
+    V total{pass.take_total(0)};
     const V gradient{pass.gradient()};
-    if (const Array* total = pass.open_total(0)) {
-      const V sum = add_gradients(V{*total}.copy_of(name, view), gradient);
-      write_view(V::on, sum.data(), static_cast<T*>(total->bytes()), view);
-    } else {
-      pass.give(0, run(Embed<T, Device>{name, view, pass.input(0).extents}, gradient));
-    }
+    pass.give(0, total.buffer ? run(AddToView<T, Device>{name, view}, total, gradient)
+                              : run(Embed<T, Device>{name, view, pass.input(0).extents}, gradient));
+  }
+};
+
+/// It writes over a `whole` that nothing else holds, so many slices of one tensor cost linear time.
+template <class T, class Device>
+struct AddToView {
+  using V = Value<T, Device>;
+  static constexpr Keeps keeps{};
+  const char* name;
+  Layout view;
+
+  [[nodiscard]] V forward(const V& whole, const V& part) const {
+    const V sum = AddGradients<T, Device>::forward(whole.copy_of(name, view), part);
+    V result =
+        whole.is_exclusive() ? V{whole.detached()} : whole.copy_of(name, row_major(whole.extents));
+    write_view(V::on, sum.data(), result.writable(), view);
+    return result;
+  }
+
+  void backward(Backward& pass) const {
+    if (pass.wants(1)) pass.give(1, run(Extract<T, Device>{name, view}, V{pass.gradient()}));
+    if (pass.wants(0)) pass.give(0, V{pass.gradient()});
   }
 };
 

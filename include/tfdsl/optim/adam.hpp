@@ -5,7 +5,7 @@
 
 #include "tfdsl/ops/arithmetic.hpp"
 #include "tfdsl/ops/math.hpp"
-#include "tfdsl/optim/rule_minimizer.hpp"
+#include "tfdsl/optim/apply.hpp"
 
 namespace tfdsl {
 namespace optim {
@@ -13,43 +13,88 @@ namespace optim {
 template <OneOfAdamDataTypes T>
   requires Fractional<T>
 struct AdamConfig {
-  using Real = detail::Real<T>;
-  Real learning_rate = static_cast<Real>(0.001);
-  Real beta1 = static_cast<Real>(0.9);
-  Real beta2 = static_cast<Real>(0.999);
-  Real epsilon = static_cast<Real>(1e-8);
+  detail::Real<T> learning_rate = detail::setting<T>(0.001);
+  detail::Real<T> beta1 = detail::setting<T>(0.9);
+  detail::Real<T> beta2 = detail::setting<T>(0.999);
+  detail::Real<T> epsilon = detail::setting<T>(1e-8);
+  EpsilonPlacement epsilon_placement = EpsilonPlacement::tensorflow;
+  bool nesterov = false;
 };
 
 }  // namespace optim
 
 namespace detail {
 
+void check_adam(const optim::Require& require, const auto& config) {
+  require.decay_rate("beta1", config.beta1);
+  require.decay_rate("beta2", config.beta2);
+  require.not_negative("epsilon", config.epsilon);
+}
+
+/// One step of Adam or a relative, with the corrections of the moments' bias folded into its
+/// numbers.
 template <class T>
-struct AdamRule : optim::AdamConfig<T> {
-  using Config = optim::AdamConfig<T>;
-  using Config::beta1, Config::beta2, Config::epsilon, Config::learning_rate;
-  static constexpr const char* name = "Adam";
-  static constexpr int slots = 2;
+struct AdamStep {
+  Real<T> beta1;
+  Real<T> beta2;
+  Real<T> rate;
+  Real<T> epsilon;
+  bool nesterov = false;
+  /// What weight decay leaves.
+  Real<T> kept = 1;
 
-  static void check(const Config& config) {
-    check_not_negative(name, "learning_rate", config.learning_rate);
-    check_decay_rate(name, "beta1", config.beta1);
-    check_decay_rate(name, "beta2", config.beta2);
-    check_not_negative(name, "epsilon", config.epsilon);
-  }
+  AdamStep(const auto& config, double beta1_power, double beta2_power)
+      : beta1(config.beta1),
+        beta2(config.beta2),
+        rate(setting<T>(config.learning_rate * std::sqrt(1 - beta2_power) / (1 - beta1_power))),
+        epsilon(config.epsilon_placement == optim::EpsilonPlacement::pytorch
+                    ? setting<T>(config.epsilon * std::sqrt(1 - beta2_power))
+                    : config.epsilon) {}
 
-  AdamRule(const Config& config, std::int64_t step)
-      : Config(config),
-        corrected_rate(static_cast<Real<T>>(learning_rate * std::sqrt(1 - std::pow(beta2, step)) /
-                                            (1 - std::pow(beta1, step)))) {}
+  AdamStep(const auto& config, std::int64_t step)
+      : AdamStep(config, std::pow(config.beta1, step), std::pow(config.beta2, step)) {}
 
   auto operator()(auto weight, auto grad, auto m, auto v) const {
     const auto next_m = beta1 * m + (1 - beta1) * grad;
     const auto next_v = beta2 * v + (1 - beta2) * square(grad);
-    return outputs(weight - corrected_rate * next_m / (sqrt(next_v) + epsilon), next_m, next_v);
+    // Nesterov's looks one more step of `m` ahead.
+    const Real<T> memory = nesterov ? beta1 * beta1 : beta1;
+    const auto direction = memory * m + (1 - memory) * grad;
+    return outputs(kept * weight - rate * direction / (sqrt(next_v) + epsilon), next_m, next_v);
   }
+};
 
-  Real<T> corrected_rate;
+inline void check_powers(const optim::Require& require, double beta1_power, double beta2_power) {
+  require.decay_rate("beta1_power", beta1_power);
+  require.decay_rate("beta2_power", beta2_power);
+}
+
+template <class T>
+struct AdamRule : optim::AdamConfig<T> {
+  using Config = optim::AdamConfig<T>;
+  using Config::nesterov;
+  static constexpr const char* name = "Adam";
+  static constexpr int slots = 2;
+
+  void check(const optim::Require& require) const { check_adam(require, *this); }
+
+  [[nodiscard]] AdamStep<T> at_step(std::int64_t step) const {
+    AdamStep<T> formula(*this, step);
+    formula.nesterov = nesterov;
+    return formula;
+  }
+};
+
+struct AdamKernel : Signature<FractionalTypes, 2, 6, 0, NesterovOptions> {
+  template <class T, class R>
+  static auto formula(const optim::Require& require, R beta1_power, R beta2_power, R lr, R beta1,
+                      R beta2, R epsilon, NesterovOptions options) {
+    check_powers(require, beta1_power, beta2_power);
+    AdamStep<T> step(checked_rule<AdamRule<T>>(require, lr, beta1, beta2, epsilon), beta1_power,
+                     beta2_power);
+    step.nesterov = options.use_nesterov;
+    return step;
+  }
 };
 
 }  // namespace detail
@@ -62,14 +107,21 @@ namespace optim {
 ///     v = beta2 v + (1 - beta2) g^2
 ///     weight -= learning_rate sqrt(1 - beta2^t) / (1 - beta1^t) * m / (sqrt(v) + epsilon)
 ///
-/// That is TensorFlow's epsilon. PyTorch adds it after correcting `v`, where it counts for less in
-/// the first steps.
+/// That is TensorFlow's epsilon. PyTorch and Optax add it after correcting `v`, where it counts for
+/// less in the first steps. With `nesterov`, `beta1 m + (1 - beta1) g` stands for `m` in the last
+/// line.
 template <OneOfAdamDataTypes T>
   requires Fractional<T>
-class Adam : public detail::RuleMinimizer<T, detail::AdamRule<T>> {
- public:
-  using detail::RuleMinimizer<T, detail::AdamRule<T>>::RuleMinimizer;
+struct Adam : RuleMinimizer<T, detail::AdamRule<T>> {
+  using Adam::RuleMinimizer::RuleMinimizer;
 };
 
 }  // namespace optim
+
+/// (var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad, {.use_nesterov})
+inline constexpr detail::Apply<detail::AdamKernel, Tensor> apply_adam{"apply_adam"};
+inline constexpr detail::Apply<detail::AdamKernel, Variable> resource_apply_adam{
+    "resource_apply_adam"};
+inline constexpr detail::SparseApply<detail::AdamKernel> sparse_apply_adam{"sparse_apply_adam"};
+
 }  // namespace tfdsl

@@ -1,16 +1,14 @@
 #pragma once
 
-#include <cstdint>
-
 #include "tfdsl/ops/arithmetic.hpp"
-#include "tfdsl/optim/rule_minimizer.hpp"
+#include "tfdsl/optim/apply.hpp"
 
 namespace tfdsl {
 namespace optim {
 
 template <Fractional T>
 struct GradientDescentConfig {
-  detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.01);
+  detail::Real<T> learning_rate = detail::setting<T>(0.01);
 };
 
 }  // namespace optim
@@ -18,32 +16,40 @@ struct GradientDescentConfig {
 namespace detail {
 
 template <class T>
-struct GradientDescentRule {
+struct GradientDescentRule : optim::GradientDescentConfig<T> {
   using Config = optim::GradientDescentConfig<T>;
+  using Config::learning_rate;
   static constexpr const char* name = "GradientDescent";
   static constexpr int slots = 0;
 
-  static void check(const Config& config) {
-    check_not_negative(name, "learning_rate", config.learning_rate);
+  auto operator()(auto weight, auto grad) const { return outputs(weight - learning_rate * grad); }
+};
+
+struct GradientDescentKernel : Signature<FractionalTypes, 0, 1> {
+  template <class T, class R>
+  static auto formula(const optim::Require& require, R alpha, ApplyOptions /*options*/) {
+    return checked_rule<GradientDescentRule<T>>(require, alpha);
   }
-
-  GradientDescentRule(const Config& config, std::int64_t /*step*/) : rate(config.learning_rate) {}
-
-  auto operator()(auto weight, auto grad) const { return outputs(weight - rate * grad); }
-
-  Real<T> rate;
 };
 
 }  // namespace detail
 
 namespace optim {
 
-/// `weight -= learning_rate * gradient`.
+/// `weight -= learning_rate g`.
 template <Fractional T>
-class GradientDescent : public detail::RuleMinimizer<T, detail::GradientDescentRule<T>> {
- public:
-  using detail::RuleMinimizer<T, detail::GradientDescentRule<T>>::RuleMinimizer;
+struct GradientDescent : RuleMinimizer<T, detail::GradientDescentRule<T>> {
+  using GradientDescent::RuleMinimizer::RuleMinimizer;
 };
 
 }  // namespace optim
+
+/// (var, alpha, delta)
+inline constexpr detail::Apply<detail::GradientDescentKernel, Tensor> apply_gradient_descent{
+    "apply_gradient_descent"};
+inline constexpr detail::Apply<detail::GradientDescentKernel, Variable>
+    resource_apply_gradient_descent{"resource_apply_gradient_descent"};
+inline constexpr detail::SparseApply<detail::GradientDescentKernel> sparse_apply_gradient_descent{
+    "sparse_apply_gradient_descent"};
+
 }  // namespace tfdsl

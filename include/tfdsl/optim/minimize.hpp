@@ -23,12 +23,26 @@ concept Minimizer =
       minimizer(model, gradients);
     };
 
+/// A minimizer may return this. After `skipped`, `minimize_with` does not commit the model's
+/// `State`.
+enum class StepOutcome { taken, skipped };
+
 struct MinimizeOptions {
   /// Lets a trainable field that the loss does not reach take a zero gradient.
   bool allow_unused = false;
 };
 
 namespace detail {
+
+template <class Optimizer, class M, class G>
+StepOutcome take_step(Optimizer& minimizer, M& model, const G& gradients) {
+  if constexpr (std::is_same_v<decltype(minimizer(model, gradients)), StepOutcome>) {
+    return minimizer(model, gradients);
+  } else {
+    minimizer(model, gradients);
+    return StepOutcome::taken;
+  }
+}
 
 template <class Optimizer, class M>
 struct MinimizerMustAcceptModel;
@@ -120,8 +134,8 @@ auto minimize_with(Optimizer&& minimizer, F&& loss, M&& model, MinimizeOptions o
   detail::PoolVector<detail::Array> next_state;
   if constexpr (detail::TreeOf<M>::has_state) next_state = states_of(ModelView::of(working.copy));
   pass.become_gradients();
-  minimizer(model, std::as_const(working.copy));
-  state.commit(std::move(next_state));
+  if (detail::take_step(minimizer, model, working.copy) == StepOutcome::taken)
+    state.commit(std::move(next_state));
   return value;
 }
 

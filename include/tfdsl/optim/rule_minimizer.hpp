@@ -1,32 +1,23 @@
 #pragma once
 
-// Makes a minimizer of an update rule. A rule has a `name`, a number of `slots` for each weight, a
-// `Config` that it can `check`, a constructor from the config and the step's number, and a formula
-// `(weight, gradient, slots...)` that returns `outputs(weight, slots...)`.
-
 #include <algorithm>
-#include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <utility>
 #include <vector>
 
 #include "tfdsl/autodiff/loss_rules.hpp"
-#include "tfdsl/core/fuse.hpp"
+#include "tfdsl/core/any_tensor.hpp"
 #include "tfdsl/core/leaves.hpp"
+#include "tfdsl/optim/schedules.hpp"
+#include "tfdsl/optim/settings.hpp"
+#include "tfdsl/optim/update.hpp"
 #include "tfdsl/optim/weights.hpp"
 
-namespace tfdsl::detail {
-
-inline void check_not_negative(const char* rule, const char* setting, double value) {
-  if (value >= 0 && std::isfinite(value)) return;
-  fail<ValueError>("{}: {} must be finite and not negative, but is {:g}", rule, setting, value);
-}
-
-inline void check_decay_rate(const char* rule, const char* setting, double value) {
-  if (value >= 0 && value < 1) return;
-  fail<ValueError>("{}: {} must be in [0, 1), but is {:g}", rule, setting, value);
-}
+namespace tfdsl {
+namespace detail {
 
 // clang-format off
 template <class Weight, class Minimizer> struct WeightsMustHaveMinimizerDtype;
@@ -45,89 +36,228 @@ struct WeightsFlaw<T, Pack<Value<First, D>, Value<Ts, Ds>...>>
   using Device = D;
 };
 
-/// Half-precision weights are updated, and keep their slots, in float.
-template <class T, class Rule>
+/// The library's rules derive from a public struct of their settings.
+template <class Rule>
+struct ConfigOf : std::type_identity<Rule> {};
+template <class Rule>
+  requires requires { typename Rule::Config; }
+struct ConfigOf<Rule> : std::type_identity<typename Rule::Config> {};
+
+/// The base of a rule that is no elementwise formula. Its `next(step, weight, gradient, slots)`
+/// takes values in the compute type, replaces the slots, and returns the weight.
+struct OnWholeTensors {};
+
+template <class Rule>
+void check_rule(const optim::Require& require, const Rule& rule) {
+  require.not_negative("learning_rate", rule.learning_rate);
+  if constexpr (requires { rule.check(require); }) rule.check(require);
+}
+
+template <class Rule>
+inline constexpr bool is_update_rule = requires(Rule rule) {
+  { Rule::name } -> std::convertible_to<const char*>;
+  requires std::floating_point<decltype(rule.learning_rate)>;
+  requires Rule::slots >= 0 && Rule::slots < max_map_outputs;
+};
+
+}  // namespace detail
+
+namespace optim {
+
+/// A struct with a static `name`, a static number of `slots` up to 7, a `learning_rate` and any
+/// other settings, and an elementwise formula `operator()(weight, gradient, slots...)` that returns
+/// `outputs(weight, slots...)`. It may also have:
+///
+///     check(const Require&)   to refuse settings
+///     initial_slots()         an array of the slots' first values, which are otherwise 0
+///     at_step(step)           in place of `operator()`: the formula for a step, counted from 1
+template <class Rule>
+concept UpdateRule = detail::is_update_rule<Rule>;
+
+/// All that a minimizer has learnt.
+struct MinimizerState {
+  std::int64_t step_count = 0;
+  /// For each trainable tensor in turn, its slots.
+  std::vector<AnyTensor> slots;
+};
+
+/// The minimizer of an update rule, for weights of the dtype `T`. Half-precision weights are
+/// updated, and keep their slots, in float.
+template <Fractional T, UpdateRule Rule>
 class RuleMinimizer {
  public:
-  using Config = typename Rule::Config;
+  using Config = typename detail::ConfigOf<Rule>::type;
 
   template <class M, class G>
   struct Flaw
-      : FirstOf<
-            typename DifferentiableFlaw<M>::type,
-            Unless<is_writable<M>, ModelMustNotBeConstOrTemporary<M>>,
-            typename WeightsFlaw<T, typename TreeOf<M>::Trained>::type,
-            Unless<std::is_same_v<Owned<M>, Owned<G>>, GradientsMustHaveModelType<Owned<M>, G>>> {};
+      : detail::FirstOf<
+            typename detail::DifferentiableFlaw<M>::type,
+            detail::Unless<detail::is_writable<M>, detail::ModelMustNotBeConstOrTemporary<M>>,
+            typename detail::WeightsFlaw<T, typename detail::TreeOf<M>::Trained>::type,
+            detail::Unless<std::is_same_v<detail::Owned<M>, detail::Owned<G>>,
+                           detail::GradientsMustHaveModelType<detail::Owned<M>, G>>> {};
 
   RuleMinimizer() = default;
-  explicit RuleMinimizer(const Config& settings) : config(settings) { Rule::check(config); }
+  explicit RuleMinimizer(const Config& settings) : config(settings) {
+    detail::check_rule(Require(Rule::name), rule_for(config));
+  }
 
   /// Takes one step, or throws and changes nothing.
   template <class M, class G, class BrokenRule = typename Flaw<M, G>::type>
-    requires NoneBroken<BrokenRule>
+    requires detail::NoneBroken<BrokenRule>
   void operator()(M&& model, const G& gradients) {
-    step<typename WeightsFlaw<T, typename TreeOf<M>::Trained>::Device>(ModelView::of(model),
-                                                                       ModelView::of(gradients));
+    using Device = typename detail::WeightsFlaw<T, typename detail::TreeOf<M>::Trained>::Device;
+    step<Device>(detail::ModelView::of(model), detail::ModelView::of(gradients));
   }
 
   [[nodiscard]] std::int64_t step_count() const { return steps_; }
 
-  /// May be changed between steps.
+  /// It shares the slots' memory, so while it lives the next step copies them.
+  [[nodiscard]] MinimizerState state() const {
+    MinimizerState state{steps_, {}};
+    for (const Array& slot : slots_) state.slots.emplace_back(data_type<C>, slot);
+    return state;
+  }
+
+  /// The next step checks the number and the sizes of the slots against its model.
+  void restore(const MinimizerState& state) {
+    Require(Rule::name).not_negative("step_count", static_cast<double>(state.step_count));
+    std::vector<Array> restored;
+    for (const AnyTensor& slot : state.slots) {
+      if (slot.dtype() != data_type<C>)
+        detail::fail<ValueError>("{}: a slot must be {}, not {}", Rule::name, data_type<C>,
+                                 slot.dtype());
+      restored.push_back(detail::Access::value(slot));
+    }
+    slots_ = std::move(restored);
+    steps_ = state.step_count;
+  }
+
+  // These may be changed between steps.
   Config config;
+  /// Scales the learning rate.
+  Schedule schedule;
+  /// Called in each step for each trainable field, to change a copy of `config` for that field.
+  std::function<void(const Field&, Config&)> per_field;
+  /// Whether a gradient that is held as some rows, as `gather` gives it, updates only those.
+  bool sparse_updates = true;
 
  private:
-  using C = Compute<T>;
+  using C = detail::Compute<T>;
+  using Array = detail::Array;
+  using Weights = detail::Weights;
   static constexpr std::size_t slots = Rule::slots;
+  static constexpr bool is_elementwise = !std::is_base_of_v<detail::OnWholeTensors, Rule>;
+
+  static Rule rule_for(const Config& settings) {
+    Rule rule{};
+    static_cast<Config&>(rule) = settings;
+    return rule;
+  }
 
   template <class Device>
-  void step(ModelView model, ModelView gradients);
+  void step(detail::ModelView model, detail::ModelView gradients);
+
+  /// The checked and scheduled rule of each trainable field, or one for all of them.
+  [[nodiscard]] detail::PoolVector<Rule> rules_for(detail::ModelView model) const {
+    const double factor = schedule(steps_);
+    const Require require(Rule::name);
+    require.not_negative("the schedule's factor", factor);
+    detail::PoolVector<Rule> rules;
+    const auto add = [&](const Config& settings) {
+      Rule& rule = rules.emplace_back(rule_for(settings));
+      require.not_negative("learning_rate", rule.learning_rate);
+      rule.learning_rate = static_cast<decltype(rule.learning_rate)>(rule.learning_rate * factor);
+      detail::check_rule(require, rule);
+    };
+    if (!per_field) {
+      add(config);
+      return rules;
+    }
+    model.each([&](const Field& field, const detail::Leaf& leaf) {
+      if (leaf.role != Role::trainable) return;
+      Config own = config;
+      per_field(field, own);
+      try {
+        add(own);
+      } catch (const ValueError& error) {
+        detail::fail<ValueError>("{}, for {}", error.what(), detail::describe(field));
+      }
+    });
+    return rules;
+  }
+
+  static const Rule& rule_at(const detail::PoolVector<Rule>& rules, std::size_t field) {
+    return rules[std::min(field, rules.size() - 1)];
+  }
 
   template <class Device>
-  static std::vector<Array> make_slots(const Weights& weights) {
-    std::vector<Array> made(slots * weights.entries.size());
-    for (std::size_t i = 0; i != made.size(); ++i) {
-      const Extents& extents = weights.entries[i / std::max<std::size_t>(slots, 1)].weight->extents;
-      made[i] = Value<C, Device>::filled(Rule::name, extents, {});
+  static std::vector<Array> make_slots(const Weights& weights,
+                                       const detail::PoolVector<Rule>& rules) {
+    using V = detail::Value<C, Device>;
+    std::vector<Array> made;
+    for (std::size_t field = 0; field < weights.entries.size(); ++field) {
+      const detail::Extents& extents = weights.entries[field].array->extents;
+      for (std::size_t slot = 0; slot != slots; ++slot) {
+        if constexpr (requires { rules[0].initial_slots(); }) {
+          made.push_back(V::filled(
+              Rule::name, extents,
+              static_cast<detail::Real<T>>(rule_at(rules, field).initial_slots().at(slot))));
+        } else {
+          made.push_back(V::lazy_zeros(extents));
+        }
+      }
     }
     return made;
   }
 
-  static void check_slots(const Weights& weights, const std::vector<Array>& state) {
-    if constexpr (slots > 0) {
-      if (state.size() != slots * weights.entries.size()) {
-        fail<ShapeError>("{}: the model has {} trainable tensors, but had {} in earlier steps",
-                         Rule::name, weights.entries.size(), state.size() / slots);
+  /// Throws only before it writes.
+  template <class Device>
+  void update_in_place(const Weights& weights, const detail::PoolVector<Rule>& rules,
+                       std::vector<Array>& state) const {
+    using Update = detail::Update<T, Device, slots>;
+    const auto formula_of = [&](const Rule& rule) {
+      if constexpr (requires { rule.at_step(steps_); }) {
+        return rule.at_step(steps_ + 1);
+      } else {
+        return rule;
       }
-      for (std::size_t i = 0; i < weights.entries.size(); ++i) {
-        weights.check_sizes_of(weights.entries[i], state[i * slots].extents,
-                               "in earlier steps had");
-      }
+    };
+    detail::PoolVector<decltype(formula_of(rules[0]))> formulas;
+    for (const Rule& rule : rules) formulas.push_back(formula_of(rule));
+    detail::PoolVector<const Array*> touched;
+    detail::PoolVector<Update> updates;
+    updates.reserve(weights.entries.size());
+    for (Array* slot = state.data(); const Weights::Entry& entry : weights.entries) {
+      typename Update::Targets targets{entry.array};
+      for (std::size_t i = 1; i <= slots; ++i) targets[i] = slot++;
+      updates.emplace_back(targets, entry.gradient, sparse_updates);
+      if (detail::observers == nullptr) continue;
+      touched.insert(touched.end(), targets.begin(), targets.end());
+      touched.push_back(&entry.gradient);
     }
+    const detail::Observation observation({Rule::name, touched});
+    for (std::size_t i = 0; i < updates.size(); ++i)
+      updates[i].apply(formulas[std::min(i, formulas.size() - 1)]);
+    observation.finish(detail::Arrays{});
   }
 
-  template <int>
-  using SlotType = C;
-
-  template <class Device, int... Slot>
-  void update(const Weights& weights, const Array* slot,
-              std::integer_sequence<int, Slot...> /*slots*/) const {
-    const auto result = Rule(config, steps_ + 1)(placeholder<C>(formula::Argument<0>{}),
-                                                 placeholder<C>(formula::Argument<1>{}),
-                                                 placeholder<C>(formula::Argument<2 + Slot>{})...);
-    const auto program = boost::hana::unpack(result.results, [](const auto&... each) {
-      return formula::Program<decltype(each.node)...>(each.node...);
-    });
-    using Update = Map<C, Pack<T, T, SlotType<Slot>...>, Pack<T, SlotType<Slot>...>,
-                       std::remove_const_t<decltype(program)>>;
+  template <class Device>
+  void update_aside(const Weights& weights, const detail::PoolVector<Rule>& rules,
+                    std::vector<Array>& state) const {
+    using V = detail::Value<T, Device>;
+    detail::PoolVector<detail::Value<C, Device>> next_slots;
+    for (const Array& slot : state) next_slots.push_back({slot});
+    detail::PoolVector<V> next;
     for (const Weights::Entry& entry : weights.entries) {
-      const Extents& extents = entry.weight->extents;
-      void* const outputs[] = {entry.weight->bytes(), slot[Slot].bytes()...};
-      const MapInput inputs[] = {{outputs[0], &extents},
-                                 {entry.gradient.bytes(), &extents},
-                                 {outputs[1 + Slot], &extents}...};
-      map(On<Device>{}, Update{program, extents, inputs, outputs});
-      slot += slots;
+      const std::size_t field = next.size();
+      next.push_back(detail::converted<T>(
+          rule_at(rules, field)
+              .next(steps_ + 1, detail::converted<C>(V{*entry.array}),
+                    detail::converted<C>(V{entry.gradient}), &next_slots[field * slots])));
     }
+    for (std::size_t i = 0; i < next.size(); ++i) *weights.entries[i].array = std::move(next[i]);
+    std::ranges::move(next_slots, state.begin());
   }
 
   std::int64_t steps_ = 0;
@@ -136,32 +266,23 @@ class RuleMinimizer {
 };
 
 // Outside the class, so that it is not inline and can be precompiled.
-template <class T, class Rule>
+template <Fractional T, UpdateRule Rule>
 template <class Device>
-void RuleMinimizer<T, Rule>::step(ModelView model, ModelView gradients) {
-  Rule::check(config);
-  Weights weights(Rule::name, model, gradients);
-  std::vector<Array> fresh = steps_ == 0 ? make_slots<Device>(weights) : std::vector<Array>();
-  std::vector<Array>& state = steps_ == 0 ? fresh : slots_;
-  check_slots(weights, state);
-  for (const Weights::Entry& entry : weights.entries) {
-    static_cast<void>(entry.gradient.bytes());
-    Value<T, Device>::unshare(*entry.weight);
+void RuleMinimizer<T, Rule>::step(detail::ModelView model, detail::ModelView gradients) {
+  const auto rules = rules_for(model);
+  const Weights weights(Rule::name, model, gradients);
+  const bool is_first = steps_ == 0 && slots_.empty();
+  std::vector<Array> fresh = is_first ? make_slots<Device>(weights, rules) : std::vector<Array>();
+  std::vector<Array>& state = is_first ? fresh : slots_;
+  weights.check_slots(state, slots);
+  if constexpr (is_elementwise) {
+    update_in_place<Device>(weights, rules, state);
+  } else {
+    update_aside<Device>(weights, rules, state);
   }
-  for (Array& slot : state) Value<C, Device>::unshare(slot);
-
-  PoolVector<const Array*> touched;
-  if (observers != nullptr) {
-    for (const auto& entry : weights.entries)
-      touched.insert(touched.end(), {entry.weight, &entry.gradient});
-    for (const Array& slot : state) touched.push_back(&slot);
-  }
-  const Observation observation({Rule::name, touched});
-
-  // Nothing below can fail.
-  update<Device>(weights, state.data(), std::make_integer_sequence<int, int{slots}>{});
-  if (steps_++ == 0) slots_ = std::move(fresh);
-  observation.finish(Arrays{});
+  if (is_first) slots_ = std::move(fresh);
+  ++steps_;
 }
 
-}  // namespace tfdsl::detail
+}  // namespace optim
+}  // namespace tfdsl

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <mutex>
+#include <span>
 
 #include "tfdsl/core/leaves.hpp"
 #include "tfdsl/core/tape.hpp"
+#include "tfdsl/optim/locks.hpp"
 
 namespace tfdsl::detail {
 
@@ -13,11 +14,9 @@ namespace tfdsl::detail {
 /// locks of the `Variable`s among them.
 class Weights {
  public:
-  struct Entry {
-    Array* weight;
+  struct Entry : Target {
     Array gradient;
     std::size_t position;
-    Cell* cell;
   };
 
   [[gnu::noinline]] Weights(const char* rule, ModelView model, ModelView gradients)
@@ -32,47 +31,43 @@ class Weights {
     for (std::size_t i = 0; i < leaves.size(); ++i) {
       if (leaves[i].role != Role::trainable) continue;
       Cell* cell = leaves[i].variable != nullptr ? leaves[i].variable->get() : nullptr;
-      entries.push_back({leaves[i].array, slopes[i].read(), i, cell});
+      entries.push_back({{leaves[i].array, cell}, slopes[i].read(), i});
     }
-    lock_each_once();
+    locks_ = Locks(entries, [&](std::size_t a, std::size_t b) {
+      fail<ValueError>("{}: {} and {} are the same; to tie weights, use one field twice", rule,
+                       model.describe(entries[a].position), model.describe(entries[b].position));
+    });
     for (const Entry& entry : entries) {
       check_sizes_of(entry, entry.gradient.extents, "its gradient has");
-      if (is_tracked(*entry.weight) || is_tracked(entry.gradient)) {
+      if (is_tracked(*entry.array) || is_tracked(entry.gradient)) {
         fail<ValueError>("{}: {} or its gradient is being differentiated", rule,
                          model.describe(entry.position));
       }
     }
   }
 
-  void check_sizes_of(const Entry& entry, const Extents& other, const char* whose) const {
-    if (entry.weight->extents == other) return;
-    fail<ShapeError>("{}: {} has sizes {}, but {} {}", rule_, model_.describe(entry.position),
-                     Sizes{entry.weight->extents}, whose, Sizes{other});
+  /// `slots` has `each` for each entry.
+  void check_slots(std::span<const Array> slots, std::size_t each) const {
+    if (slots.size() != each * entries.size()) {
+      fail<ShapeError>("{}: the model has {} trainable tensors, but had {} in earlier steps", rule_,
+                       entries.size(), slots.size() / std::max<std::size_t>(each, 1));
+    }
+    for (std::size_t i = 0; each > 0 && i < slots.size(); ++i)
+      check_sizes_of(entries[i / each], slots[i].extents, "in earlier steps had");
   }
 
   PoolVector<Entry> entries;
 
  private:
-  /// Locks in the order of addresses, so that two steps cannot deadlock.
-  void lock_each_once() {
-    PoolVector<const Entry*> sorted;
-    sorted.reserve(entries.size());
-    for (const Entry& entry : entries) {
-      const auto place = std::ranges::lower_bound(sorted, entry.weight, {}, &Entry::weight);
-      if (place != sorted.end() && (*place)->weight == entry.weight) {
-        fail<ValueError>("{}: {} and {} are the same; to tie weights, use one field twice", rule_,
-                         model_.describe((*place)->position), model_.describe(entry.position));
-      }
-      sorted.insert(place, &entry);
-    }
-    for (const Entry* entry : sorted) {
-      if (entry->cell != nullptr) locks_.emplace_back(entry->cell->mutex);
-    }
+  void check_sizes_of(const Entry& entry, const Extents& other, const char* whose) const {
+    if (entry.array->extents == other) return;
+    fail<ShapeError>("{}: {} has sizes {}, but {} {}", rule_, model_.describe(entry.position),
+                     Sizes{entry.array->extents}, whose, Sizes{other});
   }
 
   const char* rule_;
   ModelView model_;
-  PoolVector<std::unique_lock<std::recursive_mutex>> locks_;
+  Locks locks_;
 };
 
 }  // namespace tfdsl::detail

@@ -47,6 +47,8 @@ struct Deferred : Buffer {
   Index row_size = 0;
   PoolVector<Rows> rows;
   Shared<Buffer> (*make_dense)(const Deferred&) = nullptr;
+  /// Gives each row once, with the sum of its values. Null for plain zeros.
+  Rows (*merge)(const Deferred&) = nullptr;
   std::atomic<Buffer*> dense{nullptr};
 };
 
@@ -70,6 +72,29 @@ struct Array {
 
   [[nodiscard]] void* bytes() const { return data_of(buffer); }
   [[nodiscard]] bool is_deferred() const { return buffer && buffer->data == nullptr; }
+
+  [[nodiscard]] Deferred& deferred() const { return static_cast<Deferred&>(*buffer); }
+
+  /// Whether it is held as some positions of its first axis.
+  [[nodiscard]] bool is_rows() const {
+    return is_deferred() && deferred().merge != nullptr && extents.rank > 0 &&
+           deferred().row_size == extents.count(1, extents.rank);
+  }
+
+  [[nodiscard]] Deferred::Rows merged_rows() const { return deferred().merge(deferred()); }
+
+  /// A deferred tensor like this one, with other rows.
+  [[nodiscard]] Array with_rows(PoolVector<Deferred::Rows> rows) const {
+    Array other{make_pooled<Deferred, Buffer>(), {}, extents};
+    Deferred& made = other.deferred();
+    made.capacity = buffer->capacity;
+    made.dtype = buffer->dtype;
+    made.row_size = deferred().row_size;
+    made.make_dense = deferred().make_dense;
+    made.merge = deferred().merge;
+    made.rows = std::move(rows);
+    return other;
+  }
 
   /// Whether a write in place would be seen by no other tensor.
   [[nodiscard]] bool is_exclusive() const {

@@ -82,22 +82,22 @@ class Cursor {
     return std::min(wanted, layout_.extents.back() - position_[layout_.extents.rank - 1]);
   }
 
-  /// How many equally spaced runs of that length come next, among `wanted` elements.
-  [[nodiscard]] Index runs(Index wanted) const {
-    const int axis = layout_.extents.rank - 2;
-    const Index length = layout_.extents.back();
-    if (axis < 0 || position_[axis + 1] != 0 || wanted < 2 * length) return 1;
+  /// How many whole positions of `axis` come next, among `wanted` elements; 0 from within one.
+  [[nodiscard]] Index whole(int axis, Index wanted) const {
+    Index size = 1;
+    for (int later = axis + 1; later < layout_.extents.rank; ++later) {
+      if (position_[later] != 0) return 0;
+      size *= layout_.extents[later];
+    }
     const Index left = layout_.extents[axis] - position_[axis];
-    return left * length <= wanted ? left : wanted / length;
+    return left * size <= wanted ? left : wanted / size;
   }
 
-  /// Moves on by at most the current run, or by several whole ones.
-  void advance(Index count, Index whole_runs = 1) {
-    int axis = layout_.extents.rank - 1;
-    if (whole_runs > 1) {
-      position_[axis - 1] += whole_runs - 1;
-      offset_ += (whole_runs - 1) * layout_.strides[axis - 1];
-    }
+  /// Moves on by at most the current run.
+  void advance(Index count) { advance_along(layout_.extents.rank - 1, count); }
+
+  /// Moves on by whole positions of `axis`, at most to its end.
+  void advance_along(int axis, Index count) {
     position_[axis] += count;
     offset_ += count * layout_.strides[axis];
     for (; axis > 0 && position_[axis] == layout_.extents[axis]; --axis) {

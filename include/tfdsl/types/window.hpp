@@ -33,9 +33,10 @@ struct Padding {
   static const Padding same;
 
   constexpr Padding() = default;
-  template <std::same_as<int>... Sizes>
-    requires(sizeof...(Sizes) <= max_spatial_axes)
-  constexpr Padding(Sizes... sizes) : before(sizes...), after(sizes...) {}
+  constexpr Padding(int each) : before(each), after(before) {}
+  constexpr Padding(int height, int width) : before(height, width), after(before) {}
+  constexpr Padding(int depth, int height, int width)
+      : before(depth, height, width), after(before) {}
 
   static constexpr Padding uneven(PerAxis before, PerAxis after) {
     Padding padding;

@@ -61,20 +61,43 @@ template <class To, class From>
   }
 }
 
-/// Covers the next `count` elements of a view with matrices, in order:
+/// Whether the last two axes of a collapsed view hold too little to be copied as a matrix.
+inline bool has_small_planes(const Layout& view) {
+  return view.extents.rank > 2 &&
+         view.extents.count(view.extents.rank - 2, view.extents.rank) <= 128;
+}
+
+/// Covers the next `count` elements of a view with matrices:
 /// `visit(where it is in the view, where among consecutive elements, rows, columns)`.
 template <class T, class U, class Visit>
 void for_each_matrix(T* view, Cursor& cursor, Index count, U* flat, Visit visit) {
-  const Extents& strides = cursor.layout().strides;
-  const Index row_stride = strides[std::max(strides.rank - 2, 0)];
+  const auto& [extents, strides, offset] = cursor.layout();
+  const int last = extents.rank - 1;
+  const bool is_stacked = has_small_planes(cursor.layout());
   while (count > 0) {
-    const Index columns = cursor.run(count);
-    const Index rows = cursor.runs(count);
-    visit(Strided<T>{view + cursor.offset(), row_stride, strides.back()},
-          Strided<U>{flat, columns, 1}, rows, columns);
-    cursor.advance(columns, rows);
-    flat += rows * columns;
-    count -= rows * columns;
+    T* const corner = view + cursor.offset();
+    Index covered = cursor.run(count);
+    if (const Index planes = is_stacked ? std::min<Index>(cursor.whole(last - 2, count), 64) : 0;
+        planes > 0) {
+      // The same row of many planes is one matrix.
+      const Index area = extents[last - 1] * extents[last];
+      for (Index row = 0; row < extents[last - 1]; ++row) {
+        visit(Strided<T>{corner + row * strides[last - 1], strides[last - 2], strides[last]},
+              Strided<U>{flat + row * extents[last], area, 1}, planes, extents[last]);
+      }
+      cursor.advance_along(last - 2, planes);
+      covered = planes * area;
+    } else if (const Index rows = last > 0 ? cursor.whole(last - 1, count) : 0; rows > 0) {
+      visit(Strided<T>{corner, strides[last - 1], strides[last]}, Strided<U>{flat, covered, 1},
+            rows, covered);
+      cursor.advance_along(last - 1, rows);
+      covered *= rows;
+    } else {
+      visit(Strided<T>{corner, 0, strides[last]}, Strided<U>{flat, 0, 1}, 1, covered);
+      cursor.advance(covered);
+    }
+    flat += covered;
+    count -= covered;
   }
 }
 
@@ -142,7 +165,8 @@ void read_view(On<Cpu> /*device*/, const T* from, const Layout& view, T* to) {
   const Layout layout = collapse(view);
   for (int axis = 0; axis < layout.strides.rank - 1 && std::abs(layout.strides.back()) > 1;
        ++axis) {
-    if (layout.strides[axis] == 1) return cpu::read_transposed(from, layout, axis, to);
+    const bool is_near = axis == layout.strides.rank - 2 && cpu::has_small_planes(layout);
+    if (layout.strides[axis] == 1 && !is_near) return cpu::read_transposed(from, layout, axis, to);
   }
   cpu::parallel_for(count, 2 * cpu::parallel_grain, [&](Index begin, Index end) {
     Cursor cursor(layout, begin);

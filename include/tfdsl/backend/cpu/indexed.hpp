@@ -1,7 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
+#include <concepts>
 #include <cstdint>
+#include <type_traits>
+#include <utility>
 
 #include "tfdsl/backend/cpu/memory.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
@@ -23,33 +27,69 @@ inline void find_all(On<Cpu> /*device*/, const bool* mask, Index count, Index* p
   }
 }
 
+/// Lists the positions of `ids` by id, and within one id in order. `ends` gets the end of each of
+/// the `bound` ids' runs.
+inline void sort_by_id(On<Cpu> /*device*/, const Index* ids, Index count, Index bound,
+                       Index* positions, Index* ends) {
+  std::fill_n(ends, bound, 0);
+  for (Index i = 0; i < count; ++i) ++ends[ids[i]];
+  for (Index id = 0, begin = 0; id < bound; ++id) begin += std::exchange(ends[id], begin);
+  for (Index i = 0; i < count; ++i) positions[ends[ids[i]]++] = i;
+}
+
 /// `output[indices[i]] = first + i`; of equal indices, the last wins.
 inline void invert_indices(On<Cpu> /*device*/, const Index* indices, Index count, Index first,
                            Index* output) {
   for (Index i = 0; i < count; ++i) output[indices[i]] = first + i;
 }
 
-/// `output[i] = input[indices[i]]` in each table.
+/// Moves the distinct indices to the front, in order, and returns their count. `groups` gets the
+/// new position of each.
+template <std::same_as<Index> I>
+Index group_indices(On<Cpu> /*device*/, I* indices, Index count, I* groups) {
+  std::copy_n(indices, count, groups);
+  std::sort(indices, indices + count);
+  I* const end = std::unique(indices, indices + count);
+  for (Index i = 0; i < count; ++i) groups[i] = std::lower_bound(indices, end, groups[i]) - indices;
+  return end - indices;
+}
+
+/// `output[indices[i]] = input[i]`, for distinct indices.
 template <class T>
-void gather_rows(On<Cpu> /*device*/, const IndexedRows<T>& job) {
+void put_rows(On<Cpu> /*device*/, const IndexedRows<T>& job) {
   const Index size = job.row_size;
-  if (size == 0) return;
-  cpu::parallel_for(job.tables * job.count, 2 * cpu::grain_for(size), [&](Index begin, Index end) {
-    for (Index table = begin / job.count; begin < end; ++table) {
-      const T* __restrict from = job.input + table * job.table_rows * size;
-      T* __restrict to = job.output + begin * size;
-      const Index* indices = job.indices + (begin - table * job.count);
-      const Index count = std::min(end, (table + 1) * job.count) - begin;
-      if (size == 1) {
-        for (Index i = 0; i < count; ++i) to[i] = from[indices[i]];
-      } else {
-        for (Index i = 0; i < count; ++i) {
-          cpu::copy_run(from + indices[i] * size, to + i * size, size);
-        }
-      }
-      begin += count;
-    }
+  cpu::parallel_for(job.count, 2 * cpu::grain_for(size), [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i)
+      cpu::copy_run(job.input + i * size, job.output + job.indices[i] * size, size);
   });
+}
+
+/// `output[i] = input[indices[i]]` in each table. Says whether every index that it met was in
+/// range.
+template <class T, class I>
+bool gather_rows(On<Cpu> /*device*/, const IndexedRows<T, I>& job) {
+  if (job.row_size == 0) return true;
+  std::atomic<bool> in_range{true};
+  cpu::parallel_for(
+      job.tables * job.count, 2 * cpu::grain_for(job.row_size), [&](Index begin, Index end) {
+        const auto copy_rows = [&, job](auto size) {
+          const T* table = job.input + begin / job.count * job.table_rows * size;
+          for (Index i = begin, next = begin % job.count; i < end; ++i) {
+            const auto row = static_cast<std::uint64_t>(+job.indices[next]);
+            if (row >= static_cast<std::uint64_t>(job.table_rows)) return in_range.store(false);
+            if constexpr (std::is_same_v<decltype(size), Index>) {
+              cpu::copy_run(table + static_cast<Index>(row) * size, job.output + i * size, size);
+            } else {
+              job.output[i] = table[row];
+            }
+            if (++next < job.count) continue;
+            next = 0;
+            table += job.table_rows * size;
+          }
+        };
+        job.row_size == 1 ? copy_rows(1) : copy_rows(job.row_size);
+      });
+  return in_range;
 }
 
 /// `output[indices[i]] += input[i]`, in the order of `i`: threads divide the tables and columns.

@@ -102,6 +102,55 @@ template <class Function, class T>
   if (whole < width) store_first(to + whole, tail, width - whole);
 }
 
+/// As `fold_columns` for each of `count` consecutive matrices that are narrower than a packet.
+template <class Function, class T>
+[[gnu::flatten]] void fold_narrow(const T* from, Index count, Index length, Index width, T* to,
+                                  T identity) {
+  // Whole packets are read and written, and their spare lanes are the next matrix's to mend.
+  for (; count * width >= width + lane_count<T> && length > 0; --count, to += width) {
+    Lanes<T> total = splat(identity);
+    for (Index row = 0; row < length; ++row, from += width)
+      total = apply_function<T, Function>(total, load(from));
+    store(to, total);
+  }
+  for (; count > 0; --count, from += length * width, to += width)
+    fold_columns<Function>(from, length, width, width, to, identity);
+}
+
+/// Whether `x` takes the place of `best`. It has no branch, so short lines cost no misprediction.
+template <class Beats, class C>
+bool replaces(C x, C best) {
+  const int is_number = formula::Equal::scalar(x, x);
+  return ((int{apply_function<C, Beats>(x, best)} | (is_number ^ 1)) &
+          int{formula::Equal::scalar(best, best)}) != 0;
+}
+
+/// Searches the lines from `first` side by side, so that strided ones share their cache lines.
+template <class Beats, class T>
+void search_lines(const Fold<T, Index>& job, Index first, Index count) {
+  constexpr Index at_once = 128;
+  Index column = first % job.inner;
+  const T* block = job.input + first / job.inner * job.length * job.inner;
+  for (Index* winners = job.output + first; count > 0; count -= at_once, winners += at_once) {
+    const Index lines = std::min(at_once, count);
+    const T* line[at_once];
+    for (Index i = 0; i < lines; ++i) {
+      line[i] = block + column;
+      winners[i] = 0;
+      if (++column < job.inner) continue;
+      column = 0;
+      block += job.length * job.inner;
+    }
+    for (Index k = 1; k < job.length; ++k) {
+      for (Index i = 0; i < lines; ++i) {
+        const Index wins =
+            replaces<Beats, Compute<T>>(line[i][k * job.inner], line[i][winners[i] * job.inner]);
+        winners[i] += wins * (k - winners[i]);
+      }
+    }
+  }
+}
+
 }  // namespace cpu::inline TFDSL_INSTRUCTION_SET
 
 /// A long axis is folded in pieces of a fixed length, and then the pieces are. That keeps rounding
@@ -133,6 +182,11 @@ void reduce(On<Cpu> device, const Fold<T>& job, T identity) {
       return cpu::fold_rows<Function>(job.input + begin * job.length, end - begin, job.length,
                                       output + begin, identity);
     }
+    if (job.inner < cpu::lane_count<T> && pieces == 1) {
+      return cpu::fold_narrow<Function>(job.input + begin * job.length * job.inner, end - begin,
+                                        job.length, job.inner, output + begin * job.inner,
+                                        identity);
+    }
     for (Index task = begin; task < end; ++task) {
       if (pieces * strips == 1) {
         fold_part(task, 0, 0);
@@ -150,18 +204,17 @@ void reduce(On<Cpu> device, const Fold<T>& job, T identity) {
 template <class Beats, class T>
 void arg_reduce(On<Cpu> /*device*/, const Fold<T, Index>& job) {
   using C = Compute<T>;
-  const auto is_no_number = [](C x) { return !formula::Equal::scalar(x, x); };
   cpu::parallel_for(job.outer * job.inner, cpu::grain_for(job.length), [&](Index begin, Index end) {
+    if (job.inner > 1 || job.length < 32) return cpu::search_lines<Beats>(job, begin, end - begin);
     for (Index i = begin; i < end; ++i) {
-      const T* line = job.input + i / job.inner * job.length * job.inner + i % job.inner;
+      const T* line = job.input + i * job.length;
       Index winner = 0;
       C best = line[0];
-      for (Index k = 1; k < job.length && !is_no_number(best); ++k) {
-        const C x = line[k * job.inner];
-        if (cpu::apply_function<C, Beats>(x, best) || is_no_number(x)) {
-          winner = k;
-          best = x;
-        }
+      for (Index k = 1; k < job.length; ++k) {
+        if (!cpu::replaces<Beats, C>(line[k], best)) [[likely]]
+          continue;
+        winner = k;
+        best = line[k];
       }
       job.output[i] = winner;
     }

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+
+#include "tfdsl/optim/adam.hpp"
+
+namespace tfdsl {
+namespace optim {
+
+template <OneOfAdamDataTypes T>
+  requires Fractional<T>
+struct AdamWConfig {
+  detail::Real<T> learning_rate = detail::setting<T>(0.001);
+  detail::Real<T> beta1 = detail::setting<T>(0.9);
+  detail::Real<T> beta2 = detail::setting<T>(0.999);
+  detail::Real<T> epsilon = detail::setting<T>(1e-8);
+  detail::Real<T> weight_decay = detail::setting<T>(0.01);
+  EpsilonPlacement epsilon_placement = EpsilonPlacement::pytorch;
+};
+
+}  // namespace optim
+
+namespace detail {
+
+template <class T>
+struct AdamWRule : optim::AdamWConfig<T> {
+  using Config = optim::AdamWConfig<T>;
+  using Config::learning_rate, Config::weight_decay;
+  static constexpr const char* name = "AdamW";
+  static constexpr int slots = 2;
+
+  void check(const optim::Require& require) const {
+    check_adam(require, *this);
+    require.not_negative("weight_decay", weight_decay);
+  }
+
+  [[nodiscard]] AdamStep<T> at_step(std::int64_t step) const {
+    AdamStep<T> formula(*this, step);
+    formula.kept = 1 - learning_rate * weight_decay;
+    return formula;
+  }
+};
+
+}  // namespace detail
+
+namespace optim {
+
+/// AdamW (Loshchilov and Hutter, 2019), with PyTorch's defaults and epsilon: `Adam`, and also
+///
+///     weight -= learning_rate weight_decay weight
+template <OneOfAdamDataTypes T>
+  requires Fractional<T>
+struct AdamW : RuleMinimizer<T, detail::AdamWRule<T>> {
+  using AdamW::RuleMinimizer::RuleMinimizer;
+};
+
+}  // namespace optim
+}  // namespace tfdsl

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+
+#include "tfdsl/ops/arithmetic.hpp"
+#include "tfdsl/ops/math.hpp"
+#include "tfdsl/optim/apply.hpp"
+
+namespace tfdsl {
+namespace optim {
+
+template <OneOf<FloatTypes> T>
+struct AddSignConfig {
+  detail::Real<T> learning_rate = detail::setting<T>(0.1);
+  detail::Real<T> beta = detail::setting<T>(0.9);
+  detail::Real<T> alpha = 1;
+  /// How much the agreement counts at each step.
+  Schedule sign_decay = {};
+};
+
+}  // namespace optim
+
+namespace detail {
+
+template <class T>
+struct AddSignRule : optim::AddSignConfig<T> {
+  using Config = optim::AddSignConfig<T>;
+  using Config::learning_rate, Config::beta, Config::alpha, Config::sign_decay;
+  static constexpr const char* name = "AddSign";
+  static constexpr int slots = 1;
+
+  void check(const optim::Require& require) const {
+    require.decay_rate("beta", beta);
+    require.not_negative("alpha", alpha);
+  }
+
+  [[nodiscard]] auto at_step(std::int64_t step) const {
+    return with_decay(optim::Require(name), sign_decay(step - 1));
+  }
+
+  [[nodiscard]] auto with_decay(const optim::Require& require, double given) const {
+    require.not_negative("sign_decay", given);
+    return [*this, decay = setting<T>(given)](auto weight, auto grad, auto m) {
+      const auto next_m = beta * m + (1 - beta) * grad;
+      const auto agreement = sign(grad) * sign(next_m);
+      return outputs(weight - learning_rate * (alpha + decay * agreement) * grad, next_m);
+    };
+  }
+};
+
+struct AddSignKernel : Signature<FloatTypes, 1, 4> {
+  template <class T, class R>
+  static auto formula(const optim::Require& require, R lr, R alpha, R sign_decay, R beta,
+                      ApplyOptions /*options*/) {
+    return checked_rule<AddSignRule<T>>(require, lr, beta, alpha).with_decay(require, sign_decay);
+  }
+};
+
+}  // namespace detail
+
+namespace optim {
+
+/// AddSign (Bello, Zoph, Vasudevan and Le, 2017): longer steps where the gradient agrees with its
+/// mean.
+///
+///     m = beta m + (1 - beta) g
+///     weight -= learning_rate (alpha + sign_decay sign(g) sign(m)) g
+template <OneOf<FloatTypes> T>
+struct AddSign : RuleMinimizer<T, detail::AddSignRule<T>> {
+  using AddSign::RuleMinimizer::RuleMinimizer;
+};
+
+}  // namespace optim
+
+/// (var, m, lr, alpha, sign_decay, beta, grad)
+inline constexpr detail::Apply<detail::AddSignKernel, Tensor> apply_add_sign{"apply_add_sign"};
+inline constexpr detail::Apply<detail::AddSignKernel, Variable> resource_apply_add_sign{
+    "resource_apply_add_sign"};
+inline constexpr detail::SparseApply<detail::AddSignKernel> sparse_apply_add_sign{
+    "sparse_apply_add_sign"};
+
+}  // namespace tfdsl

@@ -1,0 +1,162 @@
+#pragma once
+
+// Measuring and changing a model's gradients before a step. Only trainable fields count, and a
+// gradient that is held as some rows stays so.
+
+#include <cmath>
+#include <type_traits>
+
+#include "tfdsl/autodiff/grad.hpp"
+#include "tfdsl/core/elementwise.hpp"
+#include "tfdsl/core/leaves.hpp"
+#include "tfdsl/ops/math.hpp"
+#include "tfdsl/optim/settings.hpp"
+
+namespace tfdsl {
+namespace detail {
+
+template <class T>
+formula::Number<Compute<T>> number_in(double value) {
+  return {setting<T>(value)};
+}
+
+template <class T, class Device>
+Value<T, Device> scaled(const char* op, const Value<T, Device>& x, double factor) {
+  return mapped<formula::Multiply>(op, x, number_in<T>(factor));
+}
+
+/// `a * p + b * q`.
+template <class T, class Device>
+Value<T, Device> blended(const char* op, const Value<T, Device>& a, double p,
+                         const Value<T, Device>& b, double q) {
+  const auto rule = [](auto x, auto of_x, auto y, auto of_y) { return x * of_x + y * of_y; };
+  return map_values<T, Device>(op, rule, a, number_in<T>(p), b, number_in<T>(q));
+}
+
+template <class C, class T, class Device>
+double sum_of_squares(const Value<T, Device>& x) {
+  using Function = ForComplex<C, formula::SquaredDistance, formula::SquaredDifference>;
+  const auto squares = mapped<Function>("norm", converted<C>(x), number_in<C>(0));
+  return std::real(*fold<formula::Add>(squares, axis_bit(x.extents.rank) - 1, {}, {}).data());
+}
+
+/// Squares that overflow a float are summed again in double.
+template <class T, class Device>
+double norm_of(const Value<T, Device>& x) {
+  const double total = sum_of_squares<Compute<T>>(x);
+  return std::sqrt(
+      std::isinf(total) ? sum_of_squares<ForComplex<T, std::complex<double>, double>>(x) : total);
+}
+
+/// `f(gradient)`, for an elementwise `f` that keeps zeros; of rows, only those are passed to it.
+template <class V, class F>
+V map_stored(const V& gradient, const F& f) {
+  if (gradient.is_deferred() && gradient.deferred().rows.empty()) return gradient;
+  if (!gradient.is_rows()) return f(gradient);
+  Deferred::Rows rows = gradient.merged_rows();
+  rows.values = f(V{{rows.values, {}, gradient.extents.with(0, rows.count)}}).buffer;
+  return {gradient.with_rows({std::move(rows)})};
+}
+
+/// `f(values...)` for the trainable fields, of which none may be tracked.
+template <class F, class... Ms>
+void for_each_trained(const char* op, const F& f, Ms&... models) {
+  const auto visit = [&]<class X>(const Field& field, X& first, auto&... others) {
+    if constexpr (GradientCompatible<typename X::value_type>) {
+      if (field.role() != Role::trainable) return;
+      check_untracked(op, Access::value(first));
+      (check_untracked(op, Access::value(others)), ...);
+      (check_same_sizes(op, Access::value(first).extents, Access::value(others).extents), ...);
+      f(Access::value(first), Access::value(others)...);
+    }
+  };
+  for_each_field(visit, models...);
+}
+
+template <class G, class F>
+Owned<G> map_gradients(const char* op, const G& gradients, const F& f) {
+  Owned<G> result = independent_copy(gradients);
+  for_each_trained(op, [&](auto& gradient) { gradient = map_stored(gradient, f); }, result);
+  return result;
+}
+
+template <class G, class F>
+void read_gradients(const char* op, const G& gradients, const F& f) {
+  const auto read = [&](const auto& values) {
+    f(values);
+    return values;
+  };
+  for_each_trained(op, [&](const auto& gradient) { map_stored(gradient, read); }, gradients);
+}
+
+}  // namespace detail
+
+namespace optim {
+
+/// The root of the sum of the squares of all the gradients.
+template <Differentiable G>
+double global_norm(const G& gradients) {
+  double norm = 0;
+  const auto add = [&](const auto& values) {
+    const double own = detail::norm_of(values);
+    norm = std::isnan(norm + own) ? norm + own : std::hypot(norm, own);
+  };
+  detail::read_gradients("global_norm", gradients, add);
+  return norm;
+}
+
+template <Differentiable G>
+bool all_finite(const G& gradients) {
+  using namespace detail;
+  bool holds = true;
+  read_gradients("all_finite", gradients, [&](const auto& values) {
+    holds = holds && *fold<formula::And>(mapped<formula::IsFinite>("all_finite", values),
+                                         axis_bit(values.extents.rank) - 1, true, {})
+                          .data();
+  });
+  return holds;
+}
+
+/// Scaled down, if need be, to a `global_norm` of `limit`. Gradients that are not finite stay as
+/// they are.
+template <Differentiable G>
+Gradients<G> clip_by_global_norm(const G& gradients, double limit) {
+  constexpr const char* name = "clip_by_global_norm";
+  Require(name).positive("limit", limit);
+  const double norm = global_norm(gradients);
+  if (norm <= limit || !std::isfinite(norm)) return detail::independent_copy(gradients);
+  return detail::map_gradients(name, gradients, [&](const auto& values) {
+    return detail::scaled(name, values, limit / norm);
+  });
+}
+
+/// With each element, or each part of a complex one, within [-limit, limit]. NaN stays.
+template <Differentiable G>
+Gradients<G> clip_by_value(const G& gradients, double limit) {
+  using namespace detail;
+  constexpr const char* name = "clip_by_value";
+  Require(name).positive("limit", limit);
+  return map_gradients(name, gradients, [&]<class T, class Device>(const Value<T, Device>& values) {
+    auto high = number_in<T>(limit);
+    if constexpr (is_complex<T>) high.value.imag(high.value.real());
+    return mapped<ForComplex<T, formula::ClipParts, formula::Clip>>(
+        name, values, decltype(high){-high.value}, high);
+  });
+}
+
+/// `gradient + rate * weight`, as if `rate * weight^2 / 2` were in the loss. That is dense, and is
+/// PyTorch's `weight_decay` for all but `AdamW`.
+template <Differentiable M>
+Gradients<M> with_weight_decay(const Gradients<M>& gradients, const M& model, double rate) {
+  constexpr const char* name = "with_weight_decay";
+  Require(name).not_negative("rate", rate);
+  Gradients<M> result = detail::independent_copy(gradients);
+  const auto add = [&](auto& gradient, const auto& weight) {
+    gradient = detail::blended(name, gradient, 1, weight, rate);
+  };
+  detail::for_each_trained(name, add, result, model);
+  return result;
+}
+
+}  // namespace optim
+}  // namespace tfdsl

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+
+#include "tfdsl/optim/adamw.hpp"
+#include "tfdsl/optim/gradients.hpp"
+
+namespace tfdsl {
+namespace optim {
+
+template <OneOf<FloatTypes> T>
+struct LambConfig {
+  detail::Real<T> learning_rate = detail::setting<T>(0.001);
+  detail::Real<T> beta1 = detail::setting<T>(0.9);
+  detail::Real<T> beta2 = detail::setting<T>(0.999);
+  detail::Real<T> epsilon = detail::setting<T>(1e-6);
+  detail::Real<T> weight_decay = 0;
+};
+
+}  // namespace optim
+
+namespace detail {
+
+template <class T>
+struct LambRule : optim::LambConfig<T>, OnWholeTensors {
+  using Config = optim::LambConfig<T>;
+  using Config::learning_rate, Config::epsilon, Config::beta1, Config::beta2, Config::weight_decay;
+  static constexpr const char* name = "Lamb";
+  static constexpr int slots = 2;
+
+  void check(const optim::Require& require) const {
+    check_adam(require, *this);
+    require.not_negative("weight_decay", weight_decay);
+  }
+
+  template <class V>
+  V next(std::int64_t step, const V& weight, const V& grad, V* moments) const {
+    using C = typename V::Element;
+    // From a weight of zero and at a rate of 1, Adam's step is the opposite of its direction.
+    const AdamStep<C> adam(optim::AdamWConfig<C>{1, beta1, beta2, epsilon}, step);
+    const V direction =
+        blended(name, weight, weight_decay,
+                updated_aside<2>(adam, V::filled(name, weight.extents, 0), grad, moments), -1);
+    const double length = norm_of(direction);
+    const double size = norm_of(weight);
+    return blended(name, weight, 1, direction,
+                   -learning_rate * (length > 0 && size > 0 ? size / length : 1));
+  }
+};
+
+}  // namespace detail
+
+namespace optim {
+
+/// LAMB (You and others, 2020), as Optax has it. With `u` for `AdamW`'s step at a rate of 1, each
+/// tensor moves by `learning_rate |weight| / |u| * u`, or by `learning_rate u` if either norm is 0.
+template <OneOf<FloatTypes> T>
+struct Lamb : RuleMinimizer<T, detail::LambRule<T>> {
+  using Lamb::RuleMinimizer::RuleMinimizer;
+};
+
+}  // namespace optim
+}  // namespace tfdsl

@@ -1,0 +1,255 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <functional>
+#include <limits>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tfdsl/optim/gradients.hpp"
+#include "tfdsl/optim/line_search.hpp"
+#include "tfdsl/optim/minimize.hpp"
+#include "tfdsl/optim/weights.hpp"
+
+namespace tfdsl {
+namespace optim {
+
+struct LbfgsConfig {
+  int max_iterations = 500;
+  /// It has converged when no element of the gradient is larger.
+  double gradient_tolerance = 1e-8;
+  /// Or when an iteration lowers the loss by no more than this share of it, or the next would
+  /// gain less than its rounding.
+  double loss_tolerance = 1e-12;
+  /// How many past steps shape the next.
+  int history = 10;
+  /// The most calls of the loss in one search along a line.
+  int max_line_evaluations = 40;
+  /// As for `minimize_with`.
+  bool allow_unused = false;
+};
+
+enum class StopReason {
+  gradient_small,
+  loss_settled,
+  max_iterations,
+  /// No step along the steepest descent gave a lower, finite loss: it is at a kink, an edge of its
+  /// domain, or a floor of noise.
+  no_lower_loss,
+  /// The loss or its gradient was not finite at the start.
+  not_finite,
+};
+
+constexpr std::string_view describe(StopReason reason) {
+  constexpr std::string_view texts[] = {"the gradient is small", "the loss has settled",
+                                        "it ran out of iterations", "no step lowers the loss",
+                                        "the first loss or gradient is not finite"};
+  return texts[static_cast<std::size_t>(reason)];
+}
+
+struct LbfgsResult {
+  StopReason reason = StopReason::max_iterations;
+  /// At the weights that the model is left with.
+  double loss = 0;
+  int iterations = 0;
+  int evaluations = 0;
+
+  [[nodiscard]] bool converged() const {
+    return reason == StopReason::gradient_small || reason == StopReason::loss_settled;
+  }
+};
+
+}  // namespace optim
+
+namespace detail {
+
+/// On all the weights as one `Vector` of doubles.
+template <class Vector>
+class Lbfgs {
+ public:
+  struct Point {
+    Vector weights;
+    Vector gradient;
+    double loss = 0;
+    /// The relative precision of the loss.
+    double epsilon = 0;
+  };
+  /// Fills in all but the weights.
+  using Evaluate = std::function<void(Point&)>;
+
+  Lbfgs(const optim::LbfgsConfig& config, Evaluate evaluate)
+      : config_(config), evaluate_(std::move(evaluate)) {
+    const optim::Require require("lbfgs");
+    require.not_negative("max_iterations", config.max_iterations);
+    require.not_negative("gradient_tolerance", config.gradient_tolerance);
+    require.not_negative("loss_tolerance", config.loss_tolerance);
+    require.positive("history", config.history);
+    require.positive("max_line_evaluations", config.max_line_evaluations);
+  }
+
+  optim::LbfgsResult minimize(Point& point) {
+    result_.reason = descend(point);
+    result_.loss = point.loss;
+    return result_;
+  }
+
+ private:
+  using enum optim::StopReason;
+
+  struct Memory {
+    Vector step;
+    Vector change;
+    double curvature;
+  };
+
+  void evaluate(Point& point) {
+    ++result_.evaluations;
+    evaluate_(point);
+  }
+
+  optim::StopReason descend(Point& point) {
+    evaluate(point);
+    if (!std::isfinite(point.loss) || !point.gradient.allFinite()) return not_finite;
+    for (;;) {
+      if ((point.gradient.array().abs() <= config_.gradient_tolerance).all()) return gradient_small;
+      if (result_.iterations == config_.max_iterations) return max_iterations;
+      Point next;
+      const Vector direction = -times_inverse_hessian(point.gradient);
+      if (!step_along(direction, point, next)) {
+        if (memories_.empty()) return no_lower_loss;
+        const double promised = -point.gradient.dot(direction);
+        if (promised <= 100 * point.epsilon * std::abs(point.loss)) return loss_settled;
+        memories_.clear();
+        continue;
+      }
+      remember(next.weights - point.weights, next.gradient - point.gradient);
+      const double gain = point.loss - next.loss;
+      point = std::move(next);
+      ++result_.iterations;
+      if (gain <= config_.loss_tolerance * std::abs(point.loss)) return loss_settled;
+    }
+  }
+
+  bool step_along(const Vector& direction, const Point& point, Point& next) {
+    const LinePoint start{0, point.loss, point.gradient.dot(direction)};
+    Point trial;
+    const auto probe = [&](double distance) {
+      trial.weights = point.weights + distance * direction;
+      evaluate(trial);
+      return LinePoint{distance, trial.loss, trial.gradient.dot(direction)};
+    };
+    return start.slope < 0 &&
+           search_line(start, 1, config_.max_line_evaluations, probe, [&] { next = trial; });
+  }
+
+  /// The two-loop recursion. With no memory, the result has length 1.
+  [[nodiscard]] Vector times_inverse_hessian(Vector v) const {
+    if (memories_.empty()) return v.stableNormalized();
+    std::vector<double> shares(memories_.size());
+    for (std::size_t i = memories_.size(); i-- > 0;) {
+      shares[i] = memories_[i].step.dot(v) / memories_[i].curvature;
+      v -= shares[i] * memories_[i].change;
+    }
+    v *= memories_.back().curvature / memories_.back().change.squaredNorm();
+    for (std::size_t i = 0; i < memories_.size(); ++i) {
+      v += (shares[i] - memories_[i].change.dot(v) / memories_[i].curvature) * memories_[i].step;
+    }
+    return v;
+  }
+
+  void remember(Vector step, Vector change) {
+    const double curvature = step.dot(change);
+    if (!(curvature > 0)) return;
+    if (std::cmp_equal(memories_.size(), config_.history)) memories_.erase(memories_.begin());
+    memories_.push_back({std::move(step), std::move(change), curvature});
+  }
+
+  optim::LbfgsConfig config_;
+  Evaluate evaluate_;
+  std::vector<Memory> memories_;
+  optim::LbfgsResult result_;
+};
+
+/// The trainable tensors of a model, end to end.
+template <class Vector, class M>
+Vector flat_weights(const M& model) {
+  std::vector<double> all;
+  for_each_trained(
+      "lbfgs",
+      [&](const auto& value) {
+        const auto wide = converted<double>(value);
+        all.insert(all.end(), wide.data(), wide.data() + wide.extents.count());
+      },
+      model);
+  return Eigen::Map<const Vector>(all.data(), std::ssize(all));
+}
+
+template <class M>
+Owned<M> with_weights(const M& model, const double* next) {
+  Owned<M> copy = independent_copy(model);
+  for_each_trained(
+      "lbfgs",
+      [&]<class T>(Value<T, Cpu>& value) {
+        const auto wide = Value<double, Cpu>::make("lbfgs", value.extents);
+        std::copy_n(std::exchange(next, next + wide.extents.count()), wide.extents.count(),
+                    wide.writable());
+        value = converted<T>(wide);
+      },
+      copy);
+  return copy;
+}
+
+template <class Values>
+inline constexpr bool are_float_or_double = false;
+template <class... Ts>
+inline constexpr bool are_float_or_double<Pack<Value<Ts, Cpu>...>> =
+    (std::is_floating_point_v<Ts> && ...);
+
+template <class M>
+inline constexpr bool has_float_or_double_weights =
+    are_float_or_double<typename TreeOf<M>::Trained>;
+
+}  // namespace detail
+
+namespace optim {
+
+template <class M>
+concept WeightsAreFloatOrDouble = detail::has_float_or_double_weights<M>;
+
+/// L-BFGS (Liu and Nocedal, 1989), for a smooth loss that gives the same result each time. It calls
+/// `loss` as `grad` does, backs off from where that is not finite, and leaves the model at the
+/// lowest point that it accepted. If anything throws, the model is unchanged.
+template <class F, Differentiable M>
+  requires WeightsAreFloatOrDouble<M> && detail::is_writable<M>
+auto lbfgs(F&& loss, M&& model, const LbfgsConfig& config = {})
+    -> detail::IfScalar<decltype(detail::try_loss<M>(loss, 0)), LbfgsResult> {
+  using namespace detail;
+  using Vector = Eigen::Matrix<FirstNonVoid<double, M>, Eigen::Dynamic, 1>;
+  const Owned<M> start = independent_copy(model);
+  const StateGuard state(model);
+  Lbfgs<Vector> solver(config, [&](auto& point) {
+    Owned<M> copy = with_weights(start, point.weights.data());
+    Differentiation pass(ModelView::of(copy));
+    const auto value = call_loss<M>(loss, copy);
+    pass.backward(loss_in(value), [](std::size_t, DataType, const Array&) {});
+    if (!config.allow_unused) pass.check_all_reached("lbfgs");
+    pass.become_gradients();
+    point.loss = *converted<double>(loss_in(value)).data();
+    point.epsilon = std::numeric_limits<
+        Real<typename std::remove_cvref_t<decltype(loss_in(value))>::Element>>::epsilon();
+    point.gradient = flat_weights<Vector>(copy);
+  });
+  typename Lbfgs<Vector>::Point point{flat_weights<Vector>(start), {}};
+  const LbfgsResult result = solver.minimize(point);
+  const Owned<M> best = with_weights(start, point.weights.data());
+  Weights weights("lbfgs", ModelView::of(model), ModelView::of(best));
+  for (Weights::Entry& entry : weights.entries) *entry.array = std::move(entry.gradient);
+  return result;
+}
+
+}  // namespace optim
+}  // namespace tfdsl

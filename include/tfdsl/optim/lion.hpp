@@ -1,0 +1,56 @@
+#pragma once
+
+#include "tfdsl/ops/arithmetic.hpp"
+#include "tfdsl/ops/math.hpp"
+#include "tfdsl/optim/rule_minimizer.hpp"
+
+namespace tfdsl {
+namespace optim {
+
+template <OneOf<FloatTypes> T>
+struct LionConfig {
+  detail::Real<T> learning_rate = detail::setting<T>(1e-4);
+  detail::Real<T> beta1 = detail::setting<T>(0.9);
+  detail::Real<T> beta2 = detail::setting<T>(0.99);
+  detail::Real<T> weight_decay = 0;
+};
+
+}  // namespace optim
+
+namespace detail {
+
+template <class T>
+struct LionRule : optim::LionConfig<T> {
+  using Config = optim::LionConfig<T>;
+  using Config::learning_rate, Config::beta1, Config::beta2, Config::weight_decay;
+  static constexpr const char* name = "Lion";
+  static constexpr int slots = 1;
+
+  void check(const optim::Require& require) const {
+    require.decay_rate("beta1", beta1);
+    require.decay_rate("beta2", beta2);
+    require.not_negative("weight_decay", weight_decay);
+  }
+
+  auto operator()(auto weight, auto grad, auto m) const {
+    const auto direction = sign(beta1 * m + (1 - beta1) * grad);
+    return outputs(weight - learning_rate * (direction + weight_decay * weight),
+                   beta2 * m + (1 - beta2) * grad);
+  }
+};
+
+}  // namespace detail
+
+namespace optim {
+
+/// Lion (Chen and others, 2023). Optax's weight decay is 0.001 by default.
+///
+///     weight -= learning_rate (sign(beta1 m + (1 - beta1) g) + weight_decay weight)
+///     m = beta2 m + (1 - beta2) g
+template <OneOf<FloatTypes> T>
+struct Lion : RuleMinimizer<T, detail::LionRule<T>> {
+  using Lion::RuleMinimizer::RuleMinimizer;
+};
+
+}  // namespace optim
+}  // namespace tfdsl

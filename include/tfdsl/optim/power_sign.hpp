@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+
+#include "tfdsl/ops/arithmetic.hpp"
+#include "tfdsl/ops/math.hpp"
+#include "tfdsl/optim/apply.hpp"
+
+namespace tfdsl {
+namespace optim {
+
+template <OneOf<FloatTypes> T>
+struct PowerSignConfig {
+  detail::Real<T> learning_rate = detail::setting<T>(0.1);
+  detail::Real<T> beta = detail::setting<T>(0.9);
+  detail::Real<T> logbase = 1;
+  /// How much the agreement counts at each step.
+  Schedule sign_decay = {};
+};
+
+}  // namespace optim
+
+namespace detail {
+
+template <class T>
+struct PowerSignRule : optim::PowerSignConfig<T> {
+  using Config = optim::PowerSignConfig<T>;
+  using Config::learning_rate, Config::beta, Config::logbase, Config::sign_decay;
+  static constexpr const char* name = "PowerSign";
+  static constexpr int slots = 1;
+
+  void check(const optim::Require& require) const {
+    require.decay_rate("beta", beta);
+    require.finite("logbase", logbase);
+  }
+
+  [[nodiscard]] auto at_step(std::int64_t step) const {
+    return with_decay(optim::Require(name), sign_decay(step - 1));
+  }
+
+  [[nodiscard]] auto with_decay(const optim::Require& require, double given) const {
+    require.not_negative("sign_decay", given);
+    return [*this, decay = setting<T>(given)](auto weight, auto grad, auto m) {
+      const auto next_m = beta * m + (1 - beta) * grad;
+      const auto agreement = sign(grad) * sign(next_m);
+      return outputs(weight - learning_rate * exp(logbase * decay * agreement) * grad, next_m);
+    };
+  }
+};
+
+struct PowerSignKernel : Signature<FloatTypes, 1, 4> {
+  template <class T, class R>
+  static auto formula(const optim::Require& require, R lr, R logbase, R sign_decay, R beta,
+                      ApplyOptions /*options*/) {
+    return checked_rule<PowerSignRule<T>>(require, lr, beta, logbase)
+        .with_decay(require, sign_decay);
+  }
+};
+
+}  // namespace detail
+
+namespace optim {
+
+/// PowerSign (Bello, Zoph, Vasudevan and Le, 2017): longer steps where the gradient agrees with its
+/// mean.
+///
+///     m = beta m + (1 - beta) g
+///     weight -= learning_rate exp(logbase sign_decay sign(g) sign(m)) g
+template <OneOf<FloatTypes> T>
+struct PowerSign : RuleMinimizer<T, detail::PowerSignRule<T>> {
+  using PowerSign::RuleMinimizer::RuleMinimizer;
+};
+
+}  // namespace optim
+
+/// (var, m, lr, logbase, sign_decay, beta, grad)
+inline constexpr detail::Apply<detail::PowerSignKernel, Tensor> apply_power_sign{
+    "apply_power_sign"};
+inline constexpr detail::Apply<detail::PowerSignKernel, Variable> resource_apply_power_sign{
+    "resource_apply_power_sign"};
+inline constexpr detail::SparseApply<detail::PowerSignKernel> sparse_apply_power_sign{
+    "sparse_apply_power_sign"};
+
+}  // namespace tfdsl

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cmath>
+
+#include "tfdsl/storage/errors.hpp"
+
+namespace tfdsl::optim {
+
+/// Throws a `ValueError` that names its owner and the setting. NaN and infinity pass no check.
+class Require {
+ public:
+  explicit Require(const char* owner) : owner_(owner) {}
+
+  void finite(const char* setting, double value) const { that(true, setting, "finite", value); }
+
+  void not_negative(const char* setting, double value) const {
+    that(value >= 0, setting, "finite and not negative", value);
+  }
+
+  void positive(const char* setting, double value) const {
+    that(value > 0, setting, "finite and positive", value);
+  }
+
+  void decay_rate(const char* setting, double value) const {
+    that(value >= 0 && value < 1, setting, "in [0, 1)", value);
+  }
+
+  /// `wanted` finishes the sentence "the setting must be".
+  void that(bool holds, const char* setting, const char* wanted, double value) const {
+    if (holds && std::isfinite(value)) return;
+    detail::fail<ValueError>("{}: {} must be {}, but is {:g}", owner_, setting, wanted, value);
+  }
+
+ private:
+  const char* owner_;
+};
+
+/// Where Adam and RMSProp add their epsilon.
+enum class EpsilonPlacement { tensorflow, pytorch };
+
+}  // namespace tfdsl::optim
+
+namespace tfdsl::detail {
+
+/// A number in the precision of the settings for weights of the dtype `T`.
+template <class T>
+constexpr Real<T> setting(double value) {
+  return static_cast<Real<T>>(value);
+}
+
+}  // namespace tfdsl::detail

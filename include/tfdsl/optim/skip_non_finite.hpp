@@ -1,0 +1,49 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <utility>
+
+#include "tfdsl/optim/gradients.hpp"
+#include "tfdsl/optim/minimize.hpp"
+
+namespace tfdsl::optim {
+
+/// Keeps gradients with a NaN or an infinity from `inner`. After `most_in_a_row` such steps,
+/// training has diverged, and the next one is a `ValueError`.
+template <std::move_constructible Inner>
+class SkipNonFinite {
+ public:
+  explicit SkipNonFinite(Inner minimizer, int most_in_a_row = 100)
+      : inner(std::move(minimizer)), most_in_a_row_(most_in_a_row) {
+    Require("SkipNonFinite").not_negative("most_in_a_row", most_in_a_row);
+  }
+
+  template <Differentiable M>
+    requires Minimizer<Inner, std::remove_cvref_t<M>>
+  StepOutcome operator()(M&& model, const Gradients<M>& gradients) {
+    if (all_finite(gradients)) {
+      const StepOutcome outcome = detail::take_step(inner, model, gradients);
+      in_a_row_ = 0;
+      return outcome;
+    }
+    if (in_a_row_ == most_in_a_row_) {
+      detail::fail<ValueError>("SkipNonFinite: the gradients of {} steps in a row were not finite",
+                               std::int64_t{in_a_row_} + 1);
+    }
+    ++in_a_row_;
+    ++skipped_;
+    return StepOutcome::skipped;
+  }
+
+  [[nodiscard]] std::int64_t skipped_count() const { return skipped_; }
+
+  Inner inner;
+
+ private:
+  int most_in_a_row_;
+  int in_a_row_ = 0;
+  std::int64_t skipped_ = 0;
+};
+
+}  // namespace tfdsl::optim

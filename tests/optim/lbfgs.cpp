@@ -1,0 +1,89 @@
+#include "support/test.hpp"
+
+using optim::StopReason;
+
+namespace {
+
+auto rosenbrock(const Doubles<10>& x) {
+  const auto head = slice<0, 0, 9>(x);
+  return sum(100 * square(slice<0, 1, 9>(x) - square(head)) + square(1 - head));
+}
+
+struct Curve {
+  Floats<> height = scalar(1.0F);
+  Variable<double, Shape<>> rate;
+  Frozen<Doubles<>> offset{scalar(0.5)};
+  TFDSL_FIELDS(Curve, height, rate, offset);
+};
+
+}  // namespace
+
+TEST_CASE("L-BFGS crosses Rosenbrock's valley in ten dimensions, with few evaluations") {
+  Doubles<10> x;
+  const auto result = optim::lbfgs(rosenbrock, x);
+  CHECK(result.converged());
+  check_close(x, std::vector(10, 1.0), 1e-7);
+  CHECK(result.loss == rosenbrock(x).item());
+  CHECK(result.evaluations < 120);
+}
+
+TEST_CASE("L-BFGS fits a model of mixed dtypes") {
+  const auto t = range<double>(0, 2, 0.1);
+  const auto measured = 3 * exp(-1.5 * t) + 0.5;
+  Curve curve;
+  const auto shared = curve.rate;
+  optim::lbfgs(
+      [&](const Curve& m) {
+        return mean_squared_error(cast<double>(m.height) * exp(m.rate.read_value() * t) + *m.offset,
+                                  measured);
+      },
+      curve);
+  check_close(curve.height, {3}, 1e-5);
+  check_close(shared.read_value(), {-1.5}, 1e-5);
+}
+
+TEST_CASE("L-BFGS backs off from NaN") {
+  int outside = 0;
+  auto x = scalar(0.01);
+  const auto result = optim::lbfgs(
+      [&](const Doubles<>& p) {
+        outside += p.item() < 0 ? 1 : 0;
+        return 1000 * p - log(p);
+      },
+      x);
+  CHECK((outside > 0 && result.converged()));
+  check_close(1000 * x, {1}, 1e-6);
+}
+
+TEST_CASE("L-BFGS says why it stopped") {
+  Doubles<10> x;
+  const auto limited = optim::lbfgs(rosenbrock, x, {.max_iterations = 3});
+  CHECK((limited.reason == StopReason::max_iterations && limited.iterations == 3 &&
+         limited.loss < 9));
+  CHECK(optim::lbfgs(rosenbrock, x, {.loss_tolerance = 0.5}).reason == StopReason::loss_settled);
+  x = ones<double, Shape<10>>();
+  CHECK(optim::lbfgs(rosenbrock, x).reason == StopReason::gradient_small);
+
+  auto y = scalar(0.0);
+  CHECK(optim::lbfgs([](const Doubles<>& p) { return log(p); }, y).reason ==
+        StopReason::not_finite);
+  const auto at_edge =
+      optim::lbfgs([](const Doubles<>& p) { return where(p < 0, double{not_a_number}, p); }, y);
+  CHECK(describe(at_edge.reason) == "no step lowers the loss");
+  CHECK(y.item() == 0);
+}
+
+TEST_CASE("L-BFGS changes nothing if it throws") {
+  Doubles<10> x;
+  int calls = 0;
+  CHECK_FAILS(std::runtime_error, "tired",
+              optim::lbfgs(
+                  [&](const Doubles<10>& p) {
+                    return ++calls < 9 ? rosenbrock(p) : throw std::runtime_error("tired");
+                  },
+                  x));
+  CHECK_FAILS(ValueError, "lbfgs: the loss does not reach",
+              optim::lbfgs([&](const Doubles<10>&) { return rosenbrock(x); }, x));
+  CHECK_FAILS(ValueError, "lbfgs: history", optim::lbfgs(rosenbrock, x, {.history = 0}));
+  CHECK(reduce_all(x == 0).item());
+}
