@@ -32,10 +32,10 @@ class Race {
   void run(std::string name, auto minimizer) {
     minimizer.schedule = optim::schedules::warm_up(20, optim::schedules::cosine(steps - 20, 0.01));
     Network network = start_;
-    std::vector<double> losses;
-    for (int step = 0; step < steps; ++step) {
-      losses.push_back(
-          minimize_with(minimizer, [this](const Network& m) { return loss(m); }, network).item());
+    std::vector<double> losses(steps);
+    for (double& value : losses) {
+      value =
+          minimize_with(minimizer, [this](const Network& m) { return loss(m); }, network).item();
     }
     finish(std::move(name), std::move(losses));
   }

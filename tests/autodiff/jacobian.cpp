@@ -2,10 +2,10 @@
 
 namespace {
 
-struct Line {
+struct Ramp {
   Doubles<> slope = scalar(2.0);
   Variable<double, Shape<>> offset{scalar(3.0)};
-  TFDSL_FIELDS(Line, slope, offset);
+  TFDSL_FIELDS(Ramp, slope, offset);
 };
 
 /// (r, angle) -> (x, y).
@@ -14,8 +14,8 @@ const auto from_polar = [](const Doubles<2>& point) {
   return stack(r * cos(turn), r * sin(turn));
 };
 
-const double c = std::cos(0.5);
-const double s = std::sin(0.5);
+const double cosine = std::cos(0.5);
+const double sine = std::sin(0.5);
 
 }  // namespace
 
@@ -28,11 +28,11 @@ TEST_CASE("vjp, jvp and jacobian agree with the Jacobian worked by hand, in one 
   const auto point = vector_of({2.0, 0.5});
   const auto v = vector_of({1.0, 10.0});
   CHECK(has_type<Doubles<2, 2>>(jacobian(from_polar, point)));
-  check_close(jacobian(f, point), {c, -2 * s, s, 2 * c}, 1e-15);
+  check_close(jacobian(f, point), {cosine, -2 * sine, sine, 2 * cosine}, 1e-15);
   const auto [value, tangent] = jvp(f, point, v);
-  check_close(value, {2 * c, 2 * s}, 1e-15);
-  check_close(tangent, {c - 20 * s, s + 20 * c}, 1e-15);
-  check_close(vjp(f, point, v).gradient, {c + 10 * s, -2 * s + 20 * c}, 1e-15);
+  check_close(value, {2 * cosine, 2 * sine}, 1e-15);
+  check_close(tangent, {cosine - 20 * sine, sine + 20 * cosine}, 1e-15);
+  check_close(vjp(f, point, v).gradient, {cosine + 10 * sine, -2 * sine + 20 * cosine}, 1e-15);
   CHECK(calls == 3);
 }
 
@@ -48,8 +48,8 @@ TEST_CASE("jvp, jacobian and grad nest in any order") {
 }
 
 TEST_CASE("models go in and come out of vjp, jvp and hvp") {
-  const Line line;
-  const auto f = [](const Line& m) {
+  const Ramp line;
+  const auto f = [](const Ramp& m) {
     const auto y = m.slope * m.offset.read_value();
     return std::tuple(y, y, m.slope);
   };
@@ -57,7 +57,7 @@ TEST_CASE("models go in and come out of vjp, jvp and hvp") {
   CHECK(gradient.slope.item() == 133);
   CHECK(gradient.offset.read_value().item() == 22);
   CHECK(std::get<1>(jvp(f, line, line).tangent).item() == 12);
-  const auto product = hvp([&](const Line& m) { return std::get<0>(f(m)); }, line, line);
+  const auto product = hvp([&](const Ramp& m) { return std::get<0>(f(m)); }, line, line);
   CHECK(product.slope.item() == 3);
   CHECK(product.offset.read_value().item() == 2);
   CHECK(line.offset.read_value().item() == 3);

@@ -81,8 +81,8 @@ inline void compare(const std::string& name, const AnyTensor& got, const AnyTens
     const auto actual = data.to_vector();
     const auto expected = want.data<T>().to_vector();
     for (std::size_t i = 0; i < actual.size(); ++i) {
-      const T a = actual[i];
-      const T b = expected[i];
+      const T& a = actual[i];
+      const T& b = expected[i];
       bool holds = a == b;
       if constexpr (OneOf<T, FloatTypes>)
         holds = tolerance.admits(static_cast<double>(a), static_cast<double>(b));

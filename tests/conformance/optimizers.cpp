@@ -51,16 +51,16 @@ struct Rule {
   static constexpr bool takes_complex = OneOf<std::complex<float>, typename Kernel::Dtypes>;
 
   template <class Kernel>
-  const Rule& dense(const Kernel& kernel, auto... options) const {
+  void dense(const Kernel& kernel, auto... options) const {
     add_form<float, 1>("ResourceApply", kernel, options...);
     add_form<double, 2>("ResourceApply", kernel, options...);
     if constexpr (takes_complex<Kernel>)
       add_form<std::complex<float>, 1>("ResourceApply", kernel, options...);
-    return *this;
   }
 
   template <class Kernel>
-  void sparse(const Kernel& kernel, auto... options) const {
+  void both(const auto& for_whole, const Kernel& kernel, auto... options) const {
+    dense(for_whole, options...);
     add_form<float, 2, I32<1>>("ResourceSparseApply", kernel, options...);
     add_form<double, 1, I64<1>>("ResourceSparseApply", kernel, options...);
     if constexpr (takes_complex<Kernel>)
@@ -112,23 +112,18 @@ void add_minimizers() {
 
 void add_optimizers() {
   Rule<1, 1>{"GradientDescent"}.dense(resource_apply_gradient_descent);
-  Rule<3, 3>{"Adadelta"}.dense(resource_apply_adadelta).sparse(sparse_apply_adadelta);
-  Rule<2, 1>{"Adagrad"}.dense(resource_apply_adagrad).sparse(sparse_apply_adagrad);
-  Rule<3, 0, 3, I64<0>>{"AdagradDA"}
-      .dense(resource_apply_adagrad_da)
-      .sparse(sparse_apply_adagrad_da);
-  Rule<1, 3>{"ProximalGradientDescent"}
-      .dense(resource_apply_proximal_gradient_descent)
-      .sparse(sparse_apply_proximal_gradient_descent);
-  Rule<2, 3>{"ProximalAdagrad"}
-      .dense(resource_apply_proximal_adagrad)
-      .sparse(sparse_apply_proximal_adagrad);
-  Rule<3, 0, 4>{"Ftrl"}.dense(resource_apply_ftrl).sparse(sparse_apply_ftrl);
-  Rule<3, 0, 5>{"FtrlV2"}.dense(resource_apply_ftrl_v2).sparse(sparse_apply_ftrl_v2);
-  Rule<3, 4>{"RMSProp"}.dense(resource_apply_rmsprop).sparse(sparse_apply_rmsprop);
-  Rule<4, 4>{"CenteredRMSProp"}
-      .dense(resource_apply_centered_rmsprop)
-      .sparse(sparse_apply_centered_rmsprop);
+  Rule<3, 3>{"Adadelta"}.both(resource_apply_adadelta, sparse_apply_adadelta);
+  Rule<2, 1>{"Adagrad"}.both(resource_apply_adagrad, sparse_apply_adagrad);
+  Rule<3, 0, 3, I64<0>>{"AdagradDA"}.both(resource_apply_adagrad_da, sparse_apply_adagrad_da);
+  Rule<1, 3>{"ProximalGradientDescent"}.both(resource_apply_proximal_gradient_descent,
+                                             sparse_apply_proximal_gradient_descent);
+  Rule<2, 3>{"ProximalAdagrad"}.both(resource_apply_proximal_adagrad,
+                                     sparse_apply_proximal_adagrad);
+  Rule<3, 0, 4>{"Ftrl"}.both(resource_apply_ftrl, sparse_apply_ftrl);
+  Rule<3, 0, 5>{"FtrlV2"}.both(resource_apply_ftrl_v2, sparse_apply_ftrl_v2);
+  Rule<3, 4>{"RMSProp"}.both(resource_apply_rmsprop, sparse_apply_rmsprop);
+  Rule<4, 4>{"CenteredRMSProp"}.both(resource_apply_centered_rmsprop,
+                                     sparse_apply_centered_rmsprop);
   Rule<2, 4>{"AddSign"}.dense(resource_apply_add_sign);
   Rule<2, 4>{"PowerSign"}.dense(resource_apply_power_sign);
   Rule<3, 5>{"AdaMax"}.dense(resource_apply_adamax);
@@ -136,9 +131,8 @@ void add_optimizers() {
   for (const bool nesterov : {false, true}) {
     const std::string attributes = fmt::format(R"("use_nesterov":{})", nesterov);
     const NesterovOptions options{.use_nesterov = nesterov};
-    Rule<2, 1, 1>{"Momentum", attributes}
-        .dense(resource_apply_momentum, options)
-        .sparse(sparse_apply_momentum, options);
+    Rule<2, 1, 1>{"Momentum", attributes}.both(resource_apply_momentum, sparse_apply_momentum,
+                                               options);
     Rule<3, 6>{"Adam", attributes}.dense(resource_apply_adam, options);
   }
   add_minimizers();

@@ -1,9 +1,9 @@
 #include "runner.hpp"
 
 /// A reduction as an object, which takes its axes as a sequence.
-#define REDUCTION(function)                                                 \
+#define REDUCTION(...)                                                      \
   []<int... Axis>(auto x, std::integer_sequence<int, Axis...>, auto keep) { \
-    return function<Axis...>(x, keep);                                      \
+    return __VA_ARGS__<Axis...>(x, keep);                                   \
   }
 
 namespace conformance {

@@ -96,7 +96,7 @@ struct Call {
   }
   template <class Tuple>
   void output(const Tuple& all) {
-    std::apply([this](const auto&... y) { (output(y), ...); }, all);
+    std::apply([this](const auto&... y) { (this->output(y), ...); }, all);
   }
 };
 

@@ -74,10 +74,10 @@ TEST_CASE("a profile counts the calls, time and bytes of each op and pass") {
 
   const Profile::Entry forward = entry_of(profile, "matmul");
   CHECK(forward.calls == 2);
-  CHECK(forward.input_bytes == 2 * 4 * (100 * 300 + 300 * 200 + 200));
-  CHECK(forward.output_bytes == 2 * 4 * 100 * 200);
+  CHECK(forward.input_bytes == Index{2} * 4 * (100 * 300 + 300 * 200 + 200));
+  CHECK(forward.output_bytes == Index{2} * 4 * 100 * 200);
   CHECK(forward.seconds > 0);
-  CHECK(entry_of(profile, "matmul", true).output_bytes == 2 * 4 * (300 * 200 + 200));
+  CHECK(entry_of(profile, "matmul", true).output_bytes == Index{2} * 4 * (300 * 200 + 200));
   CHECK(entry_of(profile, "Adam").calls == 2);
   // The sum inside the product's backward pass is part of that.
   CHECK(entry_of(profile, "sum").calls == 2);

@@ -28,7 +28,7 @@ TEST_CASE("cross-entropy has its known Hessian") {
 TEST_CASE("sigmoid cross-entropy at logit 0 and label 0 is ln 2, with slope a half") {
   const auto loss = [](const auto& logit) { return sigmoid_cross_entropy(logit, scalar(0.0)); };
   const auto [value, slope] = value_and_grad(loss, scalar(0.0));
-  check_close(value, {std::log(2.0)}, 1e-15);
+  check_close(value, {std::numbers::ln2}, 1e-15);
   check_close(slope, {0.5}, 0);
 }
 

@@ -77,6 +77,7 @@ TEST_CASE("with use_locking, concurrent updates lose nothing") {
   auto sums = Variable<double, Shape<2, 9>>::zeroed();
   const auto unit = ones<double, Shape<2, 9>>();
   std::vector<std::thread> threads;
+  threads.reserve(4);
   // Half of them name the two variables in the opposite order.
   for (int i = 0; i < 4; ++i) {
     threads.emplace_back([=, a = i < 2 ? weights : sums, b = i < 2 ? sums : weights]() mutable {

@@ -73,6 +73,43 @@ TEST_CASE("L-BFGS says why it stopped") {
   CHECK(y.item() == 0);
 }
 
+TEST_CASE("L-BFGS in float is not stopped by scale or rounding, and knows a good fit") {
+  const auto solve = [](const auto& loss, Floats<2> x) {
+    CHECK(optim::lbfgs(loss, x).converged());
+    CHECK(optim::lbfgs(loss, x).converged());
+    return x;
+  };
+  using Loss = std::function<Floats<>(const Floats<2>&)>;
+  const auto scales = vector_of({1.0F, 1e-4F});
+  check_close(solve(Loss([&](const auto& p) { return sum(square(p * scales - 1)); }), {}), {1, 1e4},
+              1e-3);
+  check_close(solve(Loss([](const auto& p) { return sum(square(p - 1e8F)); }), {}), {1e8, 1e8});
+  check_close(solve(Loss([](const auto& p) { return sum(square(p / 1000 - 3)) + 1e6F; }), {}),
+              {3e3, 3e3}, 1e-3);
+
+  const auto t = range<float>(0, 3, 0.5F);
+  Generator generator(1);
+  for (int trial = 0; trial < 60; ++trial) {
+    const float noise = std::pow(10.0F, static_cast<float>(-2 - trial % 6));
+    const auto measured =
+        2.3F * exp(-0.8F * t) + noise * random_normal<float, Shape<dynamic>>(generator, 6);
+    const Loss misfit = [&](const auto& p) {
+      const auto [height, rate] = unstack(p);
+      return sum(square(height * exp(rate * t) - measured));
+    };
+    check_close(solve(misfit, vector_of({1.0F, 0.0F})), {2.3, -0.8}, 1e-5 + 2 * noise);
+  }
+}
+
+TEST_CASE("L-BFGS does not call the edge of a domain a minimum") {
+  auto x = vector_of({1.0, 1.0});
+  const auto loss = [](const Doubles<2>& p) {
+    const auto [a, b] = unstack(p);
+    return square(sqrt(a)) + 0.01 * square(b - 10);
+  };
+  CHECK(optim::lbfgs(loss, x).reason == StopReason::no_lower_loss);
+}
+
 TEST_CASE("L-BFGS changes nothing if it throws") {
   Doubles<10> x;
   int calls = 0;

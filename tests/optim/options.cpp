@@ -102,6 +102,16 @@ TEST_CASE("clipping and accumulating keep a gradient as rows") {
   check_close(clipped, {0, 0, 1.25, 1.25, 0, 0}, 0);
 }
 
+TEST_CASE("a named minimizer accumulates rows of halves, past a batch that reads none") {
+  auto table = ones<float16, Shape<3>>();
+  optim::AdamW<float16> adam{{.learning_rate = 0.25F, .weight_decay = 1}};
+  optim::Accumulate twice(adam, 2);
+  minimize_with(twice, [](const auto& t) { return gather(t, scalar(0)); }, table);
+  minimize_with(twice, [](const auto&) { return scalar(1.0F); }, table, {.allow_unused = true});
+  check_close(table, {0.5, 1, 1}, 0);
+  CHECK(adam.step_count() == 1);
+}
+
 TEST_CASE("schedules give their factors") {
   using namespace optim::schedules;
   check_close(first_factors(optim::schedules::constant(3)), {3, 3, 3, 3, 3, 3}, 0);
@@ -214,6 +224,10 @@ TEST_CASE("a moving average follows the weights, and copies the state") {
   CHECK(average.model().calls->item() == 7);
   check_close(model.values(), {5, 9, -3}, 0);
 
+  optim::MovingAverage target(scalar(inf), 0);
+  target.update(scalar(1.0F));
+  CHECK(target.model().item() == 1);
+
   optim::MovingAverage slow(scalar(bfloat16(1)), 0.999);
   for (int i = 0; i < 693; ++i) slow.update(scalar(bfloat16(2)));
   check_close(slow.model(), {1.5}, 0);
@@ -241,6 +255,8 @@ TEST_CASE("two Adam steps, saved, loaded and two more are four steps, bit for bi
 
   CHECK_FAILS(ValueError, "a slot must be float64, not float32",
               optim::Adam<double>().restore(saved));
+  CHECK_FAILS(ValueError, R"(Ftrl: the state is that of "Adam")",
+              optim::Ftrl<float>().restore(saved));
   saved.slots.pop_back();
   third.restore(saved);
   CHECK_FAILS(ShapeError, "in earlier steps", train(third, resumed, 1));

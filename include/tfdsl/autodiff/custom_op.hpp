@@ -44,8 +44,8 @@ inline constexpr bool is_gradient_of<Tensor<T, S, Device>, Tensor<U, Other, Devi
 
 template <class Result, class... Xs>
 inline constexpr bool are_gradients_of = false;
-template <class Result, class... Xs>
-  requires(std::tuple_size<Result>::value == sizeof...(Xs))
+template <TupleLike Result, class... Xs>
+  requires(std::tuple_size_v<Result> == sizeof...(Xs))
 inline constexpr bool are_gradients_of<Result, Xs...> =
     []<std::size_t... Each>(std::index_sequence<Each...>) {
       return (is_gradient_of<std::remove_cv_t<std::tuple_element_t<Each, Result>>, Xs> && ...);

@@ -34,8 +34,8 @@ template <class T, class Device>
 struct ResultFlaw<Tensor<T, Shape<>, Device>> : TrainedFlaw<Pack<Value<Canonical<T>, Device>>> {};
 
 /// A pair, a tuple or a `List` whose first element is the loss, and whose others are handed on.
-template <class Result>
-  requires(std::tuple_size<Result>::value > 0)
+template <TupleLike Result>
+  requires(std::tuple_size_v<Result> > 0)
 struct ResultFlaw<Result> : std::conditional_t<is_tensor<std::tuple_element_t<0, Result>>,
                                                ResultFlaw<std::tuple_element_t<0, Result>>,
                                                std::type_identity<LossMustBeScalarTensor<Result>>> {

@@ -106,15 +106,15 @@ struct fmt::formatter<tfdsl::Profile> : tfdsl::detail::PlainFormatter {
     const auto entries = profile.entries();
     double total = 0;
     for (const auto& entry : entries) total += entry.seconds;
-    auto out = fmt::format_to(context.out(), "{:<30}{:<9}{:>8}{:>11}{:>7}{:>11}{:>11}", "op",
-                              "pass", "calls", "ms", "share", "MB in", "MB out");
+    fmt::format_to(context.out(), "{:<30}{:<9}{:>8}{:>11}{:>7}{:>11}{:>11}", "op", "pass", "calls",
+                   "ms", "share", "MB in", "MB out");
     for (const auto& entry : entries) {
-      out = fmt::format_to(out, "\n{:<30}{:<9}{:>8}{:>11.3f}{:>6.1f}%{:>11.3f}{:>11.3f}", entry.op,
-                           entry.is_backward ? "backward" : "forward", entry.calls,
-                           1e3 * entry.seconds, total > 0 ? 100 * entry.seconds / total : 0,
-                           1e-6 * static_cast<double>(entry.input_bytes),
-                           1e-6 * static_cast<double>(entry.output_bytes));
+      fmt::format_to(context.out(), "\n{:<30}{:<9}{:>8}{:>11.3f}{:>6.1f}%{:>11.3f}{:>11.3f}",
+                     entry.op, entry.is_backward ? "backward" : "forward", entry.calls,
+                     1e3 * entry.seconds, total > 0 ? 100 * entry.seconds / total : 0,
+                     1e-6 * static_cast<double>(entry.input_bytes),
+                     1e-6 * static_cast<double>(entry.output_bytes));
     }
-    return out;
+    return context.out();
   }
 };

@@ -225,9 +225,8 @@ auto depthwise_conv(const Tensor<T, X, Device>& x, const Tensor<U, Filter, Other
   constexpr int last = X::rank - 1;
   constexpr Index channels = best_known(codes<X>.back(), codes<Filter, X>[last - 1]);
   constexpr Index each = codes<Filter, X>.back();
-  constexpr Index code = each == 1              ? channels
-                         : is_static_code(each) ? scaled_code(channels, each)
-                                                : dynamic_code;
+  constexpr Index product = is_static_code(each) ? scaled_code(channels, each) : dynamic_code;
+  constexpr Index code = each == 1 ? channels : product;
   const auto weights = cast_value<C>(Access::value(filter));
   const Extents& sizes = weights.extents;
   check_channels("depthwise_conv", Access::value(x).extents, "filter",

@@ -14,7 +14,7 @@ namespace detail {
 
 /// The position of the first element of `holds` that is false; their count if there is none.
 inline Index first_failure(const Value<bool, Cpu>& holds) {
-  return find_outside(holds.on, converted<Index>(holds).data(), holds.extents.count(), 1, 2);
+  return find_outside(On<Cpu>{}, converted<Index>(holds).data(), holds.extents.count(), 1, 2);
 }
 
 template <class V>

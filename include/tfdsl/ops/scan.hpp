@@ -24,8 +24,8 @@ Value<T, Device> shifted(const char* op, const Value<T, Device>& x, int axis, bo
                          const T& first) {
   const Index size = x.extents[axis];
   if (size == 0) return x;
-  const Index back = reverse ? 1 : 0;
-  return padded(op, sliced(op, x, axis, back, size - 1), axis, 1 - back, back, first);
+  const Index after = reverse ? 1 : 0;
+  return padded(op, sliced(op, x, axis, after, size - 1), axis, 1 - after, after, first);
 }
 
 /// `y[k] = y[k - 1] * factors[k] + terms[k]`, as the primitive `scan`. Its gradient is the same

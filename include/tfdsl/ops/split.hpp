@@ -21,8 +21,11 @@ auto array_of(const Make& make) {
 }
 
 template <class S, int Axis, Index Count>
-inline constexpr bool divides_evenly =
-    Count > 0 && (!is_static_code(code_at<S, Axis>) || code_at<S, Axis> % (Count + !Count) == 0);
+inline constexpr bool divides_evenly = [] {
+  const Index code = code_at<S, Axis>;
+  const Index count = Count;
+  return count > 0 && (!is_static_code(code) || code % count == 0);
+}();
 
 }  // namespace detail
 

@@ -14,7 +14,7 @@ namespace tfdsl::optim {
 template <std::move_constructible Inner>
 class Accumulate {
  public:
-  Accumulate(Inner minimizer, int count) : inner(std::move(minimizer)), count_(count) {
+  Accumulate(Inner minimizer, int count) : inner(std::forward<Inner>(minimizer)), count_(count) {
     Require(name).positive("count", count);
   }
 
@@ -26,14 +26,10 @@ class Accumulate {
     Gradients<M> mean = independent_copy(gradients);
     PoolVector<Array> sums;
     const bool is_due = pending_ + 1 == count_;
-    const auto add = [&]<class T, class Device>(Value<T, Device>& gradient,
-                                                const Array& /*weight*/) {
-      auto sum = converted<Compute<T>>(gradient);
-      if (pending_ > 0) sum = add_gradients(sum, earlier<decltype(sum)>(sums.size(), sum.extents));
-      if (is_due)
-        gradient = converted<T>(
-            map_stored(sum, [&](const auto& x) { return scaled(name, x, 1.0 / count_); }));
-      sums.push_back(std::move(sum));
+    const auto add = [&]<class V>(V& gradient, const Array& /*weight*/) {
+      const Array nothing = V::lazy_zeros(gradient.extents);
+      if (pending_ > 0 && sums.size() == sums_.size()) refuse_change();
+      sums.push_back(add_to(pending_ > 0 ? sums_[sums.size()] : nothing, gradient, is_due));
     };
     for_each_trained(name, add, mean, std::as_const(model));
     if (pending_ > 0 && sums.size() != sums_.size()) refuse_change();
@@ -47,6 +43,12 @@ class Accumulate {
   /// How many calls have not yet reached `inner`.
   [[nodiscard]] int pending() const { return pending_; }
 
+  /// Drops their gradients.
+  void reset() {
+    pending_ = 0;
+    sums_.clear();
+  }
+
   Inner inner;
 
  private:
@@ -57,17 +59,36 @@ class Accumulate {
                              name);
   }
 
-  template <class V>
-  [[nodiscard]] V earlier(std::size_t position, const detail::Extents& extents) const {
-    if (position >= sums_.size() || sums_[position].extents != extents ||
-        sums_[position].buffer->dtype != data_type<typename V::Element>)
-      refuse_change();
-    return {sums_[position]};
+  /// Gives the next sum, and if it `is_due` makes `gradient` the mean. A sum of rows keeps their
+  /// dtype, since it only lists them.
+  template <class T, class Device>
+  detail::Array add_to(const detail::Array& earlier, detail::Value<T, Device>& gradient,
+                       bool is_due) const {
+    using namespace detail;
+    using C = Compute<T>;
+    const DataType dtype = earlier.is_deferred() ? data_type<T> : data_type<C>;
+    if (earlier.extents != gradient.extents || earlier.buffer->dtype != dtype) refuse_change();
+    const auto finish = [&](const auto& sum) -> Array {
+      if (is_due)
+        gradient = converted<T>(
+            map_stored(sum, [&](const auto& x) { return scaled(name, x, 1.0 / count_); }));
+      return sum;
+    };
+    if (!earlier.is_deferred())
+      return finish(add_gradients(Value<C, Device>{earlier}, converted<C>(gradient)));
+    const Value<T, Device> listed{earlier};
+    if (gradient.is_rows() || gradient.is_lazy_zero())
+      return finish(add_gradients(listed, gradient));
+    return finish(add_gradients(converted<C>(listed), converted<C>(gradient)));
   }
 
   int count_;
   int pending_ = 0;
   detail::PoolVector<detail::Array> sums_;
 };
+
+/// A named minimizer is referred to, not copied.
+template <std::move_constructible Inner>
+Accumulate(Inner&&, int) -> Accumulate<Inner>;
 
 }  // namespace tfdsl::optim

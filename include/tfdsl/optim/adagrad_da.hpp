@@ -69,8 +69,8 @@ namespace optim {
 ///
 ///     sums += g
 ///     squares += g^2
-///     weight = -learning_rate sign(sums) max(|sums| - l1 t, 0) / (l2 t learning_rate +
-///     sqrt(squares))
+///     rate = learning_rate / (l2 t learning_rate + sqrt(squares))
+///     weight = -rate sign(sums) max(|sums| - l1 t, 0)
 template <OneOf<FloatTypes> T>
 struct AdagradDA : RuleMinimizer<T, detail::AdagradDARule<T>> {
   using AdagradDA::RuleMinimizer::RuleMinimizer;

@@ -2,10 +2,10 @@
 
 // The kernels of the rules, with TensorFlow's arguments in TensorFlow's order:
 //
-//     apply_x(var, slots..., settings..., grad, more settings..., options = {})          on tensors
-//     resource_apply_x(the same)                                                         on
-//     variables sparse_apply_x(var, slots..., settings..., grad, indices, more settings..., options
-//     = {})
+//     apply_x(var, slots..., settings..., grad, more settings..., options = {})
+//
+// That works on tensors, and `resource_apply_x` on variables. `sparse_apply_x` has `indices` after
+// `grad`.
 //
 // A sparse kernel takes tensors or variables, and sums the gradients of equal indices first. The
 // slots of a half-precision `var` are float. A kernel that throws has changed nothing.

@@ -35,6 +35,7 @@ struct FtrlRule : optim::FtrlConfig<T> {
       Config::l2_shrinkage, Config::learning_rate_power;
   static constexpr const char* name = "Ftrl";
   static constexpr int slots = 2;
+  static constexpr bool needs_positive_rate = true;
 
   void check(const optim::Require& require) const {
     require.positive("learning_rate", learning_rate);
@@ -96,9 +97,10 @@ namespace optim {
 /// FTRL-Proximal (McMahan and others, 2013), where `root(x)` is `x^-learning_rate_power`. As in
 /// TensorFlow, `l2` counts twice.
 ///
-///     linear += g + 2 l2_shrinkage weight - (root(squares + g^2) - root(squares)) / learning_rate
-///     weight squares += g^2 weight = -sign(linear) max(|linear| - l1, 0) / (root(squares) /
-///     learning_rate + 2 l2)
+///     growth = (root(squares + g^2) - root(squares)) / learning_rate
+///     linear += g + (2 l2_shrinkage - growth) weight
+///     squares += g^2
+///     weight = -sign(linear) max(|linear| - l1, 0) / (root(squares) / learning_rate + 2 l2)
 template <OneOf<FloatTypes> T>
 struct Ftrl : RuleMinimizer<T, detail::FtrlRule<T>> {
   using Ftrl::RuleMinimizer::RuleMinimizer;

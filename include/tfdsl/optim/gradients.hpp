@@ -51,7 +51,7 @@ double norm_of(const Value<T, Device>& x) {
 /// `f(gradient)`, for an elementwise `f` that keeps zeros; of rows, only those are passed to it.
 template <class V, class F>
 V map_stored(const V& gradient, const F& f) {
-  if (gradient.is_deferred() && gradient.deferred().rows.empty()) return gradient;
+  if (gradient.is_lazy_zero()) return gradient;
   if (!gradient.is_rows()) return f(gradient);
   Deferred::Rows rows = gradient.merged_rows();
   rows.values = f(V{{rows.values, {}, gradient.extents.with(0, rows.count)}}).buffer;

@@ -22,8 +22,8 @@ struct LbfgsConfig {
   int max_iterations = 500;
   /// It has converged when no element of the gradient is larger.
   double gradient_tolerance = 1e-8;
-  /// Or when an iteration lowers the loss by no more than this share of it, or the next would
-  /// gain less than its rounding.
+  /// Or when two iterations in a row lower the loss by no more than this share of it, or than its
+  /// rounding.
   double loss_tolerance = 1e-12;
   /// How many past steps shape the next.
   int history = 10;
@@ -37,8 +37,8 @@ enum class StopReason {
   gradient_small,
   loss_settled,
   max_iterations,
-  /// No step along the steepest descent gave a lower, finite loss: it is at a kink, an edge of its
-  /// domain, or a floor of noise.
+  /// No step along the steepest descent gave a lower, finite loss, though the gradient promises
+  /// one: it is at an edge of its domain, or the gradient is wrong.
   no_lower_loss,
   /// The loss or its gradient was not finite at the start.
   not_finite,
@@ -75,7 +75,7 @@ class Lbfgs {
     Vector weights;
     Vector gradient;
     double loss = 0;
-    /// The relative precision of the loss.
+    /// The relative precision of the loss, or of the weights if that is coarser.
     double epsilon = 0;
   };
   /// Fills in all but the weights.
@@ -114,36 +114,45 @@ class Lbfgs {
   optim::StopReason descend(Point& point) {
     evaluate(point);
     if (!std::isfinite(point.loss) || !point.gradient.allFinite()) return not_finite;
-    for (;;) {
+    // A poor memory can stall it, so only the steepest descent may end it.
+    for (int stalls = 0;;) {
       if ((point.gradient.array().abs() <= config_.gradient_tolerance).all()) return gradient_small;
       if (result_.iterations == config_.max_iterations) return max_iterations;
-      Point next;
-      const Vector direction = -times_inverse_hessian(point.gradient);
-      if (!step_along(direction, point, next)) {
-        if (memories_.empty()) return no_lower_loss;
-        const double promised = -point.gradient.dot(direction);
-        if (promised <= 100 * point.epsilon * std::abs(point.loss)) return loss_settled;
-        memories_.clear();
-        continue;
-      }
-      remember(next.weights - point.weights, next.gradient - point.gradient);
-      const double gain = point.loss - next.loss;
-      point = std::move(next);
-      ++result_.iterations;
-      if (gain <= config_.loss_tolerance * std::abs(point.loss)) return loss_settled;
+      const bool is_steepest = memories_.empty();
+      const double before = point.loss;
+      const LineSearch search = advance(point);
+      const bool has_gained =
+          before - point.loss > std::max(config_.loss_tolerance * std::abs(before), noise(point));
+      stalls = has_gained ? 0 : stalls + 1;
+      if (stalls > 0 && !is_steepest) memories_.clear();
+      if (!is_steepest || (search.has_moved && stalls < 2)) continue;
+      // A minimum can be located to about the root of the precision.
+      const bool is_near =
+          search.turn <= 10 * std::sqrt(point.epsilon) * (1 + point.weights.norm());
+      return search.is_flat || is_near ? loss_settled : no_lower_loss;
     }
   }
 
-  bool step_along(const Vector& direction, const Point& point, Point& next) {
+  static double noise(const Point& point) { return 4 * point.epsilon * std::abs(point.loss); }
+
+  LineSearch advance(Point& point) {
+    const Vector direction = -times_inverse_hessian(point.gradient);
     const LinePoint start{0, point.loss, point.gradient.dot(direction)};
+    if (!(start.slope < 0)) return {};
     Point trial;
+    Point best;
     const auto probe = [&](double distance) {
       trial.weights = point.weights + distance * direction;
       evaluate(trial);
       return LinePoint{distance, trial.loss, trial.gradient.dot(direction)};
     };
-    return start.slope < 0 &&
-           search_line(start, 1, config_.max_line_evaluations, probe, [&] { next = trial; });
+    const LineSearch search = search_line(start, noise(point), config_.max_line_evaluations, probe,
+                                          [&] { best = trial; });
+    if (!search.has_moved) return search;
+    remember(best.weights - point.weights, best.gradient - point.gradient);
+    point = std::move(best);
+    ++result_.iterations;
+    return search;
   }
 
   /// The two-loop recursion. With no memory, the result has length 1.
@@ -203,6 +212,12 @@ Owned<M> with_weights(const M& model, const double* next) {
   return copy;
 }
 
+template <class Loss, class... Vs>
+constexpr double coarsest_epsilon(Pack<Vs...> /*weights*/) {
+  return std::max<double>({std::numeric_limits<Real<Loss>>::epsilon(),
+                           std::numeric_limits<typename Vs::Element>::epsilon()...});
+}
+
 template <class Values>
 inline constexpr bool are_float_or_double = false;
 template <class... Ts>
@@ -230,6 +245,8 @@ auto lbfgs(F&& loss, M&& model, const LbfgsConfig& config = {})
   using namespace detail;
   using Vector = Eigen::Matrix<FirstNonVoid<double, M>, Eigen::Dynamic, 1>;
   const Owned<M> start = independent_copy(model);
+  static_cast<void>(
+      Weights("lbfgs", ModelView::of(model), ModelView::of(start)));  // Refuses early.
   const StateGuard state(model);
   Lbfgs<Vector> solver(config, [&](auto& point) {
     Owned<M> copy = with_weights(start, point.weights.data());
@@ -239,8 +256,9 @@ auto lbfgs(F&& loss, M&& model, const LbfgsConfig& config = {})
     if (!config.allow_unused) pass.check_all_reached("lbfgs");
     pass.become_gradients();
     point.loss = *converted<double>(loss_in(value)).data();
-    point.epsilon = std::numeric_limits<
-        Real<typename std::remove_cvref_t<decltype(loss_in(value))>::Element>>::epsilon();
+    point.epsilon =
+        coarsest_epsilon<typename std::remove_cvref_t<decltype(loss_in(value))>::Element>(
+            typename TreeOf<M>::Trained{});
     point.gradient = flat_weights<Vector>(copy);
   });
   typename Lbfgs<Vector>::Point point{flat_weights<Vector>(start), {}};

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <optional>
-#include <utility>
 
 namespace tfdsl::detail {
 
@@ -30,30 +30,41 @@ inline double between(const LinePoint& near, const LinePoint& far) {
   return near.distance + width * (std::isnan(share) ? 0.5 : std::clamp(share, 0.1, 0.9));
 }
 
-/// `probe(distance)` gives a `LinePoint`, and `keep()` is called after each that is the best so
-/// far. Says whether there was any, within `budget` probes.
+struct LineSearch {
+  /// Whether some step was kept, and whether the slope there is flat enough.
+  bool has_moved = false;
+  bool is_flat = false;
+  /// The least distance at which the loss was seen to rise.
+  double turn = std::numeric_limits<double>::infinity();
+};
+
+/// `probe(distance)` gives a `LinePoint`, at most `budget` times, and `keep()` is called after each
+/// that is the best so far. Between losses that differ by less than `noise`, the slope decides.
 template <class Probe, class Keep>
-bool search_line(const LinePoint& start, double distance, int budget, const Probe& probe,
-                 const Keep& keep) {
+LineSearch search_line(const LinePoint& start, double noise, int budget, const Probe& probe,
+                       const Keep& keep) {
   constexpr double enough_decrease = 1e-4;
   constexpr double flat_enough = 0.9;
+  LineSearch search;
   LinePoint best = start;
   // Once there is one, an acceptable step lies between it and the best.
   std::optional<LinePoint> bound;
-  for (; budget > 0 && distance != best.distance; --budget) {
+  for (double distance = 1; budget > 0 && !search.is_flat && distance != best.distance; --budget) {
     const LinePoint point = probe(distance);
-    if (!point.is_finite() || point.loss >= best.loss ||
-        point.loss > start.loss + enough_decrease * distance * start.slope) {
+    const double limit = std::min(best.loss, start.loss + enough_decrease * distance * start.slope);
+    if (point.is_finite() && point.slope >= 0) search.turn = std::min(search.turn, distance);
+    if (!point.is_finite() || point.loss > limit + noise) {
       bound = point;
     } else {
       keep();
-      if (std::abs(point.slope) <= -flat_enough * start.slope) return true;
+      search.has_moved = true;
+      search.is_flat = std::abs(point.slope) <= -flat_enough * start.slope;
       if (point.slope * (bound ? bound->distance - best.distance : 1) >= 0) bound = best;
       best = point;
     }
     distance = bound ? between(best, *bound) : 4 * distance;
   }
-  return best.distance > 0;
+  return search;
 }
 
 }  // namespace tfdsl::detail

@@ -36,7 +36,7 @@ class MovingAverage {
       weight = converted<T>(after);
       wide.push_back(after);
     };
-    for_each_trained(name, follow, next, std::as_const(average_));
+    if (decay_ > 0) for_each_trained(name, follow, next, std::as_const(average_));
     average_ = std::move(next);
     wide_ = std::move(wide);
   }

@@ -86,8 +86,8 @@ namespace optim {
 /// Muon (Jordan and others, 2024), as Optax has it for a matrix of [inputs, outputs]:
 ///
 ///     m = momentum m + (1 - momentum) g
-///     weight -= learning_rate (sqrt(max(outputs / inputs, 1)) orthogonalized(m) + weight_decay
-///     weight)
+///     direction = sqrt(max(outputs / inputs, 1)) orthogonalized(m)
+///     weight -= learning_rate (direction + weight_decay weight)
 ///
 /// Other tensors take `AdamW`'s step. PyTorch orthogonalizes in bfloat16, and corrects no bias.
 template <OneOf<FloatTypes> T>

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -47,8 +48,9 @@ struct ConfigOf<Rule> : std::type_identity<typename Rule::Config> {};
 /// takes values in the compute type, replaces the slots, and returns the weight.
 struct OnWholeTensors {};
 
+/// On a copy, so that a `check` that is not const is still found.
 template <class Rule>
-void check_rule(const optim::Require& require, const Rule& rule) {
+void check_rule(const optim::Require& require, Rule rule) {
   require.not_negative("learning_rate", rule.learning_rate);
   if constexpr (requires { rule.check(require); }) rule.check(require);
 }
@@ -76,6 +78,7 @@ concept UpdateRule = detail::is_update_rule<Rule>;
 
 /// All that a minimizer has learnt.
 struct MinimizerState {
+  std::string rule;
   std::int64_t step_count = 0;
   /// For each trainable tensor in turn, its slots.
   std::vector<AnyTensor> slots;
@@ -98,7 +101,7 @@ class RuleMinimizer {
                            detail::GradientsMustHaveModelType<detail::Owned<M>, G>>> {};
 
   RuleMinimizer() = default;
-  explicit RuleMinimizer(const Config& settings) : config(settings) {
+  explicit RuleMinimizer(Config settings) : config(std::move(settings)) {
     detail::check_rule(Require(Rule::name), rule_for(config));
   }
 
@@ -114,13 +117,15 @@ class RuleMinimizer {
 
   /// It shares the slots' memory, so while it lives the next step copies them.
   [[nodiscard]] MinimizerState state() const {
-    MinimizerState state{steps_, {}};
+    MinimizerState state{Rule::name, steps_, {}};
     for (const Array& slot : slots_) state.slots.emplace_back(data_type<C>, slot);
     return state;
   }
 
   /// The next step checks the number and the sizes of the slots against its model.
   void restore(const MinimizerState& state) {
+    if (state.rule != Rule::name)
+      detail::fail<ValueError>("{}: the state is that of {:?}", Rule::name, state.rule);
     Require(Rule::name).not_negative("step_count", static_cast<double>(state.step_count));
     std::vector<Array> restored;
     for (const AnyTensor& slot : state.slots) {
@@ -166,9 +171,11 @@ class RuleMinimizer {
     detail::PoolVector<Rule> rules;
     const auto add = [&](const Config& settings) {
       Rule& rule = rules.emplace_back(rule_for(settings));
-      require.not_negative("learning_rate", rule.learning_rate);
-      rule.learning_rate = static_cast<decltype(rule.learning_rate)>(rule.learning_rate * factor);
       detail::check_rule(require, rule);
+      rule.learning_rate = static_cast<decltype(rule.learning_rate)>(rule.learning_rate * factor);
+      if constexpr (requires { Rule::needs_positive_rate; })
+        require.positive("the scheduled learning_rate", rule.learning_rate);
+      require.finite("the scheduled learning_rate", rule.learning_rate);
     };
     if (!per_field) {
       add(config);
@@ -199,10 +206,10 @@ class RuleMinimizer {
     for (std::size_t field = 0; field < weights.entries.size(); ++field) {
       const detail::Extents& extents = weights.entries[field].array->extents;
       for (std::size_t slot = 0; slot != slots; ++slot) {
-        if constexpr (requires { rules[0].initial_slots(); }) {
+        if constexpr (requires(Rule rule) { rule.initial_slots(); }) {
           made.push_back(V::filled(
               Rule::name, extents,
-              static_cast<detail::Real<T>>(rule_at(rules, field).initial_slots().at(slot))));
+              static_cast<detail::Real<T>>(Rule(rule_at(rules, field)).initial_slots().at(slot))));
         } else {
           made.push_back(V::lazy_zeros(extents));
         }

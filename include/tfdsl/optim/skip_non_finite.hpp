@@ -15,7 +15,7 @@ template <std::move_constructible Inner>
 class SkipNonFinite {
  public:
   explicit SkipNonFinite(Inner minimizer, int most_in_a_row = 100)
-      : inner(std::move(minimizer)), most_in_a_row_(most_in_a_row) {
+      : inner(std::forward<Inner>(minimizer)), most_in_a_row_(most_in_a_row) {
     Require("SkipNonFinite").not_negative("most_in_a_row", most_in_a_row);
   }
 
@@ -45,5 +45,9 @@ class SkipNonFinite {
   int in_a_row_ = 0;
   std::int64_t skipped_ = 0;
 };
+
+/// A named minimizer is referred to, not copied.
+template <std::move_constructible Inner>
+SkipNonFinite(Inner&&, int = 0) -> SkipNonFinite<Inner>;
 
 }  // namespace tfdsl::optim

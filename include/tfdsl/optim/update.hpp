@@ -39,7 +39,7 @@ class Update {
   template <class Formula>
   void apply(const Formula& formula) const {
     if constexpr (requires { formula.choose([](const auto& /*chosen*/) {}); }) {
-      formula.choose([this](const auto& chosen) { apply(chosen); });
+      formula.choose([this](const auto& chosen) { this->apply(chosen); });
     } else {
       run(formula, std::make_integer_sequence<int, Slots>{});
       if (!rows_.indices) return;
@@ -87,8 +87,10 @@ class Update {
     const auto result =
         rule(placeholder<C>(formula::Argument<0>{}), placeholder<C>(formula::Argument<1>{}),
              placeholder<C>(formula::Argument<2 + Slot>{})...);
+    static_assert(is_instance<std::remove_const_t<decltype(result)>, Outputs>,
+                  "a rule returns outputs(weight, slots...)");
     const auto program = boost::hana::unpack(result.results, [](const auto&... each) {
-      static_assert(sizeof...(each) == 1 + Slots, "a rule returns outputs(weight, slots...)");
+      static_assert(sizeof...(each) == 1 + Slots, "a rule has an output for each of its slots");
       return formula::Program<decltype(lower<C>("", each))...>(lower<C>("", each)...);
     });
     const Extents extents = worked_extents();

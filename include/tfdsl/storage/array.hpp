@@ -75,6 +75,8 @@ struct Array {
 
   [[nodiscard]] Deferred& deferred() const { return static_cast<Deferred&>(*buffer); }
 
+  [[nodiscard]] bool is_lazy_zero() const { return is_deferred() && deferred().rows.empty(); }
+
   /// Whether it is held as some positions of its first axis.
   [[nodiscard]] bool is_rows() const {
     return is_deferred() && deferred().merge != nullptr && extents.rank > 0 &&

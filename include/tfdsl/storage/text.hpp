@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <charconv>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <system_error>
-#include <type_traits>
 
 namespace tfdsl::detail {
 
@@ -35,37 +36,47 @@ inline bool is_huge(std::string_view number, bool is_hex) {
          0;
 }
 
+inline bool has_sign(std::string_view text) {
+  return text.starts_with('+') || text.starts_with('-');
+}
+
+/// The error of `std::from_chars`, which must take the whole text.
+template <class T, class... Format>
+std::errc read_whole(std::string_view text, T& value, Format... format) {
+  const char* const first = std::to_address(text.begin());
+  const auto [stop, error] = std::from_chars(first, first + text.size(), value, format...);
+  return stop == first + text.size() && !has_sign(text) ? error : std::errc::invalid_argument;
+}
+
+template <std::floating_point T>
+std::optional<T> parse_digits(std::string_view text, bool is_negative) {
+  const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
+  if (is_hex) text.remove_prefix(2);
+  if (is_hex && text.find_first_of("nN") != std::string_view::npos) return std::nullopt;
+  T value{};
+  const std::errc error =
+      read_whole(text, value, is_hex ? std::chars_format::hex : std::chars_format::general);
+  if (error == std::errc::invalid_argument) return std::nullopt;
+  if (error != std::errc{}) value = is_huge(text, is_hex) ? std::numeric_limits<T>::infinity() : 0;
+  return is_negative ? -value : value;
+}
+
+template <std::integral T>
+std::optional<T> parse_digits(std::string_view text, bool is_negative) {
+  using Limits = std::numeric_limits<T>;
+  const std::uint64_t most =
+      is_negative ? -static_cast<std::uint64_t>(Limits::lowest()) : std::uint64_t{Limits::max()};
+  std::uint64_t size = 0;
+  if (read_whole(text, size) != std::errc{} || size > most) return std::nullopt;
+  return static_cast<T>(is_negative ? -size : size);
+}
+
 /// With an optional sign and whitespace around it. A float may be hexadecimal, `inf`, `infinity` or
 /// `nan`, and outside its range becomes infinity or 0; an integer outside its range is no number.
 template <class T>
 std::optional<T> parse_number(std::string_view text) {
   text = stripped(text);
-  const auto has_sign = [&] { return text.starts_with('+') || text.starts_with('-'); };
-  const bool is_negative = text.starts_with('-');
-  if (has_sign()) text.remove_prefix(1);
-  const bool is_hex =
-      std::is_floating_point_v<T> && (text.starts_with("0x") || text.starts_with("0X"));
-  if (is_hex) text.remove_prefix(2);
-  if (text.empty() || has_sign()) return std::nullopt;
-  const char* const end = text.data() + text.size();
-  if constexpr (std::is_floating_point_v<T>) {
-    if (is_hex && text.find_first_of("nN") != std::string_view::npos) return std::nullopt;
-    T value{};
-    const auto [stop, error] = std::from_chars(
-        text.data(), end, value, is_hex ? std::chars_format::hex : std::chars_format::general);
-    if (stop != end) return std::nullopt;
-    if (error == std::errc::result_out_of_range)
-      value = is_huge(text, is_hex) ? std::numeric_limits<T>::infinity() : 0;
-    return is_negative ? -value : value;
-  } else {
-    std::uint64_t size = 0;
-    const auto [stop, error] = std::from_chars(text.data(), end, size);
-    const std::uint64_t most = is_negative
-                                   ? -static_cast<std::uint64_t>(std::numeric_limits<T>::lowest())
-                                   : std::uint64_t{std::numeric_limits<T>::max()};
-    if (stop != end || error != std::errc{} || size > most) return std::nullopt;
-    return static_cast<T>(is_negative ? -size : size);
-  }
+  return parse_digits<T>(text.substr(has_sign(text) ? 1 : 0), text.starts_with('-'));
 }
 
 }  // namespace tfdsl::detail

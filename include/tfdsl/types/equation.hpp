@@ -168,8 +168,8 @@ struct LabelCodes {
 template <Equation Text, class... Shapes>
 inline constexpr LabelCodes label_codes = [] {
   constexpr auto& labels = contraction<Text, Shapes...>;
-  constexpr auto book = (Codebook<>{} + ... + Shapes{});
-  const Extents dims[] = {book.codes_of(Shapes{})...};
+  using Book = decltype((Codebook<>{} + ... + Shapes{}));
+  const Extents dims[] = {Book::codes_of(Shapes{})...};
   Index known[label_count];
   for (Index& code : known) code = dynamic_code;
   LabelCodes result;

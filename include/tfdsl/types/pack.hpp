@@ -56,6 +56,9 @@ struct Unite<Pack<Ts...>, Pack<U, Us...>, Rest...>
 template <class... Packs>
 using Union = typename Unite<Pack<>, Packs...>::type;
 
+template <class T>
+concept TupleLike = requires { typename std::tuple_size<T>::type; };
+
 template <class T, template <class...> class Template>
 inline constexpr bool is_instance = false;
 template <class... Ts, template <class...> class Template>

@@ -165,7 +165,8 @@ void read_view(On<Cpu> /*device*/, const T* from, const Layout& view, T* to) {
   const Layout layout = collapse(view);
   for (int axis = 0; axis < layout.strides.rank - 1 && std::abs(layout.strides.back()) > 1;
        ++axis) {
-    const bool is_near = axis == layout.strides.rank - 2 && cpu::has_small_planes(layout);
+    const bool is_near = axis == layout.strides.rank - 2 && cpu::has_small_planes(layout) &&
+                         std::min(layout.extents[axis], layout.extents.back()) < 8;
     if (layout.strides[axis] == 1 && !is_near) return cpu::read_transposed(from, layout, axis, to);
   }
   cpu::parallel_for(count, 2 * cpu::parallel_grain, [&](Index begin, Index end) {
