@@ -42,12 +42,9 @@ Sizes around(const Sizes& n, int axis) {
 
 class Table {
  public:
-  explicit Table(std::string filter) : filter_(std::move(filter)) {
-    fmt::print("{:<52}{:>10}{:>10}{:>10}\n", "case", "loop us", "1 thread",
-               fmt::format("{} threads", threads_));
-  }
+  explicit Table(std::string filter) : filter_(std::move(filter)) {}
 
-  /// The three take turns, and each figure is the median of 11 turns.
+  /// Times the loop, one thread and all threads in turn, three times more.
   void add(const std::string& name, const std::function<Cube()>& op,
            const std::function<void(float*)>& loop) {
     if (name.find(filter_) == std::string::npos) return;
@@ -57,22 +54,34 @@ class Table {
     if (!reduce_all(abs(op() - expected) <= 1e-3F * abs(expected)).item())
       throw std::runtime_error(name + ": the results differ");
 
-    std::vector<double> loops;
-    std::vector<double> alone;
-    std::vector<double> together;
-    for (int turn = 0; turn < 11; ++turn) {
-      loops.push_back(microseconds(run_loop));
+    auto row = std::ranges::find(rows_, name, &Row::name);
+    if (row == rows_.end()) row = rows_.insert(row, {name});
+    for (int turn = 0; turn < 3; ++turn) {
+      row->loops.push_back(microseconds(run_loop));
       set_thread_count(1);
-      alone.push_back(microseconds(op) / loops.back());
+      row->alone.push_back(microseconds(op) / row->loops.back());
       set_thread_count(threads_);
-      together.push_back(microseconds(op) / loops.back());
+      row->together.push_back(microseconds(op) / row->loops.back());
     }
-    fmt::print("{:<52}{:>10.0f}{:>10.2f}{:>10.2f}\n", name, median(loops), median(alone),
-               median(together));
-    std::fflush(stdout);
+  }
+
+  void print_medians() const {
+    fmt::print("{:<52}{:>10}{:>10}{:>10}\n", "case", "loop us", "1 thread",
+               fmt::format("{} threads", threads_));
+    for (const auto& [name, loops, alone, together] : rows_) {
+      fmt::print("{:<52}{:>10.0f}{:>10.2f}{:>10.2f}\n", name, median(loops), median(alone),
+                 median(together));
+    }
   }
 
  private:
+  struct Row {
+    std::string name;
+    std::vector<double> loops = {};
+    std::vector<double> alone = {};
+    std::vector<double> together = {};
+  };
+
   /// Of a second run, which finds the caches as the first left them.
   static double microseconds(const auto& f) {
     f();
@@ -88,6 +97,7 @@ class Table {
   }
 
   std::string filter_;
+  std::vector<Row> rows_;
   int threads_ = thread_count();
 };
 
@@ -140,10 +150,7 @@ void add_transpose(Table& table, const Sizes& n) {
       [&](float* to) { plain::transpose(data_of(x), n, {Axis...}, to); });
 }
 
-}  // namespace
-
-int main(int argc, char** argv) try {
-  Table table(argc > 1 ? argv[1] : "");
+void add_all(Table& table) {
   for (const Sizes& n : shapes) {
     add_broadcasts(table, n);
     add_along<0>(table, n);
@@ -157,6 +164,18 @@ int main(int argc, char** argv) try {
   }
   add_transpose<0, 2, 1>(table, {1, 2048, 2048});
   add_along<2>(table, {1, 1, Index{1} << 22});
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  Table table(argc > 1 ? argv[1] : "");
+  // Rounds over the whole table, so that a busy moment of the machine spoils no case.
+  for (int round = 1; round <= 5; ++round) {
+    fmt::print(stderr, "round {} of 5\n", round);
+    add_all(table);
+  }
+  table.print_medians();
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

@@ -102,6 +102,19 @@ template <class Function, class T>
   if (whole < width) store_first(to + whole, tail, width - whole);
 }
 
+/// As `fold_columns` of consecutive rows that are narrower than a packet. Several rows are first
+/// taken for one, which fills whole packets.
+template <class Function, class T>
+void fold_tall(const T* from, Index length, Index width, T* to, T identity) {
+  constexpr Index together = 2 * lane_count<T>;
+  const Index groups = length / together;
+  const Index rest = length % together;
+  T partial[2 * together * lane_count<T>];
+  fold_columns<Function>(from, groups, together * width, together * width, partial, identity);
+  copy_run(from + groups * together * width, partial + together * width, rest * width);
+  fold_columns<Function>(partial, together + rest, width, width, to, identity);
+}
+
 /// As `fold_columns` for each of `count` consecutive matrices that are narrower than a packet.
 template <class Function, class T>
 [[gnu::flatten]] void fold_narrow(const T* from, Index count, Index length, Index width, T* to,
@@ -157,7 +170,8 @@ void search_lines(const Fold<T, Index>& job, Index first, Index count) {
 /// errors small, and makes the order independent of the thread count.
 template <class Function, class T>
 void reduce(On<Cpu> device, const Fold<T>& job, T identity) {
-  const Index piece = job.inner == 1 ? 4096 : 256;
+  const bool is_narrow = job.inner == 1 || job.inner < cpu::lane_count<T>;
+  const Index piece = is_narrow ? 4096 : 256;
   const Index pieces = job.length <= piece ? 1 : cpu::divide_up(job.length, piece);
   const Shared<Buffer> partial =
       pieces > 1 ? allocate<T>(device, job.outer * pieces * job.inner) : Shared<Buffer>();
@@ -171,6 +185,9 @@ void reduce(On<Cpu> device, const Fold<T>& job, T identity) {
     const Index length = std::min(piece, job.length - part * piece);
     if (job.inner == 1) {
       *to = cpu::fold_row<Function>(from, length, identity);
+    } else if (is_narrow) {
+      if constexpr (cpu::Vectorised<T>)
+        cpu::fold_tall<Function>(from, length, job.inner, to, identity);
     } else {
       cpu::fold_columns<Function>(from, length, job.inner, std::min(strip, job.inner - column), to,
                                   identity);
@@ -182,7 +199,7 @@ void reduce(On<Cpu> device, const Fold<T>& job, T identity) {
       return cpu::fold_rows<Function>(job.input + begin * job.length, end - begin, job.length,
                                       output + begin, identity);
     }
-    if (job.inner < cpu::lane_count<T> && pieces == 1) {
+    if (is_narrow && job.length <= 128) {
       return cpu::fold_narrow<Function>(job.input + begin * job.length * job.inner, end - begin,
                                         job.length, job.inner, output + begin * job.inner,
                                         identity);
