@@ -57,9 +57,10 @@ inline std::string draw(std::vector<Curve> curves, std::string_view across, std:
     svg += fmt::format("<path d='M{} {:.0f}H{}' stroke='#ddd'/>\n", left, y_of(power), right);
     svg += text(left - 8, y_of(power) + 4, fmt::format("1e{}", power), "text-anchor='end'");
   }
-  for (std::size_t i = 0; i <= 6; ++i)
+  for (std::size_t i = 0; i <= 6; ++i) {
     svg += text(x_of(length * i / 6), bottom + 18, std::to_string(length * i / 6),
                 "text-anchor='middle'");
+  }
 
   constexpr std::string_view colours[] = {"#0072b2", "#d55e00", "#009e73", "#aa4499",
                                           "#997700", "#333333", "#cc3344"};
@@ -67,8 +68,9 @@ inline std::string draw(std::vector<Curve> curves, std::string_view across, std:
   for (std::size_t number = 0; const auto& [name, values] : curves) {
     const std::string_view colour = colours[number++ % std::size(colours)];
     svg += fmt::format("<polyline fill='none' stroke='{}' stroke-width='1.3' points='", colour);
-    for (std::size_t i = 0; i < length; i += 3)
+    for (std::size_t i = 0; i < length; i += 3) {
       svg += fmt::format("{:.0f},{:.1f} ", x_of(i), y_of(std::log10(values[i])));
+    }
     label = std::max(label + 14, y_of(std::log10(values.back())) + 4);
     svg += "'/>\n" + text(right + 6, label, name, fmt::format("fill='{}'", colour));
   }

@@ -51,8 +51,9 @@ class Table {
     Cube expected = zeros_like(op());
     const auto run_loop = [&] { expected.mutate([&](auto values) { loop(values.data()); }); };
     run_loop();
-    if (!reduce_all(abs(op() - expected) <= 1e-3F * abs(expected)).item())
+    if (!reduce_all(abs(op() - expected) <= 1e-3F * abs(expected)).item()) {
       throw std::runtime_error(name + ": the results differ");
+    }
 
     auto row = std::ranges::find(rows_, name, &Row::name);
     if (row == rows_.end()) row = rows_.insert(row, {name});

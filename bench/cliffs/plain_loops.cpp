@@ -110,8 +110,9 @@ void transpose(const float* from, const Sizes& n, const Sizes& order, float* __r
 
 void concat(const float* a, const float* b, const Sizes& n, float* to) {
   const Index run = n[1] * n[2];
-  for (Index i = 0; i < n[0]; ++i)
+  for (Index i = 0; i < n[0]; ++i) {
     to = std::copy_n(b + i * run, run, std::copy_n(a + i * run, run, to));
+  }
 }
 
 void gather(const float* from, const Sizes& n, const Index* indices, float* __restrict to) {

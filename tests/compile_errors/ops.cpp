@@ -115,7 +115,7 @@ auto norm_width(const Floats<4, 8>& x, const Floats<4>& scale) {
 }
 
 auto cholesky_of_a_rectangle(const Doubles<2, 3>& a) {
-#ifdef CHOLESKY_OF_A_RECTANGLE  // SquareMatrices<; Shape<2, 3>
+#ifdef CHOLESKY_OF_A_RECTANGLE  // SquareMatrices; Shape<2, 3>
   return cholesky(a);
 #else
   return cholesky(matmul(a, transpose(a)));

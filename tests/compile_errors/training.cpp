@@ -126,7 +126,7 @@ auto labels_inside_a_generic_loss(optim::Adam<float>& adam, Net& net, const Floa
 
 auto adam_kernel_on_integers([[maybe_unused]] std::array<Ints<3>, 3>& i,
                              [[maybe_unused]] std::array<Floats<3>, 3>& f) {
-#ifdef ADAM_KERNEL_ON_INTEGERS  // Fractional<; int
+#ifdef ADAM_KERNEL_ON_INTEGERS  // Fractional; int
   return apply_adam(i[0], i[1], i[2], 0.9, 0.9, 1, 0.9, 0.9, 0, i[0]);
 #else
   return apply_adam(f[0], f[1], f[2], 0.9, 0.9, 1, 0.9, 0.9, 0, f[0]);
@@ -151,7 +151,7 @@ auto comparing_complex_weights() {
 }
 
 auto lbfgs_on_halves(Tensor<float16, Shape<3>>& h) {
-#ifdef LBFGS_ON_HALVES  // WeightsAreFloatOrDouble<; float16
+#ifdef LBFGS_ON_HALVES  // WeightsAreFloatOrDouble; float16
   return optim::lbfgs([](const auto& x) { return sum(x); }, h);
 #else
   return grad([](const auto& x) { return sum(x); }, h);

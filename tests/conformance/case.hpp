@@ -24,8 +24,9 @@ T read_element(const Json& json) {
   if constexpr (OneOf<T, std::string>) {
     const auto hex = json.get<std::string>();
     std::string bytes;
-    for (std::size_t i = 0; i < hex.size(); i += 2)
+    for (std::size_t i = 0; i < hex.size(); i += 2) {
       bytes += static_cast<char>(std::stoi(hex.substr(i, 2), nullptr, 16));
+    }
     return bytes;
   } else if constexpr (OneOf<T, ComplexTypes>) {
     return {read_element<typename T::value_type>(json.at(0)),
@@ -84,11 +85,13 @@ inline void compare(const std::string& name, const AnyTensor& got, const AnyTens
       const T& a = actual[i];
       const T& b = expected[i];
       bool holds = a == b;
-      if constexpr (OneOf<T, FloatTypes>)
+      if constexpr (OneOf<T, FloatTypes>) {
         holds = tolerance.admits(static_cast<double>(a), static_cast<double>(b));
+      }
       if constexpr (OneOf<T, ComplexTypes>) holds = tolerance.admits(a, b);
-      if (!holds)
+      if (!holds) {
         throw Mismatch(fmt::format("{}[{}] is {}, not {}", name, i, scalar(a), scalar(b)));
+      }
     }
   };
   visit<CaseTypes>(compare_values, got);

@@ -20,8 +20,9 @@ std::map<std::string, Handler>& handlers() {
 std::string signature(std::string_view op, const std::vector<InputType>& inputs,
                       const std::string& attributes) {
   std::string text;
-  for (const auto& [dtype, rank] : inputs)
+  for (const auto& [dtype, rank] : inputs) {
     text += fmt::format("{}{}/{}", text.empty() ? "" : ",", dtype, rank);
+  }
   return fmt::format("{}({}){}", op, text, nlohmann::json::parse(attributes).dump());
 }
 
@@ -58,8 +59,9 @@ class Case {
       if (json_.contains("error")) return;
       throw;
     }
-    if (json_.contains("error"))
+    if (json_.contains("error")) {
       throw Mismatch("no error for: " + json_.at("error").get<std::string>());
+    }
     check_outputs(call);
     if (json_.contains("gradients")) check_gradients();
   }
@@ -149,8 +151,9 @@ int run_folder(const std::filesystem::path& folder) {
     }
     if (!file.eof()) throw Mismatch("cannot read " + path.string());
   }
-  if (passed + failed == 0)
+  if (passed + failed == 0) {
     throw Mismatch("there is no case in a .jsonl file under " + folder.string());
+  }
   // A case that cannot be run has failed, so none is ever skipped.
   fmt::print("{} passed, {} failed, 0 skipped\n", passed, failed);
   return failed == 0 ? 0 : 1;

@@ -54,8 +54,9 @@ struct Rule {
   void dense(const Kernel& kernel, auto... options) const {
     add_form<float, 1>("ResourceApply", kernel, options...);
     add_form<double, 2>("ResourceApply", kernel, options...);
-    if constexpr (takes_complex<Kernel>)
+    if constexpr (takes_complex<Kernel>) {
       add_form<std::complex<float>, 1>("ResourceApply", kernel, options...);
+    }
   }
 
   template <class Kernel>
@@ -63,8 +64,9 @@ struct Rule {
     dense(for_whole, options...);
     add_form<float, 2, I32<1>>("ResourceSparseApply", kernel, options...);
     add_form<double, 1, I64<1>>("ResourceSparseApply", kernel, options...);
-    if constexpr (takes_complex<Kernel>)
+    if constexpr (takes_complex<Kernel>) {
       add_form<std::complex<float>, 1, I32<1>>("ResourceSparseApply", kernel, options...);
+    }
   }
 };
 
@@ -76,8 +78,9 @@ void add_steps(const std::string& name, const std::function<void(Pair&, const Pa
       "Optax" + name, "", [=](auto matrix, auto vector, auto of_matrix, auto of_vector) {
         auto minimizer = fresh;
         Pair model{matrix, vector};
-        for (Index step = 0; step < of_matrix.dim(0); ++step)
+        for (Index step = 0; step < of_matrix.dim(0); ++step) {
           minimizer(model, {strided_slice(of_matrix, step), strided_slice(of_vector, step)});
+        }
         return std::pair(get<0>(model), get<1>(model));
       });
 }

@@ -87,8 +87,9 @@ struct Call {
   template <class T, class S>
   void output(const Tensor<T, S>& y) {
     outputs.emplace_back(y);
-    if constexpr (GradientCompatible<T>)
+    if constexpr (GradientCompatible<T>) {
       flats_of<T>(tracked_outputs).push_back(reshape<Shape<dynamic>>(y));
+    }
   }
   template <class Y>
   void output(const std::vector<Y>& all) {

@@ -69,8 +69,9 @@ TEST_CASE("a profile counts the calls, time and bytes of each op and pass") {
   optim::Adam<float> adam;
   const auto x = ones<float, Shape<100, 300>>();
   const Profile profile;
-  for (int step = 0; step < 2; ++step)
+  for (int step = 0; step < 2; ++step) {
     minimize_with(adam, [&](const auto& m) { return sum(tanh(m(x))); }, layer);
+  }
 
   const Profile::Entry forward = entry_of(profile, "matmul");
   CHECK(forward.calls == 2);

@@ -15,9 +15,10 @@ void check_share(const Tensor<bool, Shape<count>>& hits, double probability) {
 TEST_CASE("a truncated normal is a normal within two deviations") {
   const auto x = random_truncated_normal<double, Shape<count>>(Generator(1));
   CHECK(reduce_max(abs(x)).item() <= 2);
-  for (const double bound : {0.5, 1.0, 1.9})
+  for (const double bound : {0.5, 1.0, 1.9}) {
     check_share(abs(x) < bound,
                 std::erf(bound / std::numbers::sqrt2) / std::erf(std::numbers::sqrt2));
+  }
   check_share(x < 0.0, 0.5);
 }
 

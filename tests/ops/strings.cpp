@@ -40,6 +40,7 @@ TEST_CASE("numbers are read up to the edges of their dtype") {
   CHECK_FAILS(ValueError, R"("128" at position 0 is not a valid int8)", parsed<std::int8_t>("128"));
   CHECK_FAILS(ValueError, "not a valid uint32", parsed<std::uint32_t>("-1"));
   CHECK_FAILS(ValueError, R"("1\n2")", parsed<float>("1\n2"));
-  for (const char* text : {"0x", "0xinf", "+-1", "0x-1", "."})
+  for (const char* text : {"0x", "0xinf", "+-1", "0x-1", "."}) {
     CHECK_FAILS(ValueError, "not a valid", parsed<float>(text));
+  }
 }

@@ -235,8 +235,9 @@ TEST_CASE("a moving average follows the weights, and copies the state") {
 
 TEST_CASE("two Adam steps, saved, loaded and two more are four steps, bit for bit") {
   const auto train = [](auto& adam, Floats<37>& weights, int count) {
-    for (int i = 0; i < count; ++i)
+    for (int i = 0; i < count; ++i) {
       minimize_with(adam, [](const auto& w) { return sum(sin(w * w)); }, weights);
+    }
   };
   const auto through_bytes = [](const TensorData<float>& data) {
     return AnyTensor(TensorData<float>::decode(data.shape(), data.encode()));

@@ -9,8 +9,9 @@ void for_cubes(const std::function<void(Draws&, const Cube<double>&)>& check) {
   const Threads three(3);
   Draws draws(9);
   std::vector<Place> all{{3, 1, 4}, {0, 2, 3}, {2, 3, 0}, {23, 17, 90}};
-  for (int round = 0; round < 4; ++round)
+  for (int round = 0; round < 4; ++round) {
     all.push_back({draws.size(), 1 + draws.size(), draws.size()});
+  }
   for (const Place& n : all) {
     INFO(text(n));
     check(draws, draws.spread<dynamic, dynamic, dynamic>(n[0], n[1], n[2]));

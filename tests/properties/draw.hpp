@@ -38,9 +38,10 @@ class Draws {
     auto x = zeros<double, Shape<Dims...>>(sizes...);
     const auto order = random_permutation(generator, x.size()).to_vector();
     x.mutate([&](auto values) {
-      for (std::size_t i = 0; i < order.size(); ++i)
+      for (std::size_t i = 0; i < order.size(); ++i) {
         values[i] =
             0.5 + (static_cast<double>(order[i]) + 0.37) / static_cast<double>(order.size());
+      }
     });
     return x;
   }
@@ -54,8 +55,9 @@ inline void for_sizes(int rounds, const std::function<void(Draws&, const Place&)
   const Threads three(3);
   Draws draws(7);
   std::vector<Place> all{{4099, 3, 6}, {2, 9001, 4}, {5, 7, 2101}, {37, 41, 47}, {7001, 3, 2}};
-  for (int round = 0; round < rounds; ++round)
+  for (int round = 0; round < rounds; ++round) {
     all.push_back({draws.size(), draws.size(), draws.size()});
+  }
   for (const Place& sizes : all) {
     INFO(text(sizes));
     check(draws, sizes);

@@ -136,13 +136,15 @@ TEST_CASE("gathering and scattering along each axis match a loop") {
       const auto updates = draws.cube<float>(with(sizes, axis, count));
       const Reader update(updates);
       std::vector<std::vector<Index>> writers(static_cast<std::size_t>(sizes[axis]));
-      for (Index i = 0; const int pick : picks)
+      for (Index i = 0; const int pick : picks) {
         writers[static_cast<std::size_t>(pick)].push_back(i++);
+      }
       const auto written = [&](double kept) {
         return [&, kept](Place at) {
           double value = read(at);
-          for (const Index i : writers[static_cast<std::size_t>(at[axis])])
+          for (const Index i : writers[static_cast<std::size_t>(at[axis])]) {
             value = kept * value + update(with(at, axis, i));
+          }
           return value;
         };
       };
@@ -180,8 +182,9 @@ TEST_CASE("products in every layout match a loop") {
     check_each(Reader(product), with(sizes, 2, columns),
                [&, x = Reader(a), y = Reader(b)](Place at) {
                  double total = 0;
-                 for (Index k = 0; k < sizes[2]; ++k)
+                 for (Index k = 0; k < sizes[2]; ++k) {
                    total += x({at[0], at[1], k}) * y({at[0], k, at[2]});
+                 }
                  return total;
                });
     CHECK(einsum<"bji,bkj->bik">(matrix_transpose(a), matrix_transpose(b)).to_vector() ==

@@ -83,10 +83,12 @@ class FiniteCheck final : detail::Observer {
       const detail::Finding found(output, FractionalTypes{});
       if (found.anomaly <= (options_.allow_infinity ? Anomaly::infinity : Anomaly::none)) continue;
       Anomaly met = of_numbers_;
-      for (const detail::Array& input : inputs)
+      for (const detail::Array& input : inputs) {
         met = std::max(met, detail::Finding(&input, FractionalTypes{}).anomaly);
-      if (found.anomaly == Anomaly::nan || met == Anomaly::none)
+      }
+      if (found.anomaly == Anomaly::nan || met == Anomaly::none) {
         report(op, *output, found, met == Anomaly::nan);
+      }
     }
   }
 
@@ -102,8 +104,9 @@ class FiniteCheck final : detail::Observer {
     std::string sizes;
     for (const detail::Array* input :
          op.is_backward ? op.inputs.subspan(1, op.inputs.size() - 2) : op.inputs) {
-      if (input != nullptr)
+      if (input != nullptr) {
         sizes += fmt::format("{}{}", sizes.empty() ? "" : ", ", Sizes{input->extents});
+      }
     }
     const char* made = found.anomaly == Anomaly::nan ? "made a NaN" : "made an infinity";
     detail::fail<ValueError>("{}: the {} pass {} at {} of {}; its inputs have sizes {}", op.name,

@@ -71,8 +71,9 @@ class Profile final : detail::Observer {
     while (current_ < entries_.size() &&
            (entries_[current_].is_backward != op.is_backward || entries_[current_].op != op.name))
       ++current_;
-    if (current_ == entries_.size())
+    if (current_ == entries_.size()) {
       entries_.push_back({.op = op.name, .is_backward = op.is_backward});
+    }
     input_bytes_ = detail::bytes_in(op.inputs);
     start_ = Clock::now();
   }

@@ -26,7 +26,8 @@ template <class C>
 struct Number {
   static constexpr Uses uses = 0;
   static constexpr bool is_condition = false;
-  C value;
+  /// g++ prints a note about its ABI for a complex float that straddles two words.
+  alignas(sizeof(C) == 8 ? 8 : alignof(C)) C value;
 };
 
 /// A constant of a function, rounded to the type that it is computed in.

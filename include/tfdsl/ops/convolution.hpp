@@ -72,8 +72,9 @@ Value<T, Device> by_groups(const char* op, const Value<T, Device>& x,
     return sliced(op, whole, last, group * size, size);
   };
   PoolVector<Value<T, Device>> parts;
-  for (Index group = 0; group < groups; ++group)
+  for (Index group = 0; group < groups; ++group) {
     parts.push_back(f(share(x, group), share(filter, group)));
+  }
   return joined(last, parts);
 }
 
@@ -158,8 +159,9 @@ inline constexpr bool channels_fit = [] {
   const Index channels = codes<X>.back();
   const Index depth = codes<Filter, X>[X::rank - 2];
   const Index filters = codes<Filter, X>.back();
-  if (!is_static_code(channels) || !is_static_code(depth))
+  if (!is_static_code(channels) || !is_static_code(depth)) {
     return Groups != 1 || can_match(channels, depth);
+  }
   return make_groups(channels, depth, is_static_code(filters) ? filters : 0, Groups);
 }();
 

@@ -38,8 +38,9 @@ struct Labelled {
 
   [[nodiscard]] Extents axes_for(const Extents& wanted) const {
     Extents axes;
-    for (const Index label : wanted)
+    for (const Index label : wanted) {
       axes.push_back(std::ranges::find(labels, label) - labels.begin());
+    }
     return axes;
   }
 
@@ -134,8 +135,9 @@ Value<T, Device> contracted(std::span<const Value<T, Device>> operands, const Ex
   Labelled<T, Device> total;
   for (std::size_t i = 0; i < operands.size(); ++i) {
     LabelSet needed = set_of(output);
-    for (std::size_t later = i + 1; later < operands.size(); ++later)
+    for (std::size_t later = i + 1; later < operands.size(); ++later) {
       needed |= set_of(labels[later]);
+    }
     const auto next =
         Labelled<T, Device>{operands[i], labels[i]}.reduced_to(needed | set_of(total.labels));
     total = i == 0 ? next : total.times(next, needed);

@@ -39,8 +39,9 @@ class Normalization {
         scale_(per_channel("scale", scale)),
         offset_(per_channel("offset", offset)),
         epsilon_{static_cast<C>(epsilon)} {
-    if (!(epsilon >= 0))
+    if (!(epsilon >= 0)) {
       fail<ValueError>("{}: epsilon must not be negative, but is {}", op, epsilon);
+    }
   }
 
   template <class U>
@@ -66,8 +67,9 @@ class Normalization {
   /// `running` moved toward the statistics of this batch, whose variance is made unbiased.
   [[nodiscard]] Moments<V> updated(const Moments<V>& running, const Moments<V>& batch,
                                    double rate) const {
-    if (!(rate >= 0 && rate <= 1))
+    if (!(rate >= 0 && rate <= 1)) {
       fail<ValueError>("{}: update_rate must be in [0, 1], not {}", op_, rate);
+    }
     const auto count = static_cast<double>(x_.extents.count(0, x_.extents.rank - 1));
     if (count == 0) fail<ShapeError>("{}: {} has no statistics", op_, Sizes{x_.extents});
     const auto blend = [&](const V& old, const V& fresh, double weight) {

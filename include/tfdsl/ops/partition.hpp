@@ -34,8 +34,9 @@ PoolVector<Value<Index, Device>> positions_by_id(const char* op, const Value<Ind
   const auto ends = Value<Index, Device>::make(op, extents_of(count));
   sort_by_id(ids.on, ids.data(), ids.extents.count(), count, positions.writable(), ends.writable());
   PoolVector<Value<Index, Device>> parts;
-  for (Index id = 0, begin = 0; id < count; begin = ends.data()[id++])
+  for (Index id = 0, begin = 0; id < count; begin = ends.data()[id++]) {
     parts.push_back(sliced(op, positions, 0, begin, ends.data()[id] - begin));
+  }
   return parts;
 }
 
@@ -114,8 +115,9 @@ auto dynamic_partition(const Tensor<T, S, Device>& x, const Tensor<I, Dims, Devi
   using namespace detail;
   constexpr const char* name = "dynamic_partition";
   constexpr Index most = Index{1} << 20;
-  if (count < 1 || to_index(count) > most)
+  if (count < 1 || to_index(count) > most) {
     fail<ValueError>("{}: the count must be in [1, {}], not {}", name, most, count);
+  }
   const auto ids = indices_of(partitions);
   check_leading_sizes(name, Access::value(x).extents, "partitions", ids.extents);
   check_indices(name, "partition", ids, to_index(count));

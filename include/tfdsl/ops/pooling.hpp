@@ -21,8 +21,9 @@ struct MaxPool {
 
   [[nodiscard]] V forward(const V& x) const {
     V result = V::make(name, sliding.output);
-    if (result.extents.count() > 0)
+    if (result.extents.count() > 0) {
       max_windows(V::on, sliding.windows, x.data(), result.writable());
+    }
     return result;
   }
 
@@ -55,8 +56,7 @@ Value<T, Device> window_means(const Window& window, const Extents& taps,
 
 template <PerAxis Size, Window Settings, class S>
 struct Pooling {
-  static constexpr Extents taps =
-      extents_of(Size.values[0], Size.values[1], Size.values[2]).part(0, S::rank - 2);
+  static constexpr Extents taps = sizes_of(Size, S::rank - 2);
   static constexpr Window window{.stride = Settings.stride.count > 0 ? Settings.stride : Size,
                                  .padding = Settings.padding};
   static constexpr Extents result = windowed_codes(window, codes<S>, taps);

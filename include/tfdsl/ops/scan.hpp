@@ -70,8 +70,9 @@ Value<T, Device> scanned(const Value<T, Device>& x, int axis, ScanOptions option
   using C = Compute<T>;
   const Recurrence<C, Device, IsProduct, !IsProduct> op{axis, options.reverse};
   auto value = cast_value<C>(x);
-  if (options.exclusive)
+  if (options.exclusive) {
     value = shifted(op.name, value, axis, options.reverse, C{IsProduct ? 1 : 0});
+  }
   return cast_value<T>(run(op, value));
 }
 

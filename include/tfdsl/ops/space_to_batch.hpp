@@ -35,14 +35,10 @@ struct Blocks {
   }
 };
 
-constexpr Extents block_sizes(const PerAxis& block, int axes) {
-  return extents_of(block.values[0], block.values[1], block.values[2]).part(0, axes);
-}
-
 template <class T, class Device>
 Value<T, Device> space_folded(Value<T, Device> x, const PerAxis& block, const Padding& padding) {
   constexpr const char* name = "space_to_batch";
-  const Extents sizes = block_sizes(block, x.extents.rank - 2);
+  const Extents sizes = sizes_of(block, x.extents.rank - 2);
   for (int axis = 0; axis < sizes.rank; ++axis) {
     x = padded(name, x, axis + 1, padding.before.values[axis], padding.after.values[axis]);
     if (x.extents[axis + 1] % sizes[axis] == 0) continue;
@@ -57,14 +53,15 @@ Value<T, Device> space_folded(Value<T, Device> x, const PerAxis& block, const Pa
 template <class T, class Device>
 Value<T, Device> space_unfolded(Value<T, Device> x, const PerAxis& block, const Padding& crop) {
   constexpr const char* name = "batch_to_space";
-  const Extents sizes = block_sizes(block, x.extents.rank - 2);
+  const Extents sizes = sizes_of(block, x.extents.rank - 2);
   if (x.extents[0] % checked_count(name, sizes) != 0) {
     fail<ShapeError>("{}: the batch of {} is no multiple of {}", name, Sizes{x.extents},
                      sizes.count());
   }
   Extents space = x.extents.with(0, x.extents[0] / sizes.count());
-  for (int axis = 0; axis < sizes.rank; ++axis)
+  for (int axis = 0; axis < sizes.rank; ++axis) {
     space[axis + 1] = checked_count(name, extents_of(space[axis + 1], sizes[axis]));
+  }
   const Blocks blocks(block, space);
   x = reshaped(transposed(reshaped(x, blocks.cut.permuted(blocks.order)), inverse_of(blocks.order)),
                space);

@@ -157,8 +157,9 @@ template <OneOf<RealTypes> To, OneOf<std::string> T, class S>
 auto string_to_number(const Tensor<T, S>& x) {
   return detail::map_strings("string_to_number", x, [](std::string_view text, Index position) {
     constexpr std::size_t shown = 40;
-    if (const auto number = detail::parse_number<detail::Compute<To>>(text))
+    if (const auto number = detail::parse_number<detail::Compute<To>>(text)) {
       return static_cast<detail::Canonical<To>>(*number);
+    }
     detail::fail<ValueError>("string_to_number: {:?}{} at position {} is not a valid {}",
                              text.substr(0, shown), text.size() > shown ? "..." : "", position,
                              data_type<To>);
@@ -169,9 +170,10 @@ auto string_to_number(const Tensor<T, S>& x) {
 /// It is no defence against strings that are chosen to collide.
 template <OneOf<std::string> T, class S>
 auto string_to_hash_bucket(const Tensor<T, S>& x, Index buckets) {
-  if (buckets < 1)
+  if (buckets < 1) {
     detail::fail<ValueError>("string_to_hash_bucket: there must be at least 1 bucket, not {}",
                              buckets);
+  }
   return detail::map_strings("string_to_hash_bucket", x,
                              [=](std::string_view text, Index /*position*/) {
                                return static_cast<Index>(detail::Fingerprint::of(text) %

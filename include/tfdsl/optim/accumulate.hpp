@@ -69,16 +69,19 @@ class Accumulate {
     const DataType dtype = earlier.is_deferred() ? data_type<T> : data_type<C>;
     if (earlier.extents != gradient.extents || earlier.buffer->dtype != dtype) refuse_change();
     const auto finish = [&](const auto& sum) -> Array {
-      if (is_due)
+      if (is_due) {
         gradient = converted<T>(
             map_stored(sum, [&](const auto& x) { return scaled(name, x, 1.0 / count_); }));
+      }
       return sum;
     };
-    if (!earlier.is_deferred())
+    if (!earlier.is_deferred()) {
       return finish(add_gradients(Value<C, Device>{earlier}, converted<C>(gradient)));
+    }
     const Value<T, Device> listed{earlier};
-    if (gradient.is_rows() || gradient.is_lazy_zero())
+    if (gradient.is_rows() || gradient.is_lazy_zero()) {
       return finish(add_gradients(listed, gradient));
+    }
     return finish(add_gradients(converted<C>(listed), converted<C>(gradient)));
   }
 

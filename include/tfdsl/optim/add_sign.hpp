@@ -22,10 +22,20 @@ struct AddSignConfig {
 
 namespace detail {
 
+/// A step that is scaled by `factor` of the decayed agreement between the gradient and its mean.
+auto sign_step(const optim::Require& require, const auto& config, double sign_decay, auto factor) {
+  require.not_negative("sign_decay", sign_decay);
+  const auto decay = static_cast<decltype(config.beta)>(sign_decay);
+  return [=, rate = config.learning_rate, beta = config.beta](auto weight, auto grad, auto m) {
+    const auto next_m = beta * m + (1 - beta) * grad;
+    return outputs(weight - rate * factor(decay * sign(grad) * sign(next_m)) * grad, next_m);
+  };
+}
+
 template <class T>
 struct AddSignRule : optim::AddSignConfig<T> {
   using Config = optim::AddSignConfig<T>;
-  using Config::learning_rate, Config::beta, Config::alpha, Config::sign_decay;
+  using Config::beta, Config::alpha, Config::sign_decay;
   static constexpr const char* name = "AddSign";
   static constexpr int slots = 1;
 
@@ -39,12 +49,8 @@ struct AddSignRule : optim::AddSignConfig<T> {
   }
 
   [[nodiscard]] auto with_decay(const optim::Require& require, double given) const {
-    require.not_negative("sign_decay", given);
-    return [*this, decay = setting<T>(given)](auto weight, auto grad, auto m) {
-      const auto next_m = beta * m + (1 - beta) * grad;
-      const auto agreement = sign(grad) * sign(next_m);
-      return outputs(weight - learning_rate * (alpha + decay * agreement) * grad, next_m);
-    };
+    return sign_step(require, *this, given,
+                     [alpha = alpha](auto agreement) { return alpha + agreement; });
   }
 };
 

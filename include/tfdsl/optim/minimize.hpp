@@ -134,8 +134,9 @@ auto minimize_with(Optimizer&& minimizer, F&& loss, M&& model, MinimizeOptions o
   detail::PoolVector<detail::Array> next_state;
   if constexpr (detail::TreeOf<M>::has_state) next_state = states_of(ModelView::of(working.copy));
   pass.become_gradients();
-  if (detail::take_step(minimizer, model, working.copy) == StepOutcome::taken)
+  if (detail::take_step(minimizer, model, working.copy) == StepOutcome::taken) {
     state.commit(std::move(next_state));
+  }
   return value;
 }
 

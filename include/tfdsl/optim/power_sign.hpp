@@ -2,9 +2,7 @@
 
 #include <cstdint>
 
-#include "tfdsl/ops/arithmetic.hpp"
-#include "tfdsl/ops/math.hpp"
-#include "tfdsl/optim/apply.hpp"
+#include "tfdsl/optim/add_sign.hpp"
 
 namespace tfdsl {
 namespace optim {
@@ -25,7 +23,7 @@ namespace detail {
 template <class T>
 struct PowerSignRule : optim::PowerSignConfig<T> {
   using Config = optim::PowerSignConfig<T>;
-  using Config::learning_rate, Config::beta, Config::logbase, Config::sign_decay;
+  using Config::beta, Config::logbase, Config::sign_decay;
   static constexpr const char* name = "PowerSign";
   static constexpr int slots = 1;
 
@@ -39,12 +37,8 @@ struct PowerSignRule : optim::PowerSignConfig<T> {
   }
 
   [[nodiscard]] auto with_decay(const optim::Require& require, double given) const {
-    require.not_negative("sign_decay", given);
-    return [*this, decay = setting<T>(given)](auto weight, auto grad, auto m) {
-      const auto next_m = beta * m + (1 - beta) * grad;
-      const auto agreement = sign(grad) * sign(next_m);
-      return outputs(weight - learning_rate * exp(logbase * decay * agreement) * grad, next_m);
-    };
+    return sign_step(require, *this, given,
+                     [logbase = logbase](auto agreement) { return exp(logbase * agreement); });
   }
 };
 

@@ -124,14 +124,16 @@ class RuleMinimizer {
 
   /// The next step checks the number and the sizes of the slots against its model.
   void restore(const MinimizerState& state) {
-    if (state.rule != Rule::name)
+    if (state.rule != Rule::name) {
       detail::fail<ValueError>("{}: the state is that of {:?}", Rule::name, state.rule);
+    }
     Require(Rule::name).not_negative("step_count", static_cast<double>(state.step_count));
     std::vector<Array> restored;
     for (const AnyTensor& slot : state.slots) {
-      if (slot.dtype() != data_type<C>)
+      if (slot.dtype() != data_type<C>) {
         detail::fail<ValueError>("{}: a slot must be {}, not {}", Rule::name, data_type<C>,
                                  slot.dtype());
+      }
       restored.push_back(detail::Access::value(slot));
     }
     slots_ = std::move(restored);
@@ -173,8 +175,9 @@ class RuleMinimizer {
       Rule& rule = rules.emplace_back(rule_for(settings));
       detail::check_rule(require, rule);
       rule.learning_rate = static_cast<decltype(rule.learning_rate)>(rule.learning_rate * factor);
-      if constexpr (requires { Rule::needs_positive_rate; })
+      if constexpr (requires { Rule::needs_positive_rate; }) {
         require.positive("the scheduled learning_rate", rule.learning_rate);
+      }
       require.finite("the scheduled learning_rate", rule.learning_rate);
     };
     if (!per_field) {
@@ -244,8 +247,9 @@ class RuleMinimizer {
       touched.push_back(&entry.gradient);
     }
     const detail::Observation observation({Rule::name, touched});
-    for (std::size_t i = 0; i < updates.size(); ++i)
+    for (std::size_t i = 0; i < updates.size(); ++i) {
       updates[i].apply(formulas[std::min(i, formulas.size() - 1)]);
+    }
     observation.finish(detail::Arrays{});
   }
 

@@ -52,8 +52,9 @@ class Weights {
       fail<ShapeError>("{}: the model has {} trainable tensors, but had {} in earlier steps", rule_,
                        entries.size(), slots.size() / std::max<std::size_t>(each, 1));
     }
-    for (std::size_t i = 0; each > 0 && i < slots.size(); ++i)
+    for (std::size_t i = 0; each > 0 && i < slots.size(); ++i) {
       check_sizes_of(entries[i / each], slots[i].extents, "in earlier steps had");
+    }
   }
 
   PoolVector<Entry> entries;

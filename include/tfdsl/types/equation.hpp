@@ -78,8 +78,9 @@ class EquationReader {
       take_letters(labels);
       Extents covered;
       const int count = hidden(labels.rank);
-      for (int i = 0; i < count && labels.rank + i < max_rank; ++i)
+      for (int i = 0; i < count && labels.rank + i < max_rank; ++i) {
         covered.push_back(max_rank - count + i);
+      }
       overflowed = overflowed || covered.rank < count;
       labels = labels.splice(place, place, covered);
     }

@@ -81,6 +81,10 @@ struct Slide {
   Index output = 1;
 };
 
+constexpr Extents sizes_of(const PerAxis& sizes, int axes) {
+  return extents_of(sizes.values[0], sizes.values[1], sizes.values[2]).part(0, axes);
+}
+
 constexpr Index stride_of(const Window& window, int axis) {
   return window.stride.count == 0 ? 1 : window.stride.values[axis];
 }

@@ -144,8 +144,9 @@ void multiply_row_end(const Tile<T>& row) {
 #pragma GCC unroll 4
     for (int i = 0; i < chains; ++i) add_step(sums[i], k + i, load(row.b + (k + i) * row.b_stride));
   }
-  for (; k < row.depth; ++k)
+  for (; k < row.depth; ++k) {
     add_step(sums[0], k, load_first(row.b + k * row.b_stride, row.columns));
+  }
   constexpr formula::Add plus;
   store_first(row.result,
               compute(plus, compute(plus, sums[0], sums[1]), compute(plus, sums[2], sums[3])),

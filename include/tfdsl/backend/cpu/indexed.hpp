@@ -59,8 +59,9 @@ template <class T>
 void put_rows(On<Cpu> /*device*/, const IndexedRows<T>& job) {
   const Index size = job.row_size;
   cpu::parallel_for(job.count, 2 * cpu::grain_for(size), [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i)
+    for (Index i = begin; i < end; ++i) {
       cpu::copy_run(job.input + i * size, job.output + job.indices[i] * size, size);
+    }
   });
 }
 

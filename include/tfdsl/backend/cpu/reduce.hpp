@@ -26,8 +26,9 @@ Lanes<T> fold_packets(const T* row, Index length, T identity) {
     Lanes<T> chains[fold_chains] = {total, total, total, total};
     for (; i + fold_chains * lanes <= length; i += fold_chains * lanes) {
 #pragma GCC unroll 4
-      for (int k = 0; k < fold_chains; ++k)
+      for (int k = 0; k < fold_chains; ++k) {
         chains[k] = combine(chains[k], load(row + i + k * lanes));
+      }
     }
     total = combine(combine(chains[0], chains[1]), combine(chains[2], chains[3]));
   }
@@ -65,8 +66,9 @@ template <class Function, class T>
 #pragma GCC unroll 4
     for (Index half = lanes / 2; half > 0; half /= 2) {
 #pragma GCC unroll 8
-      for (Index i = 0; i < half; ++i)
+      for (Index i = 0; i < half; ++i) {
         store(columns[i], apply_function<T, Function>(load(columns[i]), load(columns[i + half])));
+      }
     }
     rows == lanes ? store(to + first, load(columns[0]))
                   : store_first(to + first, load(columns[0]), rows);
@@ -122,12 +124,14 @@ template <class Function, class T>
   // Whole packets are read and written, and their spare lanes are the next matrix's to mend.
   for (; count * width >= width + lane_count<T> && length > 0; --count, to += width) {
     Lanes<T> total = splat(identity);
-    for (Index row = 0; row < length; ++row, from += width)
+    for (Index row = 0; row < length; ++row, from += width) {
       total = apply_function<T, Function>(total, load(from));
+    }
     store(to, total);
   }
-  for (; count > 0; --count, from += length * width, to += width)
+  for (; count > 0; --count, from += length * width, to += width) {
     fold_columns<Function>(from, length, width, width, to, identity);
+  }
 }
 
 /// Whether `x` takes the place of `best`. It has no branch, so short lines cost no misprediction.
@@ -186,8 +190,9 @@ void reduce(On<Cpu> device, const Fold<T>& job, T identity) {
     if (job.inner == 1) {
       *to = cpu::fold_row<Function>(from, length, identity);
     } else if (is_narrow) {
-      if constexpr (cpu::Vectorised<T>)
+      if constexpr (cpu::Vectorised<T>) {
         cpu::fold_tall<Function>(from, length, job.inner, to, identity);
+      }
     } else {
       cpu::fold_columns<Function>(from, length, job.inner, std::min(strip, job.inner - column), to,
                                   identity);

@@ -85,8 +85,9 @@ class WindowCursor {
 template <class F>
 void for_each_window(const Windows& windows, Index begin, Index end, F f) {
   if (begin >= end) return;
-  for (WindowCursor window(windows, begin); begin < end; ++begin, window.advance())
+  for (WindowCursor window(windows, begin); begin < end; ++begin, window.advance()) {
     f(begin, window);
+  }
 }
 
 /// The same for all of them, on several threads.
