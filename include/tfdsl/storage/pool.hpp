@@ -54,9 +54,10 @@ class Pool {
       return;
     }
     --bin.lent;
+    // The link stays readable, for a leak check to follow in a thread that outlives `main`.
+    ASAN_POISON_MEMORY_REGION(block, class_bytes(index));
     ASAN_UNPOISON_MEMORY_REGION(block, sizeof(Spare));
     bin.first = new (block) Spare{bin.first};
-    ASAN_POISON_MEMORY_REGION(block, class_bytes(index));
   }
 
   void release() noexcept {
@@ -83,7 +84,6 @@ class Pool {
 
   static void* pop(Bin& bin) noexcept {
     Spare* block = bin.first;
-    ASAN_UNPOISON_MEMORY_REGION(block, sizeof(Spare));
     bin.first = block->next;
     return block;
   }
