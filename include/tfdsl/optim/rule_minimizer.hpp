@@ -50,6 +50,7 @@ struct OnWholeTensors {};
 
 /// On a copy, so that a `check` that is not const is still found.
 template <class Rule>
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
 void check_rule(const optim::Require& require, Rule rule) {
   require.not_negative("learning_rate", rule.learning_rate);
   if constexpr (requires { rule.check(require); }) rule.check(require);

@@ -174,7 +174,7 @@ void search_lines(const Fold<T, Index>& job, Index first, Index count) {
 /// errors small, and makes the order independent of the thread count.
 template <class Function, class T>
 void reduce(On<Cpu> device, const Fold<T>& job, T identity) {
-  const bool is_narrow = job.inner == 1 || job.inner < cpu::lane_count<T>;
+  const bool is_narrow = job.inner < std::max(cpu::lane_count<T>, 2);
   const Index piece = is_narrow ? 4096 : 256;
   const Index pieces = job.length <= piece ? 1 : cpu::divide_up(job.length, piece);
   const Shared<Buffer> partial =
