@@ -15,4 +15,4 @@ configure_package_config_file(cmake/tfdslConfig.cmake.in tfdslConfig.cmake
   INSTALL_DESTINATION ${tfdsl_config_dir})
 write_basic_package_version_file(tfdslConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/tfdslConfig.cmake ${PROJECT_BINARY_DIR}/tfdslConfigVersion.cmake
-  DESTINATION ${tfdsl_config_dir})
+  cmake/IoDependencies.cmake DESTINATION ${tfdsl_config_dir})

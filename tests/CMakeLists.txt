@@ -28,6 +28,13 @@ foreach(suite IN ITEMS types formula storage backend core ops autodiff debug opt
   add_test(NAME ${suite} COMMAND test_${suite})
 endforeach()
 
+# As one file, since including the file formats takes longer than these tests do. clang-tidy,
+# whose preset has no precompiled headers, needs a command for each source.
+if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  set_target_properties(test_io PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()
+target_compile_definitions(test_io PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+
 target_link_libraries(test_autodiff PRIVATE test_slopes)
 target_link_libraries(test_properties PRIVATE test_slopes)
 

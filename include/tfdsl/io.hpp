@@ -1,7 +1,20 @@
 #pragma once
 
-// All of tfdsl, and the file formats. Link `tfdsl::io`, which adds zlib.
+// All of tfdsl, input pipelines, and the file formats. Link `tfdsl::io`, which adds zlib, libpng,
+// protozero and nlohmann-json. Each header below can also be included alone, which compiles faster.
 
-#include "tfdsl/tfdsl.hpp"
+#include "tfdsl/data.hpp"
 
+#include "tfdsl/io/checkpoint.hpp"
+#include "tfdsl/io/csv.hpp"
+#include "tfdsl/io/eigen.hpp"
+#include "tfdsl/io/export_graph.hpp"
+#include "tfdsl/io/features.hpp"
 #include "tfdsl/io/idx.hpp"
+#include "tfdsl/io/npz.hpp"
+#include "tfdsl/io/tensorboard.hpp"
+#include "tfdsl/io/tfrecord.hpp"
+
+#if __has_include(<dlpack/dlpack.h>)
+#include "tfdsl/io/dlpack.hpp"
+#endif

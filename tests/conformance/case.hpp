@@ -5,14 +5,12 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 #include <string>
-
-#include "runner.hpp"
+#include <tfdsl/tfdsl.hpp>
 
 namespace conformance {
 
+using namespace tfdsl;
 using Json = nlohmann::ordered_json;
-using CaseTypes = TypeList<float, double, float16, bfloat16, std::complex<float>,
-                           std::complex<double>, std::int32_t, std::int64_t, bool, std::string>;
 
 /// A case failed, though tfdsl threw nothing.
 struct Mismatch : std::runtime_error {
@@ -41,7 +39,7 @@ T read_element(const Json& json) {
 
 inline DataType read_dtype(const Json& tensor) {
   const auto name = tensor.at("dtype").get<std::string>();
-  for (const DataType dtype : from_tensor_types<CaseTypes>()) {
+  for (const DataType dtype : from_tensor_types<ValueTypes>()) {
     if (name_of(dtype) == name) return dtype;
   }
   throw Mismatch("unknown dtype " + name);
@@ -54,7 +52,7 @@ inline AnyTensor read_tensor(const Json& tensor) {
     return AnyTensor(
         TensorData<T>(PartialShape(tensor.at("shape").get<std::vector<Index>>()), values));
   };
-  return visit<CaseTypes>(read, read_dtype(tensor));
+  return visit<ValueTypes>(read, read_dtype(tensor));
 }
 
 struct Tolerance {
@@ -94,7 +92,7 @@ inline void compare(const std::string& name, const AnyTensor& got, const AnyTens
       }
     }
   };
-  visit<CaseTypes>(compare_values, got);
+  visit<ValueTypes>(compare_values, got);
 }
 
 }  // namespace conformance

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "case.hpp"
+#include "runner.hpp"
 
 namespace conformance {
 namespace {
@@ -27,7 +28,7 @@ std::string signature(std::string_view op, const std::vector<InputType>& inputs,
 }
 
 void append_flat(Bundle& bundle, const AnyTensor& tensor, bool as_zeros) {
-  visit<CaseTypes>(
+  visit<ValueTypes>(
       [&]<class T>(const TensorData<T>& data) {
         if constexpr (GradientCompatible<T>) {
           const auto flat = constant<T, Shape<dynamic>>(data.to_vector());

@@ -1,43 +1,10 @@
-#include <unistd.h>
-#include <zlib.h>
-
-#include <filesystem>
-#include <fstream>
-#include <sstream>
-#include <tfdsl/io.hpp>
-
-#include "support/test.hpp"
-
-using namespace std::string_literals;
+#include "files.hpp"
 
 namespace {
 
 using Bytes = Tensor<std::uint8_t, Shape<batch, 3>>;
 
 std::string two_rows() { return "\0\0\x08\x02\0\0\0\x02\0\0\0\x03"s + "\1\2\3\4\5\xFF"; }
-
-/// A temporary file with this content.
-class File {
- public:
-  explicit File(const std::string& content) { std::ofstream(path, std::ios::binary) << content; }
-  File(const File&) = delete;
-  File& operator=(const File&) = delete;
-  ~File() {
-    std::error_code ignored;
-    std::filesystem::remove(path, ignored);
-  }
-
-  const std::filesystem::path path =
-      std::filesystem::temp_directory_path() / fmt::format("tfdsl {{}} é {}.idx", getpid());
-};
-
-std::string gzipped(const std::string& content) {
-  const File file("");
-  gzFile out = gzopen(file.path.c_str(), "wb");
-  gzfwrite(content.data(), 1, content.size(), out);
-  gzclose(out);
-  return (std::ostringstream() << std::ifstream(file.path, std::ios::binary).rdbuf()).str();
-}
 
 template <class... Xs>
 concept Loadable = requires { io::load_idx<Xs...>("a", "b"); };
@@ -90,7 +57,8 @@ TEST_CASE("damaged and foreign files are refused") {
   std::string damaged = gzipped(two_rows());
   damaged[damaged.size() - 6] ^= 1;
   CHECK_FAILS(FormatError, "incorrect data check", load(damaged));
-  CHECK_FAILS(FormatError, "it has more than 18 bytes", load(two_rows() + "x"));
+  CHECK_FAILS(FormatError, "it goes on after the end of its data (at byte 18)",
+              load(two_rows() + "x"));
   CHECK_FAILS(FormatError, "not an IDX file: it begins with 3c 68 74 6d", load("<html>"));
   CHECK_FAILS(FormatError, "expected uint8 [?, 3], found uint8 [1]",
               io::load_idx<Bytes>(File("\0\0\x08\x01\0\0\0\x01x"s).path));
@@ -99,7 +67,7 @@ TEST_CASE("damaged and foreign files are refused") {
 }
 
 TEST_CASE("a header past a limit is refused before anything is allocated") {
-  CHECK_FAILS(FormatError, "rank 9 is past the limit of 8", load("\0\0\x08\x09"s));
+  CHECK_FAILS(FormatError, "rank is past the limit of 8", load("\0\0\x08\x09"s));
   CHECK_FAILS(FormatError, "past the limit of 8589934592 bytes",
               load("\0\0\x08\x03"s + std::string(12, '\xFF')));
   CHECK_FAILS(FormatError, "needs 4294967295 bytes, but it can hold only",

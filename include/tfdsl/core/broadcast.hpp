@@ -89,6 +89,8 @@ struct Broadcast {
   Extents from;
   Extents to;
 
+  void explain(Meaning& meaning) const { meaning.is(Action::broadcast, from); }
+
   [[nodiscard]] V forward(const V& x) const {
     if (checked_count("broadcast_to", to) == from.count()) return {{x.buffer, {}, to}};
     return x.copy_of("broadcast_to", broadcast_layout(from, to));
@@ -115,6 +117,8 @@ struct Sum {
   static constexpr Keeps keeps{};
   Axes axes;
   Extents result;
+
+  void explain(Meaning& meaning) const { meaning.is(Action::sum, axes); }
 
   [[nodiscard]] V forward(const V& x) const { return fold<formula::Add>(x, axes, {}, result); }
 

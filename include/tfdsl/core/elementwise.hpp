@@ -31,6 +31,26 @@ Constant erase(const Constant& constant) {
   return constant;
 }
 
+/// The formulas of one kernel, computed in the dtype `C`, for an observer to ask about.
+template <class C, class... Nodes>
+struct Formulas {
+  void explain(Meaning& /*meaning*/) const {}
+};
+
+template <class C, class Node, class... Rest>
+struct Formulas<C, Node, Rest...> {
+  explicit Formulas(const Node& first, const Rest&... others) : node(first), rest{others...} {}
+
+  void explain(Meaning& meaning) const {
+    meaning.is(Action::formula, static_cast<Index>(data_type<C>));
+    meaning.spell(node);
+    rest.explain(meaning);
+  }
+
+  const Node& node;
+  Formulas<C, Rest...> rest;
+};
+
 template <class T, class Device, class... Ins>
 struct TapedKernel {
   template <class Node>
@@ -44,7 +64,8 @@ struct TapedKernel {
     for (std::size_t i = 0; i < operands.size(); ++i) arrays[i] = operands[i].array;
     const bool tracked = (is_taped<Nodes> || ...) && is_any_tracked(arrays);
     const formula::Uses kept = tracked ? (kept_by<Nodes>() | ...) : 0;
-    const Observation observation({op, arrays});
+    const Formulas<Compute<T>, Nodes...> formulas{nodes...};
+    const Observation observation({op, arrays, false, Explainer(formulas)});
     auto results = Kernel<T, Device, Ins...>::run(op, broadcast_extents(op, operands), operands,
                                                   kept, nodes...);
     const Array* outputs[sizeof...(Nodes)];

@@ -20,6 +20,8 @@ struct Leaf {
   Shared<Cell>* variable = nullptr;
   Role role = Role::trainable;
   DataType dtype = DataType::invalid;
+  /// The codes of its shape.
+  const Extents* dims = nullptr;
   Array (*lazy_zeros)(const Extents&) = nullptr;
 
   /// For a `State`: its link, and the tensor to which that leads if this is the step's own copy.
@@ -75,7 +77,7 @@ class ModelView {
                     Shared<StateLink>* link = nullptr) const {
       auto& own = const_cast<Tensor<T, S, Device>&>(tensor);
       call(function, field,
-           {&Access::value(own), nullptr, field.role(), data_type<T>,
+           {&Access::value(own), nullptr, field.role(), data_type<T>, &codes<S>,
             Value<Canonical<T>, Device>::lazy_zeros, link, &own});
     }
 
@@ -88,7 +90,7 @@ class ModelView {
     void operator()(const Field& field, const Variable<T, S, Device>& variable) const {
       auto& cell = const_cast<Shared<Cell>&>(Access::value(variable));
       call(function, field,
-           {&cell->value, &cell, field.role(), data_type<T>,
+           {&cell->value, &cell, field.role(), data_type<T>, &codes<S>,
             Value<Canonical<T>, Device>::lazy_zeros});
     }
   };

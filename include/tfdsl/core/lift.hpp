@@ -28,7 +28,6 @@ auto lower(const char* op, Number number) {
     }
   }
   const formula::Number<C> node{cpu::convert<C>(number)};
-  if constexpr (Fractional<T>) observe_number(node.value);
   if constexpr (std::is_same_v<Number, bool>) {
     return formula::call<formula::Truth>(node);
   } else {

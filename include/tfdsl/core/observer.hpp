@@ -3,10 +3,11 @@
 // The one hook that sees each op run. An op that runs inside another, or inside a gradient rule, is
 // part of that one and is not seen.
 
-#include <complex>
+#include <concepts>
 #include <span>
 #include <utility>
 
+#include "tfdsl/core/meaning.hpp"
 #include "tfdsl/storage/array.hpp"
 
 namespace tfdsl::detail {
@@ -19,7 +20,17 @@ struct OpRun {
   /// For a backward pass, the gradient of the op's result and then the values that were kept.
   Arrays inputs;
   bool is_backward = false;
+  Explainer meaning = {};
 };
+
+/// Copies of an op's inputs, which keep it from writing over them.
+[[gnu::cold]] PoolVector<Array> hold(const std::same_as<Arrays> auto& inputs) {
+  PoolVector<Array> held;
+  for (const Array* input : inputs) {
+    if (input != nullptr && input->buffer) held.push_back(input->detached());
+  }
+  return held;
+}
 
 class Observer;
 
@@ -43,12 +54,12 @@ class Observer {
  private:
   friend class Observation;
 
-  friend void observe_number(std::complex<double> number);
+  friend void observe_read(const Array& array);
 
   // A scope is usually const, so what these change is mutable.
 
-  /// A number that the next op takes.
-  virtual void given(std::complex<double> /*number*/) const {}
+  /// Elements are read outside any op, as by `item()`.
+  virtual void read(const Array& /*array*/) const {}
   /// The op may write over an input, unless an observer holds a copy of it.
   virtual void before(const OpRun& op) const = 0;
   virtual void after(const OpRun& op, Arrays outputs) const = 0;
@@ -56,8 +67,8 @@ class Observer {
   mutable Observer* older_;
 };
 
-inline void observe_number(std::complex<double> number) {
-  for (const Observer* each = observers; each != nullptr; each = each->older_) each->given(number);
+[[gnu::cold, gnu::noinline]] inline void observe_read(const Array& array) {
+  for (const Observer* each = observers; each != nullptr; each = each->older_) each->read(array);
 }
 
 /// Spans the run of one op.

@@ -1,7 +1,8 @@
 #pragma once
 
 // An op is a struct: its `name` and attributes, `forward` on the back end's primitives, and either
-// `backward` written in other ops, with what it `keeps`, or `using Gradient = None`.
+// `backward` written in other ops, with what it `keeps`, or `using Gradient = None`. One that can
+// be exported to a graph also has `explain`.
 
 #include <concepts>
 #include <utility>
@@ -48,7 +49,7 @@ inline bool is_any_tracked(Arrays inputs) {
 /// `op.forward(arguments...)`, observed and recorded as an op on `inputs`.
 template <class Given, class... Arguments, Operation Op = std::remove_cvref_t<Given>>
 auto run_on(Given&& op, Arrays inputs, const Arguments&... arguments) {
-  const Observation observation({op.name, inputs});
+  const Observation observation({op.name, inputs, false, Explainer(op)});
   auto output = op.forward(arguments...);
   observation.finish(output);
   if constexpr (HasGradient<Op> && GradientCompatible<typename decltype(output)::Element>) {

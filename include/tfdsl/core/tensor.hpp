@@ -174,6 +174,12 @@ struct Access {
     return std::move(x.value_);
   }
 
+  /// Has a minimizer or the like tell an `Archive` what a checkpoint must hold of it.
+  template <class X, class Archive>
+  static auto archive(X& x, Archive& to) -> decltype(x.archive(to)) {
+    x.archive(to);
+  }
+
   /// The caller vouches for the sizes.
   template <class S, class T, class Device>
   static Tensor<T, S, Device> tensor(Value<T, Device> value) {

@@ -35,13 +35,15 @@ concept ValuesOf = requires(const Values& values) {
 
 namespace detail {
 
+inline void check_value_count(const char* op, const Extents& extents, Index given) {
+  if (const Index count = checked_count(op, extents); count != given) {
+    fail<ShapeError>("{}: {} holds {} values, but {} were given", op, Sizes{extents}, count, given);
+  }
+}
+
 template <class T, class Values>
 Value<T, Cpu> copy_values(const char* op, const Extents& extents, const Values& values) {
-  const Index count = checked_count(op, extents);
-  if (std::cmp_not_equal(count, std::size(values))) {
-    fail<ShapeError>("{}: {} holds {} values, but {} were given", op, Sizes{extents}, count,
-                     std::size(values));
-  }
+  check_value_count(op, extents, std::ssize(values));
   auto value = Value<T, Cpu>::make(op, extents);
   std::copy(std::begin(values), std::end(values), value.writable());
   return value;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "tfdsl/backend/cpu.hpp"
+#include "tfdsl/core/observer.hpp"
 #include "tfdsl/storage/array.hpp"
 #include "tfdsl/storage/layout.hpp"
 
@@ -45,7 +46,10 @@ struct Value : Array {
     return {std::move(buffer), {}, extents};
   }
 
-  [[nodiscard]] const T* data() const { return static_cast<const T*>(bytes()); }
+  [[nodiscard]] const T* data() const {
+    if (observers != nullptr) observe_read(*this);
+    return static_cast<const T*>(bytes());
+  }
 
   /// Only for a value that is new, or after `unshare`.
   [[nodiscard]] T* writable() const { return static_cast<T*>(buffer->data); }

@@ -31,6 +31,10 @@ class Field {
 
   [[nodiscard]] Role role() const { return role_; }
 
+  /// Whether its struct names it in `static constexpr std::array kernel_fields`: it is the weight
+  /// of a product or a convolution, [taps..., in, out], which PyTorch holds as [out, in, taps...].
+  [[nodiscard]] bool is_kernel() const { return is_kernel_; }
+
  private:
   friend struct detail::Walk;
 
@@ -39,6 +43,7 @@ class Field {
   std::string_view name_;
   std::size_t index_ = 0;
   Role role_ = Role::trainable;
+  bool is_kernel_ = false;
 };
 
 namespace detail {
@@ -118,6 +123,14 @@ struct Walk {
     }
   }();
 
+  template <class M, std::size_t Position>
+  static constexpr bool is_kernel = [] {
+    bool is_named = false;
+    for (const std::string_view name : M::kernel_fields)
+      is_named |= name == fields_of<M>.names[Position];
+    return is_named;
+  }();
+
   template <std::size_t Position, class M>
   static auto& part(M& model) {
     if constexpr (Reflected<M>) {
@@ -132,7 +145,10 @@ struct Walk {
   static void one_part(F& f, const Field& at, M& model, Ms&... others) {
     std::string_view name;
     if constexpr (Reflected<M>) name = fields_of<std::remove_const_t<M>>.names[Position];
-    leaves(f, child(at, name, Position), part<Position>(model), part<Position>(others)...);
+    Field field = child(at, name, Position);
+    if constexpr (requires { M::kernel_fields; })
+      field.is_kernel_ = is_kernel<std::remove_const_t<M>, Position>;
+    leaves(f, field, part<Position>(model), part<Position>(others)...);
   }
 
   template <class F, std::size_t... Position, class... Ms>

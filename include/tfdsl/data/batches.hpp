@@ -34,6 +34,33 @@ template <class T, class S, class Device>
 struct DatasetFlaw<Variable<T, S, Device>, Pack<>>
     : std::type_identity<DatasetMustHoldTensors<Variable<T, S, Device>>> {};
 
+template <class X>
+Index count_samples(const char* op, const X& dataset) {
+  std::optional<Index> samples;
+  for_each_field(
+      [&](const Field& field, const auto& tensor) {
+        if (!samples) samples = tensor.dim(0);
+        if (tensor.dim(0) == *samples) return;
+        fail<ShapeError>("{}: {} has {} samples, but those before it have {}", op, describe(field),
+                         tensor.dim(0), *samples);
+      },
+      dataset);
+  return samples.value_or(0);
+}
+
+/// The samples that `rows` names, or if it has no buffer, `count` of them from `first`.
+template <class X>
+X take_samples(const char* op, X dataset, Index first, Index count,
+               const Value<Index, Cpu>& rows = {}) {
+  for_each_field(
+      [&]<class T, class S>(const Field& /*field*/, Tensor<T, S>& tensor) {
+        auto& value = Access::value(tensor);
+        value = rows.buffer ? gathered(op, value, 0, rows) : sliced(op, value, 0, first, count);
+      },
+      dataset);
+  return dataset;
+}
+
 }  // namespace detail
 
 namespace data {
@@ -70,7 +97,9 @@ class Batches {
 
   /// In order, or shuffled by a generator.
   Batches(X dataset, Index batch_size, Generator* shuffler)
-      : dataset_(std::move(dataset)), batch_size_(batch_size), samples_(count_samples(dataset_)) {
+      : dataset_(std::move(dataset)),
+        batch_size_(batch_size),
+        samples_(detail::count_samples("batches", dataset_)) {
     if (batch_size < 1) {
       detail::fail<ValueError>("batches: the batch size must be positive, not {}", batch_size);
     }
@@ -90,31 +119,10 @@ class Batches {
     const Index first = index * batch_size_;
     const Index count = std::min(batch_size_, samples_ - first);
     const auto rows = order_.buffer ? sliced("batches", order_, 0, first, count) : order_;
-    X batch = dataset_;
-    for_each_field(
-        [&]<class T, class S>(const Field& /*field*/, Tensor<T, S>& tensor) {
-          auto& value = Access::value(tensor);
-          value = rows.buffer ? gathered("batches", value, 0, rows)
-                              : sliced("batches", value, 0, first, count);
-        },
-        batch);
-    return batch;
+    return take_samples("batches", dataset_, first, count, rows);
   }
 
  private:
-  static Index count_samples(const X& dataset) {
-    std::optional<Index> samples;
-    for_each_field(
-        [&](const Field& field, const auto& tensor) {
-          if (!samples) samples = tensor.dim(0);
-          if (tensor.dim(0) == *samples) return;
-          detail::fail<ShapeError>("batches: {} has {} samples, but those before it have {}",
-                                   detail::describe(field), tensor.dim(0), *samples);
-        },
-        dataset);
-    return samples.value_or(0);
-  }
-
   X dataset_;
   Index batch_size_;
   Index samples_;

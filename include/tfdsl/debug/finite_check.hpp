@@ -29,17 +29,19 @@ struct Finding {
   Anomaly anomaly = Anomaly::none;
   Index position = 0;
 
-  template <class... Ts>
-  Finding(const Array* array, TypeList<Ts...> /*dtypes*/) {
-    if (array != nullptr && array->buffer) (search<Ts>(*array), ...);
+  Finding(DataType dtype, const void* elements, Index count) {
+    [&]<class... Ts>(TypeList<Ts...> /*dtypes*/) {
+      ((dtype == data_type<Ts> ? search(static_cast<const Ts*>(elements), count) : void()), ...);
+    }(FractionalTypes{});
   }
+
+  explicit Finding(const Array& array)
+      : Finding(array.buffer->dtype, array.bytes(), array.extents.count()) {}
 
  private:
   template <class T>
-  void search(const Array& array) {
-    if (array.buffer->dtype != data_type<T>) return;
-    const T* const values = static_cast<const T*>(array.bytes());
-    for (Index i = 0, count = array.extents.count(); i < count && anomaly != Anomaly::nan; ++i) {
+  void search(const T* values, Index count) {
+    for (Index i = 0; i < count && anomaly != Anomaly::nan; ++i) {
       const Anomaly own = anomaly_of(static_cast<Compute<T>>(values[i]));
       if (own <= anomaly) continue;
       anomaly = own;
@@ -64,27 +66,20 @@ class FiniteCheck final : detail::Observer {
  private:
   using Anomaly = detail::Anomaly;
 
-  void given(std::complex<double> number) const override {
-    pending_ = std::max(pending_, detail::anomaly_of(number));
-  }
-
-  /// Holding the inputs keeps the op from writing over them.
-  void before(const detail::OpRun& op) const override {
-    of_numbers_ = std::exchange(pending_, Anomaly::none);
-    held_.clear();
-    for (const detail::Array* input : op.inputs) {
-      if (input != nullptr && input->buffer) held_.push_back(input->detached());
-    }
-  }
+  void before(const detail::OpRun& op) const override { held_ = detail::hold(op.inputs); }
 
   void after(const detail::OpRun& op, detail::Arrays outputs) const override {
     const auto inputs = std::exchange(held_, {});
     for (const detail::Array* output : outputs) {
-      const detail::Finding found(output, FractionalTypes{});
+      if (output == nullptr || !output->buffer) continue;
+      const detail::Finding found(*output);
       if (found.anomaly <= (options_.allow_infinity ? Anomaly::infinity : Anomaly::none)) continue;
-      Anomaly met = of_numbers_;
+      Anomaly met = Anomaly::none;
+      for (const detail::Term& term : op.meaning().terms) {
+        met = std::max(met, detail::Finding(term.dtype, term.address, 1).anomaly);
+      }
       for (const detail::Array& input : inputs) {
-        met = std::max(met, detail::Finding(&input, FractionalTypes{}).anomaly);
+        met = std::max(met, detail::Finding(input).anomaly);
       }
       if (found.anomaly == Anomaly::nan || met == Anomaly::none) {
         report(op, *output, found, met == Anomaly::nan);
@@ -117,8 +112,6 @@ class FiniteCheck final : detail::Observer {
 
   FiniteCheckOptions options_;
   mutable detail::PoolVector<detail::Array> held_;
-  mutable Anomaly pending_ = Anomaly::none;
-  mutable Anomaly of_numbers_ = Anomaly::none;
 };
 
 }  // namespace tfdsl

@@ -15,11 +15,6 @@
 namespace tfdsl {
 namespace detail {
 
-template <class... Ts>
-constexpr Index element_bytes(DataType dtype, TypeList<Ts...> /*dtypes*/) {
-  return ((dtype == data_type<Ts> ? Index{sizeof(Ts)} : 0) + ...);
-}
-
 /// A gradient that is held as a few rows counts those.
 inline std::int64_t bytes_in(Arrays arrays) {
   std::int64_t total = 0;
@@ -31,7 +26,7 @@ inline std::int64_t bytes_in(Arrays arrays) {
       count = 0;
       for (const Deferred::Rows& rows : lazy.rows) count += rows.count * lazy.row_size;
     }
-    total += count * element_bytes(array->buffer->dtype, AllTensorTypes{});
+    total += count * static_cast<Index>(element_size(array->buffer->dtype));
   }
   return total;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "tfdsl/core/reflection.hpp"
@@ -57,6 +58,7 @@ struct Dense {
   Tensor<T, WeightShape, Device> weight;
   Tensor<T, BiasShape, Device> bias;
   TFDSL_FIELDS(Dense, weight, bias);
+  static constexpr std::array kernel_fields{"weight"};
 
   Dense()
     requires OneSizePerRunTimeDimension<WeightShape, 0>

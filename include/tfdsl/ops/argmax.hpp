@@ -1,5 +1,7 @@
 #pragma once
 
+#include <type_traits>
+
 #include "tfdsl/core/operation.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/formula/functions.hpp"
@@ -20,6 +22,10 @@ struct ArgBest {
   using Gradient = None;
   const char* name;
   int axis;
+
+  void explain(Meaning& meaning) const {
+    meaning.is(std::is_same_v<Beats, formula::Greater> ? Action::argmax : Action::argmin, axis);
+  }
 
   [[nodiscard]] Value<Index, Device> forward(const Value<T, Device>& x) const {
     const Extents& sizes = x.extents;

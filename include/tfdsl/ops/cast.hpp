@@ -13,6 +13,8 @@ struct Cast {
   static constexpr const char* name = "cast";
   static constexpr Keeps keeps{};
 
+  static void explain(Meaning& meaning) { meaning.is(Action::cast); }
+
   static Value<To, Device> forward(const Value<From, Device>& x) { return converted<To>(x); }
 
   static void backward(Backward& pass) {

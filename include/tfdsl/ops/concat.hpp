@@ -25,6 +25,8 @@ struct Concat {
   static constexpr Keeps keeps{};
   int axis;
 
+  void explain(Meaning& meaning) const { meaning.is(Action::concat, axis); }
+
   [[nodiscard]] V forward(Arrays parts) const {
     Extents whole = parts[0]->extents.with(axis, 0);
     for (const Array* part : parts) {

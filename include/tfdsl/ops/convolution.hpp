@@ -25,6 +25,11 @@ struct Convolve {
   Convolution<T> job;
   Extents result;
 
+  void explain(Meaning& meaning) const {
+    if (job.wanted != ConvolutionPart::output) return;
+    meaning.is(Action::convolve, job.is_depthwise, &job.windows);
+  }
+
   [[nodiscard]] V forward(const V& a, const V& b) const {
     if (checked_count(name, result) == 0 || a.extents.count() == 0 || b.extents.count() == 0) {
       return V::filled(name, result, {});

@@ -29,11 +29,16 @@ inline Extents infer_size(const char* op, const Extents& dims, Index count) {
   return with_sizes(dims, extents_of(count / known));
 }
 
+/// With no sizes given, a single run-time one is such that it holds `count` elements.
+template <class S, class... Sizes>
+Extents extents_holding(const char* op, Index count, Sizes... sizes) {
+  const bool is_inferred = sizeof...(Sizes) == 0 && count_run_time(codes<S>) == 1;
+  return is_inferred ? infer_size(op, codes<S>, count) : extents_for<S>(sizes...);
+}
+
 template <class T, class S, class Values, class... Sizes>
 auto make_constant(const Values& values, Sizes... sizes) {
-  const Extents extents = sizeof...(Sizes) == 0 && count_run_time(codes<S>) == 1
-                              ? infer_size("constant", codes<S>, std::ssize(values))
-                              : extents_for<S>(sizes...);
+  const Extents extents = extents_holding<S>("constant", std::ssize(values), sizes...);
   return Access::tensor<Normal<S>>(copy_values<Canonical<T>>("constant", extents, values));
 }
 

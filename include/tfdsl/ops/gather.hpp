@@ -18,10 +18,10 @@ namespace detail {
 template <class I, class Device>
 Value<Index, Device> as_indices(const Value<I, Device>& indices) {
   if constexpr (std::is_same_v<I, std::uint64_t>) {
-    return converted<Index>(
+    return cast_value<Index>(
         mapped<formula::Minimum>("cast", indices, formula::Number<I>{highest<Index>}));
   } else {
-    return converted<Index>(indices);
+    return cast_value<Index>(indices);
   }
 }
 
@@ -64,6 +64,8 @@ struct Gather {
   static constexpr Keeps keeps{.inputs = 0b10};
   const char* name;
   int axis;
+
+  void explain(Meaning& meaning) const { meaning.is(Action::gather, axis); }
 
   [[nodiscard]] V forward(const V& table, const Indices& indices) const {
     V rows = V::make(name, table.extents.splice(axis, axis + 1, indices.extents));

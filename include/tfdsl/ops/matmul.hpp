@@ -25,6 +25,10 @@ struct MatMul {
   bool transpose_a = false;
   bool transpose_b = false;
 
+  void explain(Meaning& meaning) const {
+    meaning.is(Action::matmul, extents_of(transpose_a, transpose_b));
+  }
+
   [[nodiscard]] V forward(const V& a, const V& b) const { return multiply(a, b, nullptr); }
   [[nodiscard]] V forward(const V& a, const V& b, const V& bias) const {
     return multiply(a, b, bias.data());

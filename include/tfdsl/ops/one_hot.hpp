@@ -31,8 +31,8 @@ template <OneOf<PlainTypes> T, auto Depth, int Axis = -1, OneOf<IntegerTypes> I,
 auto one_hot(const Tensor<I, S, Device>& indices, Size... size) {
   using namespace detail;
   return Access::tensor<Inserted<S, Axis, Depth>>(
-      converted<Canonical<T>>(matches("one_hot", indices_of(indices), wrap_axis(Axis, S::rank + 1),
-                                      extents_for<Shape<Depth>>(size...)[0])));
+      cast_value<Canonical<T>>(matches("one_hot", indices_of(indices), wrap_axis(Axis, S::rank + 1),
+                                       extents_for<Shape<Depth>>(size...)[0])));
 }
 
 }  // namespace tfdsl

@@ -40,6 +40,10 @@ struct Extreme {
   Axes axes;
   Extents result;
 
+  void explain(Meaning& meaning) const {
+    meaning.is(is_maximum ? Action::reduce_max : Action::reduce_min, axes);
+  }
+
   [[nodiscard]] V forward(const V& x) const {
     return fold<Function>(x, axes, is_maximum ? lowest<C> : highest<C>, result);
   }
@@ -65,6 +69,8 @@ struct Prod {
   static constexpr const char* name = "prod";
   static constexpr Keeps keeps{.inputs = 1};
   int axis;
+
+  void explain(Meaning& meaning) const { meaning.is(Action::prod, axis_bit(axis)); }
 
   [[nodiscard]] V forward(const V& x) const {
     return fold<formula::Multiply>(x, axis_bit(axis), T{1}, x.extents.with(axis, 1));
@@ -110,6 +116,10 @@ struct Logical {
   static constexpr const char* name = is_all ? "reduce_all" : "reduce_any";
   Axes axes;
   Extents result;
+
+  void explain(Meaning& meaning) const {
+    meaning.is(is_all ? Action::reduce_all : Action::reduce_any, axes);
+  }
 
   [[nodiscard]] V forward(const V& x) const { return fold<Function>(x, axes, is_all, result); }
 };

@@ -22,6 +22,8 @@ struct Reshape {
   static constexpr Keeps keeps{};
   Extents to;
 
+  static void explain(Meaning& meaning) { meaning.is(Action::reshape); }
+
   [[nodiscard]] V forward(const V& x) const { return {{x.buffer, {}, to}}; }
 
   static void backward(Backward& pass) {

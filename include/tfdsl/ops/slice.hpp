@@ -32,7 +32,6 @@ Value<T, Device> padded(const char* op, const Value<T, Device>& x, int axis, Ind
   if (before + after == 0) return x;
   const Extents whole = x.extents.with(axis, before + x.extents[axis] + after);
   checked_count(op, whole);
-  if constexpr (Fractional<T>) observe_number(static_cast<Compute<T>>(background));
   return run(
       Embed<T, Device>{op, slice_layout(whole, axis, before, x.extents[axis]), whole, background},
       x);

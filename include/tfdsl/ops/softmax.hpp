@@ -29,6 +29,10 @@ struct Softmax {
   static constexpr const char* name = Logarithm ? "log_softmax" : "softmax";
   static constexpr Keeps keeps{.output = true};
 
+  static void explain(Meaning& meaning) {
+    meaning.is(Logarithm ? Action::log_softmax : Action::softmax);
+  }
+
   /// Writes over logits that nothing else holds.
   static V forward(const V& logits) {
     V result = logits.is_exclusive() ? V{logits.detached()} : V::make("softmax", logits.extents);

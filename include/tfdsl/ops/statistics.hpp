@@ -36,7 +36,8 @@ Value<T, Device> log_sum_exp(const Value<T, Device>& x, Axes axes, const Extents
   constexpr const char* name = "logsumexp";
   const Extents kept = x.extents.reduced(axes, true);
   const auto value = cast_value<C>(x);
-  const auto largest = fold<formula::Maximum>(value, axes, lowest<C>, kept);
+  const auto largest =
+      reduced_by<Extreme<formula::Maximum, C, Device>>({value.detached()}, axes, kept);
   static constexpr auto shift = [](auto top) {
     return select(call<formula::IsFinite>(top), top, formula::zero);
   };

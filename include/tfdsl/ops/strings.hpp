@@ -36,6 +36,10 @@ struct Tabulate {
   const char* name;
   const Extents& extents;
   const Make& make;
+  Action action = Action::unknown;
+  Index setting = 0;
+
+  void explain(Meaning& meaning) const { meaning.is(action, setting); }
 
   [[nodiscard]] auto forward() const {
     auto result = Value<decltype(make(0)), Cpu>::make(name, extents);
@@ -46,12 +50,13 @@ struct Tabulate {
 
 /// `f(string, position)` for each string.
 template <class S, class F>
-auto map_strings(const char* op, const Tensor<std::string, S>& x, F f) {
+auto map_strings(const char* op, const Tensor<std::string, S>& x, F f,
+                 Action action = Action::unknown, Index setting = 0) {
   const Strings& value = Access::value(x);
   const auto make = [&](Index i) { return f(std::string_view(value.data()[i]), i); };
   const Array* const inputs[] = {&value};
   return Access::tensor<Normal<S>>(
-      run_on(Tabulate<decltype(make)>{op, value.extents, make}, inputs));
+      run_on(Tabulate<decltype(make)>{op, value.extents, make, action, setting}, inputs));
 }
 
 /// Adds the pieces of `text`, as Python's `split` finds them.
@@ -95,9 +100,10 @@ concept ShapesAgreeOrAreScalar = detail::agree_but_scalars<Shapes...>;
 /// Without the ASCII whitespace at both ends.
 template <OneOf<std::string> T, class S>
 auto string_strip(const Tensor<T, S>& x) {
-  return detail::map_strings("string_strip", x, [](std::string_view text, Index /*position*/) {
+  const auto strip = [](std::string_view text, Index /*position*/) {
     return std::string(detail::stripped(text));
-  });
+  };
+  return detail::map_strings("string_strip", x, strip, detail::Action::string_strip);
 }
 
 /// As `std::int64_t`. A character is any byte that does not continue a UTF-8 sequence.
@@ -174,11 +180,11 @@ auto string_to_hash_bucket(const Tensor<T, S>& x, Index buckets) {
     detail::fail<ValueError>("string_to_hash_bucket: there must be at least 1 bucket, not {}",
                              buckets);
   }
-  return detail::map_strings("string_to_hash_bucket", x,
-                             [=](std::string_view text, Index /*position*/) {
-                               return static_cast<Index>(detail::Fingerprint::of(text) %
-                                                         static_cast<std::uint64_t>(buckets));
-                             });
+  const auto hash = [=](std::string_view text, Index /*position*/) {
+    return static_cast<Index>(detail::Fingerprint::of(text) % static_cast<std::uint64_t>(buckets));
+  };
+  return detail::map_strings("string_to_hash_bucket", x, hash, detail::Action::hash_bucket,
+                             buckets);
 }
 
 }  // namespace tfdsl

@@ -22,6 +22,8 @@ struct Transpose {
   static constexpr Keeps keeps{};
   Extents order;
 
+  void explain(Meaning& meaning) const { meaning.is(Action::transpose, order); }
+
   [[nodiscard]] V forward(const V& x) const {
     return x.copy_of("transpose",
                      {x.extents.permuted(order), row_major(x.extents).strides.permuted(order)});

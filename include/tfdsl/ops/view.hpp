@@ -20,6 +20,8 @@ struct Extract {
   const char* name;
   Layout view;
 
+  void explain(Meaning& meaning) const { meaning.is(Action::extract, 0, &view); }
+
   [[nodiscard]] V forward(const V& x) const { return x.copy_of(name, view); }
 
   void backward(Backward& pass) const {
@@ -60,6 +62,11 @@ struct Embed {
   Layout view;
   Extents whole;
   T background{};
+
+  void explain(Meaning& meaning) const {
+    meaning.is(Action::embed, 0, &view);
+    meaning.spell_number(background);
+  }
 
   [[nodiscard]] V forward(const V& part) const {
     const bool is_covered = view.extents.count() == checked_count(name, whole);

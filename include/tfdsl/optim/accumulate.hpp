@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <utility>
@@ -53,6 +54,17 @@ class Accumulate {
 
  private:
   static constexpr const char* name = "Accumulate";
+
+  friend struct detail::Access;
+  void archive(auto& to) {
+    to.kind(name);
+    if (to.is_saving() && std::ranges::any_of(sums_, &detail::Array::is_deferred)) {
+      detail::fail<ValueError>("{}: sparse gradients are pending; save when pending() is 0", name);
+    }
+    if (const auto calls = to.count("pending", pending_, count_ - 1))
+      to.per_weight("sum", sums_, 1, *calls > 0);
+    to.part("inner", inner);
+  }
 
   [[noreturn]] static void refuse_change() {
     detail::fail<ShapeError>("{}: the model's tensors or their sizes changed between two calls",

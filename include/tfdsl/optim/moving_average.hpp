@@ -46,6 +46,14 @@ class MovingAverage {
  private:
   static constexpr const char* name = "MovingAverage";
 
+  friend struct detail::Access;
+  void archive(auto& to) {
+    to.kind(name);
+    to.model(detail::ModelView::of(average_));
+    to.trained = detail::ModelView::of(average_);
+    to.per_weight("wide", wide_, 1, false);
+  }
+
   detail::Owned<M> average_;
   double decay_;
   detail::PoolVector<detail::Array> wide_;

@@ -157,6 +157,13 @@ class RuleMinimizer {
   static constexpr std::size_t slots = Rule::slots;
   static constexpr bool is_elementwise = !std::is_base_of_v<detail::OnWholeTensors, Rule>;
 
+  friend struct detail::Access;
+  void archive(auto& to) {
+    to.kind(Rule::name);
+    if (const auto steps = to.count("step_count", steps_))
+      to.per_weight("slot", slots_, slots, *steps > 0);
+  }
+
   static Rule rule_for(const Config& settings) {
     Rule rule{};
     static_cast<Config&>(rule) = settings;

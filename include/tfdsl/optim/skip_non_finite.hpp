@@ -41,6 +41,14 @@ class SkipNonFinite {
   Inner inner;
 
  private:
+  friend struct detail::Access;
+  void archive(auto& to) {
+    to.kind("SkipNonFinite");
+    to.count("in_a_row", in_a_row_, most_in_a_row_);
+    to.count("skipped_count", skipped_);
+    to.part("inner", inner);
+  }
+
   int most_in_a_row_;
   int in_a_row_ = 0;
   std::int64_t skipped_ = 0;

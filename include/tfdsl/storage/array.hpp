@@ -18,6 +18,8 @@ struct Buffer : Counted {
   void* data = nullptr;
   Index capacity = 0;
   DataType dtype = DataType::invalid;
+  /// Whether the elements are someone else's, and must not be written.
+  bool is_borrowed = false;
 };
 
 /// A buffer that is made only if it is read: a gradient that is zero but for some rows.
@@ -100,7 +102,7 @@ struct Array {
 
   /// Whether a write in place would be seen by no other tensor.
   [[nodiscard]] bool is_exclusive() const {
-    return buffer && buffer->data != nullptr && buffer.is_only_owner();
+    return buffer && buffer->data != nullptr && !buffer->is_borrowed && buffer.is_only_owner();
   }
 
   /// Whether the two are views of the very same elements.

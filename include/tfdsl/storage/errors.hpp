@@ -28,7 +28,7 @@ struct ValueError : Error {
   using Error::Error;
 };
 
-/// A file or a run of bytes that cannot be read, or is not what it should be.
+/// A file or a run of bytes that cannot be read or written, or is not what it should be.
 struct FormatError : Error {
   using Error::Error;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstdint>
 #include <mutex>
 
@@ -57,17 +58,29 @@ class Generator {
 
   /// A new generator that is independent of this one, which advances.
   [[nodiscard]] constexpr Generator split() {
-    const auto [key, stream] = state_[0];
+    const detail::RandomBlock bits = state_[0];
     ++state_.position;
-    Generator child(key);
-    child.state_.stream = stream;
-    return child;
+    return from_bits(bits);
+  }
+
+  /// An independent generator for each `number`, such as an epoch. This one does not advance.
+  [[nodiscard]] constexpr Generator fold_in(std::integral auto number) const {
+    // The inverted key keeps these apart from what this generator draws and splits off.
+    const auto [key, stream] = detail::philox(~state_.key, {state_.position, state_.stream});
+    return from_bits(detail::philox(key, {static_cast<std::uint64_t>(number), stream}));
   }
 
   bool operator==(const Generator&) const = default;
 
  private:
   friend struct detail::Draw;
+
+  static constexpr Generator from_bits(const detail::RandomBlock& bits) {
+    Generator made(bits[0]);
+    made.state_.stream = bits[1];
+    return made;
+  }
+
   detail::RandomStream state_;
 };
 
@@ -80,6 +93,8 @@ struct Draw {
     generator.state_.position += count;
     return start;
   }
+
+  static RandomStream& state(Generator& generator) { return generator.state_; }
 };
 
 struct DefaultGenerator {

@@ -1,0 +1,23 @@
+# What tfdsl::io stands on, both where tfdsl is built and where an installed one is used. It sets
+# tfdsl_io_missing to those that were not found.
+
+find_package(ZLIB QUIET)
+find_package(PNG QUIET)
+find_package(Iconv QUIET)
+find_package(nlohmann_json 3.11 QUIET)
+
+# protozero installs only headers.
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp)
+if(PROTOZERO_INCLUDE_DIR AND NOT TARGET tfdsl::protozero)
+  add_library(tfdsl::protozero INTERFACE IMPORTED)
+  target_include_directories(tfdsl::protozero INTERFACE ${PROTOZERO_INCLUDE_DIR})
+endif()
+
+set(tfdsl_io_libraries ZLIB::ZLIB PNG::PNG Iconv::Iconv nlohmann_json::nlohmann_json tfdsl::protozero)
+set(tfdsl_io_missing "")
+foreach(tfdsl_library IN LISTS tfdsl_io_libraries)
+  if(NOT TARGET ${tfdsl_library})
+    string(REGEX REPLACE ".*::" "" tfdsl_library ${tfdsl_library})
+    list(APPEND tfdsl_io_missing ${tfdsl_library})
+  endif()
+endforeach()

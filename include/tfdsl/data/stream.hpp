@@ -1,0 +1,206 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <memory>
+#include <optional>
+#include <ranges>
+#include <type_traits>
+#include <utility>
+
+#include "tfdsl/storage/errors.hpp"
+
+namespace tfdsl {
+namespace detail {
+
+/// An item, and the number that it had at its source. That keys its random numbers, wherever
+/// shuffling and sharding move it.
+template <class T>
+struct Numbered {
+  T value;
+  std::uint64_t number;
+};
+
+/// What the stages so far have done.
+struct Lineage {
+  int random_maps = 0;
+  int shuffles = 0;
+  bool is_tracked = false;
+};
+
+struct Piping;
+
+}  // namespace detail
+
+namespace data {
+
+/// One lazy pass over items of the type `T`: an input range, and what every stage gives.
+template <std::move_constructible T>
+class Stream : public std::ranges::view_base {
+ public:
+  class Iterator {
+   public:
+    using value_type = T;
+    using difference_type = std::ptrdiff_t;
+
+    explicit Iterator(Stream& stream) : stream_(&stream) { ++*this; }
+
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): as for any iterator, not at the end
+    T& operator*() const { return stream_->state_->current->value; }
+    Iterator& operator++() {
+      auto& current = stream_->state().current;
+      current.reset();
+      if (auto item = stream_->pull()) current.emplace(*std::move(item));
+      return *this;
+    }
+    void operator++(int) { ++*this; }
+    bool operator==(std::default_sentinel_t /*end*/) const { return !stream_->state_->current; }
+
+   private:
+    Stream* stream_;
+  };
+
+  /// The items that `produce()` gives, until it gives none.
+  template <class Produce>
+    requires std::same_as<std::invoke_result_t<Produce&>, std::optional<T>>
+  explicit Stream(Produce produce)
+      : Stream({}, [produce = std::move(produce), count = std::uint64_t{0}]() mutable -> Item {
+          if (auto value = produce()) return detail::Numbered<T>{*std::move(value), count++};
+          return std::nullopt;
+        }) {}
+
+  /// None at the end.
+  std::optional<T> next() {
+    if (auto item = pull()) return std::move(item->value);
+    return std::nullopt;
+  }
+
+  /// It takes the next item, so a second loop goes on where the first stopped.
+  Iterator begin() { return Iterator(*this); }
+  static std::default_sentinel_t end() { return {}; }
+
+ private:
+  friend struct detail::Piping;
+  using Item = std::optional<detail::Numbered<T>>;
+
+  struct State {
+    State() = default;
+    State(const State&) = delete;
+    State& operator=(const State&) = delete;
+    virtual ~State() = default;
+    virtual Item pull() = 0;
+
+    Item current;
+    bool has_ended = false;
+  };
+
+  template <class Pull>
+  struct StateOf final : State {
+    explicit StateOf(Pull given) : function(std::move(given)) {}
+    Item pull() override { return function(); }
+    Pull function;
+  };
+
+  template <class Pull>
+  Stream(detail::Lineage lineage, Pull function)
+      : state_(std::make_unique<StateOf<Pull>>(std::move(function))), lineage_(lineage) {}
+
+  [[nodiscard]] State& state() const {
+    if (!state_) detail::fail<ValueError>("Stream: it was read after it was moved from");
+    return *state_;
+  }
+
+  Item pull() {
+    if (state().has_ended) return std::nullopt;
+    Item item = state_->pull();
+    state_->has_ended = !item;
+    return item;
+  }
+
+  std::unique_ptr<State> state_;
+  detail::Lineage lineage_;
+};
+
+template <std::invocable Produce>
+Stream(Produce) -> Stream<typename std::invoke_result_t<Produce&>::value_type>;
+
+/// What stands right of a `|`. `Apply` makes one stream from another.
+template <std::copy_constructible Apply>
+struct Stage {
+  Apply apply;
+};
+
+template <class Apply>
+Stage(Apply) -> Stage<Apply>;
+
+}  // namespace data
+
+namespace detail {
+
+struct Piping {
+  template <class T>
+  static auto pull(data::Stream<T>& stream) {
+    return stream.pull();
+  }
+
+  template <class T>
+  static Lineage& lineage(data::Stream<T>& stream) {
+    return stream.lineage_;
+  }
+
+  /// The stream whose items `step(input)` gives. `step` may keep state, and dies before `input`.
+  template <class T, class Step>
+  static auto after(data::Stream<T> input, Step step) {
+    using Item = typename std::invoke_result_t<Step&, data::Stream<T>&>::value_type;
+    struct Pull {
+      data::Stream<T> input;
+      Step step;
+      auto operator()() { return step(input); }
+    };
+    const Lineage before = input.lineage_;
+    return data::Stream<decltype(Item::value)>(before, Pull{std::move(input), std::move(step)});
+  }
+
+  /// It refers to a variable, and takes over a temporary.
+  template <class Range>
+  static auto stream_of(Range&& range) {
+    using T = std::ranges::range_value_t<Range>;
+    if constexpr (std::is_same_v<Range, data::Stream<T>>) {
+      return std::forward<Range>(range);
+    } else if constexpr (std::is_same_v<Range, data::Stream<T>&>) {
+      return data::Stream<T>(range.lineage_, [&range] { return range.pull(); });
+    } else {
+      struct Reading {
+        Range range;
+        std::optional<std::ranges::iterator_t<Range>> at = std::nullopt;
+
+        std::optional<T> operator()() {
+          auto& next = at ? ++*at : at.emplace(std::ranges::begin(range));
+          if (next == std::ranges::end(range)) return std::nullopt;
+          return T(*next);
+        }
+      };
+      return data::Stream<T>(Reading{std::forward<Range>(range)});
+    }
+  }
+};
+
+}  // namespace detail
+
+namespace data {
+
+/// Any range can begin a pipeline. A variable is referred to, and a temporary is taken over.
+template <std::ranges::input_range Range, class Apply>
+auto operator|(Range&& range, const Stage<Apply>& stage) {
+  auto input = detail::Piping::stream_of(std::forward<Range>(range));
+  if (detail::Piping::lineage(input).is_tracked) {
+    detail::fail<ValueError>(
+        "track: it must be the last stage, or it would count items that are not yet used");
+  }
+  return stage.apply(std::move(input));
+}
+
+}  // namespace data
+}  // namespace tfdsl

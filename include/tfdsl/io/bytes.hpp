@@ -1,0 +1,51 @@
+#pragma once
+
+// Between text, numbers and bytes. Numbers are little-endian, as the processor is.
+
+#include <cerrno>
+#include <cstddef>
+#include <cstring>
+#include <span>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+namespace tfdsl::detail {
+
+using Bytes = std::span<const std::byte>;
+
+inline Bytes bytes_of(std::string_view text) { return std::as_bytes(std::span(text)); }
+
+inline std::string_view text_of(Bytes bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+/// The bytes of a string or another container, to be written.
+std::span<std::byte> room_in(auto& container) {
+  return std::as_writable_bytes(std::span(container));
+}
+
+template <class T>
+T number_at(std::string_view bytes, std::size_t offset) {
+  T number{};
+  std::memcpy(&number, &bytes[offset], sizeof(T));
+  return number;
+}
+
+/// The bytes of the numbers, one after another.
+template <class... Numbers>
+std::string packed(const Numbers&... numbers) {
+  std::string bytes;
+  (bytes.append(reinterpret_cast<const char*>(&numbers), sizeof(Numbers)), ...);
+  return bytes;
+}
+
+/// The start of text from a file, to be shown in an error.
+inline std::string excerpt(std::string_view text) {
+  constexpr std::size_t most = 60;
+  return std::string(text.substr(0, most)) + (text.size() > most ? "..." : "");
+}
+
+inline std::string system_message() { return std::generic_category().message(errno); }
+
+}  // namespace tfdsl::detail

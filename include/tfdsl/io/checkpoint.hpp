@@ -1,0 +1,193 @@
+#pragma once
+
+// Models and training runs in safetensors files.
+
+#include <concepts>
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <mutex>
+#include <set>
+#include <string>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "tfdsl/io/loading.hpp"
+#include "tfdsl/io/saving.hpp"
+
+namespace tfdsl {
+namespace detail {
+
+using Archiver = std::function<void(Archive&)>;
+
+/// A variable by reference, and a `std::tie` by value.
+template <class X>
+auto held(X&& x) {
+  return std::tuple<X>(std::forward<X>(x));
+}
+
+inline void archive_default_generator(Archive& archive, Generator& copy) {
+  {
+    const std::scoped_lock lock(default_generator.mutex);
+    copy = default_generator.generator;
+  }
+  archive.part("default_generator", copy);
+  archive.on_commit([&copy] {
+    const std::scoped_lock lock(default_generator.mutex);
+    default_generator.generator = copy;
+  });
+}
+
+template <class X>
+inline constexpr bool can_be_part = is_writable<X> && is_archivable<std::remove_cvref_t<X>>;
+
+}  // namespace detail
+
+namespace io {
+
+/// A variable that is a model, one of the library's minimizers, a `MovingAverage`, a `Generator`, a
+/// `data::Position` or a number.
+template <class X>
+concept CheckpointPart = detail::can_be_part<X>;
+
+/// Refers to something that a `Checkpoint` holds beside its model.
+class Part {
+ public:
+  /// The name, such as "adam", must not be empty or have a slash.
+  template <CheckpointPart X>
+  Part(std::string name, X&& x) : name_(std::move(name)) {
+    value_ = [own = name_, kept = detail::held(std::forward<X>(x))](detail::Archive& to) mutable {
+      to.part(own, std::get<0>(kept));
+    };
+  }
+
+  /// For a minimizer that trains only `trained`, a part of the model.
+  template <CheckpointPart X, CheckpointPart M>
+    requires Model<M>
+  Part(std::string name, X&& minimizer, M&& trained)
+      : Part(std::move(name), std::forward<X>(minimizer)) {
+    value_ = [rest = std::move(value_),
+              kept = detail::held(std::forward<M>(trained))](detail::Archive& to) {
+      to.trained = detail::ModelView::of(std::get<0>(kept));
+      rest(to);
+    };
+  }
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+ private:
+  friend struct detail::Access;
+  std::string name_;
+  detail::Archiver value_;
+};
+
+/// All that a training run needs to go on: a model, the named parts, and the default generator. It
+/// refers to them, so one made at the start serves every `save` and `load`.
+///
+///     const io::Checkpoint run(model, {{"adam", adam}, {"position", position}});
+class Checkpoint {
+ public:
+  template <CheckpointPart M>
+    requires Model<M>
+  explicit Checkpoint(M&& model, std::vector<Part> parts = {}) {
+    std::set<std::string> names{"default_generator"};
+    for (const Part& part : parts) {
+      const std::string& name = part.name();
+      if (!name.empty() && name.find('/') == std::string::npos && names.insert(name).second)
+        continue;
+      detail::fail<ValueError>(
+          "Checkpoint: the name {:?} is empty, has a slash or is already taken", name);
+    }
+    value_ = [kept = detail::held(std::forward<M>(model)),
+              parts = std::move(parts)](detail::Archive& to) {
+      const auto view = detail::ModelView::of(std::get<0>(kept));
+      to.model(view);
+      for (const Part& part : parts) {
+        to.trained = view;
+        detail::Access::value(part)(to);
+      }
+    };
+  }
+
+ private:
+  friend struct detail::Access;
+  detail::Archiver value_;
+};
+
+}  // namespace io
+
+namespace detail {
+
+template <class X>
+struct SaveFlaw : std::conditional_t<is_among<X, io::Checkpoint, io::NamedTensors>,
+                                     std::type_identity<void>, ModelFlaw<X>> {};
+
+template <class X>
+struct LoadFlaw
+    : std::conditional_t<std::is_same_v<std::remove_cvref_t<X>, io::Checkpoint>,
+                         std::type_identity<void>,
+                         FirstOf<typename ModelFlaw<X>::type,
+                                 Unless<is_writable<X>, ModelMustNotBeConstOrTemporary<X>>>> {};
+
+template <class X>
+SafetensorsWriter collect(const X& x, const io::SaveOptions& options) {
+  Saving saving(options);
+  if constexpr (std::is_same_v<X, io::NamedTensors>) {
+    for (const auto& [path, tensor] : x) {
+      const Array& array = Access::value(tensor);
+      if (const std::string name = options.rename(path); !name.empty() || path.empty())
+        saving.file.add(name, array, row_major(array.extents));
+    }
+  } else if constexpr (std::is_same_v<X, io::Checkpoint>) {
+    saving.stamp();
+    Access::value(x)(saving);
+    Generator copy;
+    archive_default_generator(saving, copy);
+  } else {
+    saving.stamp();
+    saving.model(ModelView::of(x));
+  }
+  return std::move(saving.file);
+}
+
+}  // namespace detail
+
+namespace io {
+
+/// Writes a model, a `Checkpoint` or `NamedTensors` as safetensors, each tensor under its field's
+/// path. The file is replaced whole and is on the disk, or else it stays as it was.
+template <class X = NamedTensors, class Rule = typename detail::SaveFlaw<X>::type>
+  requires detail::NoneBroken<Rule>
+void save(const std::filesystem::path& path, const X& x, const SaveOptions& options = {}) {
+  detail::collect(x, options).save(path);
+}
+
+/// The bytes that `save` would write.
+template <class X = NamedTensors, class Rule = typename detail::SaveFlaw<X>::type>
+  requires detail::NoneBroken<Rule>
+std::vector<std::byte> to_safetensors(const X& x, const SaveOptions& options = {}) {
+  return detail::collect(x, options).bytes();
+}
+
+/// Loads a model or a `Checkpoint`, or throws and changes nothing. One `FormatError` lists every
+/// tensor that is missing, unused, or of another dtype or shape. A model alone takes just the
+/// weights from the file of a `Checkpoint`.
+template <class X, class Rule = typename detail::LoadFlaw<X>::type>
+  requires detail::NoneBroken<Rule>
+LoadReport load(const Source& source, X&& x, const LoadOptions& options = {}) {
+  detail::Loading loading(source, options);
+  Generator copy;
+  if constexpr (std::is_same_v<std::remove_cvref_t<X>, Checkpoint>) {
+    detail::Access::value(x)(loading);
+    detail::archive_default_generator(loading, copy);
+  } else {
+    loading.model(detail::ModelView::of(x));
+    loading.pass_over_parts();
+  }
+  return loading.finish();
+}
+
+}  // namespace io
+}  // namespace tfdsl

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tfdsl/io/charset.hpp"
+#include "tfdsl/io/csv/rows.hpp"
+#include "tfdsl/io/input_stream.hpp"
+
+namespace tfdsl {
+namespace io {
+
+/// What is left out is found from the file.
+struct CsvOptions {
+  std::optional<char> delimiter = std::nullopt;
+  /// '.' or ','.
+  std::optional<char> decimal_mark = std::nullopt;
+  /// As iconv names it, such as "windows-1252". A byte order mark overrides it.
+  std::string encoding = "UTF-8";
+  /// For a file with no header: the names of all its columns.
+  std::vector<std::string> names = {};
+  /// Keeps the spaces around text that is not quoted.
+  bool keep_spaces = false;
+  Limits limits = {};
+};
+
+}  // namespace io
+
+namespace detail::csv {
+
+/// A file's text in UTF-8, and errors that point into it.
+class Document {
+ public:
+  Document(const io::Source& source, const io::CsvOptions& options) : file_("load_csv", source) {
+    const std::string bytes = InputStream(file_).read_rest(options.limits);
+    if (bytes.starts_with("PK\3\4") || bytes.starts_with("\xD0\xCF\x11\xE0")) {
+      file_.refuse("it is a workbook or an archive; save the sheet as CSV");
+    }
+    std::string encoding = bytes.starts_with(byte_order_mark) ? "UTF-8" : options.encoding;
+    if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) encoding = "UTF-16";
+    text_.reserve(bytes.size());
+    const bool is_valid = TextDecoder("load_csv", encoding).append(bytes, text_);
+    if (text_.starts_with(byte_order_mark)) text_.erase(0, byte_order_mark.size());
+    if (const std::size_t zero = text_.find('\0'); zero != std::string::npos || !is_valid) {
+      file_.refuse(
+          fmt::format(R"(line {}: it is not {} text; give .encoding, such as "windows-1252")",
+                      line_of(&text_[std::min(zero, text_.size())]), encoding));
+    }
+  }
+
+  [[nodiscard]] std::string_view text() const { return text_; }
+
+  [[nodiscard]] std::size_t line_of(const char* place) const {
+    std::size_t line = 1;
+    for (const char* at = text_.data(); at != place; ++at)
+      line += *at == '\n' || (*at == '\r' && at[1] != '\n') ? 1 : 0;
+    return line;
+  }
+
+  [[noreturn]] void refuse(std::string_view reason) const { file_.refuse(reason); }
+
+  /// `column` counts from 0.
+  [[noreturn]] void refuse(const Cell& cell, std::size_t column, std::string_view reason) const {
+    refuse(fmt::format("line {}, column {}: {}", line_of(cell.raw.data()), column + 1, reason));
+  }
+
+  void check(const Rows& row) const {
+    if (row.flaw != nullptr) refuse(row.cells.back(), row.cells.size() - 1, row.flaw);
+  }
+
+ private:
+  static constexpr std::string_view byte_order_mark = "\uFEFF";
+
+  SourceFile file_;
+  std::string text_;
+};
+
+}  // namespace detail::csv
+}  // namespace tfdsl

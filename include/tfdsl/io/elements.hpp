@@ -1,0 +1,221 @@
+#pragma once
+
+// The elements of tensors whose dtype is a run-time value, to and from the bytes of a file.
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <limits>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tfdsl/core/any_tensor.hpp"
+#include "tfdsl/io/bytes.hpp"
+#include "tfdsl/storage/layout.hpp"
+
+namespace tfdsl {
+namespace io {
+
+using NamedTensors = std::map<std::string, AnyTensor, std::less<>>;
+
+}  // namespace io
+
+namespace detail {
+
+/// A tensor's dtype and sizes, as a file states them.
+struct Declared {
+  DataType dtype = DataType::invalid;
+  Extents extents;
+
+  /// Whether a tensor can have these sizes. An empty axis does not excuse the others.
+  [[nodiscard]] bool is_possible() const {
+    double bound = 1;
+    for (const Index size : extents)
+      bound *= size < 0 ? HUGE_VAL : static_cast<double>(std::max<Index>(size, 1));
+    return bound <= static_cast<double>(max_elements);
+  }
+
+  /// Only if it `is_possible`.
+  [[nodiscard]] std::size_t count() const { return static_cast<std::size_t>(extents.count()); }
+  [[nodiscard]] std::size_t bytes() const { return count() * element_size(dtype); }
+
+  [[nodiscard]] std::string text() const {
+    return fmt::format("{} {}", dtype, Sizes{extents, true});
+  }
+
+  /// Why it is not what `wanted` allows, whose sizes are codes. Empty if it is.
+  [[nodiscard]] std::string mismatch(const Declared& wanted) const {
+    if (wanted.dtype == DataType::invalid ||
+        (dtype == wanted.dtype && can_match(extents, wanted.extents)))
+      return {};
+    return fmt::format("expected {}, found {}", wanted.text(), text());
+  }
+
+  /// A tensor whose plain elements are unset.
+  [[nodiscard]] Array make(const char* op) const {
+    return visit<ValueTypes>(
+        [&]<class T>(std::type_identity<T>) -> Array { return Value<T, Cpu>::make(op, extents); },
+        dtype);
+  }
+
+  static Declared of(const Array& array) { return {array.buffer->dtype, array.extents}; }
+};
+
+inline std::string rank_past_limit() {
+  return fmt::format("its rank is past the limit of {}", max_rank);
+}
+
+template <class X>
+inline constexpr Declared declared_by{data_type<typename X::value_type>,
+                                      codes<typename X::shape_type>};
+
+inline AnyTensor any_tensor(const Array& array) { return {array.buffer->dtype, array}; }
+
+inline std::span<std::byte> elements_of(const Array& array) {
+  auto* const first = static_cast<std::byte*>(array.bytes());
+  return {first, Declared::of(array).bytes()};
+}
+
+inline std::span<std::string> strings_of(const Array& array) {
+  return {static_cast<std::string*>(array.bytes()),
+          static_cast<std::size_t>(array.extents.count())};
+}
+
+/// `float32` for `complex64`, and so on. Any other dtype stays as it is.
+constexpr DataType part_type(DataType dtype) {
+  if (dtype == DataType::complex64) return DataType::float32;
+  return dtype == DataType::complex128 ? DataType::float64 : dtype;
+}
+
+constexpr bool is_plain_type(DataType dtype) {
+  return std::ranges::count(from_tensor_types<PlainTypes>(), dtype) > 0;
+}
+
+constexpr bool is_complex_type(DataType dtype) { return part_type(dtype) != dtype; }
+
+/// Holds every real dtype exactly, where it is wider than `double`.
+using Exact = long double;
+
+inline Exact real_at(DataType dtype, const void* elements, std::size_t position = 0) {
+  return visit<RealTypes, bool>(
+      [&]<class T>(std::type_identity<T>) {
+        return static_cast<Exact>(
+            static_cast<Compute<T>>(static_cast<const T*>(elements)[position]));
+      },
+      dtype);
+}
+
+/// Floats are rounded. Returns false for a value that would change by more.
+inline bool set_real(DataType dtype, void* elements, std::size_t position, Exact value) {
+  return visit<RealTypes, bool>(
+      [&]<class T>(std::type_identity<T>) {
+        T& element = static_cast<T*>(elements)[position];
+        if constexpr (std::is_integral_v<T>) {
+          using Limits = std::numeric_limits<T>;
+          const bool is_inside =
+              value >= Limits::lowest() && value < static_cast<Exact>(Limits::max()) + 1;
+          element = is_inside ? static_cast<T>(value) : T{};
+          return static_cast<Exact>(element) == value;
+        } else {
+          element = static_cast<T>(value);
+          return std::isfinite(static_cast<Compute<T>>(element)) || !std::isfinite(value);
+        }
+      },
+      dtype);
+}
+
+/// `f(place in the view's buffer, place in the run)`, both in bytes, for a run of a view's
+/// elements.
+template <class F>
+void for_each_in_view(const Layout& view, std::size_t width, std::size_t first, std::size_t count,
+                      F f) {
+  const Layout simple = collapse(view);
+  Cursor cursor(simple, static_cast<Index>(first));
+  for (std::size_t i = 0; i < count; ++i, cursor.advance(1)) {
+    f(cursor.offset() * static_cast<Index>(width), i * width);
+  }
+}
+
+inline bool is_in_order(const Layout& view) { return collapse(view).strides == extents_of(1); }
+
+/// How many elements are converted or reordered at a time.
+inline constexpr std::size_t block_elements = std::size_t{1} << 13U;
+
+/// Hands `write` the bytes of a view of `elements`, in the view's row-major order.
+inline void write_elements(const std::byte* elements, std::size_t width, const Layout& view,
+                           const std::function<void(Bytes)>& write) {
+  const auto total = static_cast<std::size_t>(view.extents.count());
+  if (is_in_order(view)) return write({elements, total * width});
+  std::vector<std::byte> block;
+  for (std::size_t first = 0; first < total; first += block_elements) {
+    const std::size_t count = std::min(block_elements, total - first);
+    block.resize(count * width);
+    for_each_in_view(view, width, first, count, [&](Index from, std::size_t to) {
+      std::memcpy(&block[to], elements + from, width);
+    });
+    write(block);
+  }
+}
+
+/// Reads plain elements as a file holds them.
+struct ElementReader {
+  /// Fills its argument with the next bytes, or throws.
+  std::function<void(std::span<std::byte>)> read;
+  DataType dtype;
+  bool is_big_endian = false;
+
+  /// Fills `view` of the new tensor `to`, in the view's row-major order. Both dtypes are complex,
+  /// or neither is. It stops at a value that does not fit, and returns it.
+  // NOLINTNEXTLINE(modernize-use-nodiscard): within one dtype all values fit
+  std::optional<Exact> read_into(const Array& to, const Layout& view) const {
+    const Declared wanted = Declared::of(to);
+    if (wanted.dtype == dtype && is_in_order(view)) {
+      read_native(elements_of(to));
+      return std::nullopt;
+    }
+    const std::size_t width = element_size(wanted.dtype);
+    std::byte* const elements = elements_of(to).data();
+    std::vector<std::byte> stored;
+    std::vector<std::byte> cast;
+    for (std::size_t first = 0; first < wanted.count(); first += block_elements) {
+      const std::size_t count = std::min(block_elements, wanted.count() - first);
+      stored.resize(count * element_size(dtype));
+      read_native(stored);
+      cast.resize(wanted.dtype == dtype ? 0 : count * width);
+      for (std::size_t i = 0, parts = cast.size() / element_size(part_type(wanted.dtype));
+           i < parts; ++i) {
+        const Exact value = real_at(part_type(dtype), stored.data(), i);
+        if (!set_real(part_type(wanted.dtype), cast.data(), i, value)) return value;
+      }
+      const auto& block = cast.empty() ? stored : cast;
+      for_each_in_view(view, width, first, count, [&](Index place, std::size_t from) {
+        std::memcpy(elements + place, &block[from], width);
+      });
+    }
+    return std::nullopt;
+  }
+
+ private:
+  void read_native(std::span<std::byte> bytes) const {
+    read(bytes);
+    const std::size_t width = element_size(part_type(dtype));
+    for (std::size_t i = 0; is_big_endian && i < bytes.size(); i += width)
+      std::ranges::reverse(bytes.subspan(i, width));
+    if (dtype != DataType::boolean) return;
+    for (std::byte& byte : bytes) byte = static_cast<std::byte>(byte != std::byte{0});
+  }
+};
+
+/// The view of a row-major tensor with its axes in another order.
+inline Layout permuted_layout(const Extents& extents, const Extents& order) {
+  return {extents.permuted(order), row_major(extents).strides.permuted(order)};
+}
+
+}  // namespace detail
+}  // namespace tfdsl

@@ -1,0 +1,152 @@
+#pragma once
+
+// A formula as TensorFlow's elementwise ops.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tfdsl/core/meaning.hpp"
+#include "tfdsl/formula/activations.hpp"
+#include "tfdsl/formula/rounding.hpp"
+#include "tfdsl/formula/trigonometry.hpp"
+#include "tfdsl/io/graph/builder.hpp"
+
+namespace tfdsl::detail::graph {
+
+/// The constant of a term that is a number.
+inline Port number_of(Builder& builder, const Term& term) {
+  const Array array = Declared{term.dtype, {}}.make("export_graph");
+  if (term.dtype == DataType::string) {
+    strings_of(array)[0] = *static_cast<const std::string*>(term.address);
+  } else {
+    std::memcpy(array.bytes(), term.address, element_size(term.dtype));
+  }
+  return builder.constant(array);
+}
+
+class FormulaLowering {
+ public:
+  /// For formulas that are computed in `dtype`.
+  FormulaLowering(Builder& builder, DataType dtype) : builder_(builder), dtype_(dtype) {}
+
+  /// One result for each formula.
+  std::vector<Port> operator()(const Meaning& meaning, const std::vector<Port>& arguments) {
+    std::vector<Port> stack;
+    for (const Term& term : meaning.terms) {
+      switch (term.kind) {
+        case Term::Kind::argument:
+          stack.push_back(arguments[static_cast<std::size_t>(term.value)]);
+          break;
+        case Term::Kind::whole: stack.push_back(builder_.number(dtype_, term.value)); break;
+        case Term::Kind::number: stack.push_back(number_of(builder_, term)); break;
+        case Term::Kind::call:
+          const std::vector<Port> operands(stack.end() - term.value, stack.end());
+          stack.resize(stack.size() - operands.size());
+          stack.push_back(call(term.address, operands));
+      }
+    }
+    return stack;
+  }
+
+ private:
+  enum class Kind { number, test, logic };
+
+  struct Counterpart {
+    const void* function;
+    const char* op;
+    Kind kind = Kind::number;
+  };
+
+  template <class Function>
+  static constexpr const void* id = &identity_of<Function>;
+
+  static const Counterpart* counterpart_of(const void* function) {
+    using namespace formula;
+    static constexpr Counterpart all[] = {
+        // clang-format off
+        {id<Add>, "AddV2"}, {id<formula::Subtract>, "Sub"}, {id<Multiply>, "Mul"}, {id<Divide>, "Div"}, {id<Negate>, "Neg"},
+        {id<Abs>, "Abs"}, {id<Sign>, "Sign"}, {id<Square>, "Square"}, {id<Reciprocal>, "Reciprocal"},
+        {id<Sqrt>, "Sqrt"}, {id<Rsqrt>, "Rsqrt"}, {id<Pow>, "Pow"}, {id<SquaredDifference>, "SquaredDifference"},
+        {id<Exp>, "Exp"}, {id<Expm1>, "Expm1"}, {id<Log>, "Log"}, {id<Log1p>, "Log1p"},
+        {id<Sin>, "Sin"}, {id<Cos>, "Cos"}, {id<Tan>, "Tan"}, {id<Asin>, "Asin"}, {id<Acos>, "Acos"},
+        {id<Atan>, "Atan"}, {id<Atan2>, "Atan2"}, {id<Sinh>, "Sinh"}, {id<Cosh>, "Cosh"}, {id<Tanh>, "Tanh"},
+        {id<Asinh>, "Asinh"}, {id<Acosh>, "Acosh"}, {id<Atanh>, "Atanh"},
+        {id<Erf>, "Erf"}, {id<Erfc>, "Erfc"}, {id<LogGamma>, "Lgamma"}, {id<Digamma>, "Digamma"},
+        {id<Floor>, "Floor"}, {id<Ceil>, "Ceil"}, {id<Round>, "Round"},
+        {id<FloorDivide>, "FloorDiv"}, {id<FloorModulo>, "FloorMod"},
+        {id<Maximum>, "Maximum"}, {id<Minimum>, "Minimum"}, {id<Itself>, "Identity"},
+        {id<Relu>, "Relu"}, {id<Relu6>, "Relu6"}, {id<Elu>, "Elu"}, {id<Selu>, "Selu"},
+        {id<Sigmoid>, "Sigmoid"}, {id<Softplus>, "Softplus"},
+        {id<Less>, "Less", Kind::test}, {id<LessEqual>, "LessEqual", Kind::test},
+        {id<Greater>, "Greater", Kind::test}, {id<GreaterEqual>, "GreaterEqual", Kind::test},
+        {id<Equal>, "Equal", Kind::test}, {id<NotEqual>, "NotEqual", Kind::test},
+        {id<IsNan>, "IsNan", Kind::test}, {id<IsFinite>, "IsFinite", Kind::test}, {id<IsInfinite>, "IsInf", Kind::test},
+        {id<And>, "LogicalAnd", Kind::logic}, {id<Or>, "LogicalOr", Kind::logic}, {id<Not>, "LogicalNot", Kind::logic},
+        // clang-format on
+    };
+    const auto* const found = std::ranges::find(all, function, &Counterpart::function);
+    return found != std::end(all) ? found : nullptr;
+  }
+
+  static Extents broadcast_of(const std::vector<Port>& operands) {
+    Extents result;
+    for (const Port& operand : operands) result.rank = std::max(result.rank, operand.extents.rank);
+    for (int axis = 0; axis < result.rank; ++axis) {
+      result[axis] = 1;
+      for (const Port& operand : operands) {
+        if (const Index size = operand.extents.aligned(axis, result.rank); size != 1)
+          result[axis] = size;
+      }
+    }
+    return result;
+  }
+
+  template <class Function, int... Position>
+  Port by_definition(const std::vector<Port>& operands) {
+    const auto body = Function::define(formula::Argument<Position>{}...);
+    Meaning meaning;
+    meaning.spell(body);
+    return (*this)(meaning, operands)[0];
+  }
+
+  Port call(const void* function, std::vector<Port> operands) {
+    using namespace formula;
+    const Extents extents = broadcast_of(operands);
+    if (function == id<Truth>) return builder_.cast(operands[0], DataType::boolean);
+    if (function == id<Where>) {
+      const bool are_tests =
+          operands[1].dtype == DataType::boolean && operands[2].dtype == DataType::boolean;
+      const DataType dtype = are_tests ? DataType::boolean : dtype_;
+      return builder_.add(
+          "SelectV2",
+          {operands[0], builder_.cast(operands[1], dtype), builder_.cast(operands[2], dtype)},
+          {dtype, extents}, {{"T", dtype}});
+    }
+    const Counterpart* const own = counterpart_of(function);
+    if (own != nullptr && own->kind == Kind::logic)
+      return builder_.add(own->op, operands, {DataType::boolean, extents}, {});
+    for (Port& operand : operands) operand = builder_.cast(operand, dtype_);
+    if (own != nullptr) {
+      return builder_.add(own->op, operands,
+                          {own->kind == Kind::test ? DataType::boolean : dtype_, extents},
+                          {{"T", dtype_}});
+    }
+    if (function == id<Silu>) return by_definition<Silu, 0>(operands);
+    if (function == id<Gelu>) return by_definition<Gelu, 0>(operands);
+    if (function == id<GeluTanh>) return by_definition<GeluTanh, 0>(operands);
+    if (function == id<LeakyRelu>) return by_definition<LeakyRelu, 0, 1>(operands);
+    if (function == id<SigmoidCrossEntropy>)
+      return by_definition<SigmoidCrossEntropy, 0, 1>(operands);
+    if (function == id<Clip>) return by_definition<Clip, 0, 1, 2>(operands);
+    refuse(builder_.origin());
+  }
+
+  Builder& builder_;
+  DataType dtype_;
+};
+
+}  // namespace tfdsl::detail::graph

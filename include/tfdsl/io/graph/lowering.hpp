@@ -1,0 +1,234 @@
+#pragma once
+
+// One op of tfdsl as TensorFlow's. A result may come in another shape or, for halves, as float: the
+// tracer reshapes and casts it.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "tfdsl/backend/primitives.hpp"
+#include "tfdsl/io/graph/formulas.hpp"
+
+namespace tfdsl::detail::graph {
+
+class Lowering {
+ public:
+  Lowering(Builder& builder, const Meaning& meaning, const std::vector<Port>& inputs,
+           const Extents& result)
+      : builder_(builder), meaning_(meaning), inputs_(inputs), result_(result) {}
+
+  std::vector<Port> operator()() {
+    if (meaning_.action != Action::formula) return {single()};
+    auto results = FormulaLowering(builder_, static_cast<DataType>(setting()))(meaning_, inputs_);
+    for (Port& port : results) port = builder_.broadcast(port, result_);
+    return results;
+  }
+
+ private:
+  static constexpr DataType int64 = DataType::int64;
+
+  [[nodiscard]] Index setting() const { return meaning_.settings[0]; }
+
+  Port single() {
+    const Port& x = inputs_[0];
+    switch (meaning_.action) {
+      case Action::reshape:
+      case Action::cast: return x;
+      case Action::broadcast:
+        return builder_.broadcast(builder_.reshape(x, meaning_.settings), result_);
+      case Action::transpose:
+        return builder_.apply("Transpose", {x, builder_.integers(meaning_.settings)}, result_,
+                              {{"Tperm", int64}});
+      case Action::extract: return strided_slice(*static_cast<const Layout*>(meaning_.details));
+      case Action::embed: return embed(*static_cast<const Layout*>(meaning_.details));
+      case Action::concat: return concat();
+      case Action::gather: return gather();
+      case Action::sum: return reduce("Sum");
+      case Action::prod: return reduce("Prod");
+      case Action::reduce_max: return reduce("Max");
+      case Action::reduce_min: return reduce("Min");
+      case Action::reduce_all: return reduce("All");
+      case Action::reduce_any: return reduce("Any");
+      case Action::argmax: return arg_best("ArgMax");
+      case Action::argmin: return arg_best("ArgMin");
+      case Action::matmul: return matmul();
+      case Action::softmax: return builder_.apply("Softmax", {x}, result_);
+      case Action::log_softmax: return builder_.apply("LogSoftmax", {x}, result_);
+      case Action::convolve: return convolve(*static_cast<const Windows*>(meaning_.details));
+      case Action::max_pool: return max_pool(*static_cast<const Windows*>(meaning_.details));
+      case Action::string_strip: return builder_.add("StringStrip", {x}, x, {});
+      case Action::hash_bucket:
+        return builder_.add("StringToHashBucketFast", {x}, {int64, result_},
+                            {{"num_buckets", setting()}});
+      default: refuse(builder_.origin());
+    }
+  }
+
+  /// The position in a row-major tensor of the element at `offset`.
+  static Extents position_of(Index offset, const Extents& whole) {
+    Extents position = whole;
+    for (int axis = whole.rank - 1; axis >= 0; --axis) {
+      position[axis] = offset % std::max<Index>(whole[axis], 1);
+      offset /= std::max<Index>(whole[axis], 1);
+    }
+    return position;
+  }
+
+  /// Each axis of the view goes to the first axis of the input along which it can step.
+  Port strided_slice(const Layout& view) {
+    const Extents& whole = inputs_[0].extents;
+    if (result_.count() == 0)
+      return builder_.constant(Declared{inputs_[0].dtype, result_}.make("export_graph"));
+    const Extents begin = position_of(view.offset, whole);
+    Extents sizes = whole.reduced(~Axes{0}, true);
+    Extents steps = sizes;
+    Extents end = begin;
+    int own = 0;
+    for (int axis = 0; axis < whole.rank; ++axis) {
+      while (own < result_.rank && result_[own] == 1) ++own;
+      const Index unit = whole.count(axis + 1, whole.rank);
+      if (own < result_.rank && view.strides[own] % unit == 0) {
+        const Index last = begin[axis] + view.strides[own] / unit * (result_[own] - 1);
+        if (last >= 0 && last < whole[axis]) {
+          steps[axis] = view.strides[own] / unit;
+          sizes[axis] = result_[own++];
+        }
+      }
+      end[axis] += steps[axis] * (sizes[axis] - 1) + (steps[axis] > 0 ? 1 : -1);
+      // TensorFlow counts a negative end from the back.
+      if (end[axis] < 0) end[axis] -= whole[axis];
+    }
+    if (sizes.count() != result_.count()) refuse(builder_.origin());
+    return builder_.apply(
+        "StridedSlice",
+        {inputs_[0], builder_.integers(begin), builder_.integers(end), builder_.integers(steps)},
+        sizes, {{"Index", int64}});
+  }
+
+  Port pad(const Port& x, const Extents& before, const Extents& whole, const Port& background) {
+    if (x.extents == whole) return x;
+    std::vector<Index> margins;
+    for (int axis = 0; axis < whole.rank; ++axis)
+      margins.insert(margins.end(), {before[axis], whole[axis] - before[axis] - x.extents[axis]});
+    return builder_.apply("PadV2",
+                          {x, builder_.integers(margins, extents_of(whole.rank, 2)), background},
+                          whole, {{"Tpaddings", int64}});
+  }
+
+  Port embed(const Layout& view) {
+    if (view.strides != row_major(result_).strides) refuse(builder_.origin());
+    return pad(inputs_[0], position_of(view.offset, result_), result_,
+               number_of(builder_, meaning_.terms[0]));
+  }
+
+  Port concat() {
+    if (inputs_.size() == 1) return inputs_[0];
+    std::vector<Port> operands = inputs_;
+    operands.push_back(builder_.number(DataType::int32, setting()));
+    return builder_.apply("ConcatV2", operands, result_, {{"N", std::ssize(inputs_)}});
+  }
+
+  Port gather() {
+    const DataType dtype = inputs_[0].dtype;
+    return builder_.add(
+        "GatherV2",
+        {inputs_[0], builder_.cast(inputs_[1], int64), builder_.number(int64, setting())},
+        {dtype, result_}, {{"Tparams", dtype}, {"Tindices", int64}, {"Taxis", int64}});
+  }
+
+  Port reduce(const char* op) {
+    const Port x = builder_.widened(inputs_[0]);
+    const auto set = static_cast<Axes>(setting());
+    Extents axes;
+    for (int axis = 0; axis < x.extents.rank; ++axis) {
+      if (has_axis(set, axis)) axes.push_back(axis);
+    }
+    const bool keep = result_.rank == x.extents.rank;
+    io::Attributes attributes{{"Tidx", int64}, {"keep_dims", keep}};
+    if (x.dtype != DataType::boolean) attributes.emplace("T", x.dtype);
+    return builder_.add(op, {x, builder_.integers(axes)}, {x.dtype, x.extents.reduced(set, keep)},
+                        attributes);
+  }
+
+  Port arg_best(const char* op) {
+    return builder_.add(op, {inputs_[0], builder_.number(DataType::int32, setting())},
+                        {int64, result_}, {{"T", inputs_[0].dtype}, {"output_type", int64}});
+  }
+
+  Port matmul() {
+    const auto as_matrix = [](const Extents& sizes) {
+      return sizes.rank == 1 ? extents_of(1, sizes[0]) : sizes;
+    };
+    const Port a = builder_.reshape(inputs_[0], as_matrix(inputs_[0].extents));
+    const bool is_plain = a.extents.rank == 2;
+    const Port product =
+        builder_.apply(is_plain ? "MatMul" : "BatchMatMulV2", {a, inputs_[1]}, as_matrix(result_),
+                       {{is_plain ? "transpose_a" : "adj_x", meaning_.settings[0] != 0},
+                        {is_plain ? "transpose_b" : "adj_y", meaning_.settings[1] != 0}});
+    return inputs_.size() == 2 ? product
+                               : builder_.apply("BiasAdd", {product, inputs_[2]}, product.extents);
+  }
+
+  /// The input as [batch, height, width, channels], padded so that every window lies inside it.
+  Port padded_image(const Windows& windows, Exact background) {
+    if (inputs_[0].extents.rank > 4) refuse(builder_.origin(), "it has three spatial axes");
+    const Slide& down = windows.slides[1];
+    const Slide& across = windows.slides[2];
+    const auto reach = [](const Slide& own) {
+      return std::max(own.before + own.input,
+                      (own.output - 1) * own.stride + (own.size - 1) * own.dilation + 1);
+    };
+    return pad(builder_.reshape(inputs_[0], extents_of(windows.batch, down.input, across.input,
+                                                       windows.channels)),
+               extents_of(0, down.before, across.before, 0),
+               extents_of(windows.batch, reach(down), reach(across), windows.channels),
+               builder_.number(inputs_[0].dtype, background));
+  }
+
+  static std::vector<std::int64_t> for_image(const Windows& windows, Index Slide::* setting) {
+    return {1, windows.slides[1].*setting, windows.slides[2].*setting, 1};
+  }
+
+  [[nodiscard]] Extents image_result(const Windows& windows) const {
+    return extents_of(windows.batch, windows.slides[1].output, windows.slides[2].output,
+                      result_.back());
+  }
+
+  Port convolve(const Windows& windows) {
+    const Port image = padded_image(windows, 0);
+    const auto strides = for_image(windows, &Slide::stride);
+    const auto dilations = for_image(windows, &Slide::dilation);
+    const bool is_depthwise = setting() != 0;
+    // TensorFlow's depthwise kernel is the faster, but Conv2D takes groups with any settings.
+    const bool is_native =
+        is_depthwise && strides[1] == strides[2] && std::ranges::max(dilations) == 1;
+    const Extents channels = is_native
+                                 ? extents_of(windows.channels, 1)
+                                 : extents_of(is_depthwise ? 1 : windows.channels, result_.back());
+    const Port filter = builder_.reshape(
+        inputs_[1],
+        channels.splice(0, 0, extents_of(windows.slides[1].size, windows.slides[2].size)));
+    return builder_.apply(is_native ? "DepthwiseConv2dNative" : "Conv2D", {image, filter},
+                          image_result(windows),
+                          {{"strides", strides}, {"dilations", dilations}, {"padding", "VALID"}});
+  }
+
+  Port max_pool(const Windows& windows) {
+    if (inputs_[0].dtype != DataType::float32 && inputs_[0].dtype != DataType::float64)
+      refuse(builder_.origin(), "it is of integers");
+    return builder_.apply("MaxPool", {padded_image(windows, -HUGE_VALL)}, image_result(windows),
+                          {{"ksize", for_image(windows, &Slide::size)},
+                           {"strides", for_image(windows, &Slide::stride)},
+                           {"padding", "VALID"}});
+  }
+
+  Builder& builder_;
+  const Meaning& meaning_;
+  const std::vector<Port>& inputs_;
+  const Extents& result_;
+};
+
+}  // namespace tfdsl::detail::graph

@@ -1,0 +1,163 @@
+#pragma once
+
+// A function is traced at three batch sizes. The traces must have the same nodes, and a constant
+// that differs between them, such as the sizes of a reshape or the count of a mean, becomes a
+// computation from the batch size: two traces give its rule, and the third checks it.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tfdsl/io/graph/builder.hpp"
+
+namespace tfdsl::detail::graph {
+
+/// Primes that few models have as a size, since some ops are skipped when two sizes are equal.
+inline constexpr std::array<Index, 3> trial_sizes{13, 17, 19};
+
+using Traces = std::array<std::vector<Draft>, trial_sizes.size()>;
+
+inline io::NodeDef encoded(const Draft& draft) {
+  io::NodeDef node = draft;
+  if (draft.value.buffer) node.attributes.emplace("value", any_tensor(draft.value));
+  return node;
+}
+
+class BatchOpener {
+ public:
+  /// `input` is one whose first size is the batch size.
+  explicit BatchOpener(Port input) : input_(std::move(input)) {}
+
+  std::vector<Draft> operator()(const Traces& traces) {
+    for (std::size_t i = 0; i < traces[0].size(); ++i) {
+      const Draft& node = traces[0][i];
+      Values values;
+      for (std::size_t k = 0; k < traces.size(); ++k) {
+        if (i >= traces[k].size() || static_cast<const io::NodeDef&>(traces[k][i]) != node) {
+          refuse(node.origin, "the function runs other ops there for another batch size");
+        }
+        values.at(k) = traces.at(k)[i].value;
+      }
+      if (!node.value.buffer ||
+          (are_equal(values[0], values[1]) && are_equal(values[0], values[2]))) {
+        builder_.nodes.push_back(node);
+        continue;
+      }
+      batch_size();
+      origin_ = node.origin;
+      builder_.enter(node.name);
+      values[0].extents == values[1].extents ? computed(values) : repeated(values);
+      builder_.nodes.back().name = node.name;
+    }
+    return std::move(builder_.nodes);
+  }
+
+ private:
+  using Values = std::array<Array, trial_sizes.size()>;
+
+  static bool are_equal(const Array& a, const Array& b) {
+    if (a.extents != b.extents || a.is_same(b)) return a.is_same(b);
+    if (a.buffer->dtype == DataType::string)
+      return std::ranges::equal(strings_of(a), strings_of(b));
+    return std::ranges::equal(elements_of(a), elements_of(b));
+  }
+
+  [[noreturn]] void refuse_constant() const {
+    refuse(origin_,
+           "it takes a constant that changes with the batch size, and is neither `a * size + b` "
+           "nor equal rows");
+  }
+
+  Port batch_size() {
+    if (size_) return *size_;
+    constexpr DataType int64 = DataType::int64;
+    builder_.enter("batch_size");
+    const Port sizes =
+        builder_.add("Shape", {input_}, {int64, {}}, {{"T", input_.dtype}, {"out_type", int64}});
+    const Port zero = builder_.number(int64, 0);
+    return size_.emplace(builder_.add("GatherV2", {sizes, zero, zero}, {int64, {}},
+                                      {{"Tparams", int64}, {"Tindices", int64}, {"Taxis", int64}}));
+  }
+
+  /// `slope * size + offset`, for a number that had these values.
+  Port line_through(DataType dtype, const std::array<Exact, 3>& values) {
+    if (values[0] == values[1] && values[0] == values[2]) return builder_.number(dtype, values[0]);
+    const Exact slope = (values[1] - values[0]) / (trial_sizes[1] - trial_sizes[0]);
+    const Exact offset = values[0] - slope * trial_sizes[0];
+    const auto fits = [&](Exact number) {
+      const Array room = Declared{dtype, {}}.make("export_graph");
+      return set_real(dtype, room.bytes(), 0, number) && real_at(dtype, room.bytes()) == number;
+    };
+    if (slope * trial_sizes[2] + offset != values[2] || element_size(dtype) < 4 || !fits(slope) ||
+        !fits(offset))
+      refuse_constant();
+    Port line = builder_.cast(batch_size(), dtype);
+    line = builder_.apply("Mul", {line, builder_.number(dtype, slope)}, {});
+    return offset == 0 ? line : builder_.apply("AddV2", {line, builder_.number(dtype, offset)}, {});
+  }
+
+  Port packed(const std::vector<Port>& numbers) {
+    return builder_.apply("Pack", numbers, extents_of(numbers.size()),
+                          {{"N", std::ssize(numbers)}});
+  }
+
+  /// A few numbers, such as sizes.
+  Port computed(const Values& values) {
+    const Declared declared = Declared::of(values[0]);
+    if (declared.dtype == DataType::string || values[2].extents != declared.extents ||
+        declared.count() > 2 * std::size_t{max_rank})
+      refuse_constant();
+    std::vector<Port> numbers;
+    for (std::size_t i = 0; i < declared.count(); ++i) {
+      const auto at = [&](const Array& array) { return real_at(declared.dtype, array.bytes(), i); };
+      numbers.push_back(
+          line_through(declared.dtype, {at(values[0]), at(values[1]), at(values[2])}));
+    }
+    return declared.extents.rank == 0 ? numbers[0]
+                                      : builder_.reshape(packed(numbers), declared.extents);
+  }
+
+  /// The same elements for each sample, such as a first hidden state of zeros.
+  Port repeated(const Values& values) {
+    const Declared first = Declared::of(values[0]);
+    const auto is_alike = [&](const Array& array) {
+      return array.extents.rank == first.extents.rank;
+    };
+    if (first.dtype == DataType::string || !std::ranges::all_of(values, is_alike))
+      refuse_constant();
+    Layout view = row_major(first.extents);
+    std::vector<Port> sizes;
+    for (int axis = 0; axis < first.extents.rank; ++axis) {
+      const auto at = [&](const Array& array) { return static_cast<Exact>(array.extents[axis]); };
+      sizes.push_back(line_through(DataType::int64, {at(values[0]), at(values[1]), at(values[2])}));
+      if (at(values[0]) != at(values[1])) view.extents[axis] = 1;
+    }
+    if (first.count() == 0 && view.extents.count() > 0) refuse_constant();
+    const Array sample = copy_of(values[0], view);
+    for (const Array& array : values) {
+      if (!are_equal(array, copy_of(sample, broadcast_layout(view.extents, array.extents))))
+        refuse_constant();
+    }
+    return builder_.apply("BroadcastTo", {builder_.constant(sample), packed(sizes)}, {},
+                          {{"Tidx", DataType::int64}});
+  }
+
+  static Array copy_of(const Array& array, const Layout& view) {
+    const Array copy = Declared{array.buffer->dtype, view.extents}.make("export_graph");
+    auto to = elements_of(copy).begin();
+    write_elements(elements_of(array).data(), element_size(array.buffer->dtype), view,
+                   [&](Bytes bytes) { to = std::ranges::copy(bytes, to).out; });
+    return copy;
+  }
+
+  Builder builder_;
+  Port input_;
+  std::optional<Port> size_;
+  std::string origin_;
+};
+
+}  // namespace tfdsl::detail::graph

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <concepts>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "tfdsl/io/input_stream.hpp"
+#include "tfdsl/io/output.hpp"
+#include "tfdsl/io/proto/wire.hpp"
+
+namespace tfdsl {
+namespace detail {
+
+template <class X>
+X read_message(ProtoInput input, const io::Limits& limits) {
+  input.fill_limit = limits.max_fill_bytes;
+  return ProtoReader::run(input, Proto<X>::read);
+}
+
+}  // namespace detail
+
+namespace io {
+
+/// `Example`, `SequenceExample` or one of their parts; `AttrValue`, `NameAttrList`, `NodeDef`,
+/// `GraphDef` or `Summary`; a tensor or an `AnyTensor`, as a TensorProto; or a `PartialShape`, as a
+/// TensorShapeProto.
+template <class X>
+concept ProtoMessage = detail::is_proto_message<X>;
+
+/// The bytes of the message, which TensorFlow parses.
+template <ProtoMessage X>
+std::string to_proto(const X& message) {
+  detail::ProtoWriter writer;
+  detail::Proto<X>::write(writer, message);
+  return std::move(writer.bytes);
+}
+
+/// From a string or a `Record`. Unknown fields are passed over. Throws `FormatError`.
+template <ProtoMessage X, std::convertible_to<std::string_view> Message>
+X from_proto(const Message& bytes, const Limits& limits = {}) {
+  return detail::read_message<X>(detail::ProtoInput::of("from_proto", bytes), limits);
+}
+
+/// Replaces the file whole, or throws and leaves it as it was.
+template <ProtoMessage X>
+void save_proto(const std::filesystem::path& path, const X& message) {
+  detail::OutputFile file("save_proto", path);
+  file.write(to_proto(message));
+  file.commit();
+}
+
+/// From a file that holds one message.
+template <ProtoMessage X>
+X load_proto(const Source& source, const Limits& limits = {}) {
+  const detail::SourceFile file("load_proto", source);
+  const std::string bytes = detail::InputStream(file).read_rest(limits);
+  return detail::read_message<X>({file.op(), bytes, &file.name()}, limits);
+}
+
+}  // namespace io
+}  // namespace tfdsl

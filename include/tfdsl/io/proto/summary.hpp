@@ -1,0 +1,142 @@
+#pragma once
+
+// TensorFlow's Summary: what TensorBoard shows for one step.
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "tfdsl/io/charset.hpp"
+#include "tfdsl/io/proto/tensor.hpp"
+
+namespace tfdsl {
+namespace io {
+
+struct Summary {
+  struct Image {
+    int height = 0;
+    int width = 0;
+    /// 1 for grey, 3 for RGB and 4 for RGBA.
+    int channels = 0;
+    std::string png;
+  };
+
+  struct Histogram {
+    double min = 0;
+    double max = 0;
+    double count = 0;
+    double sum = 0;
+    double sum_squares = 0;
+    /// Each bucket counts the values from the limit before its own up to, but not including, that.
+    std::vector<double> limits;
+    std::vector<double> buckets;
+  };
+
+  struct Value {
+    std::string tag;
+    /// Empty for a kind that is not read, such as audio.
+    std::variant<std::monostate, float, Image, Histogram, AnyTensor> content = {};
+    /// The TensorBoard plugin that shows a tensor, such as "text".
+    std::string plugin = {};
+  };
+
+  std::vector<Value> values;
+};
+
+}  // namespace io
+
+namespace detail {
+
+template <>
+struct Proto<io::Summary::Image> {
+  static io::Summary::Image read(ProtoReader from) {
+    io::Summary::Image image;
+    int* const sizes[] = {&image.height, &image.width, &image.channels};
+    while (from.next()) {
+      if (from.tag() <= 3) *sizes[from.tag() - 1] = from.get<int>();
+      if (from.tag() == 4) image.png = from.get<std::string>();
+    }
+    return image;
+  }
+
+  static void write(ProtoWriter& to, const io::Summary::Image& image) {
+    for (unsigned tag = 1; const int size : {image.height, image.width, image.channels})
+      to.add(tag++, size);
+    to.add(4, image.png);
+  }
+};
+
+template <>
+struct Proto<io::Summary::Histogram> {
+  static io::Summary::Histogram read(ProtoReader from) {
+    io::Summary::Histogram own;
+    double* const totals[] = {&own.min, &own.max, &own.count, &own.sum, &own.sum_squares};
+    while (from.next()) {
+      if (from.tag() <= 5) *totals[from.tag() - 1] = from.get<double>();
+      if (from.tag() == 6) from.append_to(own.limits);
+      if (from.tag() == 7) from.append_to(own.buckets);
+    }
+    return own;
+  }
+
+  static void write(ProtoWriter& to, const io::Summary::Histogram& own) {
+    for (unsigned tag = 1;
+         const double total : {own.min, own.max, own.count, own.sum, own.sum_squares})
+      to.add(tag++, total);
+    to.add_each(6, own.limits);
+    to.add_each(7, own.buckets);
+  }
+};
+
+template <>
+struct Proto<io::Summary::Value> {
+  using Image = io::Summary::Image;
+  using Histogram = io::Summary::Histogram;
+  enum Tag : unsigned { tag = 1, number = 2, image = 4, histogram = 5, tensor = 8, metadata = 9 };
+
+  static io::Summary::Value read(ProtoReader from) {
+    io::Summary::Value value;
+    while (from.next()) {
+      if (from.tag() == tag) value.tag = from.get<std::string>();
+      if (from.tag() == number) value.content = from.get<float>();
+      if (from.tag() == image) value.content = Proto<Image>::read(from.message());
+      if (from.tag() == histogram) value.content = Proto<Histogram>::read(from.message());
+      if (from.tag() == tensor) value.content = Proto<AnyTensor>::read(from.message());
+      if (from.tag() != metadata) continue;
+      for (ProtoReader about = from.message(); about.next(1);) {
+        for (ProtoReader plugin = about.message(); plugin.next(1);)
+          value.plugin = plugin.get<std::string>();
+      }
+    }
+    return value;
+  }
+
+  static void write(ProtoWriter& to, const io::Summary::Value& value) {
+    // TensorBoard drops a whole event whose tag is not.
+    if (!is_utf8(value.tag))
+      fail<ValueError>("to_proto: a summary's tag must be UTF-8, but {:?} is not",
+                       excerpt(value.tag));
+    to.add(tag, value.tag);
+    if (const auto* own = std::get_if<float>(&value.content)) to.add(number, *own);
+    if (const auto* own = std::get_if<Image>(&value.content)) to.add(image, *own);
+    if (const auto* own = std::get_if<Histogram>(&value.content)) to.add(histogram, *own);
+    if (const auto* own = std::get_if<AnyTensor>(&value.content)) to.add(tensor, *own);
+    if (value.plugin.empty()) return;
+    to.add(metadata, [&](ProtoWriter& about) {
+      about.add(1, [&](ProtoWriter& plugin) { plugin.add(1, value.plugin); });
+    });
+  }
+};
+
+template <>
+struct Proto<io::Summary> {
+  static io::Summary read(ProtoReader from) {
+    io::Summary summary;
+    while (from.next(1)) summary.values.push_back(Proto<io::Summary::Value>::read(from.message()));
+    return summary;
+  }
+  static void write(ProtoWriter& to, const io::Summary& summary) { to.add_each(1, summary.values); }
+};
+
+}  // namespace detail
+}  // namespace tfdsl

@@ -1,0 +1,212 @@
+#include "files.hpp"
+
+namespace checkpoints {
+
+struct Stack {
+  std::vector<nn::Dense<float, 2, 2>> layers;
+  TFDSL_FIELDS(Stack, layers);
+};
+
+Stack stack_of(std::size_t count) { return {std::vector<nn::Dense<float, 2, 2>>(count)}; }
+
+struct Mixed {
+  nn::Dense<float, 2, 3> hidden;
+  Frozen<nn::Dense<double, 1, 1>> fixed;
+  State<Tensor<std::int64_t, Shape<>>> seen;
+  Variable<float, Shape<2>> shared;
+  std::optional<Tensor<std::complex<double>, Shape<2>>> phases =
+      Tensor<std::complex<double>, Shape<2>>();
+  TFDSL_FIELDS(Mixed, hidden, fixed, seen, shared, phases);
+};
+
+std::string safetensors(const std::string& json, const std::string& data = "") {
+  return detail::packed(std::uint64_t{json.size()}) + json + data;
+}
+
+io::TensorFile read(const std::string& json, const std::string& data = "") {
+  return io::load_safetensors(in_memory(safetensors(json, data)));
+}
+
+std::vector<std::string> names_in(const std::vector<std::byte>& bytes) {
+  std::vector<std::string> names;
+  for (const auto& entry : io::load_safetensors(bytes).tensors) names.push_back(entry.first);
+  return names;
+}
+
+TEST_CASE("every kind of field is saved under its path, and loaded") {
+  Mixed saved;
+  saved.seen.update(scalar<std::int64_t>(7));
+  saved.shared.assign(vector_of({1.0F, 2.0F}));
+  saved.phases = vector_of({std::complex(1.0, 2.0), std::complex(3.0, 4.0)});
+  const auto bytes = io::to_safetensors(saved, {.metadata = {{"note", "a \"b\"\n"}}});
+  CHECK(names_in(bytes) == std::vector<std::string>{"fixed.bias", "fixed.weight", "hidden.bias",
+                                                    "hidden.weight", "phases", "seen", "shared"});
+  CHECK(text(io::load_safetensors(bytes).tensors.at("phases")) == "[[1, 2], [3, 4]]");
+
+  Mixed loaded;
+  const Mixed copy = loaded;
+  const io::LoadReport report = io::load(bytes, loaded);
+  for_each_field([](const Field&, const auto& a, const auto& b) { CHECK(is_identical(a, b)); },
+                 saved, loaded);
+  CHECK(report.metadata.at("note") == "a \"b\"\n");
+  CHECK(report.metadata.at("tfdsl.version") == "1");
+  CHECK(!is_identical(copy.hidden.weight, loaded.hidden.weight));
+  CHECK(text(copy.shared.read_value()) == "[1, 2]");
+}
+
+TEST_CASE("a two-layer checkpoint in a one-layer model names the unused tensors") {
+  Stack one = stack_of(1);
+  CHECK_FAILS(FormatError,
+              "\n  \"layers.1.bias\" is in the file, but unused\n  \"layers.1.weight\" is in the "
+              "file, but unused",
+              io::load(io::to_safetensors(stack_of(2)), one));
+}
+
+TEST_CASE("one error lists every mismatch, and nothing changes") {
+  const auto bytes = io::to_safetensors({{"layers.0.weight", ones<float, Shape<2, 2>>()},
+                                         {"layers.0.bias", ones<double, Shape<2>>()},
+                                         {"layers.1.weight", ones<float, Shape<2, 5>>()},
+                                         {"extra", scalar(1)}});
+  Stack model = stack_of(2);
+  const auto before = io::to_safetensors(model);
+  CHECK(message_of<FormatError>([&] { io::load(bytes, model); }) ==
+        "load: <memory>: it does not fit:\n"
+        "  \"layers.0.bias\" is float64 in the file, but float32 here; .cast_dtypes would convert "
+        "it\n"
+        "  \"layers.1.weight\" has sizes [2, 5] in the file, but needs [2, 2]\n"
+        "  \"layers.1.bias\" is missing from the file\n"
+        "  \"extra\" is in the file, but unused");
+  CHECK(io::to_safetensors(model) == before);
+
+  const auto report = io::load(bytes, model,
+                               {.rename = {{"layers.1.weight", ""}},
+                                .cast_dtypes = true,
+                                .allow_missing = true,
+                                .allow_unused = true});
+  CHECK(report.missing == std::vector{"layers.1.bias"s});
+  CHECK(report.unused == std::vector{"extra"s, "layers.1.weight"s});
+  CHECK(text(model.layers[0].bias) == "[1, 1]");
+}
+
+TEST_CASE("a cast rounds floats, and refuses a value that does not fit") {
+  auto model = std::pair(Tensor<float16, Shape<2>>(), Tensor<std::uint8_t, Shape<>>());
+  const auto load = [&](const AnyTensor& first, const AnyTensor& second) {
+    io::load(io::to_safetensors({{"0", first}, {"1", second}}), model, {.cast_dtypes = true});
+  };
+  load(vector_of({0.1F, -inf}), scalar(255.0));
+  CHECK_FAILS(FormatError, "\"0\" holds 70000, which does not fit in float16",
+              load(vector_of({1, 70'000}), scalar(1)));
+  CHECK_FAILS(FormatError, "\"1\" holds 2.5, which does not fit in uint8",
+              load(vector_of({1, 2}), scalar(2.5)));
+  CHECK_FAILS(FormatError, "\"1\" holds -1", load(vector_of({1, 2}), scalar(-1)));
+  CHECK_FAILS(FormatError, "is complex64 in the file, but uint8 here",
+              load(vector_of({1, 2}), scalar(std::complex(1.0F))));
+  check_close(model.first, {0.0999755859375, -inf}, 0);
+  CHECK(model.second.item() == 255);
+}
+
+TEST_CASE("renaming replaces whole parts of a path") {
+  const io::Rename rename{{"layers", "net.fc"}, {"weight", "kernel"}, {"0.kernel", "first"}};
+  CHECK(rename("layers.1.weight") == "net.fc.1.kernel");
+  CHECK(rename("layers.0.weight") == "net.fc.first");
+  CHECK(rename("layers.10.weights") == "net.fc.10.weights");
+  CHECK(names_in(io::to_safetensors(stack_of(1), {.rename = [](const std::string& path) {
+                                      return "a/" + path;
+                                    }}))[0] == "a/layers.0.bias");
+  CHECK_FAILS(ValueError, "\"layers.0.bias\" is already taken",
+              io::to_safetensors(stack_of(1), {.rename = {{"weight", "bias"}}}));
+}
+
+struct Filter {
+  Floats<2, 1, 2, 3> taps = counting<float, Shape<2, 1, 2, 3>>();
+  Floats<2, 2> table = counting<float, Shape<2, 2>>();
+  TFDSL_FIELDS(Filter, taps, table);
+  static constexpr std::array kernel_fields{"taps"};
+};
+
+TEST_CASE("PyTorch's layout turns kernels, and nothing else") {
+  const Filter filter;
+  const auto bytes = io::to_safetensors(filter, {.layout = io::KernelLayout::pytorch});
+  const io::TensorFile file = io::load_safetensors(bytes);
+  CHECK(is_identical(file.tensors.at("taps"), transpose<3, 2, 0, 1>(filter.taps)));
+  CHECK(is_identical(file.tensors.at("table"), filter.table));
+
+  Filter loaded{{}, {}};
+  const auto foreign = io::to_safetensors(file.tensors);
+  CHECK_FAILS(FormatError,
+              "[3, 2, 2, 1] in the file, but needs [2, 1, 2, 3]; it would fit in PyTorch's .layout",
+              io::load(foreign, loaded));
+  io::load(foreign, loaded, {.layout = io::KernelLayout::pytorch});
+  CHECK(is_identical(loaded.taps, filter.taps));
+
+  // A square weight fits either way, so a file must say which, or the caller.
+  const Stack square = stack_of(1);
+  Stack other = stack_of(1);
+  const auto turned = io::to_safetensors(square, {.layout = io::KernelLayout::pytorch});
+  io::load(turned, other);
+  CHECK(is_identical(other.layers[0].weight, square.layers[0].weight));
+  CHECK_FAILS(FormatError, "saved in PyTorch's layout",
+              io::load(turned, other, {.layout = io::KernelLayout::tensorflow}));
+  CHECK_FAILS(FormatError, "fits either way round",
+              io::load(io::to_safetensors(io::load_safetensors(turned).tensors,
+                                          {.metadata = {{"format", "pt"}}}),
+                       other));
+}
+
+TEST_CASE("a run-time size changes only from 0, or if that is allowed") {
+  Floats<batch, 2> rows;
+  io::load(io::to_safetensors(ones<float, Shape<3, 2>>()), rows);
+  CHECK(rows.dim(0) == 3);
+  const auto longer = io::to_safetensors(ones<float, Shape<4, 2>>());
+  CHECK_FAILS(FormatError, "but needs [3, 2]; .allow_resize would take it", io::load(longer, rows));
+  io::load(longer, rows, {.allow_resize = true});
+  CHECK(rows.dim(0) == 4);
+  CHECK_FAILS(
+      FormatError, "needs [4, 2]",
+      io::load(io::to_safetensors(ones<float, Shape<4, 3>>()), rows, {.allow_resize = true}));
+}
+
+TEST_CASE("what safetensors cannot hold is refused by name") {
+  CHECK_FAILS(ValueError, "\"1\" is string [], which safetensors cannot hold",
+              io::to_safetensors(std::pair(scalar(1), scalar("a"))));
+  CHECK_FAILS(ValueError, "must be UTF-8", io::to_safetensors({{"\xFF", scalar(1)}}));
+  CHECK_FAILS(ValueError, "\"__metadata__\" is already taken",
+              io::to_safetensors({{"__metadata__", scalar(1)}}));
+}
+
+TEST_CASE("a header that breaks the format is refused") {
+  const auto entry = [](const char* shape, const char* offsets) {
+    return fmt::format(R"({{"dtype":"U8","shape":{},"data_offsets":{}}})", shape, offsets);
+  };
+  const auto one = [&](const char* shape, const char* offsets) {
+    return R"({"a":)" + entry(shape, offsets) + "}";
+  };
+  const auto two = [&](const char* name, const char* offsets) {
+    return fmt::format(R"({{"a":{},"{}":{}}})", entry("[1]", "[0,1]"), name, entry("[1]", offsets));
+  };
+  CHECK(read(two("b", "[1,2]"), "xy").tensors.size() == 2);
+  CHECK(read(R"({"a":{"note":[{"x":null}],"dtype":"U8","shape":[],"data_offsets":[0,1]}})", "x")
+            .tensors.size() == 1);
+  CHECK_FAILS(FormatError, "it comes twice", read(two("a", "[1,2]"), "xy"));
+  CHECK_FAILS(FormatError, "\"b\" should begin here", read(two("b", "[0,1]"), "x"));
+  CHECK_FAILS(FormatError, "\"b\" should begin here", read(two("b", "[2,3]"), "xyz"));
+  CHECK_FAILS(FormatError, "it goes on after the end", read(one("[1]", "[0,1]"), "xy"));
+  CHECK_FAILS(FormatError, "the data lacks 999999999999 bytes",
+              read(one("[1000000000000]", "[0,1000000000000]"), "x"));
+  CHECK_FAILS(FormatError, "does not take the 0 bytes",
+              read(one("[4294967296,4294967296]", "[0,0]")));
+  CHECK_FAILS(FormatError, "shape must be a list of whole numbers",
+              read(one("[-1]", "[0,1]"), "x"));
+  CHECK_FAILS(FormatError, "not valid JSON", read(R"({"a":})"));
+  CHECK_FAILS(FormatError, "nested past the limit of 32",
+              read(R"({"a":{"b":)" + std::string(100'000, '[')));
+  CHECK_FAILS(FormatError, "(Limits::max_header_bytes)",
+              io::load_safetensors(in_memory(std::string(8, '\x7F') + "{}")));
+  CHECK_FAILS(FormatError, "no tensor has the dtype of \"a\", \"F8_E4M3\"",
+              read(R"({"a":{"dtype":"F8_E4M3","shape":[1],"data_offsets":[0,1]}})", "x"));
+  Floats<> x;
+  CHECK_FAILS(FormatError, "its format version is \"2\", and this tfdsl reads up to 1",
+              io::load(in_memory(safetensors(R"({"__metadata__":{"tfdsl.version":"2"}})")), x));
+}
+
+}  // namespace checkpoints

@@ -1,0 +1,134 @@
+#include "files.hpp"
+
+namespace tables {
+
+std::string flats(const std::string& content, const io::CsvOptions& options = {}) {
+  const auto [cities, prices] = io::load_csv(
+      in_memory(content), options, io::Column<std::string>{"city"}, io::Column<double>{"price"});
+  std::string rows;
+  for (Index i = 0; i < prices.size(); ++i)
+    rows += fmt::format("{}={} ", cities.at(i), prices.at(i));
+  return rows;
+}
+
+template <class T>
+std::string column(const std::string& content, const io::CsvOptions& options = {},
+                   std::optional<T> fallback = std::nullopt) {
+  return text(get<0>(io::load_csv(in_memory(content), options, io::Column<T>{"x", fallback})));
+}
+
+TEST_CASE("a CSV file is read into typed columns") {
+  const auto [cities, numbers, sold] =
+      io::load_csv<batch>(own_file("flats.csv"), io::Column<std::string>{"city"},
+                          io::Columns<float, 2>{{"rooms", "price"}}, io::Column<bool>{"sold"});
+  CHECK(cities.to_vector() ==
+        std::vector{"Zürich"s, "Berlin, Mitte"s, "The \"Old\" Town"s, "Porto"s});
+  CHECK((has_type<Floats<batch, 2>>(numbers) &&
+         text(numbers) == "[[3, 1250.5], [2, 980.25], [1, -12.75], [4, 15000]]"));
+  CHECK(text(sold) == "[true, false, true, false]");
+  CHECK_FAILS(ShapeError, "expected [?, 3], found [4, 1]",
+              io::load_csv(own_file("flats.csv"), io::Columns<float, 3>{{"rooms"}}));
+}
+
+TEST_CASE("a CSV file reads the same however it was saved") {
+  const std::string clean = "city,price\nKöln,1250.5\nOslo,-3\n";
+  for (const std::string& content : std::initializer_list<std::string>{
+           clean, gzipped(clean), "\uFEFFcity,price\r\nKöln,1250.5\r\nOslo,-3",
+           "city,price\rKöln,1250.5\rOslo,-3\r",
+           "\"city\",\"price\"\n\"Köln\",\"1,250.5\"\n\"Oslo\",\"-3\"\n",
+           "City ; PRICE\nKöln ; 1.250,5\nOslo ; \u22123\n",
+           "city\tprice\nKöln\t1\u00A0250,50\nOslo\t-3,0\n",
+           "sep=;\ncity;price;\nKöln;1'250.5;\nOslo;-3;\n;;\n",
+           "\"Flats\" for sale, "
+           "2020\nPrice\n\n,city,note,price\n0,Köln,\"two\nlines\",1.2505e3\n\n , , , \n1, "
+           "\"Oslo\" ,5\" wide,-3\n\n",
+           "price|city\n+1250.5|Köln|\n-3.|Oslo|\n"}) {
+    INFO(content);
+    CHECK(flats(content) == "Köln=1250.5 Oslo=-3 ");
+  }
+  std::string wide = "\xFF\xFE";
+  for (const char letter : "city\tprice\r\nK\xF6ln\t2\r\n"s) wide += {letter, '\0'};
+  CHECK(flats(wide) == "Köln=2 ");
+  CHECK(flats("city,price\nK\xF6ln,2\n", {.encoding = "windows-1252"}) == "Köln=2 ");
+  CHECK(flats("Köln;2\n", {.names = {"city", "price"}}) == "Köln=2 ");
+  CHECK(flats("city,price\n\"a\r\nb\",1\n c ,2", {.keep_spaces = true}) == "a\nb=1  c =2 ");
+  CHECK(flats("city,price\n").empty());
+  CHECK(text(get<0>(io::load_csv(in_memory("GRÖSSE,ДОМ\n1,2\n"),
+                                 io::Columns<int>{{"дом", "Grösse"}}))) == "[[2, 1]]");
+}
+
+TEST_CASE("the decimal mark comes from the numbers, or the file is refused") {
+  CHECK(column<double>("x\n1,5\n1.234\n") == "[1.5, 1234]");
+  CHECK(column<double>("x,y\n1.234,0\n") == "[1.234]");
+  CHECK(column<double>("x;y\n0,234;0\n") == "[0.234]");
+  CHECK(column<int>("x;y\n1,234,567;0\n2,000;0\n3.0;0") == "[1234567, 2000, 3]");
+  CHECK(text(get<0>(io::load_csv(in_memory("a;b\n1,5;1,234\n"),
+                                 io::Columns<double>{{"a", "b"}}))) == "[[1.5, 1.234]]");
+  CHECK_FAILS(FormatError,
+              "line 3, column 1: \"1.234\" could have a decimal mark or a thousands separator",
+              column<double>("x;y\n7;0\n1.234;0\n"));
+  CHECK_FAILS(FormatError, "\"1,234\" could have", column<int>("x,y\n\"1,234\",0\n"));
+  CHECK(column<double>("x;y\n1.234;0\n", {.decimal_mark = ','}) == "[1234]");
+  CHECK_FAILS(FormatError,
+              "line 3, column 1: \"2,5\" has another decimal mark than \"1.5\" on line 2",
+              column<double>("x;y\n1.5;0\n2,5;0\n"));
+}
+
+TEST_CASE("a missing value takes the default, or is refused") {
+  CHECK(column<int>("x,y\n,1\nNA,1\n#N/A,1\n2,1\n", {}, -1) == "[-1, -1, -1, 2]");
+  CHECK(column<float>("x\nnan\n-Inf\n") == "[nan, -inf]");
+  CHECK(column<int>("x\n\"\"\n1\n", {}, -1) == "[-1, 1]");
+  CHECK(flats("city,price\n,1\nNA,2") == "=1 NA=2 ");
+  CHECK_FAILS(FormatError, "line 3, column 2: \"x\" has no value here, and no default",
+              column<int>("y,x\n1,1\n1,\n"));
+}
+
+TEST_CASE("a bad cell is refused with its line and column") {
+  CHECK_FAILS(FormatError,
+              "load_csv: sample: line 5, column 2: \"12 kg\" in \"price\" is not a valid float64",
+              flats("city,price\r\n\"a\r\nb\",1\r\n\r\nc,12 kg\r\n"));
+  for (const char* cell : {"2.5", "256", "-1", "1e2", "0x10", "1 2"})
+    CHECK_FAILS(FormatError, "not a valid uint8", column<std::uint8_t>("x\n"s + cell));
+  for (const char* cell : {"1e39", "5%", "$5", "1.2.3", "--1", "."})
+    CHECK_FAILS(FormatError, "not a valid float32", column<float>("x\n"s + cell));
+  CHECK_FAILS(FormatError, "not a valid bool", column<bool>("x\n2"));
+}
+
+TEST_CASE("a file whose cells do not line up is refused") {
+  CHECK_FAILS(FormatError,
+              "line 2, column 3: the row has 3 cells, not 2; a cell that holds the delimiter must "
+              "be quoted",
+              flats("city,price\na,1,5\n"));
+  CHECK_FAILS(FormatError, "line 3, column 2: the row has 1 cells, not 2",
+              flats("city,price\na,1\nb\n"));
+  CHECK_FAILS(FormatError, "line 3, column 3: the row has 2 cells, not 3",
+              flats("price,city\n1,5,\n2,b\n"));
+  CHECK_FAILS(FormatError, "line 2, column 1: its quote is never closed",
+              flats("city,price\n\"a,1\nb,2\n"));
+  CHECK_FAILS(FormatError, "line 2, column 1: text follows its closing quote",
+              flats("city,price\n\"a\"b,1\n"));
+  CHECK_FAILS(FormatError, "line 3, column 1: the row repeats the names",
+              flats("city,price\na,1\ncity,price\n"));
+}
+
+TEST_CASE("a header that does not name each column once is refused") {
+  CHECK_FAILS(FormatError, R"(it has no column "price"; line 2 has "city", "cost")",
+              flats("Flats\ncity;cost\na;1\n"));
+  CHECK_FAILS(FormatError, R"(line 1, column 3: "price" is also the name of column 2)",
+              flats("city,Price,PRICE\na,1,2\n"));
+  CHECK(flats("city,Price,price\na,1,2\n") == "a=2 ");
+  CHECK_FAILS(FormatError, "can be cut at several delimiters", column<int>("x,y;x\n1,2;3\n"));
+  CHECK_FAILS(FormatError, "it is empty", flats("\n\n"));
+}
+
+TEST_CASE("a file that is not text in its encoding, or is too large, is refused") {
+  CHECK_FAILS(FormatError, "line 2: it is not UTF-8 text; give .encoding",
+              flats("city,price\nK\xF6ln,2\n"));
+  CHECK_FAILS(FormatError, "it is a workbook", flats("PK\3\4..."));
+  CHECK_FAILS(FormatError, "(Limits::max_bytes)",
+              flats(gzipped(std::string(100'000, '\n')), {.limits = {.max_bytes = 50'000}}));
+  CHECK_FAILS(ValueError, "the encoding \"Martian\" is not known",
+              flats("", {.encoding = "Martian"}));
+}
+
+}  // namespace tables

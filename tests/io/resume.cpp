@@ -1,0 +1,232 @@
+// Checkpoints of whole training runs.
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "files.hpp"
+
+namespace resuming {
+
+struct Net {
+  nn::Dense<float, 2, 3> hidden;
+  TFDSL_FIELDS(Net, hidden);
+};
+
+/// Noisy steps, on batches in an order that is keyed by the epoch.
+template <class T, class Optimizer>
+struct Run {
+  explicit Run(Optimizer given) : minimizer(std::move(given)) {}
+
+  nn::Dense<T, 2, 3> model;
+  Optimizer minimizer;
+  optim::MovingAverage<nn::Dense<T, 2, 3>> average{model, 0.9};
+  Generator noise{5};
+  data::Position position;
+  io::Checkpoint checkpoint{
+      model,
+      {{"minimizer", minimizer}, {"average", average}, {"noise", noise}, {"position", position}}};
+
+  void train(int count) {
+    const auto samples = cast<T>(counting<float, Shape<batch, 2>>(7) / 10);
+    while (count > 0) {
+      for (const auto& x :
+           data::shuffled_batches(samples, 3, Generator(1).fold_in(position.epoch)) |
+               data::prefetch(2) | data::track(position)) {
+        const auto target = random_normal<T, Shape<3>>(noise) + random_normal<T, Shape<3>>();
+        minimize_with(minimizer, [&](const auto& m) { return mean(square(m(x) - target)); }, model);
+        average.update(model);
+        if (--count == 0) break;
+      }
+    }
+  }
+};
+
+template <class T, class Optimizer>
+void check_resumes(const Optimizer& minimizer) {
+  set_seed(1);
+  Run<T, Optimizer> unbroken(minimizer);
+  unbroken.train(4);
+  const auto expected = io::to_safetensors(unbroken.checkpoint);
+  for (int before = 0; before < 4; ++before) {
+    const File file("");
+    set_seed(1);
+    Run<T, Optimizer> first(minimizer);
+    first.train(before);
+    io::save(file.path, first.checkpoint);
+
+    set_seed(2);
+    Run<T, Optimizer> second(minimizer);
+    second.train(1);
+    io::load(file.path, second.checkpoint);
+    second.train(4 - before);
+    CHECK(io::to_safetensors(second.checkpoint) == expected);
+    CHECK(is_identical(second.model.weight, unbroken.model.weight));
+    CHECK(!is_identical(first.model.weight, unbroken.model.weight));
+  }
+}
+
+TEST_CASE("a resumed run equals an unbroken one, bit for bit") {
+  check_resumes<float>(optim::Adam<float>());
+  check_resumes<float16>(
+      optim::SkipNonFinite(optim::Accumulate(optim::Adagrad<float16>{{.learning_rate = 0.1F}}, 2)));
+}
+
+TEST_CASE("a checkpoint of format version 1 loads whole") {
+  Net net;
+  optim::Accumulate minimizer(optim::Adam<float>{{.learning_rate = 0.5F}}, 2);
+  data::Position position;
+  Generator generator;
+  double best = 0;
+  const io::Checkpoint run(
+      net, {{"adam", minimizer}, {"position", position}, {"generator", generator}, {"best", best}});
+  CHECK(io::load(own_file("version1.safetensors"), run).metadata.at("note") == "format 1");
+
+  // It was saved after three calls with gradients of 1 and -2, from weights of 1 to 6 and no bias.
+  check_close(net.hidden.weight, {0.5, 1.5, 2.5, 3.5, 4.5, 5.5});
+  CHECK((minimizer.pending() == 1 && minimizer.inner.step_count() == 1 &&
+         position == data::Position{2, 5} && best == 0.25));
+  check_close(minimizer.inner.state().slots[2].as<Floats<3>>(), {-0.2, -0.2, -0.2});
+  Generator seven(7);
+  static_cast<void>(seven.split());
+  CHECK(generator == seven);
+  CHECK(detail::split_default_generator() == Generator(3).split());
+  minimizer(net, Net{[] {
+              nn::Dense<float, 2, 3> gradient;
+              gradient.weight = ones<float, Shape<2, 3>>();
+              gradient.bias = fill<float, Shape<3>>(-2);
+              return gradient;
+            }()});
+  check_close(net.hidden.bias, {1, 1, 1}, 1e-5);
+
+  Net alone;
+  CHECK(io::load(own_file("version1.safetensors"), alone).unused.empty());
+  check_close(alone.hidden.bias, {0.5, 0.5, 0.5});
+}
+
+TEST_CASE("a run of other parts is refused, and nothing of it changes") {
+  Net net;
+  optim::Adam<float> adam;
+  adam(net, net);
+  const auto bytes = io::to_safetensors(io::Checkpoint(net, {{"minimizer", adam}}));
+  CHECK(io::load_safetensors(bytes).tensors.contains("minimizer/slot1/hidden.weight"));
+
+  Net other;
+  optim::AdaMax<float> adamax;
+  const io::Checkpoint run(other, {{"minimizer", adamax}});
+  const auto before = io::to_safetensors(run);
+  CHECK_FAILS(FormatError, R"("minimizer" is "Adam" in the file, but "AdaMax" here)",
+              io::load(bytes, run));
+  CHECK_FAILS(FormatError, "\"minimizer/step_count\" is in the file, but unused",
+              io::load(bytes, io::Checkpoint(other)));
+  CHECK_FAILS(FormatError, "\"minimizer/step_count\" is missing",
+              io::load(io::to_safetensors(net), run));
+  CHECK(io::to_safetensors(run) == before);
+  CHECK_FAILS(ValueError, "\"a\" is empty, has a slash or is already taken",
+              io::Checkpoint(net, {{"a", adam}, {"a", adamax}}));
+}
+
+TEST_CASE("each of two minimizers is saved with the part that it trains") {
+  Net first;
+  Floats<4> second;
+  optim::Adam<float> of_first;
+  optim::Adam<float> of_second;
+  of_second(second, ones<float, Shape<4>>());
+  CHECK_FAILS(ShapeError, "\"b\" was not trained on this model",
+              io::to_safetensors(io::Checkpoint(std::tie(first, second), {{"b", of_second}})));
+  const io::Checkpoint run(std::tie(first, second),
+                           {{"a", of_first, first}, {"b", of_second, second}});
+  const auto bytes = io::to_safetensors(run);
+  of_second = {};
+  io::load(bytes, run);
+  check_close(of_second.state().slots.at(0).as<Floats<4>>(), {0.1, 0.1, 0.1, 0.1});
+}
+
+TEST_CASE("sparse gradients that are pending cannot be saved") {
+  Floats<4, 2> table;
+  optim::Accumulate minimizer(optim::Adam<float>(), 2);
+  const auto loss = [](const auto& m) { return sum(gather(m, vector_of({1}))); };
+  minimize_with(minimizer, loss, table);
+  const io::Checkpoint run(table, {{"adam", minimizer}});
+  CHECK_FAILS(ValueError, "save when pending() is 0", io::to_safetensors(run));
+  minimize_with(minimizer, loss, table);
+  CHECK(!io::to_safetensors(run).empty());
+}
+
+using Big = Floats<1 << 20>;
+
+/// The pid of a child process whose exit status is what `work` returns.
+pid_t in_child(const auto& work) {
+  const pid_t child = fork();
+  if (child == 0) _exit(work());
+  return child;
+}
+
+TEST_CASE("a process that is killed while it saves leaves a whole checkpoint") {
+  const Scratch folder;
+  const auto path = folder.path / "run.safetensors";
+  const std::array models{fill<float, Big::shape_type>(1), fill<float, Big::shape_type>(2)};
+  io::save(path, models[0]);
+  int caught_saving = 0;
+  for (unsigned round = 0; round < 400 && (round < 20 || caught_saving < 3); ++round) {
+    const pid_t child = in_child([&]() -> int {
+      for (unsigned i = 1;; ++i) io::save(path, models.at(i % 2));
+    });
+    usleep(2000 + 700 * (round % 30));
+    kill(child, SIGKILL);
+    waitpid(child, nullptr, 0);
+    caught_saving += folder.file_count() > 1 ? 1 : 0;
+    Big loaded;
+    io::load(path, loaded);
+    CHECK((is_identical(loaded, models[0]) || is_identical(loaded, models[1])));
+  }
+  CHECK(caught_saving >= 3);
+  io::save(path, models[0]);
+  CHECK(folder.file_count() == 1);
+}
+
+TEST_CASE("a save that runs out of room throws, and leaves the last checkpoint") {
+  const File file("");
+  io::save(file.path, scalar(1.0F));
+  const std::string before = content_of(file.path);
+  const Big big;
+  int status = -1;
+  const pid_t child = in_child([&] {
+    const rlimit room{100'000, 100'000};
+    setrlimit(RLIMIT_FSIZE, &room);
+    static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+    return message_of<FormatError>([&] {
+             io::save(file.path, big);
+           }).ends_with("file: cannot write it: File too large")
+               ? 0
+               : 1;
+  });
+  waitpid(child, &status, 0);
+  CHECK(status == 0);
+  CHECK((content_of(file.path) == before && file.folder.file_count() == 1));
+  CHECK_FAILS(FormatError, "No space left on device", io::save("/dev/full", big));
+  CHECK_FAILS(FormatError, "cannot create it: No such file or directory",
+              io::save(file.folder.path / "no/such", big));
+}
+
+TEST_CASE("saving follows a link, keeps permissions, and may be done by several threads") {
+  using std::filesystem::perms;
+  const File file("");
+  permissions(file.path, perms::owner_read | perms::owner_write);
+  const auto link = file.folder.path / "latest";
+  std::filesystem::create_symlink("file", link);
+  const auto save_often = [&](float value) {
+    for (int i = 0; i < 10; ++i) io::save(link, fill<float, Shape<50'000>>(value));
+  };
+  std::thread other(save_often, 1.0F);
+  save_often(2);
+  other.join();
+  Floats<50'000> loaded;
+  io::load(file.path, loaded);
+  CHECK((reduce_min(loaded).item() == reduce_max(loaded).item() && loaded.at(0) > 0));
+  CHECK((is_symlink(link) && file.folder.file_count() == 2));
+  CHECK(status(file.path).permissions() == (perms::owner_read | perms::owner_write));
+}
+
+}  // namespace resuming
