@@ -1,4 +1,7 @@
-"""Installs the peers from conda-forge, each in an environment of its own."""
+"""Installs the peers from conda-forge, each in an environment of its own.
+
+`environments.py NAME` installs one, and prints its folder.
+"""
 
 import os
 import shutil
@@ -13,6 +16,7 @@ PACKAGES = {
     "libtorch": ["pytorch-cpu"],
     "jax": ["jaxlib=*=cpu*", "jax", "optax"],
     "tensorflow": ["tensorflow-cpu=2.19"],
+    "interop": ["tensorflow-cpu=2.19", "tensorboard", "numpy", "safetensors", "setuptools<81"],
 }
 
 
@@ -52,6 +56,10 @@ def peer_commands() -> list[list[str]]:
     return [[str(program)], [str(python), "-B", str(source.with_name("jax_peer.py"))]]
 
 
-def tensorflow_command() -> list[str]:
+def tensorflow_command(script: str) -> list[str]:
     python = environment("tensorflow") / "bin" / "python"
-    return [str(python), "-B", str(ROOT / "bench" / "peers" / "tensorflow_peer.py")]
+    return [str(python), "-B", str(ROOT / "bench" / "peers" / script)]
+
+
+if __name__ == "__main__":
+    print(environment(sys.argv[1]))

@@ -7,6 +7,7 @@ import sys
 from collections import defaultdict
 
 import compile_time
+import records
 from environments import ROOT, peer_commands, tensorflow_command
 
 PROGRAMS = ROOT / "build" / "release" / "bench"
@@ -68,21 +69,28 @@ def main() -> None:
         "--compile", action="store_true", help="time the compiler instead, beside LibTorch"
     )
     parser.add_argument(
-        "--rounds", type=int, help="default: 1, with --peers 5, and with --compile 3"
+        "--records", action="store_true", help="parse 1 GB of TFRecord instead, beside tf.data"
+    )
+    parser.add_argument(
+        "--rounds", type=int, help="default: 1, with --peers 5, and with --compile or --records 3"
     )
     options = parser.parse_args()
     if options.rounds is not None and options.rounds < 1:
         parser.error("--rounds must be positive")
-    if options.compile and options.workloads:
-        parser.error("--compile takes no workloads")
+    if (options.compile or options.records) and options.workloads:
+        parser.error("--compile and --records take no workloads")
     try:
         if options.compile:
             compile_time.report(options.rounds or 3)
+        elif options.records:
+            records.report(options.rounds or 3)
         else:
             rounds = options.rounds or (5 if options.peers else 1)
             peers = []
             if options.peers:
-                peers = [tensorflow_command()] if options.rules else peer_commands()
+                peers = (
+                    [tensorflow_command("tensorflow_peer.py")] if options.rules else peer_commands()
+                )
             report("rules" if options.rules else "workloads", options.workloads, peers, rounds)
     except subprocess.CalledProcessError as error:
         sys.exit(f"error: {error.cmd[0]} failed with status {error.returncode}")

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <chrono>
 #include <cmath>
 #include <cstddef>
@@ -15,8 +14,8 @@
 #include <string>
 #include <string_view>
 #include <tfdsl/io.hpp>
-#include <tfdsl/tfdsl.hpp>
 
+#include "journal.hpp"
 #include "terminal.hpp"
 
 using namespace tfdsl;
@@ -45,40 +44,15 @@ struct Samples {
 constexpr std::array class_names{"T-shirt", "trouser", "pullover", "dress", "coat",
                                  "sandal",  "shirt",   "sneaker",  "bag",   "ankle boot"};
 
-constexpr std::string_view usage = R"(usage: fashion_mnist [--data DIR] [--epochs N]
+constexpr std::string_view usage = R"(usage: fashion_mnist [OPTION...]
 Trains a classifier with one hidden layer on Fashion-MNIST, and tests it.
 
-  --data DIR   the folder of the four IDX files, plain or gzip
-               (default: where Debian's dataset-fashion-mnist puts them)
-  --epochs N   passes over the training set (default: 10)
+  --data DIR         the folder of the four IDX files, plain or gzip
+                     (default: where Debian's dataset-fashion-mnist puts them)
+  --epochs N         passes over the training set (default: 10)
+  --export FILE      write the trained model as a TensorFlow GraphDef
+  --logits FILE      write its logits for the test set as .npy
 )";
-
-struct Options {
-  std::filesystem::path data = "/usr/share/datasets/fashion-mnist";
-  int epochs = 10;
-  bool help = false;
-};
-
-Options parse(int argc, char** argv) {
-  Options options;
-  for (int i = 1; i < argc; ++i) {
-    const std::string_view flag = argv[i];
-    if (flag == "--help" || flag == "-h") return {.help = true};
-    if (flag != "--data" && flag != "--epochs") {
-      throw std::invalid_argument(fmt::format("unknown option '{}'; try --help", flag));
-    }
-    if (++i == argc) throw std::invalid_argument(fmt::format("{} needs a value", flag));
-    const std::string_view value = argv[i];
-    if (flag == "--data") {
-      options.data = value;
-    } else if (const auto [end, error] =
-                   std::from_chars(value.begin(), value.end(), options.epochs);
-               error != std::errc() || end != value.end() || options.epochs < 1) {
-      throw std::invalid_argument(fmt::format("--epochs needs a positive number, not '{}'", value));
-    }
-  }
-  return options;
-}
 
 /// Downloads and archivers leave the files under several names.
 std::filesystem::path find_file(const std::filesystem::path& folder, const std::string& stem,
@@ -111,28 +85,60 @@ Samples load(const std::filesystem::path& folder, const std::string& part) {
   return {reshape<Shape<batch, 784>>(cast<float>(pixels)) / 255, cast<std::int64_t>(labels)};
 }
 
-Classifier train(const Samples& samples, int epochs) {
+Tensor<float, Shape<>> accuracy(const Classifier& model, const Samples& samples) {
+  return mean(cast<float>(argmax(model(samples.images)) == samples.labels));
+}
+
+void log_epoch(const io::SummaryWriter& log, const Classifier& model, const Samples& test,
+               std::int64_t step) {
+  log.scalar("test accuracy", accuracy(model, test), step);
+  for_each_field(
+      [&](const Field& field, const auto& tensor) { log.histogram(field.path(), tensor, step); },
+      model);
+  log.images("hidden units", reshape<Shape<500, 28, 28, 1>>(transpose(model.hidden.weight)), step);
+}
+
+Classifier train(const Samples& samples, const Samples& test, const Arguments& arguments) {
+  const int epochs = arguments.count("--epochs", 10);
   Classifier model;
   optim::Adam<float> adam;
-  for (int epoch = 0; epoch < epochs; ++epoch) {
+  data::Position position;
+  std::int64_t step = 0;
+  const Journal journal(
+      arguments, io::Checkpoint(model, {{"adam", adam}, {"position", position}, {"step", step}}),
+      step);
+  if (journal.log) {
+    journal.log->graph(io::export_graph(model, test.images));
+    journal.log->text("settings",
+                      fmt::format("{} epochs of {} samples", epochs, samples.labels.size()),
+                      step + 1);
+  }
+
+  while (position.epoch < epochs) {
     // The rate falls along half a cosine wave.
     const float angle =
-        std::numbers::pi_v<float> * static_cast<float>(epoch) / static_cast<float>(epochs);
+        std::numbers::pi_v<float> * static_cast<float>(position.epoch) / static_cast<float>(epochs);
     adam.config.learning_rate = 1e-3F * (1 + std::cos(angle)) / 2;
 
-    const auto batches = data::shuffled_batches(samples, 100);
+    const auto batches =
+        data::shuffled_batches(samples, 100, Generator(42).fold_in(position.epoch));
     float total = 0;
-    int done = 0;
-    for (const auto& step : batches) {
+    float count = 0;
+    for (const Samples& some : batches | data::track(position)) {
       const auto loss = [&](const Classifier& m) {
-        return mean(sparse_softmax_cross_entropy(m(step.images), step.labels));
+        return mean(sparse_softmax_cross_entropy(m(some.images), some.labels));
       };
-      total += minimize_with(adam, loss, model).item();
-      ++done;
-      if (done % 20 != 0 && done != batches.size()) continue;
-      terminal::progress(fmt::format("epoch {:2}/{}", epoch + 1, epochs), done, batches.size(),
-                         fmt::format("loss {:.4f}", total / static_cast<float>(done)));
+      const float value = minimize_with(adam, loss, model).item();
+      total += value;
+      ++count;
+      if (++step % 20 != 0 && position.step != batches.size()) continue;
+      terminal::progress(fmt::format("epoch {:2}/{}", position.epoch + 1, epochs), position.step,
+                         batches.size(), fmt::format("loss {:.4f}", total / count));
+      if (journal.log) journal.log->scalar("loss", value, step);
+      if (step % 500 == 0) journal.save();
     }
+    if (journal.log) log_epoch(*journal.log, model, test, step);
+    journal.save();
   }
   return model;
 }
@@ -155,23 +161,30 @@ void draw(const Samples& samples, const Tensor<float, Shape<batch, 10>>& probabi
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const Options options = parse(argc, argv);
-  if (options.help) {
-    fmt::print("{}", usage);
+  const Arguments arguments(argc, argv,
+                            {"--data DIR", "--epochs N", "--export FILE", "--logits FILE",
+                             "--logdir DIR", "--checkpoint FILE", "--resume"});
+  if (arguments.has("--help")) {
+    fmt::print("{}{}", usage, Journal::usage);
     return 0;
   }
-  const Samples training = load(options.data, "train");
-  const Samples test = load(options.data, "t10k");
+  const std::string folder = arguments.text("--data").value_or("/usr/share/datasets/fashion-mnist");
+  const Samples training = load(folder, "train");
+  const Samples test = load(folder, "t10k");
 
   set_seed(42);
   const auto start = std::chrono::steady_clock::now();
-  const Classifier model = train(training, options.epochs);
+  const Classifier model = train(training, test, arguments);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+
+  if (const auto path = arguments.text("--export"))
+    io::save_proto(*path, io::export_graph(model, test.images));
+  if (const auto path = arguments.text("--logits")) io::save_npy(*path, model(test.images));
 
   const auto probabilities = softmax(model(test.images));
   for (Index i = 0; i < std::min<Index>(3, test.labels.size()); ++i) draw(test, probabilities, i);
   fmt::print("trained in {:.1f} s on {} threads\n", elapsed.count(), thread_count());
-  fmt::print("test accuracy: {:.4f}\n", mean(cast<float>(argmax(probabilities) == test.labels)));
+  fmt::print("test accuracy: {:.4f}\n", accuracy(model, test));
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

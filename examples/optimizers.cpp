@@ -4,10 +4,13 @@
 #include <algorithm>
 #include <cstdio>
 #include <exception>
+#include <filesystem>
 #include <string>
+#include <tfdsl/io/tensorboard.hpp>
 #include <tfdsl/tfdsl.hpp>
 #include <vector>
 
+#include "arguments.hpp"
 #include "chart.hpp"
 
 using namespace tfdsl;
@@ -75,12 +78,12 @@ class Race {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::string path = argc > 1 ? argv[1] : "optimizers.svg";
-  if (argc > 2 || path.starts_with('-')) {
+  const Arguments arguments(argc, argv, {"FILE", "--logdir DIR"});
+  if (arguments.has("--help")) {
     fmt::print(
-        "usage: optimizers [FILE.svg]\nRaces the minimizers, and draws their losses into FILE or "
-        "optimizers.svg.\n");
-    return path == "--help" ? 0 : 2;
+        "usage: optimizers [FILE.svg] [--logdir DIR]\nRaces the minimizers, and draws their losses "
+        "into FILE or optimizers.svg.\nWith --logdir, each is also a run for TensorBoard.\n");
+    return 0;
   }
 
   set_seed(42);
@@ -99,6 +102,13 @@ int main(int argc, char** argv) try {
   race.run("Muon", optim::Muon<float>{{.adam_rate_ratio = 0.5F}});
   race.run_lbfgs();
 
+  if (const auto folder = arguments.text("--logdir")) {
+    for (const auto& [name, losses] : race.curves) {
+      const io::SummaryWriter log(std::filesystem::path(*folder) / name);
+      for (int step = 0; const double loss : losses) log.scalar("loss", loss, step++);
+    }
+  }
+  const std::string path = arguments.text("FILE").value_or("optimizers.svg");
   chart::save(path, race.curves, "Evaluations of the gradient", "Mean squared error");
   fmt::print("wrote {}\n", path);
   return 0;

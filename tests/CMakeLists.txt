@@ -45,6 +45,10 @@ add_test(NAME large COMMAND test_large)
 
 add_subdirectory(conformance)
 
+# For scripts/interop.
+add_library(interop MODULE EXCLUDE_FROM_ALL interop/files.cpp interop/graphs.cpp)
+target_link_libraries(interop PRIVATE tfdsl::io tfdsl_warnings)
+
 file(GLOB sources CONFIGURE_DEPENDS op_table/*.cpp)
 add_executable(op_table ${sources})
 target_link_libraries(op_table PRIVATE test_settings)

@@ -1,11 +1,13 @@
 """Runs the examples in the folder that $EXAMPLES names, as a user would."""
 
 import gzip
+import math
 import os
 import re
 import struct
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 from xml.etree import ElementTree
@@ -13,9 +15,12 @@ from xml.etree import ElementTree
 DATA = Path("/usr/share/datasets/fashion-mnist")
 
 
+def program(name):
+    return Path(os.environ["EXAMPLES"], name)
+
+
 def run(name, *arguments):
-    program = Path(os.environ["EXAMPLES"], name)
-    return subprocess.run([program, *arguments], capture_output=True, text=True, check=False)
+    return subprocess.run([program(name), *arguments], capture_output=True, text=True, check=False)
 
 
 def idx(sizes, values):
@@ -70,6 +75,22 @@ class FashionMnist(unittest.TestCase):
     def test_it_reads_files_however_they_were_unpacked(self):
         self.assertIn("test accuracy: 1.0000", run("fashion_mnist", "--data", self.folder).stdout)
 
+    @unittest.skipUnless(DATA.is_dir(), "needs dataset-fashion-mnist")
+    def test_a_run_that_is_killed_and_resumed_equals_an_unbroken_one(self):
+        whole, broken = self.folder / "whole", self.folder / "broken"
+        run("fashion_mnist", "--epochs", "2", "--checkpoint", whole)
+        options = ["--epochs", "2", "--checkpoint", broken, "--logdir", self.folder / "log"]
+        with subprocess.Popen(
+            [program("fashion_mnist"), *options], stdout=subprocess.PIPE
+        ) as first:
+            while not broken.exists() and first.poll() is None:
+                time.sleep(0.005)
+            first.kill()
+        self.assertNotEqual(broken.read_bytes(), whole.read_bytes())
+        self.assertIn("resumed after step", run("fashion_mnist", *options, "--resume").stdout)
+        self.assertEqual(broken.read_bytes(), whole.read_bytes())
+        self.assertEqual(len(list((self.folder / "log").glob("events.out.tfevents.*"))), 2)
+
     def test_a_missing_file_is_named(self):
         (self.folder / "train-labels-idx1-ubyte").unlink()
         self.assert_refused("has no train-labels-idx1-ubyte")
@@ -89,7 +110,44 @@ class FashionMnist(unittest.TestCase):
     def test_bad_options_are_named(self):
         self.assert_refused("--epochs needs a positive number, not '3x'", "--epochs", "3x")
         self.assert_refused("unknown option '--fast'", "--fast")
+        self.assert_refused("--resume needs --checkpoint FILE", "--resume")
         self.assertIn("usage:", run("fashion_mnist", "--help").stdout)
+
+
+class ClickThrough(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory(prefix="clicks ")
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+
+    def train(self, name, *arguments):
+        return run(
+            "click_through", self.folder / name, "--model", self.folder / "model", *arguments
+        )
+
+    def test_it_learns_the_same_from_csv_and_tfrecord(self):
+        output = self.train("a.csv", "--simulate", "20000").stdout
+        self.assertEqual(self.train("a.tfrecord", "--simulate", "20000").stdout, output)
+        rate = (self.folder / "a.csv").read_text().count("\n1,") / 20000
+        guessing = -rate * math.log(rate) - (1 - rate) * math.log(1 - rate)
+        self.assertLess(float(re.search(r"log loss (\S+)", output)[1]), 0.9 * guessing)
+        # At most one for each of the 253 strings.
+        self.assertIn(int(re.search(r"(\d+) weights", output)[1]), range(100, 254))
+
+    def test_it_resumes(self):
+        self.train("a.csv", "--simulate", "1000", "--epochs", "2")
+        whole = (self.folder / "model").read_bytes()
+        self.train("a.csv", "--checkpoint", self.folder / "run")
+        output = self.train(
+            "a.csv", "--checkpoint", self.folder / "run", "--resume", "--epochs", "2"
+        )
+        self.assertNotIn("epoch 1", output.stdout)
+        self.assertEqual((self.folder / "model").read_bytes(), whole)
+
+    def test_bad_input_is_named(self):
+        (self.folder / "a.csv").write_text("Site;Ad;Device;Clicked\na;b;c;1\na;b;c;maybe\n")
+        self.assertIn('line 3, column 4: "maybe"', self.train("a.csv").stderr)
+        self.assertIn("writes only a new file", self.train("a.csv", "--simulate", "5").stderr)
 
 
 if __name__ == "__main__":

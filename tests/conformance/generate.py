@@ -6,7 +6,7 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 
-from generator import EVERY_GRADIENT, FAMILIES, dtypes  # noqa: E402
+from generator import EVERY_GRADIENT, FAMILIES, dtypes, files  # noqa: E402
 from generator.suite import Suite  # noqa: E402
 
 
@@ -16,7 +16,11 @@ def main() -> None:
     parser.add_argument(
         "--seed", type=int, default=0, help="changes sizes and values, never signatures"
     )
+    parser.add_argument("--files", action="store_true", help="write the sample files instead")
     args = parser.parse_args()
+    if args.files:
+        files.write(args.out_dir)
+        return
     args.out_dir.mkdir(parents=True, exist_ok=True)
 
     ops: set[str] = set()

@@ -2,6 +2,7 @@
 
 // Files for the tests of io/.
 
+#include <sys/wait.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -76,4 +77,20 @@ inline std::filesystem::path own_file(const std::string& name) {
 /// The same dtype, sizes and bytes.
 inline bool is_identical(const AnyTensor& a, const AnyTensor& b) {
   return io::to_proto(a) == io::to_proto(b);
+}
+
+/// Starts a process that succeeds if `work()` is true.
+pid_t in_child(const auto& work) {
+  const pid_t child = fork();
+  if (child != 0) return child;
+  try {
+    _exit(work() ? 0 : 1);
+  } catch (...) {
+    _exit(2);
+  }
+}
+
+inline bool succeeds(pid_t child) {
+  int status = -1;
+  return waitpid(child, &status, 0) == child && status == 0;
 }

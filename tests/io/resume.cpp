@@ -1,7 +1,6 @@
 // Checkpoints of whole training runs.
 
 #include <sys/resource.h>
-#include <sys/wait.h>
 
 #include <csignal>
 
@@ -156,13 +155,6 @@ TEST_CASE("sparse gradients that are pending cannot be saved") {
 
 using Big = Floats<1 << 20>;
 
-/// The pid of a child process whose exit status is what `work` returns.
-pid_t in_child(const auto& work) {
-  const pid_t child = fork();
-  if (child == 0) _exit(work());
-  return child;
-}
-
 TEST_CASE("a process that is killed while it saves leaves a whole checkpoint") {
   const Scratch folder;
   const auto path = folder.path / "run.safetensors";
@@ -170,7 +162,7 @@ TEST_CASE("a process that is killed while it saves leaves a whole checkpoint") {
   io::save(path, models[0]);
   int caught_saving = 0;
   for (unsigned round = 0; round < 400 && (round < 20 || caught_saving < 3); ++round) {
-    const pid_t child = in_child([&]() -> int {
+    const pid_t child = in_child([&]() -> bool {
       for (unsigned i = 1;; ++i) io::save(path, models.at(i % 2));
     });
     usleep(2000 + 700 * (round % 30));
@@ -191,19 +183,14 @@ TEST_CASE("a save that runs out of room throws, and leaves the last checkpoint")
   io::save(file.path, scalar(1.0F));
   const std::string before = content_of(file.path);
   const Big big;
-  int status = -1;
   const pid_t child = in_child([&] {
     const rlimit room{100'000, 100'000};
     setrlimit(RLIMIT_FSIZE, &room);
     static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
-    return message_of<FormatError>([&] {
-             io::save(file.path, big);
-           }).ends_with("file: cannot write it: File too large")
-               ? 0
-               : 1;
+    return message_of<FormatError>([&] { io::save(file.path, big); })
+        .ends_with("file: cannot write it: File too large");
   });
-  waitpid(child, &status, 0);
-  CHECK(status == 0);
+  CHECK(succeeds(child));
   CHECK((content_of(file.path) == before && file.folder.file_count() == 1));
   CHECK_FAILS(FormatError, "No space left on device", io::save("/dev/full", big));
   CHECK_FAILS(FormatError, "cannot create it: No such file or directory",

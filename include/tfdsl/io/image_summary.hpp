@@ -57,6 +57,15 @@ inline io::Summary::Image encode_png(std::span<const std::uint8_t> pixels, const
           std::move(bytes)};
 }
 
+/// It rounds where TensorFlow's Linux build does. Rounding elsewhere moves some pixels by one.
+template <class T>
+T scaled_pixel(T x, T scale, T offset) {
+  if constexpr (is_half<T>)
+    return static_cast<T>(x * scale) + offset;
+  else
+    return std::fma(x, scale, offset);
+}
+
 template <class T>
 std::vector<std::uint8_t> scaled_pixels(std::span<const T> image, std::size_t channels,
                                         const io::ImageOptions& options) {
@@ -77,9 +86,7 @@ std::vector<std::uint8_t> scaled_pixels(std::span<const T> image, std::size_t ch
   const auto offset = static_cast<T>(low < 0 ? 128 : 0);
   std::vector<std::uint8_t> pixels(image.size());
   for (std::size_t i = 0; i < image.size(); ++i) {
-    // A fused multiply-add would round once, and move some pixels by one.
-    const volatile Compute<T> product = static_cast<T>(image[i] * scale);
-    pixels[i] = is_good(i) ? cpu::convert<std::uint8_t>(static_cast<T>(product + offset))
+    pixels[i] = is_good(i) ? cpu::convert<std::uint8_t>(scaled_pixel(image[i], scale, offset))
                            : options.bad_color.at(i % channels);
   }
   return pixels;

@@ -1,0 +1,57 @@
+#pragma once
+
+// The command lines of the examples.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <initializer_list>
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+class Arguments {
+ public:
+  /// `known` are such as "--resume", "--epochs N" for one with a value, and "FILE" for one argument
+  /// that is no option.
+  Arguments(int argc, char** argv, std::initializer_list<std::string_view> known) {
+    for (int i = 1; i < argc; ++i) {
+      const std::string word = argv[i] == std::string_view("-h") ? "--help" : argv[i];
+      const auto has_value = [&](std::string_view option) {
+        return option.starts_with(word + ' ');
+      };
+      if (!word.starts_with('-') && std::ranges::count(known, "FILE") > 0 && !has("FILE")) {
+        given_["FILE"] = word;
+      } else if (word == "--help" ||
+                 (word.starts_with('-') && std::ranges::count(known, word) > 0)) {
+        given_[word] = "";
+      } else if (std::ranges::none_of(known, has_value)) {
+        throw std::invalid_argument(fmt::format("unknown option '{}'; try --help", word));
+      } else if (++i < argc) {
+        given_[word] = argv[i];
+      } else {
+        throw std::invalid_argument(fmt::format("{} needs a value", word));
+      }
+    }
+  }
+
+  [[nodiscard]] bool has(const std::string& name) const { return given_.contains(name); }
+
+  [[nodiscard]] std::optional<std::string> text(const std::string& name) const {
+    return has(name) ? std::optional(given_.at(name)) : std::nullopt;
+  }
+
+  [[nodiscard]] int count(const std::string& name, int otherwise) const {
+    const std::string value = text(name).value_or(std::to_string(otherwise));
+    int number = 0;
+    const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), number);
+    if (error == std::errc() && *end == '\0' && number > 0) return number;
+    throw std::invalid_argument(fmt::format("{} needs a positive number, not '{}'", name, value));
+  }
+
+ private:
+  std::map<std::string, std::string> given_;
+};

@@ -1,0 +1,43 @@
+#pragma once
+
+// What --logdir, --checkpoint and --resume do.
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <tfdsl/io/checkpoint.hpp>
+#include <tfdsl/io/tensorboard.hpp>
+#include <utility>
+
+#include "arguments.hpp"
+
+class Journal {
+ public:
+  static constexpr std::string_view usage =
+      "  --logdir DIR       write events for `tensorboard --logdir DIR`\n"
+      "  --checkpoint FILE  save the run to FILE as it goes\n"
+      "  --resume           first load it from there, and go on\n";
+
+  /// `step` is the run's count of steps, which must be a part of `run`.
+  Journal(const Arguments& arguments, tfdsl::io::Checkpoint run, const std::int64_t& step)
+      : path_(arguments.text("--checkpoint")), run_(std::move(run)) {
+    if (arguments.has("--resume")) {
+      if (!path_) throw std::invalid_argument("--resume needs --checkpoint FILE");
+      tfdsl::io::load(*path_, run_);
+      fmt::print("resumed after step {}\n", step);
+    }
+    if (const auto folder = arguments.text("--logdir")) log.emplace(*folder).restart_from(step + 1);
+  }
+
+  void save() const {
+    if (path_) tfdsl::io::save(*path_, run_);
+  }
+
+  std::optional<tfdsl::io::SummaryWriter> log;
+
+ private:
+  std::optional<std::string> path_;
+  tfdsl::io::Checkpoint run_;
+};

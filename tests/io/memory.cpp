@@ -1,0 +1,51 @@
+#include <sys/resource.h>
+
+#include "files.hpp"
+
+namespace {
+
+/// Whether `work`, in a process of its own, raises the peak of resident memory by at most this.
+bool takes_at_most(double bytes, const auto& work) {
+  const auto peak = [] {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    return 1024 * static_cast<double>(usage.ru_maxrss);
+  };
+  return succeeds(in_child([&] {
+    release_cached_memory();
+    const double before = peak();
+    work();
+    return peak() - before <= bytes;
+  }));
+}
+
+}  // namespace
+
+TEST_CASE("loading takes at most 1.1 times the file's size, in either layout") {
+  struct Wide {
+    Floats<2048, 8192> weight;
+    TFDSL_FIELDS(Wide, weight);
+  } wide;
+  nn::Dense<float, dynamic, dynamic> layer(0, 0);
+  const File file("");
+  io::save(file.path, wide);
+  const auto size = static_cast<double>(file_size(file.path));
+  CHECK(takes_at_most(1.1 * size, [&] { io::load(file.path, wide); }));
+  CHECK(takes_at_most(1.1 * size, [&] { io::load(file.path, layer, {.allow_missing = true}); }));
+  CHECK(!takes_at_most(0.9 * size, [&] { io::load_safetensors(file.path); }));
+  io::save(file.path, io::NamedTensors{{"weight", wide.weight}});
+  CHECK(takes_at_most(1.1 * size, [&] {
+    io::load(file.path, layer, {.layout = io::KernelLayout::pytorch, .allow_missing = true});
+  }));
+}
+
+TEST_CASE("reading records takes constant memory") {
+  const File file("");
+  io::RecordWriter writer(file.path, io::Compression::gzip);
+  for (int i = 0; i < 10'000; ++i) writer.write(std::string(10'000, 'x'));
+  writer.close();
+  CHECK(takes_at_most(4e6, [&] {
+    for (auto records = io::read_records(file.path); records.next();) {
+    }
+  }));
+}
