@@ -72,7 +72,7 @@ int main(int argc, char** argv) try {
       words.at(0) == "images"
           ? parse(words.at(1), io::FixedFeature<float, Shape<784>>{"image"})
           : parse(words.at(1), io::FixedFeature<float, Shape<13>>{"counts"}, Text{"site"},
-                  Text{"ad"}, io::VariableFeature<std::int64_t>{"history"});
+                  Text{"ad"}, io::RaggedFeature<std::int64_t>{"history"});
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);

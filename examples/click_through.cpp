@@ -1,14 +1,15 @@
 // Learns how likely an advertisement is to be clicked: logistic regression on hashed strings, with
 // FTRL (McMahan and others, 2013), which updates only the rows that a batch touches.
 
+#include <algorithm>
 #include <array>
+#include <cctype>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <exception>
 #include <filesystem>
 #include <fstream>
-#include <ranges>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -23,8 +24,8 @@ namespace {
 
 constexpr std::string_view usage = R"(usage: click_through FILE [OPTION...]
 Trains on the impressions in FILE, saves the model, and loads it again. Each impression has
-`clicked`, 0 or 1, and the strings `site`, `ad` and `device`. They are the features of Examples if
-the name of FILE has ".tfrec" in it, and otherwise the columns of a CSV file.
+`clicked`, 0 or 1, and the strings `site`, `ad` and `device`. They are the columns of a CSV file
+if FILE ends in .csv, .tsv or .txt, perhaps with .gz, and otherwise the features of a TFRecord file.
 
   --simulate N       first write N made-up impressions to FILE, which must be new
   --epochs N         passes over FILE (default: 1)
@@ -57,22 +58,25 @@ struct Predictor {
 };
 
 bool is_tfrecord(const std::filesystem::path& path) {
-  return path.filename().string().find(".tfrec") != std::string::npos;
+  std::string ending = (path.extension() == ".gz" ? path.stem() : path).extension().string();
+  std::ranges::transform(ending, ending.begin(),
+                         [](unsigned char letter) { return std::tolower(letter); });
+  return ending != ".csv" && ending != ".tsv" && ending != ".txt";
 }
 
 /// One impression at a time. A TFRecord file is never all in memory.
 data::Stream<Impressions> read(const std::filesystem::path& path) {
   if (!is_tfrecord(path)) {
     const auto [features, clicked] =
-        io::load_csv<batch>(path, io::Columns<std::string, 3>{{names.begin(), names.end()}},
-                            io::Column<std::int64_t>{"clicked"});
+        io::load_csv<batch>(path, io::CsvColumns<std::string, 3>{{names.begin(), names.end()}},
+                            io::CsvColumn<std::int64_t>{"clicked"});
     return std::array{Impressions{features, clicked}} | data::rebatch(1);
   }
   const auto parse = [](const std::vector<io::Record>& records) {
     using Text = io::FixedFeature<std::string>;
     const auto [site, ad, device, clicked] =
-        io::parse_examples<batch>(records, Text{"site", {""}}, Text{"ad", {""}},
-                                  Text{"device", {""}}, io::FixedFeature<std::int64_t>{"clicked"});
+        io::parse_examples<batch>(records, Text{"site"}, Text{"ad"}, Text{"device"},
+                                  io::FixedFeature<std::int64_t>{"clicked"});
     return Impressions{stack<1>(site, ad, device), clicked};
   };
   return io::read_records(path) | data::batch(1024) | data::map(parse) | data::rebatch(1);
@@ -80,9 +84,10 @@ data::Stream<Impressions> read(const std::filesystem::path& path) {
 
 /// Each site, advertisement and device shifts the odds of a click by an amount of its own.
 void simulate(const std::filesystem::path& path, int count) {
-  if (exists(path))
+  if (exists(path)) {
     throw std::runtime_error(
         fmt::format("{} exists; --simulate writes only a new file", path.string()));
+  }
   Generator generator(1);
   const auto ids = floor_mod(random_integers<int, Shape<batch, 3>>(generator, 600, count),
                              constant<int, Shape<3>>({200, 50, 3}));
@@ -98,16 +103,18 @@ void simulate(const std::filesystem::path& path, int count) {
     io::RecordWriter writer(path);
     for (int i = 0; i < count; ++i) {
       io::Example example{{{"clicked", io::Int64List{clicked.at(i)}}}};
-      for (int column = 0; const char* feature : names)
+      for (int column = 0; const char* feature : names) {
         example.features[feature] = io::BytesList{name(i, column++)};
+      }
       writer.write(io::to_proto(example));
     }
     return writer.close();
   }
   std::ofstream table(path);
   table << "clicked,site,ad,device\n";
-  for (int i = 0; i < count; ++i)
+  for (int i = 0; i < count; ++i) {
     table << fmt::format("{},{},{},{}\n", clicked.at(i), name(i, 0), name(i, 1), name(i, 2));
+  }
   if (!table.flush()) throw std::runtime_error(fmt::format("cannot write {}", path.string()));
 }
 
@@ -127,8 +134,9 @@ Predictor train(const std::filesystem::path& path, const Arguments& arguments) {
     for (const Impressions& some :
          read(path) | data::shuffle(10'000, Generator(1).fold_in(position.epoch)) |
              data::rebatch(256) | data::prefetch(4) | data::track(position)) {
-      if (reduce_any(some.clicked < 0 || some.clicked > 1).item())
+      if (reduce_any(some.clicked < 0 || some.clicked > 1).item()) {
         throw std::runtime_error("`clicked` must be 0 or 1");
+      }
       const auto loss = [&](const Predictor& m) {
         return sum(sigmoid_cross_entropy(m(some.features), cast<float>(some.clicked)));
       };
@@ -139,9 +147,10 @@ Predictor train(const std::filesystem::path& path, const Arguments& arguments) {
     }
     if (step == 0) throw std::runtime_error(fmt::format("{} has no impressions", path.string()));
     // Each batch is scored before it is learnt, so in the first epoch this is a held-out loss.
-    if (seen > 0)
+    if (seen > 0) {
       fmt::print("epoch {}: log loss {:.4f} on {} impressions\n", position.epoch, total / seen,
                  seen);
+    }
     journal.save();
   }
   return model;
@@ -158,16 +167,19 @@ int main(int argc, char** argv) try {
     fmt::print("{}{}", usage, Journal::usage);
     return arguments.has("--help") ? 0 : 2;
   }
-  if (arguments.has("--simulate")) simulate(*path, arguments.count("--simulate", 1));
 
   const std::string saved = arguments.text("--model").value_or("click_through.safetensors");
+  check_apart({*path, saved, arguments.text("--checkpoint")});
+  if (arguments.has("--simulate") && !arguments.has("--resume")) {
+    simulate(*path, arguments.count("--simulate", 1));
+  }
   io::save(saved, train(*path, arguments));
 
   Predictor model;
   io::load(saved, model);
   fmt::print("saved and loaded {}: {} weights are not 0\n", saved,
              sum(cast<int>(model.weights != 0)));
-  for (const Impressions& first : read(*path) | data::rebatch(3) | std::views::take(1)) {
+  for (const Impressions& first : read(*path) | data::rebatch(3) | data::take(1)) {
     const auto chances = sigmoid(model(first.features));
     for (Index i = 0; i < chances.size(); ++i) {
       fmt::print("{:5.1f}% for {}\n", 100 * chances.at(i), strided_slice(first.features, i));

@@ -151,8 +151,9 @@ void draw(const Samples& samples, const Tensor<float, Shape<batch, 10>>& probabi
       fmt::print("{}",
                  terminal::cell(samples.images.at(i, pixel), samples.images.at(i, pixel + 28)));
     }
-    if (row == 12)
+    if (row == 12) {
       fmt::print("  predicted: {} ({:.0f}%)", name(guess), 100 * probabilities.at(i, guess));
+    }
     if (row == 14) fmt::print("  label:     {}", name(samples.labels.at(i)));
     fmt::print("\n");
   }
@@ -168,6 +169,8 @@ int main(int argc, char** argv) try {
     fmt::print("{}{}", usage, Journal::usage);
     return 0;
   }
+  check_apart(
+      {arguments.text("--checkpoint"), arguments.text("--export"), arguments.text("--logits")});
   const std::string folder = arguments.text("--data").value_or("/usr/share/datasets/fashion-mnist");
   const Samples training = load(folder, "train");
   const Samples test = load(folder, "t10k");
@@ -177,8 +180,9 @@ int main(int argc, char** argv) try {
   const Classifier model = train(training, test, arguments);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
 
-  if (const auto path = arguments.text("--export"))
+  if (const auto path = arguments.text("--export")) {
     io::save_proto(*path, io::export_graph(model, test.images));
+  }
   if (const auto path = arguments.text("--logits")) io::save_npy(*path, model(test.images));
 
   const auto probabilities = softmax(model(test.images));

@@ -3,7 +3,10 @@
 // What --logdir, --checkpoint and --resume do.
 
 #include <cstdint>
+#include <filesystem>
+#include <initializer_list>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -12,6 +15,18 @@
 #include <utility>
 
 #include "arguments.hpp"
+
+/// So that no output replaces an input, or another output.
+inline void check_apart(std::initializer_list<std::optional<std::string>> paths) {
+  std::set<std::filesystem::path> seen;
+  for (const auto& path : paths) {
+    if (!path ||
+        seen.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(*path))).second) {
+      continue;
+    }
+    throw std::invalid_argument(fmt::format("{} is named for two things", *path));
+  }
+}
 
 class Journal {
  public:

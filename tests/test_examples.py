@@ -147,6 +147,7 @@ class ClickThrough(unittest.TestCase):
     def test_bad_input_is_named(self):
         (self.folder / "a.csv").write_text("Site;Ad;Device;Clicked\na;b;c;1\na;b;c;maybe\n")
         self.assertIn('line 3, column 4: "maybe"', self.train("a.csv").stderr)
+        self.assertIn("named for two things", self.train("model").stderr)
         self.assertIn("writes only a new file", self.train("a.csv", "--simulate", "5").stderr)
 
 

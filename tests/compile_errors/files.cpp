@@ -16,6 +16,6 @@ auto parse_images(const std::vector<std::string>& records) {
 #ifdef FEATURE_SHAPE  // StaticShape
   return io::parse_examples<batch>(records, io::FixedFeature<float, Shape<dynamic>>{"image"});
 #else
-  return io::parse_examples<batch>(records, io::VariableFeature<float>{"image"});
+  return io::parse_examples<batch>(records, io::RaggedFeature<float>{"image"});
 #endif
 }

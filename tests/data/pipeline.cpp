@@ -26,7 +26,7 @@ auto collect(Range&& range) {
 }  // namespace
 
 TEST_CASE("stages compose, with each other and with the standard views") {
-  STATIC_REQUIRE(std::ranges::view<data::Stream<int>> &&
+  STATIC_REQUIRE(std::ranges::viewable_range<data::Stream<int>&> &&
                  std::ranges::input_range<data::Stream<int>>);
   const auto twice = [](int x) { return 2 * x; };
   CHECK(collect(first_ints(11) | data::shard(2, 1) | data::map(twice) | data::batch(2)) ==
@@ -39,14 +39,17 @@ TEST_CASE("stages compose, with each other and with the standard views") {
   CHECK(*collect(first_ints(3) | data::map([](int x) { return std::make_unique<int>(x); }) |
                  data::shuffle(1, {}) | data::prefetch(1))
              .at(2) == 2);
+  const auto odd_ones = data::filter([](int x) { return x % 2 == 1; }) | data::take(2);
+  CHECK(collect(first_ints(9) | odd_ones | data::map([](int& x) { return ++x; })) == Ints{2, 4});
   CHECK_FAILS(ValueError, "shard: the index 2 is outside [0, 2)", data::shard(2, 2));
   CHECK_FAILS(ValueError, "batch: the size must be positive, not 0", data::batch(0));
 }
 
 TEST_CASE("a full shuffle gives every order alike, and a key gives the same one") {
   std::map<Ints, int> counts;
-  for (int epoch = 0; epoch < 6000; ++epoch)
+  for (int epoch = 0; epoch < 6000; ++epoch) {
     ++counts[collect(first_ints(3) | data::shuffle(3, Generator(1).fold_in(epoch)))];
+  }
   CHECK(counts.size() == 6);
   // Each count has a deviation of 29.
   for (const auto& entry : counts) CHECK(std::abs(entry.second - 1000) < 130);
@@ -124,7 +127,8 @@ TEST_CASE("a tracked pipeline goes on from its position") {
     if (item == 1) break;
   }
   CHECK(position == data::Position{4, 2});
-  CHECK(collect(first_ints(5) | data::track(position)) == Ints{2, 3, 4});
+  CHECK(collect(first_ints(5) | data::track(position) | std::views::take(1)) == Ints{2});
+  CHECK(collect(first_ints(5) | data::track(position)) == Ints{3, 4});
   CHECK(position == data::Position{5, 0});
   CHECK_FAILS(ValueError, "it must be the last stage",
               first_ints(5) | data::track(position) | data::prefetch(1));

@@ -19,8 +19,9 @@ void rewrite(const Path& from, const Path& to) {
     io::save_proto(to, io::load_proto<X>(from));
   };
   if (name.ends_with(".npy")) io::save_npy(to, io::load_npy(from));
-  if (name.ends_with(".npz"))
+  if (name.ends_with(".npz")) {
     io::save_npz(to, io::load_npz(from), {.compress = name == "compressed.npz"});
+  }
   if (name.starts_with("tensor_")) message(std::type_identity<AnyTensor>{});
   if (name.starts_with("shape_")) message(std::type_identity<PartialShape>{});
   if (name.starts_with("attr_")) message(std::type_identity<io::AttrValue>{});
@@ -32,8 +33,9 @@ void rewrite(const Path& from, const Path& to) {
   if (name.starts_with("examples.tfrecord")) {
     const auto packed = name.ends_with(".gz") ? io::Compression::gzip : io::Compression::zlib;
     io::RecordWriter writer(to, name.ends_with(".tfrecord") ? io::Compression::none : packed);
-    for (const io::Record& record : io::read_records(from))
+    for (const io::Record& record : io::read_records(from)) {
       writer.write(io::to_proto(io::from_proto<io::Example>(record)));
+    }
     writer.close();
   }
 }
@@ -53,8 +55,9 @@ void write_run(const Path& folder) {
     log.images(fmt::format("signed_{}", data_type<T>), cast<T>(images), 2);
     log.images(fmt::format("positive_{}", data_type<T>), cast<T>(abs(images)), 2);
   };
-  for (const DataType dtype : from_tensor_types<float, double, float16>())
+  for (const DataType dtype : from_tensor_types<float, double, float16>()) {
     visit<float, double, float16>(add_images, dtype);
+  }
 }
 
 }  // namespace
@@ -62,8 +65,9 @@ void write_run(const Path& folder) {
 // NOLINTBEGIN(misc-use-internal-linkage): Python calls these
 
 extern "C" int write_files(const char* originals, const char* folder) try {
-  for (const auto& entry : std::filesystem::directory_iterator(originals))
+  for (const auto& entry : std::filesystem::directory_iterator(originals)) {
     rewrite(entry.path(), folder / entry.path().filename());
+  }
   write_run(folder);
   write_graphs(Path(folder) / "graphs");
   return 0;

@@ -33,11 +33,15 @@ auto elementwise(const Rows& x) {
 
 auto reductions(const Rows& x) {
   const auto whole = cast<int>(4 * x);
+  const auto bytes = cast<std::uint8_t>(300 * x);
   const auto half = cast<float16>(x);
   return std::tuple(sum(x), mean(x), mean<0>(x, keep_dims), prod<1>(x), reduce_max<0>(x),
                     reduce_min<1>(x), reduce_all<1>(x > -1), reduce_any(x > 2), variance<0>(x),
                     logsumexp<1>(x), argmax(x), argmin<0>(x), softmax(x), log_softmax(x),
-                    masked_softmax(x, x > 0), mean<1>(whole), whole * 3 - 1, sum<1>(half * half),
+                    masked_softmax(x, x > 0), mean<1>(whole), whole * 3 - 1, bytes,
+                    squared_difference(bytes, bytes + 100), sum<1>(bytes), argmax(bytes),
+                    argmax(x > 0), matmul(transpose(bytes), bytes), cast<int>(1e10F * log(x)),
+                    cast<std::uint64_t>(x), cast<std::int16_t>(half), sum<1>(half * half),
                     one_hot<float, 6>(argmax(x)), softmax_cross_entropy(x, softmax(x)));
 }
 

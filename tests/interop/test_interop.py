@@ -11,12 +11,14 @@ import tempfile
 import time
 import unittest
 import urllib.request
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import safetensors
 import safetensors.numpy
 import tensorflow as tf
+from tensorboard.backend.event_processing import plugin_event_accumulator
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.framework.tensor_pb2 import TensorProto
@@ -42,7 +44,7 @@ def setUpModule():
         "--epochs 1 --logdir logs/fashion --checkpoint fashion.safetensors --export fashion.pb"
     )
     example("fashion_mnist", *options.split(), "--logits", "logits.npy")
-    example("click_through", *"clicks.tfrecord --simulate 20000 --logdir logs/clicks".split())
+    example("click_through", "clicks.tfrecord", "--simulate", "20000", "--logdir", "logs/clicks")
 
 
 def rewritten(pattern):
@@ -199,9 +201,11 @@ class Graphs(unittest.TestCase):
 class TensorBoard(unittest.TestCase):
     def test_summaries_are_those_of_tensorflow(self):
         events = EventAccumulator(str(OUT / "run")).Reload()
-        self.assertEqual(
-            [(each.step, each.value) for each in events.Scalars("loss")], [(0, 0), (1, 1), (2, -2)]
-        )
+        served = plugin_event_accumulator.EventAccumulator(str(OUT / "run")).Reload()
+        losses = [
+            (each.step, tf.make_ndarray(each.tensor_proto)) for each in served.Tensors("loss")
+        ]
+        self.assertEqual(losses, [(0, 0), (1, 1), (2, -2)])
         images = np.load(OUT / "images.npz")["images"]
 
         summary = tf.raw_ops.HistogramSummary(tag="spread", values=images).numpy()
@@ -218,7 +222,7 @@ class TensorBoard(unittest.TestCase):
             for kind, x in (("signed", images), ("positive", np.abs(images))):
                 # tfdsl rounds to a half by way of float.
                 x = x if dtype == "float64" else x.astype(np.float32).astype(dtype)
-                op = lambda: tf.raw_ops.ImageSummary(tag=f"{kind}_{dtype}", tensor=x)  # noqa: B023, E731
+                op = partial(tf.raw_ops.ImageSummary, tag=f"{kind}_{dtype}", tensor=x)
                 for value in v1.Summary.FromString(v1.wrap_function(op, [])().numpy()).value:
                     pngs = events.Images(value.tag)[0], value.image
                     assert_same(

@@ -1,6 +1,7 @@
 #include "files.hpp"
 
 namespace checkpoints {
+namespace {
 
 struct Stack {
   std::vector<nn::Dense<float, 2, 2>> layers;
@@ -63,10 +64,11 @@ TEST_CASE("a two-layer checkpoint in a one-layer model names the unused tensors"
 }
 
 TEST_CASE("one error lists every mismatch, and nothing changes") {
-  const auto bytes = io::to_safetensors({{"layers.0.weight", ones<float, Shape<2, 2>>()},
-                                         {"layers.0.bias", ones<double, Shape<2>>()},
-                                         {"layers.1.weight", ones<float, Shape<2, 5>>()},
-                                         {"extra", scalar(1)}});
+  const io::NamedTensors tensors({{"layers.0.weight", ones<float, Shape<2, 2>>()},
+                                  {"layers.0.bias", ones<double, Shape<2>>()},
+                                  {"layers.1.weight", ones<float, Shape<2, 5>>()},
+                                  {"extra", scalar(1)}});
+  const auto bytes = io::to_safetensors(tensors, {.metadata = {{"format", "tf"}}});
   Stack model = stack_of(2);
   const auto before = io::to_safetensors(model);
   CHECK(message_of<FormatError>([&] { io::load(bytes, model); }) ==
@@ -79,12 +81,12 @@ TEST_CASE("one error lists every mismatch, and nothing changes") {
   CHECK(io::to_safetensors(model) == before);
 
   const auto report = io::load(bytes, model,
-                               {.rename = {{"layers.1.weight", ""}},
+                               {.skip = {"layers.1.weight"},
                                 .cast_dtypes = true,
                                 .allow_missing = true,
                                 .allow_unused = true});
   CHECK(report.missing == std::vector{"layers.1.bias"s});
-  CHECK(report.unused == std::vector{"extra"s, "layers.1.weight"s});
+  CHECK(report.unused == std::vector{"extra"s});
   CHECK(text(model.layers[0].bias) == "[1, 1]");
 }
 
@@ -106,10 +108,15 @@ TEST_CASE("a cast rounds floats, and refuses a value that does not fit") {
 }
 
 TEST_CASE("renaming replaces whole parts of a path") {
-  const io::Rename rename{{"layers", "net.fc"}, {"weight", "kernel"}, {"0.kernel", "first"}};
-  CHECK(rename("layers.1.weight") == "net.fc.1.kernel");
-  CHECK(rename("layers.0.weight") == "net.fc.first");
-  CHECK(rename("layers.10.weights") == "net.fc.10.weights");
+  const io::Rename rename{
+      {"layers.0", "layers.1"}, {"layers.1", "layers.2"}, {"net", ""}, {"weight", "kernel"}};
+  CHECK(rename("layers.0.weight") == "layers.1.kernel");
+  CHECK(rename("net.layers.1.bias") == "layers.2.bias");
+  CHECK(rename("layers.10.weights") == "layers.10.weights");
+  Stack two = stack_of(2);
+  CHECK(names_in(io::to_safetensors(two, {.skip = {"layers.0", "layers.1.b"}})).size() == 2);
+  CHECK_FAILS(FormatError, "\"layers.0.bias\" is the name of two fields",
+              io::load(io::to_safetensors(stack_of(1)), two, {.rename = {{"1", "0"}}}));
   CHECK(names_in(io::to_safetensors(stack_of(1), {.rename = [](const std::string& path) {
                                       return "a/" + path;
                                     }}))[0] == "a/layers.0.bias");
@@ -148,9 +155,7 @@ TEST_CASE("PyTorch's layout turns kernels, and nothing else") {
   CHECK_FAILS(FormatError, "saved in PyTorch's layout",
               io::load(turned, other, {.layout = io::KernelLayout::tensorflow}));
   CHECK_FAILS(FormatError, "fits either way round",
-              io::load(io::to_safetensors(io::load_safetensors(turned).tensors,
-                                          {.metadata = {{"format", "pt"}}}),
-                       other));
+              io::load(io::to_safetensors(io::load_safetensors(turned).tensors), other));
 }
 
 TEST_CASE("a run-time size changes only from 0, or if that is allowed") {
@@ -209,4 +214,5 @@ TEST_CASE("a header that breaks the format is refused") {
               io::load(in_memory(safetensors(R"({"__metadata__":{"tfdsl.version":"2"}})")), x));
 }
 
+}  // namespace
 }  // namespace checkpoints

@@ -1,48 +1,59 @@
 #include "files.hpp"
 
 namespace tables {
+namespace {
 
 std::string flats(const std::string& content, const io::CsvOptions& options = {}) {
-  const auto [cities, prices] = io::load_csv(
-      in_memory(content), options, io::Column<std::string>{"city"}, io::Column<double>{"price"});
+  const auto [cities, prices] =
+      io::load_csv(in_memory(content), options, io::CsvColumn<std::string>{"city"},
+                   io::CsvColumn<double>{"price"});
   std::string rows;
-  for (Index i = 0; i < prices.size(); ++i)
+  for (Index i = 0; i < prices.size(); ++i) {
     rows += fmt::format("{}={} ", cities.at(i), prices.at(i));
+  }
   return rows;
 }
 
 template <class T>
 std::string column(const std::string& content, const io::CsvOptions& options = {},
                    std::optional<T> fallback = std::nullopt) {
-  return text(get<0>(io::load_csv(in_memory(content), options, io::Column<T>{"x", fallback})));
+  return text(get<0>(io::load_csv(in_memory(content), options, io::CsvColumn<T>{"x", fallback})));
 }
 
 TEST_CASE("a CSV file is read into typed columns") {
-  const auto [cities, numbers, sold] =
-      io::load_csv<batch>(own_file("flats.csv"), io::Column<std::string>{"city"},
-                          io::Columns<float, 2>{{"rooms", "price"}}, io::Column<bool>{"sold"});
+  const auto [cities, numbers, sold] = io::load_csv<batch>(
+      own_file("flats.csv"), io::CsvColumn<std::string>{"city"},
+      io::CsvColumns<float, 2>{{"rooms", "price"}}, io::CsvColumn<bool>{"sold"});
   CHECK(cities.to_vector() ==
         std::vector{"Zürich"s, "Berlin, Mitte"s, "The \"Old\" Town"s, "Porto"s});
   CHECK((has_type<Floats<batch, 2>>(numbers) &&
          text(numbers) == "[[3, 1250.5], [2, 980.25], [1, -12.75], [4, 15000]]"));
   CHECK(text(sold) == "[true, false, true, false]");
   CHECK_FAILS(ShapeError, "expected [?, 3], found [4, 1]",
-              io::load_csv(own_file("flats.csv"), io::Columns<float, 3>{{"rooms"}}));
+              io::load_csv(own_file("flats.csv"), io::CsvColumns<float, 3>{{"rooms"}}));
 }
 
 TEST_CASE("a CSV file reads the same however it was saved") {
   const std::string clean = "city,price\nKöln,1250.5\nOslo,-3\n";
+  const std::string titled = R"("Flats" for sale, 2020
+Price
+
+,city,note,price
+0,Köln,"two
+lines",1.2505e3
+
+ , , ,
+1, "Oslo" ,5" wide,-3
+
+)";
   for (const std::string& content : std::initializer_list<std::string>{
            clean, gzipped(clean), "\uFEFFcity,price\r\nKöln,1250.5\r\nOslo,-3",
            "city,price\rKöln,1250.5\rOslo,-3\r",
            "\"city\",\"price\"\n\"Köln\",\"1,250.5\"\n\"Oslo\",\"-3\"\n",
            "City ; PRICE\nKöln ; 1.250,5\nOslo ; \u22123\n",
            "city\tprice\nKöln\t1\u00A0250,50\nOslo\t-3,0\n",
-           "sep=;\ncity;price;\nKöln;1'250.5;\nOslo;-3;\n;;\n",
-           "\"Flats\" for sale, "
-           "2020\nPrice\n\n,city,note,price\n0,Köln,\"two\nlines\",1.2505e3\n\n , , , \n1, "
-           "\"Oslo\" ,5\" wide,-3\n\n",
-           "price|city\n+1250.5|Köln|\n-3.|Oslo|\n"}) {
+           "sep=;\ncity;price;\nKöln;1'250.5;\nOslo;-3;\n;;\n", titled,
+           "# city,price\nKöln,1250.5\nOslo,-3\n", "price|city\n+1250.5|Köln|\n-3.|Oslo|\n"}) {
     INFO(content);
     CHECK(flats(content) == "Köln=1250.5 Oslo=-3 ");
   }
@@ -54,7 +65,7 @@ TEST_CASE("a CSV file reads the same however it was saved") {
   CHECK(flats("city,price\n\"a\r\nb\",1\n c ,2", {.keep_spaces = true}) == "a\nb=1  c =2 ");
   CHECK(flats("city,price\n").empty());
   CHECK(text(get<0>(io::load_csv(in_memory("GRÖSSE,ДОМ\n1,2\n"),
-                                 io::Columns<int>{{"дом", "Grösse"}}))) == "[[2, 1]]");
+                                 io::CsvColumns<int>{{"дом", "Grösse"}}))) == "[[2, 1]]");
 }
 
 TEST_CASE("the decimal mark comes from the numbers, or the file is refused") {
@@ -63,11 +74,14 @@ TEST_CASE("the decimal mark comes from the numbers, or the file is refused") {
   CHECK(column<double>("x;y\n0,234;0\n") == "[0.234]");
   CHECK(column<int>("x;y\n1,234,567;0\n2,000;0\n3.0;0") == "[1234567, 2000, 3]");
   CHECK(text(get<0>(io::load_csv(in_memory("a;b\n1,5;1,234\n"),
-                                 io::Columns<double>{{"a", "b"}}))) == "[[1.5, 1.234]]");
+                                 io::CsvColumns<double>{{"a", "b"}}))) == "[[1.5, 1.234]]");
   CHECK_FAILS(FormatError,
               "line 3, column 1: \"1.234\" could have a decimal mark or a thousands separator",
               column<double>("x;y\n7;0\n1.234;0\n"));
   CHECK_FAILS(FormatError, "\"1,234\" could have", column<int>("x,y\n\"1,234\",0\n"));
+  CHECK_FAILS(FormatError, "\"1.000\" could have", column<int>("x\n1.000\n950\n"));
+  CHECK_FAILS(FormatError, "\"52.520\" could have",
+              io::load_csv(in_memory("a;b\n1,5;52.520\n"), io::CsvColumns<float>{{"a", "b"}}));
   CHECK(column<double>("x;y\n1.234;0\n", {.decimal_mark = ','}) == "[1234]");
   CHECK_FAILS(FormatError,
               "line 3, column 1: \"2,5\" has another decimal mark than \"1.5\" on line 2",
@@ -87,18 +101,21 @@ TEST_CASE("a bad cell is refused with its line and column") {
   CHECK_FAILS(FormatError,
               "load_csv: sample: line 5, column 2: \"12 kg\" in \"price\" is not a valid float64",
               flats("city,price\r\n\"a\r\nb\",1\r\n\r\nc,12 kg\r\n"));
-  for (const char* cell : {"2.5", "256", "-1", "1e2", "0x10", "1 2"})
+  for (const char* cell : {"2.5", "256", "-1", "1e2", "0x10", "1 2"}) {
     CHECK_FAILS(FormatError, "not a valid uint8", column<std::uint8_t>("x\n"s + cell));
-  for (const char* cell : {"1e39", "5%", "$5", "1.2.3", "--1", "."})
+  }
+  for (const char* cell : {"1e39", "5%", "$5", "1.2.3", "--1", "."}) {
     CHECK_FAILS(FormatError, "not a valid float32", column<float>("x\n"s + cell));
+  }
   CHECK_FAILS(FormatError, "not a valid bool", column<bool>("x\n2"));
 }
 
 TEST_CASE("a file whose cells do not line up is refused") {
   CHECK_FAILS(FormatError,
-              "line 2, column 3: the row has 3 cells, not 2; a cell that holds the delimiter must "
-              "be quoted",
+              "line 2, column 3: the column has no name; a cell that holds the delimiter",
               flats("city,price\na,1,5\n"));
+  CHECK_FAILS(FormatError, "line 1, column 2: the column has no name",
+              column<float>("1,2\n", {.names = {"x"}}));
   CHECK_FAILS(FormatError, "line 3, column 2: the row has 1 cells, not 2",
               flats("city,price\na,1\nb\n"));
   CHECK_FAILS(FormatError, "line 3, column 3: the row has 2 cells, not 3",
@@ -121,6 +138,17 @@ TEST_CASE("a header that does not name each column once is refused") {
   CHECK_FAILS(FormatError, "it is empty", flats("\n\n"));
 }
 
+TEST_CASE("options settle what a file leaves open") {
+  const std::string twice = "X,Berlin\r\n\r\ny,x\r\n1,2\r\n";
+  CHECK_FAILS(FormatError, "line 3, column 1: the row repeats the names on line 1",
+              column<std::string>(twice));
+  CHECK(column<int>(twice, {.first_line = 3}) == "[2]");
+  CHECK(io::csv_names(in_memory(twice), {.first_line = 3}) == std::vector{"y"s, "x"s});
+  CHECK(column<int>("x\r\n1\r\n\r\n3\r\n", {.keep_blank_rows = true}, -1) == "[1, -1, 3]");
+  CHECK(column<int>("x,y\n1,2\n,\n\n3,4\n", {.keep_blank_rows = true}, -1) == "[1, -1, 3]");
+  CHECK(flats("city\tprice\n\"a\t1\nb\"\t2\n", {.has_quotes = false}) == "\"a=1 b\"=2 ");
+}
+
 TEST_CASE("a file that is not text in its encoding, or is too large, is refused") {
   CHECK_FAILS(FormatError, "line 2: it is not UTF-8 text; give .encoding",
               flats("city,price\nK\xF6ln,2\n"));
@@ -131,4 +159,5 @@ TEST_CASE("a file that is not text in its encoding, or is too large, is refused"
               flats("", {.encoding = "Martian"}));
 }
 
+}  // namespace
 }  // namespace tables

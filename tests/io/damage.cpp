@@ -38,11 +38,12 @@ TEST_CASE(
       changed[i] = static_cast<char>(~changed[i]);
       for (const std::string& bytes : {whole.substr(0, i), changed}) {
         const std::string message = refusal(sample.parser, bytes);
-        if (message.empty())
+        if (message.empty()) {
           ++(bytes == changed ? passed_changes : passed_cuts);
-        else if (message.find(": sample: ") == std::string::npos ||
-                 message.find("(at byte ") == std::string::npos)
+        } else if (message.find(": sample: ") == std::string::npos ||
+                   message.find("(at byte ") == std::string::npos) {
           ++unexplained;
+        }
       }
     }
     INFO(sample.path);

@@ -3,6 +3,7 @@
 #include "files.hpp"
 
 namespace graphs {
+namespace {
 
 using Rows = Floats<batch, 4>;
 
@@ -22,12 +23,14 @@ const io::NodeDef& node(const io::GraphDef& graph, const std::string& name) {
 std::string spelt(const io::GraphDef& graph, const std::string& name) {
   const io::NodeDef& own = node(graph, name);
   if (own.op == "Placeholder") return name;
-  if (own.op == "Const")
+  if (own.op == "Const") {
     return name.starts_with("weights/") ? name : text(own.attributes.at("value").get<AnyTensor>());
+  }
   if (name == "batch_size/GatherV2") return "n";
   std::string inputs;
-  for (const std::string& input : own.inputs)
+  for (const std::string& input : own.inputs) {
     inputs += (inputs.empty() ? "" : ", ") + spelt(graph, input);
+  }
   return own.op == "Identity" ? inputs : own.op + '(' + inputs + ')';
 }
 
@@ -58,6 +61,15 @@ TEST_CASE("what depends on the batch size is computed from it") {
               traced([](const Rows& x) { return x.dim(0) > 15 ? exp(x) : -x; }));
 }
 
+TEST_CASE("a slice of the batch is exported only if it holds at every batch size") {
+  for (const Slice& cut : {Slice{.end = 64}, Slice{.begin = -8}, Slice{.step = 2}}) {
+    CHECK_FAILS(ValueError, "strided_slice cannot be exported",
+                traced([&](const Rows& x) { return strided_slice(x, cut); }));
+  }
+  CHECK_FAILS(ValueError, "on a trial batch of 13: slice: 20 positions",
+              traced([](const Rows& x) { return slice<0>(x, 0, 20); }));
+}
+
 TEST_CASE("a formula is spelt out, and any op on constants is folded") {
   CHECK(traced([](const Rows& x) {
           return fuse([](auto a) { return where(a > 1, sin(a), 3 * a); }, x);
@@ -75,20 +87,23 @@ TEST_CASE("several inputs and outputs are named by their paths") {
 }
 
 TEST_CASE("any other op is refused by name") {
+  CHECK_FAILS(ValueError, "append cannot be exported", traced([](Rows x) {
+                append(x, x);
+                return relu(x);
+              }));
   CHECK_FAILS(ValueError, "export_graph: cumsum cannot be exported",
               traced([](const Rows& x) { return cumsum<1>(x); }));
   CHECK_FAILS(ValueError, "random_normal cannot be exported: it draws random numbers",
               traced([](const Rows& x) { return x + random_normal<float, Shape<4>>(); }));
   CHECK_FAILS(ValueError, "the gradient of sum cannot",
               traced([](const Rows& x) { return grad([](const Rows& y) { return sum(y); }, x); }));
-  CHECK_FAILS(
-      ValueError,
-      "exp cannot be exported: on the way to it, elements that depend on the inputs are read",
-      traced([](const Rows& x) { return x.at(0, 0) > 0 ? exp(x) : x; }));
-  CHECK_FAILS(ValueError, "the result cannot be exported", traced([](Rows x) {
+  CHECK_FAILS(ValueError, "in or just before exp, elements that depend on the inputs are read",
+              traced([](const Rows& x) { return x.at(0, 0) > 0 ? exp(x) : x; }));
+  CHECK_FAILS(ValueError, "just before the result", traced([](Rows x) {
                 x.mutate([](auto values) { values[0] = 0; });
                 return x;
               }));
 }
 
+}  // namespace
 }  // namespace graphs

@@ -39,7 +39,7 @@ TEST_CASE("every IDX dtype is big-endian") {
 }
 
 TEST_CASE("a file that cannot be opened is named") {
-  CHECK_FAILS(FormatError, "load_idx: no/such.idx: cannot open it: No such file",
+  CHECK_FAILS(FileError, "load_idx: no/such.idx: cannot open it: No such file",
               io::load_idx("no/such.idx"));
   CHECK_FAILS(FormatError, "it is a directory", io::load_idx("."));
 }

@@ -6,6 +6,7 @@
 #include "files.hpp"
 
 namespace manifest {
+namespace {
 
 using conformance::Json;
 using conformance::read_tensor;
@@ -22,8 +23,9 @@ void check_tensors(const io::NamedTensors& got, const Json& want) {
 void check_feature(const io::Feature& got, const Json& want) {
   REQUIRE((got.index() == 0) == want.is_null());
   const auto check_list = [&]<class List>(const List& list) {
-    if constexpr (!std::is_same_v<List, std::monostate>)
+    if constexpr (!std::is_same_v<List, std::monostate>) {
       check_tensor(TensorData<typename List::value_type>({std::ssize(list)}, list), want);
+    }
   };
   std::visit(check_list, got);
 }
@@ -47,12 +49,15 @@ void check_records(const std::filesystem::path& path, const Json& entry) {
   const Json& want = entry.contains("records") ? entry["records"] : entry["examples"];
   std::size_t i = 0;
   for (const io::Record& record : io::read_records(path)) {
-    if (entry["kind"] == "TFRecord")
+    if (entry["kind"] == "TFRecord") {
       CHECK(record.bytes == conformance::read_element<std::string>(want.at(i)));
-    if (entry["kind"] == "TFRecord/Example")
+    }
+    if (entry["kind"] == "TFRecord/Example") {
       check_features(io::from_proto<io::Example>(record).features, want.at(i));
-    if (entry["kind"] == "TFRecord/SequenceExample")
+    }
+    if (entry["kind"] == "TFRecord/SequenceExample") {
       check_sequence(io::from_proto<io::SequenceExample>(record), want.at(i));
+    }
     ++i;
   }
   CHECK(i == want.size());
@@ -70,8 +75,9 @@ io::AttrValue with_reader(const std::string& kind, const auto& make) {
   if (kind == "i") return make(conformance::read_element<std::int64_t>);
   if (kind == "f") return make(conformance::read_element<float>);
   if (kind == "b") return make(conformance::read_element<bool>);
-  if (kind == "type")
+  if (kind == "type") {
     return make([](const Json& name) { return conformance::read_dtype({{"dtype", name}}); });
+  }
   if (kind == "shape") return make(shape);
   if (kind == "tensor") return make(read_tensor);
   return make([](const Json& function) {
@@ -84,8 +90,9 @@ io::AttrValue attribute(const Json& value) {
   const std::string kind = value.begin().key();
   const Json& content = value.front();
   if (kind == "placeholder") return io::AttrPlaceholder{content};
-  if (kind != "list")
+  if (kind != "list") {
     return with_reader(kind, [&](auto read) { return io::AttrValue(read(content)); });
+  }
   if (content.empty()) return std::vector<float>();
   return with_reader(content.begin().key(), [&](auto read) {
     std::vector<decltype(read(content))> items;
@@ -126,8 +133,9 @@ void check_file(const Json& entry) {
   const auto path = real_file(entry["file"]);
   INFO(path);
   if (kind.starts_with("TFRecord")) return check_records(path, entry);
-  if (kind == "SequenceExample")
+  if (kind == "SequenceExample") {
     return check_sequence(io::load_proto<io::SequenceExample>(path), entry);
+  }
   if (kind == "TensorProto") return check_tensor(io::load_proto<AnyTensor>(path), entry["tensor"]);
   if (kind == "npy") return check_tensor(io::load_npy(path), entry["tensor"]);
   if (kind == "npz") return check_tensors(io::load_npz(path), entry["tensors"]);
@@ -138,8 +146,9 @@ void check_file(const Json& entry) {
   } else if (kind == "AttrValue") {
     CHECK(io::load_proto<io::AttrValue>(path) == attribute(entry["value"]));
     // TensorFlow lists a small tensor's values, where tfdsl writes its bytes.
-    if (path.string().find("tensor.pb") == std::string::npos)
+    if (path.string().find("tensor.pb") == std::string::npos) {
       CHECK(io::to_proto(attribute(entry["value"])) == content_of(path));
+    }
   } else {
     REQUIRE(kind == "safetensors");
     const io::TensorFile file = io::load_safetensors(path);
@@ -149,6 +158,7 @@ void check_file(const Json& entry) {
   }
 }
 
+}  // namespace
 }  // namespace manifest
 
 TEST_CASE("every file of the manifest holds what it says") {

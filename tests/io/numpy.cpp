@@ -89,6 +89,8 @@ TEST_CASE("an .npz file keeps its arrays, stored or compressed") {
   CHECK_FAILS(ValueError, "\"half\": NumPy has no bfloat16",
               io::save_npz(file.path, {{"half", scalar(bfloat16(1))}}));
   CHECK(io::load_npz(file.path).size() == arrays.size());
+  CHECK(io::load_npz(file.path, {"flag"s}).size() == 1);
+  CHECK_FAILS(FormatError, "it has no \"flog\"", io::load_npz(file.path, {"flag"s, "flog"s}));
   io::save_npz(file.path, {});
   CHECK(io::load_npz(file.path).empty());
 }

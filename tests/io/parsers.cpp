@@ -6,6 +6,7 @@
 #include <tfdsl/io.hpp>
 
 namespace parsing {
+namespace {
 
 using namespace tfdsl;
 
@@ -72,7 +73,7 @@ void example(std::string_view bytes) {
   const auto typed = [&] {
     io::parse_examples(batch, io::FixedFeature<float, Shape<2>>{"score", {0}},
                        io::FixedFeature<std::string>{"name", {""}},
-                       io::VariableFeature<std::int64_t>{"label"},
+                       io::RaggedFeature<std::int64_t>{"label"},
                        io::SequenceFeature<float, Shape<2>>{"frames"});
   };
   each_of(
@@ -91,20 +92,21 @@ void summary(std::string_view bytes) { io::load_proto<io::Summary>(source(bytes)
 
 void csv(std::string_view bytes) {
   const auto named = [&] {
-    io::load_csv(source(bytes), {.limits = small}, io::Column<float>{"price"},
-                 io::Column<std::string>{"city"}, io::Column<std::int16_t>{"rooms", 0},
-                 io::Column<bool>{"sold", false});
+    io::load_csv(source(bytes), {.limits = small}, io::CsvColumn<float>{"price"},
+                 io::CsvColumn<std::string>{"city"}, io::CsvColumn<std::int16_t>{"rooms", 0},
+                 io::CsvColumn<bool>{"sold", false});
   };
   const auto single = [&] {
-    io::load_csv(source(bytes), {.limits = small}, io::Column<double>{"price"});
+    io::load_csv(source(bytes), {.limits = small}, io::CsvColumn<double>{"price"});
   };
   const auto bare = [&] {
     io::load_csv(source(bytes), {.names = {"a", "b"}, .limits = small},
-                 io::Columns<std::string>{{"b", "a"}});
+                 io::CsvColumns<std::string>{{"b", "a"}});
   };
   each_of({named, single, bare});
 }
 
+}  // namespace
 }  // namespace parsing
 
 const std::map<std::string, void (*)(std::string_view), std::less<>>& parsers() {

@@ -1,6 +1,7 @@
 #include "files.hpp"
 
 namespace records {
+namespace {
 
 std::vector<std::string> all_of(const io::Source& source, const io::Limits& limits = {}) {
   std::vector<std::string> found;
@@ -36,8 +37,9 @@ TEST_CASE("CRC-32C has its check values, by instruction and by table") {
 TEST_CASE("records are written byte for byte as TensorFlow writes them") {
   CHECK(file_of(all_of(real_file("raw.tfrecord"))) == content_of(real_file("raw.tfrecord")));
   const auto examples = all_of(real_file("examples.tfrecord"));
-  for (const std::string& bytes : examples)
+  for (const std::string& bytes : examples) {
     CHECK(io::to_proto(io::from_proto<io::Example>(bytes)).size() == bytes.size());
+  }
 }
 
 TEST_CASE("100 identical records all come back, under any compression") {
@@ -54,8 +56,9 @@ TEST_CASE("100 identical records all come back, under any compression") {
 }
 
 TEST_CASE("a first length that looks like a compressed stream is still a length") {
-  for (const std::size_t size : {0x8B1FU, 0x9C78U})
+  for (const std::size_t size : {0x8B1FU, 0x9C78U}) {
     CHECK(all_of(in_memory(file_of({std::string(size, 'x')})))[0].size() == size);
+  }
 }
 
 TEST_CASE("a damaged record is refused in its turn, with its offset") {
@@ -106,7 +109,7 @@ TEST_CASE("lists are read packed and unpacked, and unknown fields are passed ove
   CHECK(io::from_proto<io::Example>(joined[0]) ==
         io::Example{{{"i", io::Int64List{1, 2, 3, 4, 5}}, {"f", io::FloatList{1.5, 2.5}}}});
   const auto [whole, real] = io::parse_examples(
-      joined, io::FixedFeature<std::int64_t, Shape<5>>{"i"}, io::VariableFeature<float>{"f"});
+      joined, io::FixedFeature<std::int64_t, Shape<5>>{"i"}, io::RaggedFeature<float>{"f"});
   CHECK((text(whole) == "[[1, 2, 3, 4, 5]]" && text(real.values) == "[1.5, 2.5]"));
 }
 
@@ -121,8 +124,8 @@ TEST_CASE("a schema parses a batch into tensors") {
                                 {"name", io::BytesList{"x"}}}})};
   const auto [labels, images, names, tags] = io::parse_examples<batch>(
       batch_of_three, io::FixedFeature<std::int64_t>{"label"},
-      io::FixedFeature<float, Shape<2, 2>>{"image", {9}},
-      io::FixedFeature<std::string>{"name", {"none"}}, io::VariableFeature<std::string>{"tags"});
+      io::FixedFeature<float, Shape<2, 2>>{"image", 9},
+      io::FixedFeature<std::string>{"name", "none"}, io::RaggedFeature<std::string>{"tags"});
   CHECK((has_type<Floats<batch, 2, 2>>(images) &&
          has_type<Tensor<std::int64_t, Shape<batch>>>(tags.counts)));
   CHECK(text(labels) == "[3, -4, 5]");
@@ -137,7 +140,7 @@ TEST_CASE("a schema parses a batch into tensors") {
   CHECK_FAILS(FormatError, "\"image\" has 4 values, not 3",
               io::parse_examples(batch_of_three, io::FixedFeature<float, Shape<3>>{"image"}));
   CHECK_FAILS(FormatError, "\"label\" holds int64, not float32",
-              io::parse_examples(batch_of_three, io::VariableFeature<float>{"label"}));
+              io::parse_examples(batch_of_three, io::RaggedFeature<float>{"label"}));
   CHECK_FAILS(ValueError, "2 default values, not 1 or 3",
               io::parse_examples(batch_of_three, io::FixedFeature<float, Shape<3>>{"a", {1, 2}}));
 }
@@ -145,7 +148,7 @@ TEST_CASE("a schema parses a batch into tensors") {
 TEST_CASE("an int64 list that is present but empty is an empty tensor") {
   const std::vector empty{io::to_proto(io::Example{{{"ids", io::Int64List{}}}})};
   CHECK(empty[0] == example_with("ids", field(3, "")));
-  const auto [open, fixed] = io::parse_examples(empty, io::VariableFeature<std::int64_t>{"ids"},
+  const auto [open, fixed] = io::parse_examples(empty, io::RaggedFeature<std::int64_t>{"ids"},
                                                 io::FixedFeature<std::int64_t, Shape<0>>{"ids"});
   CHECK((open.values.size() == 0 && text(open.counts) == "[0]" &&
          fixed.dims() == std::array<Index, 2>{1, 0}));
@@ -165,8 +168,11 @@ TEST_CASE("sequences are parsed with their context, and an error names the file"
               "sequence_examples.tfrecord: the feature \"label\" is missing, and has no default "
               "(at byte 207)",
               io::parse_examples(two, io::FixedFeature<std::int64_t>{"label"}));
+  CHECK_FAILS(FormatError, "\"frames\" is a list of a SequenceExample",
+              io::parse_examples(two, io::RaggedFeature<float>{"frames"}));
   const auto whole = io::from_proto<io::SequenceExample>(two.at(0));
   CHECK(io::from_proto<io::SequenceExample>(io::to_proto(whole)) == whole);
 }
 
+}  // namespace
 }  // namespace records

@@ -7,6 +7,7 @@
 #include "files.hpp"
 
 namespace resuming {
+namespace {
 
 struct Net {
   nn::Dense<float, 2, 3> hidden;
@@ -126,6 +127,45 @@ TEST_CASE("a run of other parts is refused, and nothing of it changes") {
               io::Checkpoint(net, {{"a", adam}, {"a", adamax}}));
 }
 
+TEST_CASE("const objects and temporaries can be saved, but not loaded") {
+  Net net;
+  const optim::Adam<float> adam;
+  const io::Checkpoint run(net, {{"adam", adam}, {"epoch", 1 + 2}});
+  const auto bytes = io::to_safetensors(run);
+  CHECK(text(io::load_safetensors(bytes).tensors.at("epoch/value")) == "3");
+  CHECK_FAILS(ValueError, "\"adam\" is const or a temporary", io::load(bytes, run));
+}
+
+TEST_CASE("a partial load leaves alone all that belongs to the other fields") {
+  using Halves = std::pair<Tensor<float16, Shape<>>, Tensor<float16, Shape<>>>;
+  struct Averaged {
+    explicit Averaged(float value) : model(scalar<float16>(value), scalar<float16>(value)) {
+      average.update(model);
+    }
+    Halves model;
+    optim::MovingAverage<Halves> average{model, 0.5};
+    io::Checkpoint run{model, {{"average", average}}};
+  };
+  const auto bytes = io::to_safetensors(Averaged(8).run);
+  Averaged other(2);
+  io::load(bytes, other.run, {.skip = {"1"}});
+  other.average.update(other.model);
+  CHECK((other.average.model().first.item() == 8 && other.average.model().second.item() == 2));
+
+  other.model.second = scalar<float16>(4);
+  other.average.update(other.model);
+  Halves plain;
+  CHECK(io::load(io::to_safetensors(other.run), plain, {.part = "average"}).unused.empty());
+  CHECK(plain.second.item() == 3);
+
+  optim::Adam<float16> trained;
+  optim::Adam<float16> fresh;
+  trained(plain, plain);
+  CHECK_FAILS(FormatError, "a minimizer needs all its slots",
+              io::load(io::to_safetensors(io::Checkpoint(plain, {{"adam", trained}})),
+                       io::Checkpoint(plain, {{"adam", fresh}}), {.skip = {"1"}}));
+}
+
 TEST_CASE("each of two minimizers is saved with the part that it trains") {
   Net first;
   Floats<4> second;
@@ -192,7 +232,7 @@ TEST_CASE("a save that runs out of room throws, and leaves the last checkpoint")
   });
   CHECK(succeeds(child));
   CHECK((content_of(file.path) == before && file.folder.file_count() == 1));
-  CHECK_FAILS(FormatError, "No space left on device", io::save("/dev/full", big));
+  CHECK_FAILS(FileError, "No space left on device", io::save("/dev/full", big));
   CHECK_FAILS(FormatError, "cannot create it: No such file or directory",
               io::save(file.folder.path / "no/such", big));
 }
@@ -216,4 +256,5 @@ TEST_CASE("saving follows a link, keeps permissions, and may be done by several 
   CHECK(status(file.path).permissions() == (perms::owner_read | perms::owner_write));
 }
 
+}  // namespace
 }  // namespace resuming

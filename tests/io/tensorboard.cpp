@@ -15,7 +15,7 @@ TEST_CASE("a histogram has TensorFlow's buckets, with empty runs merged") {
 }
 
 TEST_CASE("text is fenced, so that it is shown as it is") {
-  const io::Summary summary =
+  const auto summary =
       io::from_proto<io::Summary>(io::to_proto(io::text_summary("t", "<b>*a*\n```")));
   CHECK(summary.values.at(0).plugin == "text");
   CHECK(std::get<AnyTensor>(summary.values[0].content).data<std::string>().to_scalar().value ==
@@ -41,8 +41,9 @@ TEST_CASE("each event is in the file as soon as it is written") {
 
   // An event begins with its time, in 9 bytes, and then has its step.
   std::vector<std::string> events;
-  for (const io::Record& record : io::read_records(log.path()))
+  for (const io::Record& record : io::read_records(log.path())) {
     events.push_back(record.bytes.substr(9));
+  }
   CHECK(events == std::vector{"\x10\0\x1A\x0D"s + "brain.Event:2",
                               "\x10\xAC\x02\x2A\x0D\x0A\x0B\x0A\x04loss\x15\0\0\0\x3F"s});
   CHECK_FAILS(FormatError, "cannot make the folder",

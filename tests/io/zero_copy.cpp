@@ -47,6 +47,8 @@ TEST_CASE("tensors and Eigen's matrices share memory") {
   CHECK_FAILS(ValueError, "do not lie together", io::borrow_eigen<Shape<2, 2>>(rows.leftCols(2)));
   CHECK_FAILS(ValueError, "do not lie together", io::borrow_eigen<Shape<2>>(rows.col(0)));
   CHECK_FAILS(ShapeError, "expected [3, 2], found [2, 3]", io::borrow_eigen<Shape<3, 2>>(rows));
+  const auto borrow = [](auto&& values) -> decltype(void(io::borrow<Shape<6>>(values))) {};
+  STATIC_REQUIRE(accepts<std::vector<int>&>(borrow) && !accepts<decltype(columns.row(0))>(borrow));
   STATIC_REQUIRE(!io::RowMajorInMemory<Eigen::MatrixXi>);
 }
 

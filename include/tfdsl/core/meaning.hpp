@@ -21,7 +21,7 @@ enum class Action {
   cast,
   broadcast,  // the sizes that the input is read as
   transpose,  // the order of the axes
-  extract,    // none; a `Layout`
+  extract,    // the set of axes that a `Slice` cuts; a `Layout`
   embed,      // none; a `Layout`. The one term is the background.
   concat,     // the axis
   gather,     // the axis

@@ -126,8 +126,9 @@ struct Walk {
   template <class M, std::size_t Position>
   static constexpr bool is_kernel = [] {
     bool is_named = false;
-    for (const std::string_view name : M::kernel_fields)
+    for (const std::string_view name : M::kernel_fields) {
       is_named |= name == fields_of<M>.names[Position];
+    }
     return is_named;
   }();
 
@@ -146,8 +147,9 @@ struct Walk {
     std::string_view name;
     if constexpr (Reflected<M>) name = fields_of<std::remove_const_t<M>>.names[Position];
     Field field = child(at, name, Position);
-    if constexpr (requires { M::kernel_fields; })
+    if constexpr (requires { M::kernel_fields; }) {
       field.is_kernel_ = is_kernel<std::remove_const_t<M>, Position>;
+    }
     leaves(f, field, part<Position>(model), part<Position>(others)...);
   }
 

@@ -68,8 +68,9 @@ auto random_crop(G&& generator, const Tensor<T, S, Device>& x) {
     fail<ShapeError>("random_crop: {} does not fit in {}", Sizes{result}, Sizes{value.extents});
   }
   const auto shift = [&](Layout& view, const auto& below) {
-    for (int axis = 1; axis < end; ++axis)
+    for (int axis = 1; axis < end; ++axis) {
       view.offset += below(value.extents[axis] - result[axis] + 1) * view.strides[axis];
+    }
   };
   return Access::tensor<Splice<S, 1, end, Shape<Size...>>>(
       view_of_each("random_crop", generator, value, result, shift));

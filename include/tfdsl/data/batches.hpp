@@ -100,9 +100,7 @@ class Batches {
       : dataset_(std::move(dataset)),
         batch_size_(batch_size),
         samples_(detail::count_samples("batches", dataset_)) {
-    if (batch_size < 1) {
-      detail::fail<ValueError>("batches: the batch size must be positive, not {}", batch_size);
-    }
+    detail::check_positive("batches", "batch size", batch_size);
     if (shuffler != nullptr) order_ = detail::shuffled_positions(*shuffler, samples_);
   }
 

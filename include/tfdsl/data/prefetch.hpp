@@ -47,7 +47,7 @@ namespace data {
 
 /// Runs the stages before it on a thread of their own, from the first item that is asked for, and
 /// keeps up to `count` items ready. An exception there reaches the caller in its turn, after the
-/// items before it.
+/// items before it. Destroying the stream waits for the item that is being made.
 inline auto prefetch(Index count) {
   detail::check_positive("prefetch", "count", count);
   return Stage{[count]<class T>(Stream<T> input) {

@@ -18,8 +18,7 @@ template <std::move_constructible T>
 class Queue {
  public:
   explicit Queue(Index capacity) : capacity_(capacity) {
-    if (capacity < 1)
-      detail::fail<ValueError>("Queue: the capacity must be positive, not {}", capacity);
+    detail::check_positive("Queue", "capacity", capacity);
   }
 
   /// Waits for room. Once the queue is closed, it drops the item and returns false.

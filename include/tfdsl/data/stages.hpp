@@ -21,13 +21,19 @@
 namespace tfdsl {
 namespace detail {
 
-inline void check_positive(const char* op, const char* what, Index count) {
-  if (count < 1) fail<ValueError>("{}: the {} must be positive, not {}", op, what, count);
-}
-
 /// Counting the stages of each kind apart keeps a shuffle from changing what a map draws.
 inline Generator key_of_stage(const Generator& key, int kind, int& earlier) {
   return key.fold_in(kind).fold_in(earlier++);
+}
+
+/// The item is the stage's own, so `f` may take it in any way.
+template <class F, class T, class... Rest>
+auto call_on(F& f, T& item, Rest&... rest) {
+  if constexpr (std::is_invocable_v<F&, T, Rest&...>) {
+    return std::invoke(f, std::move(item), rest...);
+  } else {
+    return std::invoke(f, item, rest...);
+  }
 }
 
 /// The stream of `f(value, number)`.
@@ -36,8 +42,9 @@ auto map_items(data::Stream<T> input, F f) {
   using U = std::remove_cvref_t<std::invoke_result_t<F&, T, std::uint64_t>>;
   return Piping::after(
       std::move(input), [f = std::move(f)](auto& from) mutable -> std::optional<Numbered<U>> {
-        if (auto item = Piping::pull(from))
+        if (auto item = Piping::pull(from)) {
           return Numbered<U>{f(std::move(item->value), item->number), item->number};
+        }
         return std::nullopt;
       });
 }
@@ -55,7 +62,7 @@ auto map(F f) {
   return Stage{[f = std::move(f)]<class T>(Stream<T> input) {
     return detail::map_items(std::move(input),
                              [own = f](T&& item, std::uint64_t /*number*/) mutable {
-                               return std::invoke(own, std::move(item));
+                               return detail::call_on(own, item);
                              });
   }};
 }
@@ -70,8 +77,33 @@ auto map(F f, Generator key) {
     return detail::map_items(std::move(input),
                              [own = f, stage](T&& item, std::uint64_t number) mutable {
                                Generator generator = stage.fold_in(number);
-                               return std::invoke(own, std::move(item), generator);
+                               return detail::call_on(own, item, generator);
                              });
+  }};
+}
+
+/// The items for which `keep(item)` holds.
+template <std::copy_constructible F>
+auto filter(F keep) {
+  return Stage{[keep = std::move(keep)]<class T>(Stream<T> input) {
+    using detail::Piping;
+    return Piping::after(std::move(input), [own = keep](auto& from) mutable {
+      while (true) {
+        auto item = Piping::pull(from);
+        if (!item || std::invoke(own, std::as_const(item->value))) return item;
+      }
+    });
+  }};
+}
+
+/// The first `count` items.
+inline auto take(Index count) {
+  if (count < 0) detail::fail<ValueError>("take: the count is negative: {}", count);
+  return Stage{[count]<class T>(Stream<T> input) {
+    using detail::Piping;
+    return Piping::after(std::move(input), [left = count](auto& from) mutable {
+      return left-- > 0 ? Piping::pull(from) : std::nullopt;
+    });
   }};
 }
 
@@ -103,8 +135,9 @@ auto flat_map(F f) {
 /// Every `count`th item, from the one at `index`.
 inline auto shard(Index count, Index index) {
   detail::check_positive("shard", "count", count);
-  if (index < 0 || index >= count)
+  if (index < 0 || index >= count) {
     detail::fail<ValueError>("shard: the index {} is outside [0, {})", index, count);
+  }
   return Stage{[=]<class T>(Stream<T> input) {
     using detail::Piping;
     return Piping::after(std::move(input), [count, ahead = index](auto& from) mutable {
@@ -149,8 +182,9 @@ inline auto batch(Index size, Remainder remainder = Remainder::keep) {
                            Numbered<std::vector<T>> group{{}, 0};
                            while (std::ssize(group.value) < size) {
                              auto item = Piping::pull(from);
-                             if (!item && (group.value.empty() || remainder == Remainder::drop))
+                             if (!item && (group.value.empty() || remainder == Remainder::drop)) {
                                return std::nullopt;
+                             }
                              if (!item) break;
                              if (group.value.empty()) group.number = item->number;
                              group.value.push_back(std::move(item->value));

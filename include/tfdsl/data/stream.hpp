@@ -38,8 +38,9 @@ namespace data {
 
 /// One lazy pass over items of the type `T`: an input range, and what every stage gives.
 template <std::move_constructible T>
-class Stream : public std::ranges::view_base {
+class Stream {
  public:
+  /// It takes an item only when that is looked at, so a loop that stops takes none too many.
   class Iterator {
    public:
     using value_type = T;
@@ -47,18 +48,21 @@ class Stream : public std::ranges::view_base {
 
     explicit Iterator(Stream& stream) : stream_(&stream) { ++*this; }
 
-    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): as for any iterator, not at the end
-    T& operator*() const { return stream_->state_->current->value; }
+    T& operator*() const { return current().value().value; }
     Iterator& operator++() {
-      auto& current = stream_->state().current;
-      current.reset();
-      if (auto item = stream_->pull()) current.emplace(*std::move(item));
+      stream_->state().current.reset();
       return *this;
     }
     void operator++(int) { ++*this; }
-    bool operator==(std::default_sentinel_t /*end*/) const { return !stream_->state_->current; }
+    bool operator==(std::default_sentinel_t /*end*/) const { return !current(); }
 
    private:
+    [[nodiscard]] auto& current() const {
+      auto& held = stream_->state().current;
+      if (auto item = held ? std::nullopt : stream_->pull()) held.emplace(*std::move(item));
+      return held;
+    }
+
     Stream* stream_;
   };
 
@@ -77,7 +81,7 @@ class Stream : public std::ranges::view_base {
     return std::nullopt;
   }
 
-  /// It takes the next item, so a second loop goes on where the first stopped.
+  /// A second loop goes on where the first stopped.
   Iterator begin() { return Iterator(*this); }
   static std::default_sentinel_t end() { return {}; }
 
@@ -126,14 +130,20 @@ class Stream : public std::ranges::view_base {
 template <std::invocable Produce>
 Stream(Produce) -> Stream<typename std::invoke_result_t<Produce&>::value_type>;
 
-/// What stands right of a `|`. `Apply` makes one stream from another.
+/// What stands right of a `|`: a function from one stream to another.
 template <std::copy_constructible Apply>
-struct Stage {
-  Apply apply;
-};
+class Stage {
+ public:
+  explicit Stage(Apply apply) : apply_(std::move(apply)) {}
 
-template <class Apply>
-Stage(Apply) -> Stage<Apply>;
+  template <class T>
+  auto operator()(Stream<T> input) const {
+    return apply_(std::move(input));
+  }
+
+ private:
+  Apply apply_;
+};
 
 }  // namespace data
 
@@ -199,7 +209,13 @@ auto operator|(Range&& range, const Stage<Apply>& stage) {
     detail::fail<ValueError>(
         "track: it must be the last stage, or it would count items that are not yet used");
   }
-  return stage.apply(std::move(input));
+  return stage(std::move(input));
+}
+
+/// One stage that does both.
+template <class First, class Second>
+auto operator|(const Stage<First>& first, const Stage<Second>& second) {
+  return Stage([first, second](auto input) { return std::move(input) | first | second; });
 }
 
 }  // namespace data

@@ -64,8 +64,9 @@ class Profile final : detail::Observer {
   void before(const detail::OpRun& op) const override {
     current_ = 0;
     while (current_ < entries_.size() &&
-           (entries_[current_].is_backward != op.is_backward || entries_[current_].op != op.name))
+           (entries_[current_].is_backward != op.is_backward || entries_[current_].op != op.name)) {
       ++current_;
+    }
     if (current_ == entries_.size()) {
       entries_.push_back({.op = op.name, .is_backward = op.is_backward});
     }

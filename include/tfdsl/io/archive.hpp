@@ -3,11 +3,10 @@
 // Models, minimizers and the like tell an archive what they hold, once for both ways: one kind of
 // archive saves it, and the other loads it.
 
-#include <concepts>
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <initializer_list>
 #include <limits>
 #include <map>
 #include <optional>
@@ -20,6 +19,7 @@
 #include "tfdsl/core/leaves.hpp"
 #include "tfdsl/data/position.hpp"
 #include "tfdsl/io/elements.hpp"
+#include "tfdsl/io/rename.hpp"
 #include "tfdsl/storage/generator.hpp"
 
 namespace tfdsl {
@@ -27,39 +27,6 @@ namespace io {
 
 /// How a file holds the fields that are kernels: as [taps..., in, out], or as [out, in, taps...].
 enum class KernelLayout { tensorflow, pytorch };
-
-/// Gives a field's name in a file from its path. An empty name leaves the field out.
-class Rename {
- public:
-  Rename() = default;
-
-  template <class F>
-    requires std::is_invocable_r_v<std::string, F&, std::string> && (!std::same_as<F, Rename>)
-  Rename(F name_of_path) : function_(std::move(name_of_path)) {}
-
-  /// Pairs such as `{"hidden", "fc1"}`. Each in turn replaces whole parts of the path, between
-  /// dots. Replacing some by nothing leaves the field out.
-  Rename(std::initializer_list<std::pair<std::string_view, std::string_view>> pairs) {
-    for (const auto& [ours, theirs] : pairs) pairs_.emplace_back(fmt::format(".{}.", ours), theirs);
-  }
-
-  [[nodiscard]] std::string operator()(const std::string& path) const {
-    if (function_) return function_(path);
-    std::string dotted = '.' + path + '.';
-    for (const auto& [ours, theirs] : pairs_) {
-      for (std::size_t at = 0; (at = dotted.find(ours, at)) != std::string::npos;
-           at += theirs.size() + 1) {
-        if (theirs.empty()) return {};
-        dotted.replace(at + 1, ours.size() - 2, theirs);
-      }
-    }
-    return dotted.substr(1, dotted.size() - 2);
-  }
-
- private:
-  std::function<std::string(std::string)> function_;
-  std::vector<std::pair<std::string, std::string>> pairs_;
-};
 
 }  // namespace io
 
@@ -81,7 +48,8 @@ inline Layout file_view(const Extents& extents, bool is_pytorch_kernel) {
 
 class Archive {
  public:
-  explicit Archive(const io::Rename& rename) : rename_(rename) {}
+  Archive(const io::Rename& rename, const std::vector<std::string>& skipped)
+      : rename_(rename), skipped_(skipped) {}
   Archive(const Archive&) = delete;
   Archive& operator=(const Archive&) = delete;
   virtual ~Archive() = default;
@@ -120,11 +88,13 @@ class Archive {
 
   void model(ModelView view) {
     view.each([&](const Field& field, const Leaf& leaf) {
-      const std::string name = name_of_field(field);
-      if (name.empty()) return;
       const Array present = leaf.read();
-      const auto next = exchange(
-          {prefix + name, {leaf.dtype, present.extents}, present, *leaf.dims, field.is_kernel()});
+      const auto next = exchange({prefix + name_of(field),
+                                  {leaf.dtype, present.extents},
+                                  present,
+                                  *leaf.dims,
+                                  field.is_kernel(),
+                                  need_of(field)});
       if (!next) return;
       next_extents_[leaf.array] = next->extents;
       on_commit([leaf, next = *next] {
@@ -159,23 +129,34 @@ class Archive {
   }
 
   /// `each` tensors for each trainable field, with its sizes and in its compute type; or none.
+  /// Those of a field that is not loaded stay. If some are then lacking and they are not required,
+  /// all go.
   template <class Arrays>
   void per_weight(std::string_view name, Arrays& arrays, std::size_t each, bool is_required) {
     std::vector<Entry> entries = entries_for(name, each);
-    if (entries.empty() || (is_saving() ? arrays.empty() : !is_required && !has(entries[0].key))) {
-      return on_commit([&arrays] { arrays.clear(); });
+    const auto has_sizes = [](const Array& array, const Entry& entry) {
+      return array.extents == entry.declared.extents;
+    };
+    const bool fit = std::ranges::equal(arrays, entries, has_sizes);
+    if (is_saving() && !fit && !arrays.empty() && each > 0) {
+      fail<ShapeError>(
+          R"(save: {0:?} was not trained on this model; name its own, as in {{{0:?}, minimizer, trained}})",
+          part_name());
     }
     Arrays next;
     for (std::size_t i = 0; i < entries.size(); ++i) {
-      if (is_saving()) {
-        if (arrays.size() != entries.size() || arrays[i].extents != entries[i].declared.extents) {
-          fail<ShapeError>("save: {:?} was not trained on this model; name its own in io::part",
-                           part_name());
-        }
-        entries[i].present = arrays[i];
+      Entry& entry = entries[i];
+      if (fit) entry.present = arrays[i];
+      const auto loaded = (is_saving() ? fit : has(entry.key)) ? exchange(entry) : std::nullopt;
+      if (loaded || (fit && !entry.follows_change)) {
+        next.push_back(loaded.value_or(entry.present));
+      } else if (is_required && !is_saving() && (!has(entry.key) || entry.need == Need::skipped)) {
+        object(fmt::format(
+            "{:?} is missing or skipped, and a minimizer needs all its slots; load the model alone",
+            entry.key));
       }
-      next.push_back(exchange(entries[i]).value_or(Array{}));
     }
+    if (next.size() != entries.size()) next.clear();
     on_commit([&arrays, next]() mutable { arrays = std::move(next); });
   }
 
@@ -183,7 +164,7 @@ class Archive {
   virtual void on_commit(std::function<void()> /*change*/) {}
 
  protected:
-  enum class Need { usual, at_once, even_in_part };
+  enum class Need { usual, at_once, skipped };
 
   struct Entry {
     std::string key;
@@ -193,6 +174,8 @@ class Archive {
     Extents dims;
     bool is_kernel = false;
     Need need = Need::usual;
+    /// Whether it belongs to a field that is being loaded.
+    bool follows_change = false;
   };
 
   /// Gives the tensor that is to replace the entry's. Its elements come later, unless it is needed
@@ -206,33 +189,35 @@ class Archive {
   std::string prefix;
 
  private:
-  [[nodiscard]] std::string name_of_field(const Field& field) const {
+  [[nodiscard]] std::string name_of(const Field& field) const {
     const std::string path = field.path();
     return rename_(path.empty() ? "value" : path);
+  }
+
+  [[nodiscard]] Need need_of(const Field& field) const {
+    const auto covers = [path = field.path()](const std::string& parts) {
+      return begins_with_parts(path, parts);
+    };
+    return std::ranges::any_of(skipped_, covers) ? Need::skipped : Need::usual;
   }
 
   std::vector<Entry> entries_for(std::string_view name, std::size_t each) {
     std::vector<Entry> entries;
     trained.each([&](const Field& field, const Leaf& leaf) {
-      const auto resized = next_extents_.find(leaf.array);
-      const Extents extents =
-          resized != next_extents_.end() ? resized->second : leaf.read().extents;
-      const DataType dtype = element_size(leaf.dtype) == 2 ? DataType::float32 : leaf.dtype;
-      const std::string renamed = name_of_field(field);
+      const bool changes = next_extents_.contains(leaf.array);
+      const Declared slot{element_size(leaf.dtype) == 2 ? DataType::float32 : leaf.dtype,
+                          changes ? next_extents_[leaf.array] : leaf.read().extents};
       for (std::size_t i = 0; leaf.role == Role::trainable && i < each; ++i) {
+        const std::string key = fmt::format("{}{}{}/{}", prefix, name, i, name_of(field));
         entries.push_back(
-            {fmt::format("{}{}{}/{}", prefix, name, i, renamed.empty() ? field.path() : renamed),
-             {dtype, extents},
-             {},
-             extents,
-             field.is_kernel(),
-             Need::even_in_part});
+            {key, slot, {}, slot.extents, field.is_kernel(), need_of(field), changes});
       }
     });
     return entries;
   }
 
   const io::Rename& rename_;
+  const std::vector<std::string>& skipped_;
   std::map<const Array*, Extents> next_extents_;
 };
 

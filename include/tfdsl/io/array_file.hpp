@@ -24,8 +24,9 @@ struct ArrayHeader : Declared {
   /// Where the elements go, in the order that the file has them.
   [[nodiscard]] Layout view() const {
     Extents order;
-    while (order.rank < extents.rank)
+    while (order.rank < extents.rank) {
       order.push_back(is_column_major ? extents.rank - 1 - order.rank : order.rank);
+    }
     return permuted_layout(extents, order);
   }
 };
@@ -37,8 +38,9 @@ inline void read_padded_strings(InputStream& input, const ArrayHeader& header,
     std::string& text = strings[static_cast<std::size_t>(place)];
     const std::string stored = input.read_text(header.string_bytes, "the data");
     if (!header.is_utf32) text = stored;
-    if (header.is_utf32 && !decoder.append(stored, text))
+    if (header.is_utf32 && !decoder.append(stored, text)) {
       input.refuse("a string is not valid UTF-32");
+    }
     text.erase(text.find_last_not_of('\0') + 1);
   });
 }
@@ -51,8 +53,9 @@ inline AnyTensor read_array(InputStream& input, const ArrayHeader& header, const
       header.count() > limits.max_bytes / std::max(width, element_size(header.dtype))) {
     input.refuse(past_limit(header.text(), "max_bytes", limits.max_bytes));
   }
-  if (const std::string mismatch = header.mismatch(wanted); !mismatch.empty())
+  if (const std::string mismatch = header.mismatch(wanted); !mismatch.empty()) {
     input.refuse(mismatch);
+  }
   input.expect_room_for(header.count() * width, header.text());
   const Array array = header.make("load");
   if (is_text) {

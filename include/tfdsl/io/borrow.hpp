@@ -39,10 +39,6 @@ Value<T, Cpu> borrowed(const char* op, const void* elements, const Extents& exte
   return {{std::move(buffer), {}, extents}};
 }
 
-template <class Values>
-using ElementOf =
-    std::remove_cv_t<std::remove_pointer_t<decltype(std::data(std::declval<Values&>()))>>;
-
 /// Its dtype must be spelt as the tensor's is, for the elements to be read through that type.
 template <class T>
 inline constexpr bool is_borrowable = is_one_of<T, PlainTypes> && std::is_same_v<T, Canonical<T>>;
@@ -75,7 +71,8 @@ auto borrow(const std::shared_ptr<T>& elements, Sizes... sizes) {
 
 /// The same for a span, a vector or an array, whose size is checked and gives a single run-time
 /// dimension. A temporary container is taken over.
-template <ShapeType S, class Values, IndexType... Sizes, Borrowable T = detail::ElementOf<Values>>
+template <ShapeType S, std::ranges::contiguous_range Values, IndexType... Sizes,
+          Borrowable T = std::ranges::range_value_t<Values>>
   requires SizesGivenOrInferable<S, sizeof...(Sizes)>
 auto borrow(Values&& values, Sizes... sizes) {
   using namespace detail;

@@ -40,6 +40,13 @@ std::string packed(const Numbers&... numbers) {
   return bytes;
 }
 
+/// Whether `text` begins with `token`, which is then taken off it.
+inline bool take_prefix(std::string_view& text, std::string_view token) {
+  if (!text.starts_with(token)) return false;
+  text.remove_prefix(token.size());
+  return true;
+}
+
 /// The start of text from a file, to be shown in an error.
 inline std::string excerpt(std::string_view text) {
   constexpr std::size_t most = 60;

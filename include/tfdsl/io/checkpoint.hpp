@@ -20,12 +20,22 @@
 namespace tfdsl {
 namespace detail {
 
+template <class X>
+struct PartMustBeModelMinimizerGeneratorOrNumber;
+
 using Archiver = std::function<void(Archive&)>;
 
-/// A variable by reference, and a `std::tie` by value.
+/// A variable by reference, and a `std::tie` or a temporary by value. What cannot be written can
+/// only be saved.
 template <class X>
-auto held(X&& x) {
-  return std::tuple<X>(std::forward<X>(x));
+auto held(std::string name, X&& x) {
+  return [name = std::move(name),
+          kept = std::tuple<X>(std::forward<X>(x))](const Archive& archive) -> auto& {
+    if (!is_writable<X> && !archive.is_saving()) {
+      fail<ValueError>("load: {} is const or a temporary", name);
+    }
+    return const_cast<std::remove_cvref_t<X>&>(std::get<0>(kept));
+  };
 }
 
 inline void archive_default_generator(Archive& archive, Generator& copy) {
@@ -41,39 +51,42 @@ inline void archive_default_generator(Archive& archive, Generator& copy) {
 }
 
 template <class X>
-inline constexpr bool can_be_part = is_writable<X> && is_archivable<std::remove_cvref_t<X>>;
+inline constexpr bool is_checkpointable = is_archivable<std::remove_cvref_t<X>>;
 
 }  // namespace detail
 
 namespace io {
 
-/// A variable that is a model, one of the library's minimizers, a `MovingAverage`, a `Generator`, a
-/// `data::Position` or a number.
+/// A model, one of the library's minimizers, a `MovingAverage`, a `Generator`, a `data::Position`
+/// or a number.
 template <class X>
-concept CheckpointPart = detail::can_be_part<X>;
+concept Checkpointable = detail::is_checkpointable<X>;
 
 /// Refers to something that a `Checkpoint` holds beside its model.
-class Part {
+class CheckpointPart {
  public:
   /// The name, such as "adam", must not be empty or have a slash.
-  template <CheckpointPart X>
-  Part(std::string name, X&& x) : name_(std::move(name)) {
-    value_ = [own = name_, kept = detail::held(std::forward<X>(x))](detail::Archive& to) mutable {
-      to.part(own, std::get<0>(kept));
-    };
+  template <Checkpointable X>
+  CheckpointPart(std::string name, X&& x) : name_(std::move(name)) {
+    value_ = [own = name_, get = detail::held(fmt::format("{:?}", name_), std::forward<X>(x))](
+                 detail::Archive& to) { to.part(own, get(to)); };
   }
 
   /// For a minimizer that trains only `trained`, a part of the model.
-  template <CheckpointPart X, CheckpointPart M>
-    requires Model<M>
-  Part(std::string name, X&& minimizer, M&& trained)
-      : Part(std::move(name), std::forward<X>(minimizer)) {
+  template <Checkpointable X, Model M>
+  CheckpointPart(std::string name, X&& minimizer, M&& trained)
+      : CheckpointPart(std::move(name), std::forward<X>(minimizer)) {
     value_ = [rest = std::move(value_),
-              kept = detail::held(std::forward<M>(trained))](detail::Archive& to) {
+              kept = std::tuple<M>(std::forward<M>(trained))](detail::Archive& to) {
       to.trained = detail::ModelView::of(std::get<0>(kept));
       rest(to);
     };
   }
+
+  template <class X,
+            class Rule = detail::PartMustBeModelMinimizerGeneratorOrNumber<std::remove_cvref_t<X>>>
+    requires(!Checkpointable<X>)
+  CheckpointPart(std::string, X&&) = delete;
 
   [[nodiscard]] const std::string& name() const { return name_; }
 
@@ -89,22 +102,22 @@ class Part {
 ///     const io::Checkpoint run(model, {{"adam", adam}, {"position", position}});
 class Checkpoint {
  public:
-  template <CheckpointPart M>
-    requires Model<M>
-  explicit Checkpoint(M&& model, std::vector<Part> parts = {}) {
+  template <Model M>
+  explicit Checkpoint(M&& model, std::vector<CheckpointPart> parts = {}) {
     std::set<std::string> names{"default_generator"};
-    for (const Part& part : parts) {
+    for (const CheckpointPart& part : parts) {
       const std::string& name = part.name();
-      if (!name.empty() && name.find('/') == std::string::npos && names.insert(name).second)
+      if (!name.empty() && name.find('/') == std::string::npos && names.insert(name).second) {
         continue;
+      }
       detail::fail<ValueError>(
           "Checkpoint: the name {:?} is empty, has a slash or is already taken", name);
     }
-    value_ = [kept = detail::held(std::forward<M>(model)),
+    value_ = [get = detail::held("the model", std::forward<M>(model)),
               parts = std::move(parts)](detail::Archive& to) {
-      const auto view = detail::ModelView::of(std::get<0>(kept));
+      const auto view = detail::ModelView::of(get(to));
       to.model(view);
-      for (const Part& part : parts) {
+      for (const CheckpointPart& part : parts) {
         to.trained = view;
         detail::Access::value(part)(to);
       }
@@ -131,22 +144,28 @@ struct LoadFlaw
                          FirstOf<typename ModelFlaw<X>::type,
                                  Unless<is_writable<X>, ModelMustNotBeConstOrTemporary<X>>>> {};
 
+inline SafetensorsWriter collect(const io::NamedTensors& tensors, const io::SaveOptions& options) {
+  if (!options.rename.is_identity() || !options.skip.empty() ||
+      options.layout != io::KernelLayout::tensorflow) {
+    fail<ValueError>(
+        "save: .rename, .skip and .layout are for a model's fields, not for NamedTensors");
+  }
+  SafetensorsWriter file;
+  file.metadata = options.metadata;
+  for (const auto& [name, tensor] : tensors) {
+    file.add(name, Access::value(tensor), row_major(Access::value(tensor).extents));
+  }
+  return file;
+}
+
 template <class X>
 SafetensorsWriter collect(const X& x, const io::SaveOptions& options) {
   Saving saving(options);
-  if constexpr (std::is_same_v<X, io::NamedTensors>) {
-    for (const auto& [path, tensor] : x) {
-      const Array& array = Access::value(tensor);
-      if (const std::string name = options.rename(path); !name.empty() || path.empty())
-        saving.file.add(name, array, row_major(array.extents));
-    }
-  } else if constexpr (std::is_same_v<X, io::Checkpoint>) {
-    saving.stamp();
+  Generator copy;
+  if constexpr (std::is_same_v<X, io::Checkpoint>) {
     Access::value(x)(saving);
-    Generator copy;
     archive_default_generator(saving, copy);
   } else {
-    saving.stamp();
     saving.model(ModelView::of(x));
   }
   return std::move(saving.file);
@@ -183,8 +202,7 @@ LoadReport load(const Source& source, X&& x, const LoadOptions& options = {}) {
     detail::Access::value(x)(loading);
     detail::archive_default_generator(loading, copy);
   } else {
-    loading.model(detail::ModelView::of(x));
-    loading.pass_over_parts();
+    loading.model_alone(detail::ModelView::of(x));
   }
   return loading.finish();
 }

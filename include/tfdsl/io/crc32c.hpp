@@ -24,8 +24,9 @@ inline std::uint32_t extend_crc32c_by_table(std::uint32_t crc, std::string_view 
     }
     return entries;
   }();
-  for (const char byte : bytes)
+  for (const char byte : bytes) {
     crc = (crc >> 8U) ^ table[(crc ^ static_cast<unsigned char>(byte)) & 0xFFU];
+  }
   return crc;
 }
 
@@ -33,12 +34,13 @@ inline std::uint32_t extend_crc32c_by_table(std::uint32_t crc, std::string_view 
 #ifdef __x86_64__
 [[gnu::target("sse4.2")]] inline std::uint32_t extend_crc32c_by_words(std::uint32_t crc,
                                                                       std::string_view& bytes) {
-  if (!__builtin_cpu_supports("sse4.2"))
-    return crc;  // NOLINT(readability-implicit-bool-conversion)
+  const auto has_instruction = __builtin_cpu_supports("sse4.2");
+  if (!has_instruction) return crc;
   std::uint64_t wide = crc;
   const std::size_t end = bytes.size() / 8 * 8;
-  for (std::size_t i = 0; i < end; i += 8)
+  for (std::size_t i = 0; i < end; i += 8) {
     wide = __builtin_ia32_crc32di(wide, number_at<std::uint64_t>(bytes, i));
+  }
   bytes.remove_prefix(end);
   return static_cast<std::uint32_t>(wide);
 }
@@ -46,8 +48,9 @@ inline std::uint32_t extend_crc32c_by_table(std::uint32_t crc, std::string_view 
 inline std::uint32_t extend_crc32c_by_words(std::uint32_t crc,
                                             [[maybe_unused]] std::string_view& bytes) {
 #ifdef __ARM_FEATURE_CRC32
-  for (; bytes.size() >= 8; bytes.remove_prefix(8))
+  for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
     crc = __crc32cd(crc, number_at<std::uint64_t>(bytes, 0));
+  }
 #endif
   return crc;
 }

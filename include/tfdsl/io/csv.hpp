@@ -18,7 +18,7 @@ using CsvTypes = Difference<ValueTypes, ComplexTypes>;
 
 /// A column by its name, in any letter case. It gives [rows].
 template <OneOf<CsvTypes> T>
-struct Column {
+struct CsvColumn {
   std::string name;
   /// For an empty cell, and among numbers for `NA`, `N/A`, `#N/A`, `null`, `None` and `NaN`.
   std::optional<T> default_value = std::nullopt;
@@ -27,7 +27,7 @@ struct Column {
 /// Several columns side by side. They give [rows, Count].
 template <OneOf<CsvTypes> T, auto Count = dynamic>
   requires Dimension<Count>
-struct Columns {
+struct CsvColumns {
   std::vector<std::string> names;
   std::optional<T> default_value = std::nullopt;
 };
@@ -40,19 +40,21 @@ template <class Spec>
 struct CsvRequest;
 
 template <class T>
-struct CsvRequest<io::Column<T>> {
+struct CsvRequest<io::CsvColumn<T>> {
   using Element = Canonical<T>;
   template <auto Rows>
   using Result = Shape<Rows>;
-  static std::span<const std::string> names(const io::Column<T>& spec) { return {&spec.name, 1}; }
+  static std::span<const std::string> names(const io::CsvColumn<T>& spec) {
+    return {&spec.name, 1};
+  }
 };
 
 template <class T, auto Count>
-struct CsvRequest<io::Columns<T, Count>> {
+struct CsvRequest<io::CsvColumns<T, Count>> {
   using Element = Canonical<T>;
   template <auto Rows>
   using Result = Normal<Shape<Rows, Count>>;
-  static std::span<const std::string> names(const io::Columns<T, Count>& spec) {
+  static std::span<const std::string> names(const io::CsvColumns<T, Count>& spec) {
     return spec.names;
   }
 };
@@ -69,8 +71,9 @@ auto take_columns(const csv::Table& table, const Spec& spec, std::size_t& next) 
   const Extents extents = extents_of(table.row_count(), count).part(0, S::rank);
   check_sizes("load_csv", extents, codes<S>);
   const auto value = Value<typename Request::Element, Cpu>::make("load_csv", extents);
-  for (std::size_t i = 0; i < count; ++i)
+  for (std::size_t i = 0; i < count; ++i) {
     table.convert(next++, spec.default_value, value.writable() + i, count);
+  }
   return Access::tensor<S>(value);
 }
 
@@ -78,7 +81,7 @@ auto take_columns(const csv::Table& table, const Spec& spec, std::size_t& next) 
 
 namespace io {
 
-/// A `Column` or `Columns`.
+/// A `CsvColumn` or `CsvColumns`.
 template <class Spec>
 concept CsvSpec = detail::is_csv_spec<Spec>;
 
@@ -87,16 +90,19 @@ concept CsvSpec = detail::is_csv_spec<Spec>;
 /// `FormatError` with its line and column.
 ///
 ///     auto [prices, cities] = io::load_csv<batch>(
-///         "flats.csv", io::Column<float>{"price"}, io::Column<std::string>{"city"});
+///         "flats.csv", io::CsvColumn<float>{"price"}, io::CsvColumn<std::string>{"city"});
 template <auto Rows = dynamic, CsvSpec... Specs>
   requires(sizeof...(Specs) > 0) && SizedAtRunTime<Shape<Rows>, 0>
 auto load_csv(const Source& source, const CsvOptions& options, const Specs&... columns) {
   using namespace detail;
-  std::vector<csv::Table::Column> wanted;
+  std::vector<csv::Column> wanted;
   const auto ask = [&]<class Spec>(const Spec& spec) {
-    constexpr bool is_numeric = OneOf<typename CsvRequest<Spec>::Element, RealTypes>;
-    for (const std::string& name : CsvRequest<Spec>::names(spec))
-      wanted.push_back({name, is_numeric});
+    using T = typename CsvRequest<Spec>::Element;
+    using enum csv::Column::Kind;
+    constexpr auto number = OneOf<T, FloatTypes> ? real : integer;
+    for (const std::string& name : CsvRequest<Spec>::names(spec)) {
+      wanted.push_back({name, OneOf<T, RealTypes> ? number : other});
+    }
   };
   (ask(columns), ...);
   const csv::Table table(source, std::move(wanted), options);
@@ -109,6 +115,12 @@ template <auto Rows = dynamic, CsvSpec... Specs>
   requires(sizeof...(Specs) > 0) && SizedAtRunTime<Shape<Rows>, 0>
 auto load_csv(const Source& source, const Specs&... columns) {
   return load_csv<Rows>(source, CsvOptions(), columns...);
+}
+
+/// The cells of the first row, or of the one at `first_line`.
+inline std::vector<std::string> csv_names(const Source& source, const CsvOptions& options = {}) {
+  const detail::csv::Document document(source, options);
+  return detail::csv::HeaderFinder(document, options).find({}).names;
 }
 
 }  // namespace io

@@ -29,7 +29,7 @@ constexpr DLDataType dlpack_type() {
 struct Exported {
   Array array;
   Extents strides;
-  DLManagedTensor managed{};
+  DLManagedTensor managed;
 };
 
 /// Checks all but the dtype.
@@ -38,15 +38,17 @@ inline Layout dlpack_layout(const DLTensor& tensor, const Extents& dims) {
     fail<DeviceError>("from_dlpack: the tensor is on a device of type {}, not in the host's memory",
                       static_cast<int>(tensor.device.device_type));
   }
-  if (tensor.ndim != dims.rank)
+  if (tensor.ndim != dims.rank) {
     fail<ShapeError>("from_dlpack: expected {}, found rank {}", Sizes{dims, true}, tensor.ndim);
+  }
   Extents extents;
   while (extents.rank < tensor.ndim) extents.push_back(tensor.shape[extents.rank]);
   check_sizes("from_dlpack", extents, dims);
   checked_count("from_dlpack", extents);
   Layout view = row_major(extents);
-  for (int axis = 0; tensor.strides != nullptr && axis < extents.rank; ++axis)
+  for (int axis = 0; tensor.strides != nullptr && axis < extents.rank; ++axis) {
     view.strides[axis] = tensor.strides[axis];
+  }
   return view;
 }
 
@@ -60,13 +62,15 @@ template <OneOf<PlainTypes> T, class S>
 [[nodiscard]] DLManagedTensor* to_dlpack(Tensor<T, S> x) {
   using namespace detail;
   const Array array = Access::take(x).detached();
-  auto own = std::make_unique<Exported>(Exported{array, row_major(array.extents).strides});
-  own->managed.dl_tensor = {array.bytes(),          {kDLCPU, 0},      S::rank, dlpack_type<T>(),
-                            &own->array.extents[0], &own->strides[0], 0};
-  own->managed.manager_ctx = own.get();
-  own->managed.deleter = [](DLManagedTensor* self) {
+  const auto deleter = [](DLManagedTensor* self) {
     delete static_cast<Exported*>(self->manager_ctx);
   };
+  const DLTensor view{array.bytes(), {kDLCPU, 0}, S::rank, dlpack_type<T>(), nullptr, nullptr, 0};
+  auto own = std::make_unique<Exported>(
+      Exported{array, row_major(array.extents).strides, {view, nullptr, deleter}});
+  own->managed.dl_tensor.shape = &own->array.extents[0];
+  own->managed.dl_tensor.strides = &own->strides[0];
+  own->managed.manager_ctx = own.get();
   return &own.release()->managed;
 }
 

@@ -78,7 +78,8 @@ auto borrow_eigen(const Eigen::DenseBase<M>& matrix) {
   return Access::tensor<Normal<S>>(borrowed<T>("borrow_eigen", own.data(), extents));
 }
 
-/// A temporary matrix would be gone before the tensor.
+/// A temporary matrix would be gone before the tensor. So would a view of one, which cannot be
+/// seen.
 template <class S, class M>
 void borrow_eigen(const Eigen::PlainObjectBase<M>&&) = delete;
 

@@ -36,8 +36,9 @@ struct Declared {
   /// Whether a tensor can have these sizes. An empty axis does not excuse the others.
   [[nodiscard]] bool is_possible() const {
     double bound = 1;
-    for (const Index size : extents)
+    for (const Index size : extents) {
       bound *= size < 0 ? HUGE_VAL : static_cast<double>(std::max<Index>(size, 1));
+    }
     return bound <= static_cast<double>(max_elements);
   }
 
@@ -52,8 +53,9 @@ struct Declared {
   /// Why it is not what `wanted` allows, whose sizes are codes. Empty if it is.
   [[nodiscard]] std::string mismatch(const Declared& wanted) const {
     if (wanted.dtype == DataType::invalid ||
-        (dtype == wanted.dtype && can_match(extents, wanted.extents)))
+        (dtype == wanted.dtype && can_match(extents, wanted.extents))) {
       return {};
+    }
     return fmt::format("expected {}, found {}", wanted.text(), text());
   }
 
@@ -205,8 +207,9 @@ struct ElementReader {
   void read_native(std::span<std::byte> bytes) const {
     read(bytes);
     const std::size_t width = element_size(part_type(dtype));
-    for (std::size_t i = 0; is_big_endian && i < bytes.size(); i += width)
+    for (std::size_t i = 0; is_big_endian && i < bytes.size(); i += width) {
       std::ranges::reverse(bytes.subspan(i, width));
+    }
     if (dtype != DataType::boolean) return;
     for (std::byte& byte : bytes) byte = static_cast<std::byte>(byte != std::byte{0});
   }

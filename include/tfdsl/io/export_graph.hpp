@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <type_traits>
 #include <vector>
@@ -29,8 +30,9 @@ inline std::string node_name(const char* kind, const Field& field) {
 inline Array cycled(const Array& example, const Extents& extents) {
   const Array array = Declared{example.buffer->dtype, extents}.make("export_graph");
   const auto fill = [](auto from, auto to) {
-    for (std::size_t i = 0; i < to.size(); ++i)
+    for (std::size_t i = 0; i < to.size(); ++i) {
       to[i] = from.empty() ? std::remove_cvref_t<decltype(to[i])>() : from[i % from.size()];
+    }
   };
   array.buffer->dtype == DataType::string ? fill(strings_of(example), strings_of(array))
                                           : fill(elements_of(example), elements_of(array));
@@ -43,8 +45,9 @@ inline io::GraphDef trace_all(ModelView inputs, const std::function<void(Trace&)
   std::optional<Port> batched;
   inputs.each([&](const Field& field, const Leaf& leaf) {
     const Array& example = examples.emplace_back(leaf.read());
-    if (!is_plain_type(leaf.dtype) && leaf.dtype != DataType::string)
+    if (!is_plain_type(leaf.dtype) && leaf.dtype != DataType::string) {
       refuse(node_name("input", field), fmt::format("it is of {}", leaf.dtype));
+    }
     if (!is_batched(leaf)) return;
     if (!batched) batched = Port{Declared::of(example), legal_name(node_name("input", field))};
     if (example.extents[0] == batched->extents[0]) return;
@@ -61,12 +64,18 @@ inline io::GraphDef trace_all(ModelView inputs, const std::function<void(Trace&)
       trace.add_input(node_name("input", field), *leaf.array, is_batched(leaf));
       ++example;
     });
-    run(trace);
+    try {
+      run(trace);
+    } catch (const Error& error) {
+      if (!batched || std::string_view(error.what()).starts_with("export_graph")) throw;
+      fail<ValueError>("export_graph: on a trial batch of {}: {}", trial_sizes.at(k), error.what());
+    }
     traces.at(k) = std::move(trace).finish();
   }
   io::GraphDef graph;
-  for (const Draft& node : batched ? BatchOpener (*batched)(traces) : traces[0])
+  for (const Draft& node : batched ? BatchOpener (*batched)(traces) : traces[0]) {
     graph.nodes.push_back(encoded(node));
+  }
   return graph;
 }
 

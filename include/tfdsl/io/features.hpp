@@ -6,6 +6,7 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <initializer_list>
 #include <iterator>
 #include <optional>
 #include <span>
@@ -33,18 +34,29 @@ concept StaticShape = detail::is_static_shape<S>;
 
 namespace io {
 
+/// None, one value for all the elements, or one for each.
+template <OneOf<FeatureTypes> T>
+struct DefaultValues {
+  DefaultValues() = default;
+  template <std::convertible_to<T> U>
+  DefaultValues(const U& one) : values{static_cast<T>(one)} {}
+  DefaultValues(std::initializer_list<T> each) : values(each) {}
+  DefaultValues(std::vector<T> each) : values(std::move(each)) {}
+
+  std::vector<T> values;
+};
+
 /// A feature with the values of an `S` in every record. It gives [rows, S...].
 template <OneOf<FeatureTypes> T, StaticShape S = Shape<>>
 struct FixedFeature {
   std::string name;
-  /// For a record without the feature: one value for all the elements, or one for each. With none,
-  /// such a record is an error.
-  std::vector<T> default_values = {};
+  /// For a record without the feature, which is otherwise an error.
+  DefaultValues<T> defaults = {};
 };
 
 /// A feature with any number of values; none if a record lacks it. It gives a `Ragged`.
 template <OneOf<FeatureTypes> T>
-struct VariableFeature {
+struct RaggedFeature {
   std::string name;
 };
 
@@ -97,8 +109,9 @@ struct Sought {
       return surplus.data();
     };
     if (values) values->for_each_run([&](ProtoReader& run) { run.get_several<T>(grow); });
-    if (count != size)
+    if (count != size) {
       input.refuse(fmt::format("the feature {:?} has {} values, not {}", name, count, size));
+    }
   }
 };
 
@@ -114,7 +127,7 @@ class FeatureColumn<io::FixedFeature<U, S>> : public Sought {
  public:
   FeatureColumn(const io::FixedFeature<U, S>& spec, Index rows)
       : Sought{spec.name, 1},
-        defaults_(spec.default_values),
+        defaults_(spec.defaults.values),
         value_(Value<T, Cpu>::make("parse_examples", codes<S>.splice(0, 0, extents_of(rows)))) {
     if (defaults_.size() <= 1 || defaults_.size() == size) return;
     fail<ValueError>("parse_examples: the feature {:?} has {} default values, not 1 or {}", name,
@@ -123,10 +136,12 @@ class FeatureColumn<io::FixedFeature<U, S>> : public Sought {
 
   void take(const ProtoInput& input, std::size_t row) {
     T* const to = value_.writable() + row * size;
-    if (const auto values = found ? view<T>(*found) : std::nullopt)
+    if (const auto values = found ? view<T>(*found) : std::nullopt) {
       return read_exactly(input, values, size, to);
-    if (defaults_.empty())
+    }
+    if (defaults_.empty()) {
       input.refuse(fmt::format("the feature {:?} is missing, and has no default", name));
+    }
     for (std::size_t i = 0; i != size; ++i) to[i] = defaults_[std::min(i, defaults_.size() - 1)];
   }
 
@@ -161,9 +176,9 @@ class RaggedColumn : public Sought {
 };
 
 template <class U>
-class FeatureColumn<io::VariableFeature<U>> : public RaggedColumn<Canonical<U>, Shape<>> {
+class FeatureColumn<io::RaggedFeature<U>> : public RaggedColumn<Canonical<U>, Shape<>> {
  public:
-  FeatureColumn(const io::VariableFeature<U>& spec, Index rows)
+  FeatureColumn(const io::RaggedFeature<U>& spec, Index rows)
       : RaggedColumn<Canonical<U>, Shape<>>({spec.name, 1}, rows) {}
 
   void take(const ProtoInput& /*input*/, std::size_t row) {
@@ -196,19 +211,27 @@ class FeatureColumn<io::SequenceFeature<U, S>> : public RaggedColumn<Canonical<U
 
 /// The last entry with a name counts.
 inline void find_features(ProtoReader record, std::span<Sought* const> all) {
-  bool needs_lists = false;
-  for (Sought* sought : all) {
-    sought->found.reset();
-    needs_lists |= sought->section == 2;
-  }
+  for (Sought* sought : all) sought->found.reset();
+  std::vector<const Sought*> misplaced;
   while (record.next()) {
     const unsigned section = record.tag();
-    if (section != 1 && (section != 2 || !needs_lists)) continue;
+    if (section > 2) continue;
     record.message().for_each_entry(1, [&](std::string_view key, const ProtoReader& value) {
       for (Sought* sought : all) {
-        if (sought->name == key && sought->section == section) sought->found = value;
+        if (sought->name != key) continue;
+        if (sought->section == section) {
+          sought->found = value;
+        } else {
+          misplaced.push_back(sought);
+        }
       }
     });
+  }
+  for (const Sought* sought : misplaced) {
+    if (!sought->found) {
+      record.refuse(fmt::format("{:?} is {} list of a SequenceExample", sought->name,
+                                sought->section == 1 ? "a" : "a feature, not a"));
+    }
   }
 }
 
@@ -219,7 +242,7 @@ inline constexpr bool is_feature_spec = requires { sizeof(FeatureColumn<Spec>); 
 
 namespace io {
 
-/// A `FixedFeature`, a `VariableFeature` or a `SequenceFeature`.
+/// A `FixedFeature`, a `RaggedFeature` or a `SequenceFeature`.
 template <class Spec>
 concept FeatureSpec = detail::is_feature_spec<Spec>;
 
@@ -235,7 +258,7 @@ concept RecordBatch = requires(const Records& records) {
 ///
 ///     auto [labels, tags] = io::parse_examples<batch>(
 ///         records, io::FixedFeature<std::int64_t>{"label"},
-///         io::VariableFeature<std::string>{"tags"});
+///         io::RaggedFeature<std::string>{"tags"});
 template <auto Rows = dynamic, RecordBatch Records, FeatureSpec... Specs>
   requires(sizeof...(Specs) > 0) && SizedAtRunTime<Shape<Rows>, 0>
 auto parse_examples(const Records& records, const Specs&... schema) {

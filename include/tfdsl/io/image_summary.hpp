@@ -60,10 +60,11 @@ inline io::Summary::Image encode_png(std::span<const std::uint8_t> pixels, const
 /// It rounds where TensorFlow's Linux build does. Rounding elsewhere moves some pixels by one.
 template <class T>
 T scaled_pixel(T x, T scale, T offset) {
-  if constexpr (is_half<T>)
+  if constexpr (is_half<T>) {
     return static_cast<T>(x * scale) + offset;
-  else
+  } else {
     return std::fma(x, scale, offset);
+  }
 }
 
 template <class T>
@@ -108,8 +109,9 @@ Summary image_summary(const std::string& tag, const Tensor<T, S>& images,
                       const ImageOptions& options = {}) {
   using namespace detail;
   const Extents& sizes = Access::value(images).extents;
-  if (options.max_images < 1)
+  if (options.max_images < 1) {
     fail<ValueError>("image_summary: max_images must be positive, not {}", options.max_images);
+  }
   if (!is_channel_count(sizes[3]) || sizes.count(1, 3) == 0 ||
       sizes.count(1, 3) >= Index{1} << 29U) {
     fail<ShapeError>(

@@ -46,8 +46,9 @@ class InputStream {
   /// Returns how many bytes there were, which is less only at the end.
   std::size_t read_some(std::span<std::byte> to) {
     const std::size_t count = inflater_ ? read_inflated(to) : read_plain(to);
-    if (!part_.empty() && count > 0)
+    if (!part_.empty() && count > 0) {
       checksum_ = crc32_z(checksum_, reinterpret_cast<const Bytef*>(to.data()), count);
+    }
     offset_ += count;
     return count;
   }
@@ -101,8 +102,8 @@ class InputStream {
   [[noreturn]] void refuse(std::string_view reason) const { refuse_at(offset_, reason); }
 
   [[noreturn]] void refuse_at(std::uint64_t offset, std::string_view reason) const {
-    const std::string of =
-        part_.empty() ? (inflater_ ? " of its decompressed content" : "") : " of " + part_;
+    std::string of = inflater_ ? " of its decompressed content" : "";
+    if (!part_.empty()) of = " of " + part_;
     file_.refuse(fmt::format("{} (at byte {}{})", reason, offset, of));
   }
 

@@ -22,9 +22,12 @@ namespace io {
 
 struct LoadOptions {
   Rename rename = {};
-  /// If it is left out: what a file of tfdsl's says, and for any other TensorFlow's.
+  /// The paths of fields, or of parts of the model, that stay as they are.
+  std::vector<std::string> skip = {};
+  /// If it is left out: what a file of tfdsl's says, and for any other TensorFlow's, provided that
+  /// some kernel fits only that way.
   std::optional<KernelLayout> layout = std::nullopt;
-  /// Converts another dtype. Floats are rounded; a value that would change by more is an error.
+  /// Converts another dtype. To a float a value is rounded; any other change is an error.
   bool cast_dtypes = false;
   /// Leaves as they are the fields that the file lacks.
   bool allow_missing = false;
@@ -32,6 +35,8 @@ struct LoadOptions {
   bool allow_unused = false;
   /// Lets named and dynamic sizes become the file's. Those that are 0 always do.
   bool allow_resize = false;
+  /// For a model: the part of a `Checkpoint` to load it from, such as a moving average.
+  std::string part = {};
   Limits limits = {};
 };
 
@@ -49,7 +54,7 @@ namespace detail {
 class Loading final : public Archive {
  public:
   Loading(const io::Source& source, const io::LoadOptions& options)
-      : Archive(options.rename),
+      : Archive(options.rename, options.skip),
         file_("load", source),
         options_(options),
         header_(read_safetensors_header(file_, options.limits)) {
@@ -66,25 +71,35 @@ class Loading final : public Archive {
       file_.refuse(fmt::format("it was saved in {}'s layout, not the one that .layout gives",
                                is_pytorch_ ? "TensorFlow" : "PyTorch"));
     }
-    is_layout_in_doubt_ = !options.layout && version.empty() && said("format") == "pt";
+    is_layout_known_ = options.layout || !version.empty() || said("format") == "tf";
   }
 
-  /// For a model that is loaded alone from a training run's file.
-  void pass_over_parts() {
+  /// Passes over the other parts of a training run's file.
+  void model_alone(ModelView view) {
+    prefix = options_.part.empty() ? "" : options_.part + '/';
+    model(view);
     for (const auto& entry : header_.tensors) {
       const std::string& key = entry.first;
-      if (!said(std::string(part_key) + key.substr(0, key.find('/'))).empty() &&
-          key.find('/') != std::string::npos)
-        used_.insert(key);
+      const std::size_t slash = key.rfind('/');
+      const bool is_of_part = slash != std::string::npos &&
+                              !said(std::string(part_key) + key.substr(0, key.find('/'))).empty();
+      if (prefix.empty() ? is_of_part : key.substr(0, slash + 1) != prefix) {
+        passed_over_.insert(key);
+      }
     }
   }
 
   io::LoadReport finish() {
     for (const auto& entry : header_.tensors) {
-      if (used_.contains(entry.first)) continue;
+      if (used_.contains(entry.first) || passed_over_.contains(entry.first)) continue;
       report_.unused.push_back(entry.first);
-      if (!options_.allow_unused)
+      if (!options_.allow_unused) {
         object(fmt::format("{:?} is in the file, but unused", entry.first));
+      }
+    }
+    if (!is_layout_known_ && !doubtful_.empty()) {
+      object(fmt::format(
+          "{:?} fits either way round, and the file does not say which; give .layout", doubtful_));
     }
     for (std::size_t i = 0; problems_.empty() && i < reads_.size(); ++i) reads_[i]();
     if (!problems_.empty()) file_.refuse("it does not fit:" + problems_);
@@ -97,33 +112,34 @@ class Loading final : public Archive {
 
   void kind(std::string_view name) override {
     const std::string_view found = said(std::string(part_key) + part_name());
-    if (!found.empty() && found != name)
+    if (!found.empty() && found != name) {
       object(fmt::format("{:?} is {:?} in the file, but {:?} here", part_name(), excerpt(found),
                          name));
+    }
   }
 
   void on_commit(std::function<void()> change) override { changes_.push_back(std::move(change)); }
 
- private:
-  [[nodiscard]] std::string_view said(std::string_view key) const {
-    const auto found = header_.metadata.find(key);
-    return found != header_.metadata.end() ? found->second : std::string_view();
-  }
-
+ protected:
   [[nodiscard]] bool has(const std::string& key) const override {
     return header_.tensors.contains(key);
   }
   void object(const std::string& problem) override { problems_ += "\n  " + problem; }
 
   std::optional<Array> exchange(const Entry& entry) override {
+    if (entry.need == Need::skipped) {
+      passed_over_.insert(entry.key);
+      return std::nullopt;
+    }
+    if (!used_.insert(entry.key).second) {
+      object(fmt::format("{:?} is the name of two fields", entry.key));
+    }
     const auto found = header_.tensors.find(entry.key);
     if (found == header_.tensors.end()) {
       report_.missing.push_back(entry.key);
-      if (!options_.allow_missing || entry.need == Need::even_in_part)
-        object(fmt::format("{:?} is missing from the file", entry.key));
+      if (!options_.allow_missing) object(fmt::format("{:?} is missing from the file", entry.key));
       return std::nullopt;
     }
-    used_.insert(entry.key);
     StoredTensor stored = found->second;
     if (entry.declared.dtype == DataType::complex128 && stored.dtype == DataType::float64 &&
         stored.extents.rank == entry.dims.rank + 1 && stored.extents.back() == 2) {
@@ -134,7 +150,7 @@ class Loading final : public Archive {
     const bool has_dtype = check_dtype(entry, stored);
     if (!check_shape(entry, stored, is_turned) || !has_dtype) return std::nullopt;
 
-    const Array next =
+    Array next =
         Declared{entry.declared.dtype, own_extents(stored.extents, is_turned)}.make("load");
     const auto read = [=, this, key = entry.key] {
       if (const auto value = read_stored(file_, stored, next, file_view(next.extents, is_turned))) {
@@ -143,11 +159,18 @@ class Loading final : public Archive {
         std::ranges::fill(elements_of(next), std::byte{});
       }
     };
-    if (entry.need == Need::at_once)
+    if (entry.need == Need::at_once) {
       read();
-    else
+    } else {
       reads_.emplace_back(read);
+    }
     return next;
+  }
+
+ private:
+  [[nodiscard]] std::string_view said(std::string_view key) const {
+    const auto found = header_.metadata.find(key);
+    return found != header_.metadata.end() ? found->second : std::string_view();
   }
 
   bool check_dtype(const Entry& entry, const StoredTensor& stored) {
@@ -185,15 +208,16 @@ class Loading final : public Archive {
         entry.is_kernel &&
         fits(entry, own_extents(stored.extents, !is_turned), options_.allow_resize);
     if (fits(entry, sizes, options_.allow_resize)) {
-      if (!is_layout_in_doubt_ || !fits_otherwise) return true;
-      object(fmt::format("{:?} fits either way round, and the file is from PyTorch; give .layout",
-                         entry.key));
-      return false;
+      const bool order_matters = !is_in_order(file_view(sizes, true));
+      if (fits_otherwise && order_matters && doubtful_.empty()) doubtful_ = entry.key;
+      is_layout_known_ |= entry.is_kernel && !fits_otherwise;
+      return true;
     }
     const char* hint = fits(entry, sizes, true) ? "; .allow_resize would take it" : "";
-    if (fits_otherwise)
+    if (fits_otherwise) {
       hint = is_turned ? "; it would fit in TensorFlow's .layout"
                        : "; it would fit in PyTorch's .layout";
+    }
     object(fmt::format("{:?} has sizes {} in the file, but needs {}{}", entry.key,
                        Sizes{stored.extents},
                        Sizes{file_view(entry.declared.extents, is_turned).extents}, hint));
@@ -204,9 +228,12 @@ class Loading final : public Archive {
   const io::LoadOptions& options_;
   SafetensorsHeader header_;
   bool is_pytorch_ = false;
-  bool is_layout_in_doubt_ = false;
+  bool is_layout_known_ = false;
+  /// The first kernel that fits in both layouts.
+  std::string doubtful_;
 
   std::set<std::string, std::less<>> used_;
+  std::set<std::string, std::less<>> passed_over_;
   std::string problems_;
   std::vector<std::function<void()>> reads_;
   std::vector<std::function<void()>> changes_;

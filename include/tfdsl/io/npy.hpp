@@ -32,13 +32,15 @@ inline void write_npy(std::string_view subject, const Array& array,
   if (dtype != DataType::string) fail<ValueError>("{}: NumPy has no {}", subject, dtype);
   std::size_t longest = 1;
   for (const std::string& text : strings_of(array)) {
-    if (text.ends_with('\0'))
+    if (text.ends_with('\0')) {
       fail<ValueError>("{}: NumPy would drop the zero byte that ends {:?}", subject, excerpt(text));
+    }
     longest = std::max(longest, text.size());
   }
   write(bytes_of(npy_header(fmt::format("|S{}", longest), array.extents)));
-  for (const std::string& text : strings_of(array))
+  for (const std::string& text : strings_of(array)) {
     write(bytes_of(text + std::string(longest - text.size(), '\0')));
+  }
 }
 
 }  // namespace detail

@@ -60,9 +60,7 @@ class NpyLiteral {
  private:
   bool take(std::string_view token) {
     rest_.remove_prefix(std::min(rest_.find_first_not_of(whitespace), rest_.size()));
-    if (!rest_.starts_with(token)) return false;
-    rest_.remove_prefix(token.size());
-    return true;
+    return take_prefix(rest_, token);
   }
 
   void expect(std::string_view token) {
@@ -91,8 +89,9 @@ class NpyLiteral {
     header_.is_big_endian = whole.starts_with('>');
     header_.is_utf32 = code.starts_with('U');
     header_.dtype = DataType::invalid;
-    for (const auto& [dtype, name] : npy_types)
+    for (const auto& [dtype, name] : npy_types) {
       header_.dtype = name == code ? dtype : header_.dtype;
+    }
     std::uint32_t length = 0;
     if ((header_.is_utf32 || code.starts_with('S')) &&
         read_whole(code.substr(1), length) == std::errc{} && length > 0) {
@@ -100,8 +99,9 @@ class NpyLiteral {
       header_.string_bytes = std::size_t{length} * (header_.is_utf32 ? 4 : 1);
     }
     if (code.starts_with('O')) refuse("it holds pickled Python objects, which are never loaded");
-    if (header_.dtype == DataType::invalid)
+    if (header_.dtype == DataType::invalid) {
       refuse(fmt::format("no tensor has its dtype, {:?}", excerpt(whole)));
+    }
   }
 
   void read_shape() {
@@ -136,12 +136,14 @@ inline ArrayHeader read_npy_header(InputStream& input, const io::Limits& limits)
                                                         : first_bytes(start)));
   }
   const int version = static_cast<unsigned char>(start[npy_magic.size()]);
-  if (version < 1 || version > 3)
+  if (version < 1 || version > 3) {
     input.refuse_at(npy_magic.size(), fmt::format("its version is {}, not 1, 2 or 3", version));
+  }
   const auto length = number_at<std::uint32_t>(
       input.read_text(version == 1 ? 2 : 4, "the header") + std::string(2, '\0'), 0);
-  if (length > limits.max_header_bytes)
+  if (length > limits.max_header_bytes) {
     input.refuse(past_limit("its header", "max_header_bytes", limits.max_header_bytes));
+  }
   const std::string literal = input.read_text(length, "the header");
   return NpyLiteral(input, literal).parse();
 }

@@ -110,7 +110,7 @@ class OutputFile {
   }
 
   void write_through(Bytes bytes) {
-    if (has_failed_) fail<FormatError>("{}: {}: an earlier write to it failed", op_, name_);
+    if (has_failed_) fail<FileError>("{}: {}: an earlier write to it failed", op_, name_);
     while (!bytes.empty()) {
       const auto count = ::write(descriptor_.get(), bytes.data(), bytes.size());
       if (count < 0 && errno != EINTR) refuse("cannot write it");
@@ -120,7 +120,7 @@ class OutputFile {
 
   [[noreturn]] void refuse(const char* reason) {
     has_failed_ = true;
-    fail<FormatError>("{}: {}: {}: {}", op_, name_, reason, system_message());
+    fail<FileError>("{}: {}: {}: {}", op_, name_, reason, system_message());
   }
 
   const char* op_;
@@ -144,13 +144,14 @@ class OutputStream {
 
   void write(Bytes bytes) {
     if (!deflater_) return file_.write(bytes);
-    while (!bytes.empty()) deflate(*deflater_, bytes, Z_NO_FLUSH);
+    while (deflater_ && !bytes.empty()) deflate(*deflater_, bytes, Z_NO_FLUSH);
   }
 
   void finish() {
     Bytes nothing;
-    for (bool is_open = true; deflater_ && is_open;)
+    for (bool is_open = true; deflater_ && is_open;) {
       is_open = deflate(*deflater_, nothing, Z_FINISH) == Z_OK;
+    }
   }
 
  private:

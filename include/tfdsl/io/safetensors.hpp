@@ -33,8 +33,9 @@ class SafetensorsWriter {
     }
     const auto* const type = std::ranges::find(safetensors_types, stored.dtype,
                                                &std::pair<DataType, std::string_view>::first);
-    if (type == std::end(safetensors_types))
+    if (type == std::end(safetensors_types)) {
       fail<ValueError>("save: {:?} is {}, which safetensors cannot hold", name, stored.text());
+    }
     if (name == metadata_key ||
         !entries_.emplace(name, Entry{array.detached(), view, type->second, stored.extents})
              .second) {
@@ -45,11 +46,13 @@ class SafetensorsWriter {
   /// The widest elements come first, so that every tensor is aligned.
   void write(const std::function<void(Bytes)>& write) const {
     std::multimap<std::size_t, const std::pair<const std::string, Entry>*, std::greater<>> by_width;
-    for (const auto& entry : entries_)
+    for (const auto& entry : entries_) {
       by_width.emplace(element_size(entry.second.array.buffer->dtype), &entry);
+    }
     std::string json;
-    for (const auto& [key, text] : metadata)
+    for (const auto& [key, text] : metadata) {
       json += fmt::format("{}{}:{}", json.empty() ? "" : ",", quoted(key), quoted(text));
+    }
     json = fmt::format(R"({{"{}":{{{}}})", metadata_key, json);
     std::size_t end = 0;
     for (const auto& [width, named] : by_width) {
@@ -87,8 +90,9 @@ class SafetensorsWriter {
   };
 
   static std::string quoted(const std::string& text) {
-    if (!is_utf8(text))
+    if (!is_utf8(text)) {
       fail<ValueError>("save: names and metadata must be UTF-8, but {:?} is not", excerpt(text));
+    }
     return nlohmann::json(text).dump();
   }
 

@@ -69,8 +69,9 @@ class HeaderEvents {
   bool number_unsigned(std::uint64_t value) {
     if (depth_ != 3 || !is_list_field()) return skip();
     Extents& list = field_ == "shape" ? tensor_->extents : tensor_->range;
-    if (list.rank == max_rank)
+    if (list.rank == max_rank) {
       refuse(field_ == "shape" ? rank_past_limit() : "it must have two data_offsets");
+    }
     list.push_back(std::min(to_index(value), Index{1} << 62U));
     return true;
   }
@@ -79,8 +80,9 @@ class HeaderEvents {
     if (depth_ == 2 && tensor_ == nullptr) {
       header.metadata[field_] = std::move(text);
     } else if (depth_ == 2 && field_ == "dtype") {
-      for (const auto& [dtype, name] : safetensors_types)
+      for (const auto& [dtype, name] : safetensors_types) {
         tensor_->dtype = name == text ? dtype : tensor_->dtype;
+      }
       tensor_->dtype_name = std::move(text);
     } else {
       skip();
@@ -139,17 +141,20 @@ class HeaderEvents {
   // NOLINTNEXTLINE(modernize-use-nodiscard): it is always true
   bool skip() const {
     if (depth_ < 2) refuse("it must be a JSON object");
-    if (tensor_ == nullptr)
+    if (tensor_ == nullptr) {
       refuse(fmt::format("the value of {:?} must be a string", excerpt(field_)));
-    if (is_list_field())
+    }
+    if (is_list_field()) {
       refuse(fmt::format("its {} must be a list of whole numbers, none negative", field_));
+    }
     if (field_bit() != 0) refuse("its dtype must be a string");
     return true;
   }
 
   bool descend() {
-    if (++depth_ > io::max_nesting)
+    if (++depth_ > io::max_nesting) {
       refuse(fmt::format("it is nested past the limit of {}", io::max_nesting));
+    }
     return true;
   }
 
@@ -198,10 +203,12 @@ inline void place_tensors(const SourceFile& file, SafetensorsHeader& header, std
 
 /// What else a file of weights may turn out to be.
 inline std::string other_format(std::string_view start) {
-  if (start.starts_with("PK\3\4"))
+  if (start.starts_with("PK\3\4")) {
     return "it is a ZIP archive, such as an .npz or what torch.save writes";
-  if (start.starts_with("version h"))
+  }
+  if (start.starts_with("version h")) {
     return "it is a Git LFS pointer, and the file itself was not fetched";
+  }
   if (start.starts_with("\x89HDF")) return "it is an HDF5 file";
   if (start.starts_with("\x1F\x8B")) return "it is compressed with gzip";
   return first_bytes(start);
@@ -212,12 +219,15 @@ inline SafetensorsHeader read_safetensors_header(const SourceFile& file, const i
   const std::uint64_t size = file.seekable_size();
   const std::string start = file.read_text(0, prefix + 1, "the header");
   const auto length = number_at<std::uint64_t>(start, 0);
-  if (start[prefix] != '{')
+  if (start[prefix] != '{') {
     file.refuse_at(0, "it is not a safetensors file: " + other_format(start));
-  if (length > limits.max_header_bytes)
+  }
+  if (length > limits.max_header_bytes) {
     file.refuse_at(0, past_limit("its header", "max_header_bytes", limits.max_header_bytes));
-  if (length > size - prefix)
+  }
+  if (length > size - prefix) {
     file.refuse_at(size, SourceFile::truncation("the header", length - (size - prefix)));
+  }
   const std::string json = file.read_text(prefix, length, "the header");
   HeaderEvents events(file);
   nlohmann::json::sax_parse(json.data(), json.data() + json.size(), &events);

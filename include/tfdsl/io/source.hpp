@@ -63,9 +63,9 @@ class SourceFile {
       return;
     }
     descriptor_ = Descriptor(name(), O_RDONLY);
-    if (!descriptor_) refuse("cannot open it: " + system_message());
+    if (!descriptor_) give_up("cannot open it: " + system_message());
     const auto status = descriptor_.status();
-    if (S_ISDIR(status.st_mode)) refuse("it is a directory");
+    if (S_ISDIR(status.st_mode)) give_up("it is a directory");
     if (S_ISREG(status.st_mode)) size_ = static_cast<std::uint64_t>(status.st_size);
   }
 
@@ -96,8 +96,9 @@ class SourceFile {
                                          static_cast<off_t>(offset + done))
                                : ::read(descriptor_.get(), rest.data(), rest.size());
       if (count == 0) break;
-      if (count < 0 && errno != EINTR)
-        refuse_at(offset + done, "cannot read it: " + system_message());
+      if (count < 0 && errno != EINTR) {
+        give_up(fmt::format("cannot read it: {} (at byte {})", system_message(), offset + done));
+      }
       if (count > 0) done += static_cast<std::size_t>(count);
     }
     return done;
@@ -129,6 +130,10 @@ class SourceFile {
   }
 
  private:
+  [[noreturn]] void give_up(std::string_view reason) const {
+    fail<FileError>("{}: {}: {}", op_, name(), reason);
+  }
+
   const char* op_;
   io::Source source_;
   Descriptor descriptor_;
@@ -142,8 +147,9 @@ inline std::string past_limit(std::string_view what, const char* setting, std::u
 /// The first bytes of a file in hexadecimal, for one that is not of the expected format.
 inline std::string first_bytes(std::string_view start) {
   std::string text = start.empty() ? "it is empty" : "it begins with";
-  for (const char byte : start.substr(0, 4))
+  for (const char byte : start.substr(0, 4)) {
     text += fmt::format(" {:02x}", static_cast<unsigned char>(byte));
+  }
   return text;
 }
 

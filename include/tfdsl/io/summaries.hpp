@@ -78,8 +78,9 @@ Summary histogram_summary(const std::string& tag, const Tensor<T, S>& values) {
 
 /// TensorBoard renders it as Markdown.
 inline Summary markdown_summary(std::string tag, const std::string& markdown) {
-  if (!detail::is_utf8(markdown))
-    detail::fail<ValueError>("text_summary: the text of {:?} is not UTF-8", tag);
+  if (!detail::is_utf8(markdown)) {
+    detail::fail<ValueError>("Summary: the text of the summary {:?} is not UTF-8", tag);
+  }
   return {{{std::move(tag), AnyTensor(scalar(markdown)), "text"}}};
 }
 

@@ -37,7 +37,9 @@ class SummaryWriter {
 
   /// For a run that resumes: TensorBoard forgets what the folder has from `step` on.
   void restart_from(std::int64_t step) const {
-    add(step, session_log, [](detail::ProtoWriter& status) { status.add(1, 1); });
+    const auto start = [](detail::ProtoWriter& status) { status.add(1, 1); };
+    // TensorBoard takes the first start that it sees for the run's own, and forgets nothing then.
+    for (const std::int64_t from : {std::int64_t{INT64_MAX}, step}) add(from, session_log, start);
   }
 
   void graph(const GraphDef& content) const { add(0, graph_def, content); }
@@ -94,8 +96,8 @@ class SummaryWriter {
   static std::filesystem::path new_file_in(const std::filesystem::path& logdir) {
     std::error_code error;
     if (create_directories(logdir, error); error) {
-      detail::fail<FormatError>("SummaryWriter: {}: cannot make the folder: {}", logdir.string(),
-                                error.message());
+      detail::fail<FileError>("SummaryWriter: {}: cannot make the folder: {}", logdir.string(),
+                              error.message());
     }
     static std::atomic<unsigned> count{0};
     return logdir / fmt::format("events.out.tfevents.{:.6f}.{}.{}", now(), ::getpid(), count++);

@@ -59,23 +59,26 @@ class RecordReader {
 
   std::optional<io::Record> next() {
     // After an error, the position is no longer that of a record.
-    if (std::exchange(is_inside_record_, true))
+    if (std::exchange(is_inside_record_, true)) {
       input_.refuse("it cannot be read on after an error");
+    }
     const std::uint64_t start = input_.offset();
     std::string header(record_header_bytes, '\0');
     const std::size_t count = input_.read_some(room_in(header));
     if (count == 0) return std::nullopt;
-    if (count < header.size())
+    if (count < header.size()) {
       input_.refuse(SourceFile::truncation("a record's header", header.size() - count));
+    }
     if (!is_record_header(header)) {
       input_.refuse_at(start, start == 0
                                   ? "it is damaged, or not a TFRecord file: " + first_bytes(header)
                                   : "it is damaged: a record's length fails its checksum");
     }
     const auto length = number_at<std::uint64_t>(header, 0);
-    if (length > limit_)
+    if (length > limit_) {
       input_.refuse_at(start, past_limit(fmt::format("a record of {} bytes", length),
                                          "max_record_bytes", limit_));
+    }
     io::Record record{input_.read_text(length, "a record"), name_, start + record_header_bytes};
     if (number_at<std::uint32_t>(input_.read_text(4, "a record's checksum"), 0) !=
         masked_crc(record.bytes)) {

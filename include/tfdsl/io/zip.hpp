@@ -42,8 +42,9 @@ struct Member {
 inline std::string read_record(const SourceFile& file, uint64_t offset, std::size_t size,
                                std::string_view mark, const char* what) {
   std::string record = file.read_text(offset, size, what);
-  if (!record.starts_with(mark))
+  if (!record.starts_with(mark)) {
     file.refuse_at(offset, fmt::format("it is damaged: {} should be here", what));
+  }
   return record;
 }
 

@@ -23,9 +23,12 @@ void write_slice(Value<T, Device>& x, int axis, Index begin, const Value<T, Devi
                sliced("assign_slice", x, axis, begin + size, x.extents[axis] - begin - size));
     return;
   }
+  const Array* const inputs[] = {&x, &part};
+  const Observation observation({"assign_slice", inputs});
   const T* from = part.data();
   x.unshare(x);
   write_view(x.on, from, x.writable(), slice_layout(x.extents, axis, begin, size));
+  observation.finish(Arrays{});
 }
 
 template <class T, class Device>
@@ -35,6 +38,8 @@ void append_rows(Value<T, Device>& x, const Value<T, Device>& rows) {
     x = joined(0, x, rows);
     return;
   }
+  const Array* const inputs[] = {&x, &rows};
+  const Observation observation({"append", inputs});
   const Extents grown = x.extents.with(0, x.extents[0] + rows.extents[0]);
   const Index count = x.extents.count();
   if (const Index needed = checked_count("append", grown);
@@ -45,6 +50,7 @@ void append_rows(Value<T, Device>& x, const Value<T, Device>& rows) {
   }
   read_view(x.on, rows.data(), row_major(rows.extents), x.writable() + count);
   x.extents = grown;
+  observation.finish(Arrays{});
 }
 
 template <class S, int Axis>

@@ -49,6 +49,9 @@ class Selection {
   void take(const Slice& slice) {
     if (slice.step == 0) fail<ValueError>("strided_slice: the step on axis {} is 0", axis_);
     const Index size = whole_.extents[axis_];
+    if (slice.begin || slice.end || (slice.step != 1 && slice.step != -1)) {
+      fitted |= axis_bit(axis_);
+    }
     const Index way = slice.step > 0 ? 1 : -1;
     const Index low = way > 0 ? 0 : -1;
     const auto place = [&](std::optional<Index> bound, Index edge) {
@@ -66,6 +69,9 @@ class Selection {
     while (axis_ < whole_.extents.rank) take(whole_axis);
     return view_;
   }
+
+  /// The axes that a `Slice` cuts.
+  Axes fitted = 0;
 
  private:
   void keep(Index begin, Index count, Index step) {
@@ -110,7 +116,7 @@ auto strided_slice(const Tensor<T, S, Device>& x, const Selectors&... selectors)
   Selection selection(Access::value(x).extents);
   (selection.take(selectors), ...);
   return Access::tensor<Decode<selected_codes<Selectors...>(codes<S>), S>>(
-      extracted("strided_slice", Access::value(x), selection.finish()));
+      extracted("strided_slice", Access::value(x), selection.finish(), selection.fitted));
 }
 
 /// Reverses the order along the axes; along all of them if none is given.

@@ -19,8 +19,10 @@ struct Extract {
   static constexpr Keeps keeps{};
   const char* name;
   Layout view;
+  /// The axes along which the view was fitted to the input's ends.
+  Axes fitted = 0;
 
-  void explain(Meaning& meaning) const { meaning.is(Action::extract, 0, &view); }
+  void explain(Meaning& meaning) const { meaning.is(Action::extract, fitted, &view); }
 
   [[nodiscard]] V forward(const V& x) const { return x.copy_of(name, view); }
 
@@ -81,8 +83,9 @@ struct Embed {
 };
 
 template <class T, class Device>
-Value<T, Device> extracted(const char* op, const Value<T, Device>& x, const Layout& view) {
-  return run(Extract<T, Device>{op, view}, x);
+Value<T, Device> extracted(const char* op, const Value<T, Device>& x, const Layout& view,
+                           Axes fitted = 0) {
+  return run(Extract<T, Device>{op, view, fitted}, x);
 }
 
 }  // namespace tfdsl::detail

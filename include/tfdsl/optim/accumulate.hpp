@@ -59,10 +59,12 @@ class Accumulate {
   void archive(auto& to) {
     to.kind(name);
     if (to.is_saving() && std::ranges::any_of(sums_, &detail::Array::is_deferred)) {
-      detail::fail<ValueError>("{}: sparse gradients are pending; save when pending() is 0", name);
+      detail::fail<ValueError>(
+          "{}: sparse or unused gradients are pending; save when pending() is 0", name);
     }
-    if (const auto calls = to.count("pending", pending_, count_ - 1))
-      to.per_weight("sum", sums_, 1, *calls > 0);
+    if (const auto calls = to.count("pending", pending_, count_ - 1)) {
+      to.per_weight("sum", sums_, *calls > 0 ? 1 : 0, true);
+    }
     to.part("inner", inner);
   }
 

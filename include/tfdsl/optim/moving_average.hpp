@@ -46,12 +46,18 @@ class MovingAverage {
  private:
   static constexpr const char* name = "MovingAverage";
 
+  template <class... Values>
+  static constexpr bool has_halves(detail::Pack<Values...> /*trained*/) {
+    return (detail::is_half<typename Values::Element> || ...);
+  }
+
   friend struct detail::Access;
   void archive(auto& to) {
     to.kind(name);
     to.model(detail::ModelView::of(average_));
     to.trained = detail::ModelView::of(average_);
-    to.per_weight("wide", wide_, 1, false);
+    // For any other dtype, these are the average itself.
+    to.per_weight("wide", wide_, has_halves(typename detail::TreeOf<M>::Trained{}) ? 1 : 0, false);
   }
 
   detail::Owned<M> average_;

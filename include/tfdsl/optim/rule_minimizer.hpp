@@ -160,8 +160,9 @@ class RuleMinimizer {
   friend struct detail::Access;
   void archive(auto& to) {
     to.kind(Rule::name);
-    if (const auto steps = to.count("step_count", steps_))
-      to.per_weight("slot", slots_, slots, *steps > 0);
+    if (const auto steps = to.count("step_count", steps_)) {
+      to.per_weight("slot", slots_, *steps > 0 ? slots : 0, true);
+    }
   }
 
   static Rule rule_for(const Config& settings) {

@@ -28,9 +28,14 @@ struct ValueError : Error {
   using Error::Error;
 };
 
-/// A file or a run of bytes that cannot be read or written, or is not what it should be.
+/// A file or a run of bytes that cannot be read, or is not what it should be.
 struct FormatError : Error {
   using Error::Error;
+};
+
+/// The system would not open, read or write a file, whatever it holds.
+struct FileError : FormatError {
+  using FormatError::FormatError;
 };
 
 struct DeviceError : Error {
@@ -50,6 +55,10 @@ template <class Exception>
 template <class Exception, class... Values>
 [[noreturn, gnu::cold]] void fail(fmt::string_view text, const Values&... values) {
   raise<Exception>(text, fmt::make_format_args(values...));
+}
+
+inline void check_positive(const char* op, const char* what, Index count) {
+  if (count < 1) fail<ValueError>("{}: the {} must be positive, not {}", op, what, count);
 }
 
 /// The base of the formatters that take no format specification.

@@ -23,6 +23,12 @@ struct CsvOptions {
   std::string encoding = "UTF-8";
   /// For a file with no header: the names of all its columns.
   std::vector<std::string> names = {};
+  /// The line of the header, or with `names` of the first row, counted from 1.
+  std::optional<int> first_line = std::nullopt;
+  /// Whether a cell may be quoted. In many tab-separated files a quote is just a character.
+  bool has_quotes = true;
+  /// Takes a row of empty cells for missing values, and does not pass over it.
+  bool keep_blank_rows = false;
   /// Keeps the spaces around text that is not quoted.
   bool keep_spaces = false;
   Limits limits = {};
@@ -45,10 +51,14 @@ class Document {
     text_.reserve(bytes.size());
     const bool is_valid = TextDecoder("load_csv", encoding).append(bytes, text_);
     if (text_.starts_with(byte_order_mark)) text_.erase(0, byte_order_mark.size());
-    if (const std::size_t zero = text_.find('\0'); zero != std::string::npos || !is_valid) {
-      file_.refuse(
-          fmt::format(R"(line {}: it is not {} text; give .encoding, such as "windows-1252")",
-                      line_of(&text_[std::min(zero, text_.size())]), encoding));
+    if (const std::size_t zero = text_.find('\0'); zero != std::string::npos) {
+      refuse(fmt::format(
+          "line {}: it has a zero byte, so it is binary, or needs an .encoding such as UTF-16LE",
+          line_of(&text_[zero])));
+    }
+    if (!is_valid) {
+      refuse(fmt::format(R"(line {}: it is not {} text; give .encoding, such as "windows-1252")",
+                         line_of(&text_[text_.size()]), encoding));
     }
   }
 
@@ -56,8 +66,9 @@ class Document {
 
   [[nodiscard]] std::size_t line_of(const char* place) const {
     std::size_t line = 1;
-    for (const char* at = text_.data(); at != place; ++at)
+    for (const char* at = text_.data(); at != place; ++at) {
       line += *at == '\n' || (*at == '\r' && at[1] != '\n') ? 1 : 0;
+    }
     return line;
   }
 
@@ -65,7 +76,7 @@ class Document {
 
   /// `column` counts from 0.
   [[noreturn]] void refuse(const Cell& cell, std::size_t column, std::string_view reason) const {
-    refuse(fmt::format("line {}, column {}: {}", line_of(cell.raw.data()), column + 1, reason));
+    refuse(fmt::format("line {}, column {}: {}", line_of(cell.start()), column + 1, reason));
   }
 
   void check(const Rows& row) const {

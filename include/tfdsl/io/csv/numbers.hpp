@@ -11,6 +11,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "tfdsl/io/bytes.hpp"
 #include "tfdsl/storage/half.hpp"
 #include "tfdsl/storage/text.hpp"
 
@@ -41,11 +42,7 @@ class NumberSpeller {
  private:
   explicit NumberSpeller(std::string_view text) : rest_(text) {}
 
-  bool take(std::string_view token) {
-    if (!rest_.starts_with(token)) return false;
-    rest_.remove_prefix(token.size());
-    return true;
-  }
+  bool take(std::string_view token) { return take_prefix(rest_, token); }
 
   void take_sign() {
     if (!take("+") && (take("-") || take("\u2212"))) plain_ += '-';
@@ -109,8 +106,9 @@ std::optional<T> parse_cell(std::string_view text, char mark) {
     auto plain = NumberSpeller::spell(text, mark);
     if (!plain) return std::nullopt;
     const std::size_t last = plain->find_last_not_of('0');
-    if (std::is_integral_v<T> && last != std::string::npos && (*plain)[last] == '.')
+    if (std::is_integral_v<T> && last != std::string::npos && (*plain)[last] == '.') {
       plain->resize(last);
+    }
     const auto number = parse_number<Compute<T>>(*plain);
     if (!number) return std::nullopt;
     const auto value = static_cast<T>(*number);

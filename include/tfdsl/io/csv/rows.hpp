@@ -22,6 +22,7 @@ struct Cell {
   std::string_view raw;
   bool is_quoted = false;
 
+  [[nodiscard]] const char* start() const { return raw.data(); }
   [[nodiscard]] bool is_blank() const { return stripped(raw).empty(); }
 
   /// Line ends inside it become LF.
@@ -36,9 +37,15 @@ struct Cell {
   }
 };
 
+struct Dialect {
+  char delimiter = ',';
+  bool has_quotes = true;
+};
+
 class Rows {
  public:
-  Rows(std::string_view text, char delimiter) : rest_(text), delimiter_(delimiter) {}
+  Rows(std::string_view text, Dialect dialect)
+      : rest_(text), delimiter_(dialect.delimiter), has_quotes_(dialect.has_quotes) {}
 
   /// Of the present row. If it has a `flaw`, the last of them is the flawed one.
   std::vector<Cell> cells;
@@ -46,20 +53,30 @@ class Rows {
 
   [[nodiscard]] char delimiter() const { return delimiter_; }
   void use_no_delimiter() { delimiter_ = no_delimiter; }
-  [[nodiscard]] const char* start() const { return cells[0].raw.data(); }
+  [[nodiscard]] const char* start() const { return start_; }
 
-  /// To the next row that is not blank; false at the end. After a flaw, that is on the next line.
-  bool next() {
+  [[nodiscard]] std::vector<std::string> texts() const {
+    std::vector<std::string> all(cells.size());
+    std::ranges::transform(cells, all.begin(), [](const Cell& cell) { return cell.text(); });
+    return all;
+  }
+
+  /// To the next row; false at the end. After a flaw, that is on the next line.
+  bool next(bool keep_blank = false) {
     while (!rest_.empty()) {
       const std::string_view row = rest_;
+      start_ = &row.front();
       read_row();
       if (flaw != nullptr) {
         rest_ = row.substr(std::min(row.find_first_of("\r\n"), row.size()));
         return true;
       }
+      if (rest_.starts_with('\n') && row[row.size() - rest_.size() - 1] == '\r') take(1);
       // A lone `""` is how a file of one column writes an empty cell.
-      if ((cells.size() == 1 && cells[0].is_quoted) || !std::ranges::all_of(cells, &Cell::is_blank))
+      if (keep_blank || (cells.size() == 1 && cells[0].is_quoted) ||
+          !std::ranges::all_of(cells, &Cell::is_blank)) {
         return true;
+      }
     }
     return false;
   }
@@ -83,13 +100,12 @@ class Rows {
     cells.clear();
     flaw = nullptr;
     do {
-      if (rest_.substr(delimiter_ == ' ' ? 0 : spaces()).starts_with('"')) {
+      if (has_quotes_ && rest_.substr(delimiter_ == ' ' ? 0 : spaces()).starts_with('"')) {
         read_quoted();
       } else {
-        const auto end = std::ranges::find_if(rest_, [&](char letter) {
-          return ends_cell(letter);
-        });  // NOLINT(readability-qualified-auto)
-        cells.push_back({take(static_cast<std::size_t>(end - rest_.begin()))});
+        std::size_t end = 0;
+        while (end < rest_.size() && !ends_cell(rest_[end])) ++end;
+        cells.push_back({take(end)});
       }
       if (cells.size() > max_columns) flaw = "the row is past the limit of 2^20 cells";
     } while (flaw == nullptr && take(1) == std::string_view(&delimiter_, 1));
@@ -98,17 +114,21 @@ class Rows {
   void read_quoted() {
     take(spaces() + 1);
     std::size_t end = rest_.find('"');
-    while (end != std::string_view::npos && rest_.substr(end).starts_with("\"\""))
+    while (end != std::string_view::npos && rest_.substr(end).starts_with("\"\"")) {
       end = rest_.find('"', end + 2);
+    }
     cells.push_back({take(end), true});
     if (take(1).empty()) flaw = "its quote is never closed";
     if (delimiter_ != ' ') take(spaces());
-    if (!rest_.empty() && !ends_cell(rest_[0]))
-      flaw = "text follows its closing quote; a quote inside it must be doubled";
+    if (!rest_.empty() && !ends_cell(rest_[0])) {
+      flaw = "text follows its closing quote; double a quote inside it, or turn off .has_quotes";
+    }
   }
 
   std::string_view rest_;
   char delimiter_;
+  bool has_quotes_;
+  const char* start_ = nullptr;
 };
 
 }  // namespace tfdsl::detail::csv

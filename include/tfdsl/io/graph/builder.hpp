@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -37,6 +38,8 @@ struct Draft : io::NodeDef {
   Array value = {};
   /// The op of tfdsl that it is a part of.
   std::string origin = {};
+  /// The sizes of the axes whose ends its constants were fitted to, which must not be the batch.
+  Extents cut_sizes = {};
 };
 
 /// Makes TensorFlow's nodes. Those of one op of tfdsl share a scope, such as "matmul_1/".
@@ -97,11 +100,29 @@ class Builder {
     return add("Cast", {x}, {dtype, x.extents}, {{"SrcT", x.dtype}, {"DstT", dtype}});
   }
 
-  /// Halves are computed in float, as the kernels do.
-  Port widened(const Port& x) {
-    return x.dtype == DataType::float16 || x.dtype == DataType::bfloat16
-               ? cast(x, DataType::float32)
-               : x;
+  /// A dtype for which TensorFlow has every kernel. Casting back rounds or wraps as tfdsl does.
+  [[nodiscard]] DataType computed_as(DataType dtype) const {
+    using enum DataType;
+    if (dtype == uint64) refuse(origin_, "it computes with uint64");
+    if (dtype == float16 || dtype == bfloat16) return float32;
+    return dtype == int8 || dtype == uint8 || dtype == int16 || dtype == uint16 || dtype == uint32
+               ? int64
+               : dtype;
+  }
+
+  Port widened(const Port& x) { return cast(x, computed_as(x.dtype)); }
+
+  /// TensorFlow broadcasts over at most five runs of axes that stretch alike.
+  void check_broadcast(const std::vector<Port>& operands, const Extents& result) const {
+    int runs = 0;
+    for (unsigned before = 0; const int axis : std::views::iota(0, result.rank)) {
+      unsigned whole = 0;
+      for (const Port& operand : operands) {
+        whole = 2 * whole + (operand.extents.aligned(axis, result.rank) != 1 ? 1 : 0);
+      }
+      if (result[axis] != 1 && std::exchange(before, whole + 1) != whole + 1) ++runs;
+    }
+    if (runs > 5) refuse(origin_, "TensorFlow cannot broadcast along so many axes");
   }
 
   Port reshape(const Port& x, const Extents& to) {
@@ -110,6 +131,7 @@ class Builder {
   }
 
   Port broadcast(const Port& x, const Extents& to) {
+    check_broadcast({x}, to);
     return x.extents == to
                ? x
                : apply("BroadcastTo", {x, integers(to)}, to, {{"Tidx", DataType::int64}});

@@ -98,8 +98,9 @@ class FormulaLowering {
     for (int axis = 0; axis < result.rank; ++axis) {
       result[axis] = 1;
       for (const Port& operand : operands) {
-        if (const Index size = operand.extents.aligned(axis, result.rank); size != 1)
+        if (const Index size = operand.extents.aligned(axis, result.rank); size != 1) {
           result[axis] = size;
+        }
       }
     }
     return result;
@@ -116,6 +117,7 @@ class FormulaLowering {
   Port call(const void* function, std::vector<Port> operands) {
     using namespace formula;
     const Extents extents = broadcast_of(operands);
+    builder_.check_broadcast(operands, extents);
     if (function == id<Truth>) return builder_.cast(operands[0], DataType::boolean);
     if (function == id<Where>) {
       const bool are_tests =
@@ -127,20 +129,25 @@ class FormulaLowering {
           {dtype, extents}, {{"T", dtype}});
     }
     const Counterpart* const own = counterpart_of(function);
-    if (own != nullptr && own->kind == Kind::logic)
+    if (own != nullptr && own->kind == Kind::logic) {
       return builder_.add(own->op, operands, {DataType::boolean, extents}, {});
+    }
     for (Port& operand : operands) operand = builder_.cast(operand, dtype_);
     if (own != nullptr) {
-      return builder_.add(own->op, operands,
-                          {own->kind == Kind::test ? DataType::boolean : dtype_, extents},
-                          {{"T", dtype_}});
+      for (Port& operand : operands) operand = builder_.widened(operand);
+      const DataType wide = operands[0].dtype;
+      if (own->kind == Kind::test) {
+        return builder_.add(own->op, operands, {DataType::boolean, extents}, {{"T", wide}});
+      }
+      return builder_.cast(builder_.apply(own->op, operands, extents), dtype_);
     }
     if (function == id<Silu>) return by_definition<Silu, 0>(operands);
     if (function == id<Gelu>) return by_definition<Gelu, 0>(operands);
     if (function == id<GeluTanh>) return by_definition<GeluTanh, 0>(operands);
     if (function == id<LeakyRelu>) return by_definition<LeakyRelu, 0, 1>(operands);
-    if (function == id<SigmoidCrossEntropy>)
+    if (function == id<SigmoidCrossEntropy>) {
       return by_definition<SigmoidCrossEntropy, 0, 1>(operands);
+    }
     if (function == id<Clip>) return by_definition<Clip, 0, 1, 2>(operands);
     refuse(builder_.origin());
   }

@@ -17,8 +17,12 @@ namespace tfdsl::detail::graph {
 class Lowering {
  public:
   Lowering(Builder& builder, const Meaning& meaning, const std::vector<Port>& inputs,
-           const Extents& result)
-      : builder_(builder), meaning_(meaning), inputs_(inputs), result_(result) {}
+           const Array& result)
+      : builder_(builder),
+        meaning_(meaning),
+        inputs_(inputs),
+        result_(result.extents),
+        result_dtype_(result.buffer->dtype) {}
 
   std::vector<Port> operator()() {
     if (meaning_.action != Action::formula) return {single()};
@@ -35,8 +39,8 @@ class Lowering {
   Port single() {
     const Port& x = inputs_[0];
     switch (meaning_.action) {
-      case Action::reshape:
-      case Action::cast: return x;
+      case Action::reshape: return x;
+      case Action::cast: return cast();
       case Action::broadcast:
         return builder_.broadcast(builder_.reshape(x, meaning_.settings), result_);
       case Action::transpose:
@@ -67,6 +71,35 @@ class Lowering {
     }
   }
 
+  static bool is_float(DataType dtype) {
+    return std::ranges::count(from_tensor_types<FloatTypes>(), dtype) > 0;
+  }
+
+  /// From a float to an integer, TensorFlow's Cast alone would not saturate.
+  Port cast() {
+    if (!is_float(inputs_[0].dtype) ||
+        std::ranges::count(from_tensor_types<IntegerTypes>(), result_dtype_) == 0) {
+      return inputs_[0];
+    }
+    const auto [low, high] = visit<IntegerTypes>(
+        []<class T>(std::type_identity<T>) {
+          return std::pair<Exact, Exact>(lowest<T>, highest<T>);
+        },
+        result_dtype_);
+    const Port x = builder_.widened(inputs_[0]);
+    Port whole = builder_.cast(x, result_dtype_);
+    const auto replace = [&](const char* test, const std::vector<Port>& operands, Exact value) {
+      const Port holds =
+          builder_.add(test, operands, {DataType::boolean, result_}, {{"T", x.dtype}});
+      whole = builder_.add("SelectV2", {holds, builder_.number(result_dtype_, value), whole}, whole,
+                           {{"T", result_dtype_}});
+    };
+    replace("LessEqual", {x, builder_.number(x.dtype, low)}, low);
+    replace("GreaterEqual", {x, builder_.number(x.dtype, high)}, high);
+    replace("IsNan", {x}, 0);
+    return whole;
+  }
+
   /// The position in a row-major tensor of the element at `offset`.
   static Extents position_of(Index offset, const Extents& whole) {
     Extents position = whole;
@@ -80,8 +113,9 @@ class Lowering {
   /// Each axis of the view goes to the first axis of the input along which it can step.
   Port strided_slice(const Layout& view) {
     const Extents& whole = inputs_[0].extents;
-    if (result_.count() == 0)
+    if (result_.count() == 0) {
       return builder_.constant(Declared{inputs_[0].dtype, result_}.make("export_graph"));
+    }
     const Extents begin = position_of(view.offset, whole);
     Extents sizes = whole.reduced(~Axes{0}, true);
     Extents steps = sizes;
@@ -102,17 +136,20 @@ class Lowering {
       if (end[axis] < 0) end[axis] -= whole[axis];
     }
     if (sizes.count() != result_.count()) refuse(builder_.origin());
-    return builder_.apply(
+    Port slice = builder_.apply(
         "StridedSlice",
         {inputs_[0], builder_.integers(begin), builder_.integers(end), builder_.integers(steps)},
         sizes, {{"Index", int64}});
+    builder_.nodes.back().cut_sizes = whole.reduced(~static_cast<Axes>(setting()), false);
+    return slice;
   }
 
   Port pad(const Port& x, const Extents& before, const Extents& whole, const Port& background) {
     if (x.extents == whole) return x;
     std::vector<Index> margins;
-    for (int axis = 0; axis < whole.rank; ++axis)
+    for (int axis = 0; axis < whole.rank; ++axis) {
       margins.insert(margins.end(), {before[axis], whole[axis] - before[axis] - x.extents[axis]});
+    }
     return builder_.apply("PadV2",
                           {x, builder_.integers(margins, extents_of(whole.rank, 2)), background},
                           whole, {{"Tpaddings", int64}});
@@ -154,18 +191,20 @@ class Lowering {
   }
 
   Port arg_best(const char* op) {
-    return builder_.add(op, {inputs_[0], builder_.number(DataType::int32, setting())},
-                        {int64, result_}, {{"T", inputs_[0].dtype}, {"output_type", int64}});
+    const Port x = builder_.widened(inputs_[0]);
+    return builder_.add(op, {x, builder_.number(DataType::int32, setting())}, {int64, result_},
+                        {{"T", x.dtype}, {"output_type", int64}});
   }
 
   Port matmul() {
     const auto as_matrix = [](const Extents& sizes) {
       return sizes.rank == 1 ? extents_of(1, sizes[0]) : sizes;
     };
-    const Port a = builder_.reshape(inputs_[0], as_matrix(inputs_[0].extents));
+    const Port a = builder_.reshape(builder_.widened(inputs_[0]), as_matrix(inputs_[0].extents));
     const bool is_plain = a.extents.rank == 2;
     const Port product =
-        builder_.apply(is_plain ? "MatMul" : "BatchMatMulV2", {a, inputs_[1]}, as_matrix(result_),
+        builder_.apply(is_plain ? "MatMul" : "BatchMatMulV2", {a, builder_.widened(inputs_[1])},
+                       as_matrix(result_),
                        {{is_plain ? "transpose_a" : "adj_x", meaning_.settings[0] != 0},
                         {is_plain ? "transpose_b" : "adj_y", meaning_.settings[1] != 0}});
     return inputs_.size() == 2 ? product
@@ -175,6 +214,7 @@ class Lowering {
   /// The input as [batch, height, width, channels], padded so that every window lies inside it.
   Port padded_image(const Windows& windows, Exact background) {
     if (inputs_[0].extents.rank > 4) refuse(builder_.origin(), "it has three spatial axes");
+    if (!is_float(inputs_[0].dtype)) refuse(builder_.origin(), "it is of integers");
     const Slide& down = windows.slides[1];
     const Slide& across = windows.slides[2];
     const auto reach = [](const Slide& own) {
@@ -217,8 +257,6 @@ class Lowering {
   }
 
   Port max_pool(const Windows& windows) {
-    if (inputs_[0].dtype != DataType::float32 && inputs_[0].dtype != DataType::float64)
-      refuse(builder_.origin(), "it is of integers");
     return builder_.apply("MaxPool", {padded_image(windows, -HUGE_VALL)}, image_result(windows),
                           {{"ksize", for_image(windows, &Slide::size)},
                            {"strides", for_image(windows, &Slide::stride)},
@@ -229,6 +267,7 @@ class Lowering {
   const Meaning& meaning_;
   const std::vector<Port>& inputs_;
   const Extents& result_;
+  DataType result_dtype_;
 };
 
 }  // namespace tfdsl::detail::graph

@@ -16,8 +16,8 @@
 
 namespace tfdsl::detail::graph {
 
-/// Primes that few models have as a size, since some ops are skipped when two sizes are equal.
-inline constexpr std::array<Index, 3> trial_sizes{13, 17, 19};
+/// Odd and even, and sizes that few models have, since some ops are skipped when two are equal.
+inline constexpr std::array<Index, 3> trial_sizes{13, 22, 37};
 
 using Traces = std::array<std::vector<Draft>, trial_sizes.size()>;
 
@@ -40,6 +40,9 @@ class BatchOpener {
         if (i >= traces[k].size() || static_cast<const io::NodeDef&>(traces[k][i]) != node) {
           refuse(node.origin, "the function runs other ops there for another batch size");
         }
+        if (traces.at(k)[i].cut_sizes != node.cut_sizes) {
+          refuse(node.origin, "a Slice of the batch depends on where that ends; use slice");
+        }
         values.at(k) = traces.at(k)[i].value;
       }
       if (!node.value.buffer ||
@@ -61,8 +64,9 @@ class BatchOpener {
 
   static bool are_equal(const Array& a, const Array& b) {
     if (a.extents != b.extents || a.is_same(b)) return a.is_same(b);
-    if (a.buffer->dtype == DataType::string)
+    if (a.buffer->dtype == DataType::string) {
       return std::ranges::equal(strings_of(a), strings_of(b));
+    }
     return std::ranges::equal(elements_of(a), elements_of(b));
   }
 
@@ -93,8 +97,9 @@ class BatchOpener {
       return set_real(dtype, room.bytes(), 0, number) && real_at(dtype, room.bytes()) == number;
     };
     if (slope * trial_sizes[2] + offset != values[2] || element_size(dtype) < 4 || !fits(slope) ||
-        !fits(offset))
+        !fits(offset)) {
       refuse_constant();
+    }
     Port line = builder_.cast(batch_size(), dtype);
     line = builder_.apply("Mul", {line, builder_.number(dtype, slope)}, {});
     return offset == 0 ? line : builder_.apply("AddV2", {line, builder_.number(dtype, offset)}, {});
@@ -109,8 +114,9 @@ class BatchOpener {
   Port computed(const Values& values) {
     const Declared declared = Declared::of(values[0]);
     if (declared.dtype == DataType::string || values[2].extents != declared.extents ||
-        declared.count() > 2 * std::size_t{max_rank})
+        declared.count() > 2 * std::size_t{max_rank}) {
       refuse_constant();
+    }
     std::vector<Port> numbers;
     for (std::size_t i = 0; i < declared.count(); ++i) {
       const auto at = [&](const Array& array) { return real_at(declared.dtype, array.bytes(), i); };
@@ -127,8 +133,9 @@ class BatchOpener {
     const auto is_alike = [&](const Array& array) {
       return array.extents.rank == first.extents.rank;
     };
-    if (first.dtype == DataType::string || !std::ranges::all_of(values, is_alike))
+    if (first.dtype == DataType::string || !std::ranges::all_of(values, is_alike)) {
       refuse_constant();
+    }
     Layout view = row_major(first.extents);
     std::vector<Port> sizes;
     for (int axis = 0; axis < first.extents.rank; ++axis) {
@@ -139,8 +146,9 @@ class BatchOpener {
     if (first.count() == 0 && view.extents.count() > 0) refuse_constant();
     const Array sample = copy_of(values[0], view);
     for (const Array& array : values) {
-      if (!are_equal(array, copy_of(sample, broadcast_layout(view.extents, array.extents))))
+      if (!are_equal(array, copy_of(sample, broadcast_layout(view.extents, array.extents)))) {
         refuse_constant();
+      }
     }
     return builder_.apply("BroadcastTo", {builder_.constant(sample), packed(sizes)}, {},
                           {{"Tidx", DataType::int64}});

@@ -33,11 +33,12 @@ class Trace {
     builder_.enter("placeholder");
     const Port port =
         builder_.add("Placeholder", {}, declared, {{"dtype", declared.dtype}, {"shape", shape}});
-    known_.emplace(array.buffer.get(), Known{array, builder_.named(port, name), true});
+    known_.emplace(array.buffer.get(), Known{array, builder_.named(port, name), true, "identity"});
   }
 
   void add_output(const std::string& name, const Array& array) {
-    builder_.enter("result");
+    const auto made = known_.find(array.buffer.get());
+    builder_.enter(made != known_.end() ? made->second.origin : "constant");
     check_not_read("the result");
     outputs_.push_back(
         builder_.named(builder_.apply("Identity", {port_of(array)}, array.extents), name).name);
@@ -54,14 +55,16 @@ class Trace {
     if (meaning.action == Action::unknown) refuse(op.name);
     builder_.enter(op.name);
     std::vector<Port> inputs;
-    for (const Array* input : op.inputs)
+    for (const Array* input : op.inputs) {
       inputs.push_back(input != nullptr ? port_of(*input) : Port());
-    const std::vector<Port> results = Lowering(builder_, meaning, inputs, outputs[0]->extents)();
+    }
+    const std::vector<Port> results = Lowering(builder_, meaning, inputs, *outputs[0])();
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       const Array& output = *outputs[i];
-      known_.emplace(output.buffer.get(),
-                     Known{output.detached(),
-                           builder_.cast(results[i], checked(op.name, output).dtype), true});
+      known_.emplace(
+          output.buffer.get(),
+          Known{output.detached(), builder_.cast(results[i], checked(op.name, output).dtype), true,
+                op.name});
     }
   }
 
@@ -70,8 +73,9 @@ class Trace {
     std::set<std::string> needed(outputs_.begin(), outputs_.end());
     std::vector<Draft>& nodes = builder_.nodes;
     for (std::size_t i = nodes.size(); i-- > 0;) {
-      if (needed.contains(nodes[i].name))
+      if (needed.contains(nodes[i].name)) {
         needed.insert(nodes[i].inputs.begin(), nodes[i].inputs.end());
+      }
     }
     std::erase_if(nodes, [&](const Draft& node) {
       return !needed.contains(node.name) && node.op != "Placeholder";
@@ -85,13 +89,15 @@ class Trace {
     Port port;
     /// Whether it depends on an input.
     bool is_live;
+    std::string origin;
   };
 
   static Declared checked(std::string_view op, const Array& array) {
     const Declared declared = Declared::of(array);
     if (declared.dtype == DataType::string ||
-        (is_plain_type(declared.dtype) && !is_complex_type(declared.dtype)))
+        (is_plain_type(declared.dtype) && !is_complex_type(declared.dtype))) {
       return declared;
+    }
     refuse(op, fmt::format("it is of {}", declared.dtype));
   }
 
@@ -101,10 +107,11 @@ class Trace {
   }
 
   void check_not_read(std::string_view op) const {
-    if (was_read_)
-      refuse(op,
-             "on the way to it, elements that depend on the inputs are read as C++ values, as by "
-             "item()");
+    if (!was_read_) return;
+    fail<ValueError>(
+        "export_graph: in or just before {}, elements that depend on the inputs are read as C++ "
+        "values, as by item() or mutate()",
+        op);
   }
 
   Port port_of(const Array& array) {
@@ -112,9 +119,11 @@ class Trace {
     if (found == known_.end()) {
       checked(builder_.origin(), array);
       Port port = builder_.constant(array);
-      if (const auto name = weight_names_.find(array.buffer.get()); name != weight_names_.end())
+      if (const auto name = weight_names_.find(array.buffer.get()); name != weight_names_.end()) {
         port = builder_.named(port, name->second);
-      found = known_.emplace(array.buffer.get(), Known{array.detached(), port, false}).first;
+      }
+      found = known_.emplace(array.buffer.get(), Known{array.detached(), port, false, "constant"})
+                  .first;
     }
     return builder_.reshape(found->second.port, array.extents);
   }

@@ -136,9 +136,10 @@ class AttrValue {
   /// Throws `ValueError` unless it `holds` a `T`.
   template <Attribute T>
   [[nodiscard]] T get() const {
-    if (!holds<T>())
+    if (!holds<T>()) {
       detail::fail<ValueError>("AttrValue::get: it holds {}, which is not what was asked for",
                                kind());
+    }
     detail::ProtoInput input{"AttrValue::get", bytes_};
     return detail::ProtoReader::run(input, [](detail::ProtoReader from) {
       from.next();

@@ -104,11 +104,13 @@ struct Proto<io::Feature> {
   }
 
   static void write(ProtoWriter& to, const io::Feature& feature) {
-    if (const auto* list = std::get_if<io::BytesList>(&feature))
+    if (const auto* list = std::get_if<io::BytesList>(&feature)) {
       to.add(feature_kind<std::string>, *list);
+    }
     if (const auto* list = std::get_if<io::FloatList>(&feature)) to.add(feature_kind<float>, *list);
-    if (const auto* list = std::get_if<io::Int64List>(&feature))
+    if (const auto* list = std::get_if<io::Int64List>(&feature)) {
       to.add(feature_kind<std::int64_t>, *list);
+    }
   }
 };
 

@@ -64,8 +64,9 @@ struct Proto<io::GraphDef> {
     while (from.next()) {
       if (from.tag() == node) graph.nodes.push_back(Proto<io::NodeDef>::read(from.message()));
       if (from.tag() != versions) continue;
-      for (ProtoReader fields = from.message(); fields.next(producer);)
+      for (ProtoReader fields = from.message(); fields.next(producer);) {
         graph.producer = fields.get<int>();
+      }
     }
     return graph;
   }

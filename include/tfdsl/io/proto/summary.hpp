@@ -60,8 +60,9 @@ struct Proto<io::Summary::Image> {
   }
 
   static void write(ProtoWriter& to, const io::Summary::Image& image) {
-    for (unsigned tag = 1; const int size : {image.height, image.width, image.channels})
+    for (unsigned tag = 1; const int size : {image.height, image.width, image.channels}) {
       to.add(tag++, size);
+    }
     to.add(4, image.png);
   }
 };
@@ -81,8 +82,9 @@ struct Proto<io::Summary::Histogram> {
 
   static void write(ProtoWriter& to, const io::Summary::Histogram& own) {
     for (unsigned tag = 1;
-         const double total : {own.min, own.max, own.count, own.sum, own.sum_squares})
+         const double total : {own.min, own.max, own.count, own.sum, own.sum_squares}) {
       to.add(tag++, total);
+    }
     to.add_each(6, own.limits);
     to.add_each(7, own.buckets);
   }
@@ -104,8 +106,9 @@ struct Proto<io::Summary::Value> {
       if (from.tag() == tensor) value.content = Proto<AnyTensor>::read(from.message());
       if (from.tag() != metadata) continue;
       for (ProtoReader about = from.message(); about.next(1);) {
-        for (ProtoReader plugin = about.message(); plugin.next(1);)
+        for (ProtoReader plugin = about.message(); plugin.next(1);) {
           value.plugin = plugin.get<std::string>();
+        }
       }
     }
     return value;
@@ -113,9 +116,10 @@ struct Proto<io::Summary::Value> {
 
   static void write(ProtoWriter& to, const io::Summary::Value& value) {
     // TensorBoard drops a whole event whose tag is not.
-    if (!is_utf8(value.tag))
+    if (!is_utf8(value.tag)) {
       fail<ValueError>("to_proto: a summary's tag must be UTF-8, but {:?} is not",
                        excerpt(value.tag));
+    }
     to.add(tag, value.tag);
     if (const auto* own = std::get_if<float>(&value.content)) to.add(number, *own);
     if (const auto* own = std::get_if<Image>(&value.content)) to.add(image, *own);

@@ -62,12 +62,15 @@ struct Proto<AnyTensor> {
       if (fields.tag() == content) bytes = fields.get<std::string_view>();
     }
     const Declared declared{type, Access::value(sizes)};
-    if (values_tag(type) == 0)
+    if (values_tag(type) == 0) {
       from.refuse(fmt::format("a tensor has the dtype {}, which cannot be read", type));
-    if (!sizes.rank() || !declared.is_possible())
+    }
+    if (!sizes.rank() || !declared.is_possible()) {
       from.refuse(fmt::format("no tensor has the shape {}", sizes));
-    if (const std::string mismatch = declared.mismatch(wanted); !mismatch.empty())
+    }
+    if (const std::string mismatch = declared.mismatch(wanted); !mismatch.empty()) {
       from.refuse(mismatch);
+    }
     return any_tensor(type == DataType::string ? read_strings(from, declared, bytes)
                                                : read_plain(from, declared, bytes));
   }
@@ -120,8 +123,9 @@ struct Proto<AnyTensor> {
   /// A short list repeats its last value, so a few bytes can stand for any amount of memory.
   static void allow_fill(const ProtoReader& from, const Declared& declared, std::size_t given,
                          std::size_t width) {
-    if (given > declared.count())
+    if (given > declared.count()) {
       from.refuse(fmt::format("{} is given {} values", declared.text(), given));
+    }
     ProtoInput& input = from.input();
     if (declared.count() - given > (input.fill_limit - input.filled) / width) {
       from.refuse(past_limit(fmt::format("filling {}", declared.text()), "max_fill_bytes",
@@ -160,8 +164,9 @@ struct Proto<AnyTensor> {
         bytes.empty() ? std::string(width, '\0') : std::string(bytes.substr(bytes.size() - width));
     const auto fill = [&](std::span<std::byte> to) {
       std::ranges::copy(bytes_of(bytes), to.begin());
-      for (std::size_t i = bytes.size(); i < to.size(); i += width)
+      for (std::size_t i = bytes.size(); i < to.size(); i += width) {
         std::memcpy(&to[i], last.data(), width);
+      }
     };
     const Array array = declared.make("from_proto");
     ElementReader{fill, declared.dtype}.read_into(array, row_major(array.extents));
@@ -173,8 +178,9 @@ struct Proto<AnyTensor> {
                                                      std::string_view bytes) {
     const char* at = bytes.data();
     std::vector<std::uint64_t> lengths;
-    while (lengths.size() < count)
+    while (lengths.size() < count) {
       lengths.push_back(protozero::decode_varint(&at, bytes.data() + bytes.size()));
+    }
     bytes.remove_prefix(static_cast<std::size_t>(at - bytes.data()));
     std::vector<std::string_view> strings;
     for (const std::uint64_t length : lengths) {

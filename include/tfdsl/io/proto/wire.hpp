@@ -89,8 +89,9 @@ class ProtoReader {
   template <class T>
   T get() {
     is_unread_ = false;
-    if (!fields_.has_wire_type(wire_type<T>))
+    if (!fields_.has_wire_type(wire_type<T>)) {
       refuse(fmt::format("it is damaged, or another message: field {} has the wrong type", tag_));
+    }
     if constexpr (std::is_same_v<T, float>) {
       return fields_.get_float();
     } else if constexpr (std::is_same_v<T, double>) {
@@ -104,8 +105,9 @@ class ProtoReader {
   }
 
   ProtoReader message() {
-    if (depth_ == io::max_nesting)
+    if (depth_ == io::max_nesting) {
       refuse(fmt::format("it is nested past the limit of {}", io::max_nesting));
+    }
     return {*input_, get<std::string_view>(), depth_ + 1};
   }
 
@@ -114,8 +116,9 @@ class ProtoReader {
   template <class T, class Grow>
   void get_several(Grow&& grow) {
     if constexpr (!std::is_class_v<T>) {
-      if (fields_.has_wire_type(Wire::length_delimited))
+      if (fields_.has_wire_type(Wire::length_delimited)) {
         return unpack<T>(get<std::string_view>(), grow);
+      }
     }
     T value = get<T>();
     *grow(1) = std::move(value);
@@ -167,6 +170,7 @@ class ProtoReader {
     } else {
       const auto is_last = [](char byte) { return static_cast<unsigned char>(byte) < 0x80; };
       if (!is_last(bytes.back())) refuse("it is damaged: a list of integers ends inside one");
+      // NOLINTNEXTLINE(readability-qualified-auto): for bool it is an iterator
       auto to = grow(static_cast<std::size_t>(std::ranges::count_if(bytes, is_last)));
       for (const char *from = bytes.data(), *end = from + bytes.size(); from != end; ++to) {
         *to = static_cast<T>(protozero::decode_varint(&from, end));
@@ -209,8 +213,9 @@ class ProtoWriter {
       fields.add_uint64(tag, static_cast<std::uint64_t>(value));
     } else if constexpr (std::is_convertible_v<T, std::string_view>) {
       const std::string_view text = value;
-      if (bytes.size() + text.size() > INT32_MAX)
+      if (bytes.size() + text.size() > INT32_MAX) {
         fail<ValueError>("to_proto: the message is past protobuf's limit of 2 GiB");
+      }
       fields.add_bytes(tag, text.data(), text.size());
     } else {
       ProtoWriter inner;
@@ -235,8 +240,9 @@ class ProtoWriter {
       for (const T& value : values) add(tag, value);
     } else {
       std::string run;
-      for (const T value : values)
+      for (const T value : values) {
         protozero::add_varint_to_buffer(&run, static_cast<std::uint64_t>(value));
+      }
       add(tag, run);
     }
   }
