@@ -1,11 +1,10 @@
 // Writes and parses the files of `scripts/bench --records`. peers/records_peer.py parses them too.
 
-#include <sys/resource.h>
-
 #include <chrono>
 #include <cstdint>
 #include <cstdio>
 #include <exception>
+#include <fstream>
 #include <string>
 #include <tfdsl/data.hpp>
 #include <tfdsl/io/features.hpp>
@@ -56,6 +55,16 @@ std::int64_t parse(const std::string& path, const auto&... features) {
   return total;
 }
 
+/// Not from `getrusage`, whose peak starts from that of the parent process.
+std::string peak_kibibytes() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") {
+  }
+  status >> word;
+  return word;
+}
+
 }  // namespace
 
 /// `records KIND FILE BYTES` writes. `records KIND FILE` parses, and prints the sum of the labels,
@@ -74,9 +83,7 @@ int main(int argc, char** argv) try {
           : parse(words.at(1), io::FixedFeature<float, Shape<13>>{"counts"}, Text{"site"},
                   Text{"ad"}, io::RaggedFeature<std::int64_t>{"history"});
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  fmt::print("{} {} {}\n", total, elapsed.count(), usage.ru_maxrss);
+  fmt::print("{} {} {}\n", total, elapsed.count(), peak_kibibytes());
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

@@ -23,11 +23,10 @@ class Arguments {
       const auto has_value = [&](std::string_view option) {
         return option.starts_with(word + ' ');
       };
-      if (!word.starts_with('-') && std::ranges::count(known, "FILE") > 0 && !has("FILE")) {
-        given_["FILE"] = word;
-      } else if (word == "--help" ||
-                 (word.starts_with('-') && std::ranges::count(known, word) > 0)) {
-        given_[word] = "";
+      const bool is_option = word.starts_with('-');
+      const std::string name = is_option ? word : "FILE";
+      if (word == "--help" || (std::ranges::count(known, name) > 0 && (is_option || !has(name)))) {
+        given_[name] = word;
       } else if (std::ranges::none_of(known, has_value)) {
         throw std::invalid_argument(fmt::format("unknown option '{}'; try --help", word));
       } else if (++i < argc) {

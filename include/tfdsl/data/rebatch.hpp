@@ -68,9 +68,10 @@ class Rebatcher {
  private:
   /// To the next item that has samples, if there is one.
   bool advance(data::Stream<X>& from) {
-    for (used_ = samples_ = 0; samples_ == 0; samples_ = count_samples("rebatch", item_->value)) {
+    for (used_ = samples_ = 0; samples_ == 0;) {
       item_ = Piping::pull(from);
       if (!item_) return false;
+      samples_ = count_samples("rebatch", item_->value);
     }
     return true;
   }

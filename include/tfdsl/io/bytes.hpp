@@ -2,6 +2,7 @@
 
 // Between text, numbers and bytes. Numbers are little-endian, as the processor is.
 
+#include <algorithm>
 #include <cerrno>
 #include <cstddef>
 #include <cstring>
@@ -23,6 +24,11 @@ inline std::string_view text_of(Bytes bytes) {
 /// The bytes of a string or another container, to be written.
 std::span<std::byte> room_in(auto& container) {
   return std::as_writable_bytes(std::span(container));
+}
+
+/// Returns the end of what it wrote. g++ 12 compiles `std::ranges::copy` to a loop over bytes.
+inline std::byte* copy_bytes(Bytes from, std::byte* to) {
+  return std::copy_n(from.data(), from.size(), to);
 }
 
 template <class T>

@@ -135,7 +135,7 @@ class InputStream {
 
   static void hand_over(Bytes& from, std::span<std::byte>& to) {
     const std::size_t count = std::min(from.size(), to.size());
-    std::ranges::copy(from.first(count), to.begin());
+    copy_bytes(from.first(count), to.data());
     from = from.subspan(count);
     to = to.subspan(count);
   }

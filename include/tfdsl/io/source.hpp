@@ -86,7 +86,7 @@ class SourceFile {
     if (size_ && offset >= *size_) return 0;
     if (source_.memory_) {
       const std::size_t count = std::min(to.size(), source_.memory_->size() - offset);
-      std::ranges::copy(source_.memory_->subspan(offset, count), to.begin());
+      copy_bytes(source_.memory_->subspan(offset, count), to.data());
       return count;
     }
     std::size_t done = 0;

@@ -156,9 +156,9 @@ class BatchOpener {
 
   static Array copy_of(const Array& array, const Layout& view) {
     const Array copy = Declared{array.buffer->dtype, view.extents}.make("export_graph");
-    auto to = elements_of(copy).begin();
+    std::byte* to = elements_of(copy).data();
     write_elements(elements_of(array).data(), element_size(array.buffer->dtype), view,
-                   [&](Bytes bytes) { to = std::ranges::copy(bytes, to).out; });
+                   [&](Bytes bytes) { to = copy_bytes(bytes, to); });
     return copy;
   }
 

@@ -163,7 +163,7 @@ struct Proto<AnyTensor> {
     const std::string last =
         bytes.empty() ? std::string(width, '\0') : std::string(bytes.substr(bytes.size() - width));
     const auto fill = [&](std::span<std::byte> to) {
-      std::ranges::copy(bytes_of(bytes), to.begin());
+      copy_bytes(bytes_of(bytes), to.data());
       for (std::size_t i = bytes.size(); i < to.size(); i += width) {
         std::memcpy(&to[i], last.data(), width);
       }
