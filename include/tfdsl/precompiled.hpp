@@ -52,7 +52,7 @@
   TFDSL_KERNEL Host<T> averaged(const Host<T>&, Axes, const Extents&); \
   TFDSL_KERNEL Host<T> product(const Host<T>&, const Host<T>&); \
   TFDSL_KERNEL Host<T> affine(const Host<T>&, const Host<T>&, const Host<T>&); \
-  TFDSL_KERNEL Host<T> glorot_uniform(const char*, Generator&, const Extents&); \
+  TFDSL_KERNEL Host<T> drawn_weights(Generator&, const Extents&, Distribution, double, double); \
   TFDSL_KERNEL Host<T> softmax_of<false>(Host<T>); \
   TFDSL_KERNEL Host<T> softmax_of<true>(Host<T>); \
   TFDSL_KERNEL Host<T> sparse_cross_entropy(const Host<T>&, const Host<Index>&); \

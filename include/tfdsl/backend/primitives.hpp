@@ -130,6 +130,8 @@ struct Convolution {
   Index filters;
   bool is_depthwise;
   ConvolutionPart wanted;
+  /// One value a filter, or null. Only for an output that is not depthwise.
+  const T* bias = nullptr;
 };
 
 template <class T>
@@ -140,7 +142,84 @@ struct SoftmaxRows {
   Index classes;
 };
 
-enum class Distribution { uniform, normal, truncated_normal, integers };
+/// Scales each row to a mean square of 1, after taking off its mean if it `centers`.
+template <class T>
+struct NormRows {
+  const T* input;
+  const T* scale;
+  Index rows;
+  Index width;
+  T epsilon;
+  bool centers;
+};
+
+/// No size is 0.
+template <class T>
+struct Attention {
+  Index batch = 0;
+  Index heads = 0;
+  Index queries = 0;
+  Index keys = 0;
+  Index key_size = 0;
+  Index value_size = 0;
+  T scale = 1;
+  bool is_causal = false;
+  /// [batch, keys], or null.
+  const bool* mask = nullptr;
+};
+
+/// [batch, steps, heads, size], where the last two are consecutive.
+template <class T>
+struct Sequences {
+  T* data;
+  Index batch_stride;
+  Index step_stride;
+};
+
+template <class T>
+struct AttentionParts {
+  Sequences<T> queries;
+  Sequences<T> keys;
+  Sequences<T> values;
+};
+
+enum class RecurrentCell { lstm, gru };
+
+constexpr Index gate_count(RecurrentCell cell) { return cell == RecurrentCell::lstm ? 4 : 3; }
+constexpr Index state_count(RecurrentCell cell) { return cell == RecurrentCell::lstm ? 2 : 1; }
+
+/// No size is 0.
+template <class T>
+struct RecurrentSteps {
+  RecurrentCell cell;
+  Index batch;
+  Index steps;
+  Index width;
+  /// [width, gates * width].
+  const T* weight;
+  /// [batch, steps, gates * width]: the inputs' share of the gates, which the steps replace by the
+  /// gates themselves.
+  T* gates;
+  /// [batch, steps, width], written by the steps: an LSTM's `c` before each, or the state's share
+  /// of a GRU's last gate.
+  T* memory;
+};
+
+template <class T>
+struct RecurrentGradient {
+  /// That of the output.
+  const T* upstream;
+  /// `h` before each step.
+  const T* previous;
+  /// Those of the two shares of the gates, which for an LSTM are one.
+  T* from_input;
+  T* from_state;
+  /// [batch, states, width]: that of the last state, which becomes that of the first.
+  T* states;
+};
+
+/// `coins` are for `bool`: each is false with the probability `bound / 2^32`.
+enum class Distribution { uniform, normal, truncated_normal, integers, coins };
 
 template <class T>
 struct RandomFill {
@@ -163,7 +242,9 @@ concept Backend = requires(
     Map<float, Pack<float>, Pack<float>, formula::Program<formula::Argument<0>>> formulas,
     Fold<float> fold, Fold<float, Index> search, Scan<float> recurrence, Product<float> product,
     IndexedRows<float> rows, Windows windows, Convolution<float> convolution,
-    SoftmaxRows<float> logits, RandomFill<float> draw) {
+    SoftmaxRows<float> logits, NormRows<float> norm, Attention<float> attention,
+    AttentionParts<const float> parts, AttentionParts<float> part_gradients,
+    RecurrentSteps<float> cells, RecurrentGradient<float> cell_gradients, RandomFill<float> draw) {
   { allocate<float>(on, count) } -> std::same_as<Shared<Buffer>>;
   fill(on, data, count, 0.0F);
   count_from(on, data, count, 0.0, 1.0);
@@ -178,6 +259,7 @@ concept Backend = requires(
   gemm(on, product);
   convolve(on, convolution, data, data, data);
   max_windows(on, windows, data, data);
+  max_windows_gradient(on, windows, data, data, data, data);
   find_in_windows(on, windows, data, data, indices);
   { find_outside(on, indices, count, count, count) } -> std::same_as<Index>;
   find_all(on, mask, count, indices);
@@ -188,8 +270,15 @@ concept Backend = requires(
   put_rows(on, rows);
   scatter_add_rows(on, rows);
   softmax_rows(on, logits, true);
+  softmax_gradient_rows(on, logits, data);
   cross_entropy_rows(on, logits, indices);
   cross_entropy_gradient_rows(on, logits, indices, data);
+  normalize_rows(on, norm, data, data);
+  normalize_gradient_rows(on, norm, data, data, data);
+  attend(on, attention, parts, data);
+  attend_gradient(on, attention, parts, data, part_gradients);
+  recur(on, cells, data, data);
+  recur_gradient(on, cells, cell_gradients);
   random_fill(on, draw);
 };
 

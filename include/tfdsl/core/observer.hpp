@@ -55,9 +55,12 @@ class Observer {
   friend class Observation;
 
   friend void observe_read(const Array& array);
+  friend bool is_composition_wanted();
 
   // A scope is usually const, so what these change is mutable.
 
+  /// Whether a fused op is to run as the plain ops that it stands for.
+  [[nodiscard]] virtual bool wants_composition() const { return false; }
   /// Elements are read outside any op, as by `item()`.
   virtual void read(const Array& /*array*/) const {}
   /// The op may write over an input, unless an observer holds a copy of it.
@@ -69,6 +72,12 @@ class Observer {
 
 [[gnu::cold, gnu::noinline]] inline void observe_read(const Array& array) {
   for (const Observer* each = observers; each != nullptr; each = each->older_) each->read(array);
+}
+
+[[gnu::cold, gnu::noinline]] inline bool is_composition_wanted() {
+  const Observer* each = observers;
+  while (each != nullptr && !each->wants_composition()) each = each->older_;
+  return each != nullptr;
 }
 
 /// Spans the run of one op.

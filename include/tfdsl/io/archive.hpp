@@ -147,7 +147,8 @@ class Archive {
     for (std::size_t i = 0; i < entries.size(); ++i) {
       Entry& entry = entries[i];
       if (fit) entry.present = arrays[i];
-      const auto loaded = (is_saving() ? fit : has(entry.key)) ? exchange(entry) : std::nullopt;
+      const bool is_there = is_saving() ? fit : has(entry.key);
+      const auto loaded = is_there ? exchange(entry) : std::nullopt;
       if (loaded || (fit && !entry.follows_change)) {
         next.push_back(loaded.value_or(entry.present));
       } else if (is_required && !is_saving() && (!has(entry.key) || entry.need == Need::skipped)) {
@@ -161,7 +162,7 @@ class Archive {
   }
 
   /// Runs if a load succeeds, and must not throw.
-  virtual void on_commit(std::function<void()> /*change*/) {}
+  virtual void on_commit(const std::function<void()>& /*change*/) {}
 
  protected:
   enum class Need { usual, at_once, skipped };

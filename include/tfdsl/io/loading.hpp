@@ -118,7 +118,7 @@ class Loading final : public Archive {
     }
   }
 
-  void on_commit(std::function<void()> change) override { changes_.push_back(std::move(change)); }
+  void on_commit(const std::function<void()>& change) override { changes_.push_back(change); }
 
  protected:
   [[nodiscard]] bool has(const std::string& key) const override {

@@ -15,6 +15,12 @@
 namespace tfdsl {
 namespace detail {
 
+inline void check_one_label_a_row(const char* op, const Extents& logits, const Extents& labels) {
+  if (logits.part(0, logits.rank - 1) == labels) return;
+  fail<ShapeError>("{}: logits of sizes {} need one label a row, but the labels have sizes {}", op,
+                   Sizes{logits}, Sizes{labels});
+}
+
 template <class T, class Device>
 struct SparseCrossEntropy {
   using V = Value<T, Device>;
@@ -23,10 +29,7 @@ struct SparseCrossEntropy {
   static constexpr const char* name = "sparse_softmax_cross_entropy";
 
   static V forward(const V& logits, const Labels& labels) {
-    if (logits.extents.part(0, logits.extents.rank - 1) != labels.extents) {
-      fail<ShapeError>("{}: logits of sizes {} need one label a row, but the labels have sizes {}",
-                       name, Sizes{logits.extents}, Sizes{labels.extents});
-    }
+    check_one_label_a_row(name, logits.extents, labels.extents);
     check_indices(name, "label", labels, logits.extents.back());
     V losses = V::make(name, labels.extents);
     cross_entropy_rows(V::on, rows_of(logits, losses.writable()), labels.data());
@@ -67,7 +70,8 @@ Value<T, Device> sparse_cross_entropy(const Value<T, Device>& logits,
 }
 
 template <class T, class Device>
-Value<T, Device> cross_entropy(const Value<T, Device>& logits, const Value<T, Device>& labels) {
+Value<T, Device> dense_cross_entropy(const Value<T, Device>& logits,
+                                     const Value<T, Device>& labels) {
   using C = Compute<T>;
   constexpr const char* name = "softmax_cross_entropy";
   check_same_sizes(name, logits.extents, labels.extents);
@@ -128,7 +132,7 @@ auto softmax_cross_entropy(const Tensor<T, Logits, Device>& logits,
                            const Tensor<U, Labels, Other>& labels) {
   using detail::Access;
   return Access::tensor<detail::PerRow<Logits, Labels>>(
-      detail::cross_entropy(Access::value(logits), Access::value(labels)));
+      detail::dense_cross_entropy(Access::value(logits), Access::value(labels)));
 }
 
 /// `-label * log(sigmoid(logit)) - (1 - label) * log(1 - sigmoid(logit))` for each element, without

@@ -39,7 +39,15 @@ struct Convolve {
     return value;
   }
 
+  /// For an output that is not depthwise, of operands that are not empty.
+  [[nodiscard]] V forward(const V& x, const V& filter, const V& bias) const {
+    Convolve biased = *this;
+    biased.job.bias = bias.data();
+    return biased.forward(x, filter);
+  }
+
   void backward(Backward& pass) const {
+    if (pass.wants(2)) pass.give(2, sum_to(V{pass.gradient()}, pass.input(2).extents));
     const auto own = static_cast<std::size_t>(job.wanted);
     const auto part_of = [own](std::size_t input) { return input < own ? input : input + 1; };
     for (std::size_t input = 0; input < 2; ++input) {
@@ -89,9 +97,18 @@ constexpr bool make_groups(Index channels, Index depth, Index filters, Index gro
   return groups > 0 && channels == groups * depth && filters % groups == 0;
 }
 
+/// `bias` may have no buffer.
+template <class T, class Device>
+Value<T, Device> with_bias(const char* op, const Value<T, Device>& x,
+                           const Value<T, Device>& bias) {
+  if (!bias.buffer) return x;
+  check_channels(op, x.extents, "bias", bias.extents);
+  return mapped<formula::Add>(op, x, bias);
+}
+
 template <class T, class Device>
 Value<T, Device> convolved(const char* op, const Window& window, const Value<T, Device>& x,
-                           const Value<T, Device>& filter) {
+                           const Value<T, Device>& filter, const Value<T, Device>& bias = {}) {
   using V = Value<T, Device>;
   const int last = x.extents.rank - 1;
   const Index channels = x.extents.back();
@@ -107,16 +124,29 @@ Value<T, Device> convolved(const char* op, const Window& window, const Value<T, 
     const Extents wide = x.extents.with(last, filters);
     const V repeated =
         reshaped(tiled(reshaped(x, extents_of(x.extents.count(), 1)), 1, filters / channels), wide);
-    return convolved_apart(op, Sliding(op, window, wide, taps_of(filter.extents)), repeated,
-                           filter);
+    const Sliding sliding(op, window, wide, taps_of(filter.extents));
+    return with_bias(op, convolved_apart(op, sliding, repeated, filter), bias);
   }
   const Sliding sliding(op, window, x.extents.with(last, depth), taps_of(filter.extents));
   const Convolve<T, Device> each{
       op,
       {sliding.windows, filters / groups, false, ConvolutionPart::output},
       sliding.output.with(last, filters / groups)};
-  return by_groups(op, x, filter, groups,
-                   [&](const V& part, const V& own) { return run(each, part, own); });
+  if (bias.buffer && bias.extents[0] == filters && groups == 1 && x.extents.count() > 0) {
+    return run(each, x, filter, bias);
+  }
+  const auto convolve_group = [&](const V& part, const V& own) { return run(each, part, own); };
+  return with_bias(op, by_groups(op, x, filter, groups, convolve_group), bias);
+}
+
+/// The halves are computed in float.
+template <class T, class Device>
+Value<T, Device> convolved_with_bias(const char* op, const Window& window,
+                                     const Value<T, Device>& x, const Value<T, Device>& filter,
+                                     const Value<T, Device>& bias) {
+  using C = Compute<T>;
+  return cast_value<T>(convolved(op, window, cast_value<C>(x), cast_value<C>(filter),
+                                 bias.buffer ? cast_value<C>(bias) : Value<C, Device>{}));
 }
 
 /// `spatial` is empty, or the result's spatial sizes.
@@ -213,11 +243,10 @@ template <Window Settings = Window{}, OneOf<NumberTypes> T, class X, class Devic
            ChannelsAgree<X, Filter, Settings.groups> && FilterFitsInput<Settings, X, Filter>
 auto conv(const Tensor<T, X, Device>& x, const Tensor<U, Filter, Other>& filter) {
   using namespace detail;
-  using C = Compute<T>;
   using Result =
       Decode<slid_codes<Settings, X, Filter>.with(X::rank - 1, codes<Filter, X>.back()), X, Filter>;
-  return Access::tensor<Result>(cast_value<Canonical<T>>(convolved(
-      "conv", Settings, cast_value<C>(Access::value(x)), cast_value<C>(Access::value(filter)))));
+  return Access::tensor<Result>(
+      convolved_with_bias("conv", Settings, Access::value(x), Access::value(filter), {}));
 }
 
 /// Each channel is convolved with its own `M` filters: [taps..., channels, M] gives `channels * M`.

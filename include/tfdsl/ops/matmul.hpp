@@ -15,6 +15,11 @@ using MatMulTypes = NumberTypes;
 
 namespace detail {
 
+template <class T, class Device>
+Value<T, Device> as_matrix(const Value<T, Device>& x) {
+  return reshaped(x, extents_of(x.extents.count(0, x.extents.rank - 1), x.extents.back()));
+}
+
 /// `a * b + bias`. Either `b` is one matrix, by which all rows of `a` are multiplied, or the two
 /// have the same leading sizes.
 template <class T, class Device>
@@ -54,10 +59,6 @@ struct MatMul {
   }
 
  private:
-  static V as_matrix(const V& x) {
-    return reshaped(x, extents_of(x.extents.count(0, x.extents.rank - 1), x.extents.back()));
-  }
-
   [[gnu::noinline]] V multiply(const V& a, const V& b, const T* bias) const {
     const int last = a.extents.rank - 1;
     const Index columns = b.extents[b.extents.rank - (transpose_b ? 2 : 1)];

@@ -4,10 +4,12 @@
 // channel, which is a position of the last axis. With halves, those may be `float`.
 
 #include <algorithm>
+#include <span>
 
-#include "tfdsl/core/elementwise.hpp"
+#include "tfdsl/core/fused.hpp"
 #include "tfdsl/core/tensor.hpp"
-#include "tfdsl/ops/statistics.hpp"
+#include "tfdsl/ops/broadcast.hpp"
+#include "tfdsl/ops/row_norm.hpp"
 
 namespace tfdsl {
 
@@ -26,10 +28,126 @@ struct BatchNormStep {
 
 namespace detail {
 
+template <class T, class Device>
+struct Moment {
+  Plain<T, Device> mean;
+  Plain<T, Device> variance;
+};
+
+template <class T, class Device>
+Plain<T, Device> deviation_of(const Plain<T, Device>& variance, T epsilon) {
+  return (variance + Plain<T, Device>::number(epsilon)).template call<formula::Sqrt>("sqrt");
+}
+
+/// `(x - mean) * factor + offset` in one pass that no tape sees.
+template <class T, class Device>
+Value<T, Device> standardized(const char* op, const Array& x, const Array& mean,
+                              const Array& factor, const Array& offset) {
+  using formula::Argument;
+  const auto rule = (Argument<0>{} - Argument<1>{}) * Argument<2>{} + Argument<3>{};
+  return {Kernel<T, Device, T, T, T, T>::run(op, x.extents, {{{&x}, {&mean}, {&factor}, {&offset}}},
+                                             0, rule)[0]};
+}
+
+/// By given statistics. The inputs are `x`, the mean, the factor and the offset.
+template <class T, class Device>
+struct Standardize {
+  using V = Value<T, Device>;
+  using P = Plain<T, Device>;
+  static constexpr const char* name = "batch_norm";
+
+  static V forward(std::span<const V> inputs) {
+    return standardized<T, Device>(name, inputs[0], inputs[1], inputs[2], inputs[3]);
+  }
+
+  static V compose(std::span<const V> inputs) {
+    return (P{inputs[0]} - P{inputs[1]}) * P{inputs[2]} + P{inputs[3]};
+  }
+};
+
+/// By the statistics of each sample's groups of channels. The inputs are `x` as [samples,
+/// positions, channels], the scale and the offset. A batch norm has one sample, and a group for
+/// each channel.
+template <class T, class Device>
+struct GroupNorm {
+  using V = Value<T, Device>;
+  using P = Plain<T, Device>;
+  const char* name;
+  Index groups;
+  T epsilon;
+  /// Where the forward pass leaves them, as [samples, 1, channels].
+  Moment<T, Device>* found;
+  Moment<T, Device> moments = {};
+
+  [[nodiscard]] V forward(std::span<const V> inputs) {
+    const P x{inputs[0].detached()};
+    const P mean = over_group(x);
+    using formula::Argument;
+    const auto square = formula::call<formula::Square>(Argument<0>{} - Argument<1>{});
+    *found = moments = {mean, over_group({Kernel<T, Device, T, T>::run(
+                                  name, x.extents, {{{&x}, {&mean}}}, 0, square)[0]})};
+    return standardized<T, Device>(
+        name, x, mean, P{inputs[1].detached()} / deviation_of(moments.variance, epsilon),
+        inputs[2]);
+  }
+
+  /// With n the normal form, g = dy * scale, and means over a group:
+  /// dx = (g - mean(g) - n * mean(g n)) / deviation.
+  void differentiate(Backward& pass) const {
+    using formula::Argument;
+    const Array& x = pass.input(0);
+    const Array& dy = pass.gradient();
+    const P scale{pass.input(1)};
+    const P deviation = deviation_of(moments.variance, epsilon);
+    const auto product = (Argument<0>{} - Argument<1>{}) * Argument<2>{};
+    const P level{sum_to(V{dy}, deviation.extents)};
+    const P tilt = P{sum_to(V{Kernel<T, Device, T, T, T>::run(
+                                name, x.extents, {{{&x}, {&moments.mean}, {&dy}}}, 0, product)[0]},
+                            deviation.extents)} /
+                   deviation;
+    if (pass.wants(1)) pass.give(1, sum_to<T, Device>(tilt, scale.extents));
+    if (pass.wants(2)) pass.give(2, sum_to<T, Device>(level, scale.extents));
+    if (!pass.wants(0)) return;
+    const P divisor = deviation * P::number(static_cast<T>(x.extents[1]));
+    const P gain = scale / deviation;
+    const P shift = over_group(level * scale) / divisor;
+    const P slope = over_group(tilt * scale) / (divisor * deviation);
+    const auto rule = Argument<0>{} * Argument<1>{} - Argument<2>{} -
+                      (Argument<3>{} - Argument<4>{}) * Argument<5>{};
+    pass.give(0, V{Kernel<T, Device, T, T, T, T, T, T>::run(name, x.extents,
+                                                            {{{.array = &dy, .expendable = true},
+                                                              {&gain},
+                                                              {&shift},
+                                                              {&x},
+                                                              {&moments.mean},
+                                                              {&slope}}},
+                                                            0, rule)[0]});
+  }
+
+  [[nodiscard]] V compose(std::span<const V> inputs) const {
+    const P mean = over_group(inputs[0]);
+    const P centred = P{inputs[0]} - mean;
+    const P variance = over_group(centred * centred);
+    if (!moments.mean.buffer) *found = {mean, variance};
+    return centred * (P{inputs[1]} / deviation_of(variance, epsilon)) + P{inputs[2]};
+  }
+
+ private:
+  /// For each sample and channel, the mean over the positions and the channel's group.
+  [[nodiscard]] P over_group(const V& x) const {
+    const Extents each = x.extents.with(1, 1);
+    const Extents grouped = extents_of(each[0], groups, each[2] / std::max<Index>(groups, 1));
+    const V sums = sum_to(reshaped(sum_to(x, each), grouped), grouped.with(2, 1));
+    return P{reshaped(stretched(sums, grouped), each)} /
+           P::number(static_cast<T>(x.extents[1] * grouped[2]));
+  }
+};
+
 template <class C, class Device>
 class Normalization {
  public:
   using V = Value<C, Device>;
+  using P = Plain<C, Device>;
 
   template <class T, class U>
   Normalization(const char* op, const Value<T, Device>& x, const Value<U, Device>& scale,
@@ -38,45 +156,42 @@ class Normalization {
         x_(cast_value<C>(x)),
         scale_(per_channel("scale", scale)),
         offset_(per_channel("offset", offset)),
-        epsilon_{static_cast<C>(epsilon)} {
-    if (!(epsilon >= 0)) {
-      fail<ValueError>("{}: epsilon must not be negative, but is {}", op, epsilon);
-    }
+        epsilon_(static_cast<C>(epsilon)) {
+    check_epsilon(op, epsilon);
   }
 
   template <class U>
-  [[nodiscard]] V per_channel(const char* what, const Value<U, Device>& vector) const {
+  [[nodiscard]] P per_channel(const char* what, const Value<U, Device>& vector) const {
     check_channels(op_, x_.extents, what, vector.extents);
-    return cast_value<C>(vector);
+    return {cast_value<C>(vector)};
   }
 
-  [[nodiscard]] Moments<V> moments(Axes axes) const { return moments_of(op_, x_, axes); }
-
-  [[nodiscard]] V by(const Moments<V>& moments) const {
-    const auto spread = [](auto variance, auto epsilon) {
-      return formula::call<formula::Rsqrt>(variance + epsilon);
-    };
-    const auto rule = [](auto x, auto mean, auto factor, auto scale, auto offset) {
-      return (x - mean) * factor * scale + offset;
-    };
-    return map_values<C, Device>(op_, rule, x_, moments.mean,
-                                 map_values<C, Device>(op_, spread, moments.variance, epsilon_),
-                                 scale_, offset_);
+  [[nodiscard]] V by(const Moment<C, Device>& given) const {
+    const V inputs[] = {x_, given.mean, scale_ / deviation_of(given.variance, epsilon_), offset_};
+    return run_fused(Standardize<C, Device>{}, inputs);
   }
 
-  /// `running` moved toward the statistics of this batch, whose variance is made unbiased.
-  [[nodiscard]] Moments<V> updated(const Moments<V>& running, const Moments<V>& batch,
-                                   double rate) const {
+  /// The first `sample_axes` axes are kept apart.
+  [[nodiscard]] V by_groups(int sample_axes, Index groups, Moment<C, Device>& found) const {
+    const Extents& sizes = x_.extents;
+    const Extents rows = extents_of(sizes.count(0, sample_axes),
+                                    sizes.count(sample_axes, sizes.rank - 1), sizes.back());
+    const V inputs[] = {reshaped(x_, rows), scale_, offset_};
+    return reshaped(run_fused(GroupNorm<C, Device>{op_, groups, epsilon_, &found}, inputs), sizes);
+  }
+
+  /// `running` moved toward the statistics of this batch, whose variance is made unbiased. No
+  /// gradient flows from the batch to them.
+  [[nodiscard]] Moment<C, Device> updated(const Moment<C, Device>& running,
+                                          const Moment<C, Device>& batch, double rate) const {
     if (!(rate >= 0 && rate <= 1)) {
       fail<ValueError>("{}: update_rate must be in [0, 1], not {}", op_, rate);
     }
     const auto count = static_cast<double>(x_.extents.count(0, x_.extents.rank - 1));
     if (count == 0) fail<ShapeError>("{}: {} has no statistics", op_, Sizes{x_.extents});
-    const auto blend = [&](const V& old, const V& fresh, double weight) {
-      const auto rule = [](auto a, auto keep, auto b, auto take) { return a * keep + b * take; };
-      return map_values<C, Device>(op_, rule, old, formula::Number<C>{static_cast<C>(1 - rate)},
-                                   reshaped(fresh, old.extents),
-                                   formula::Number<C>{static_cast<C>(weight)});
+    const auto blend = [&](const P& old, const P& fresh, double weight) {
+      return old * P::number(static_cast<C>(1 - rate)) +
+             P{reshaped(V{fresh.detached()}, old.extents)} * P::number(static_cast<C>(weight));
     };
     return {blend(running.mean, batch.mean, rate),
             blend(running.variance, batch.variance, rate * count / std::max(count - 1, 1.0))};
@@ -85,28 +200,27 @@ class Normalization {
  private:
   const char* op_;
   V x_;
-  V scale_;
-  V offset_;
-  formula::Number<C> epsilon_;
+  P scale_;
+  P offset_;
+  C epsilon_;
 };
-
-template <class S, class... Vectors>
-inline constexpr bool are_last_dimension = (is_last_dimension<S, Vectors> && ...);
 
 }  // namespace detail
 
-template <class S, class... Vectors>
-concept EachHasOneValuePerChannel = detail::are_last_dimension<S, Vectors...>;
-
-/// By the mean and variance of each row along the last axis.
+/// By the mean and variance of each sample's `groups` of adjacent channels, over all its positions.
 template <OneOf<FloatTypes> T, class S, class Device, class U, class Scale, class Offset>
-  requires OneOf<U, T, detail::Compute<T>> && EachHasOneValuePerChannel<S, Scale, Offset>
-auto layer_norm(const Tensor<T, S, Device>& x, const Tensor<U, Scale, Device>& scale,
+  requires OneOf<U, T, detail::Compute<T>> && RankAtLeast<S, 2> &&
+           EachHasOneValuePerChannel<S, Scale, Offset>
+auto group_norm(const Tensor<T, S, Device>& x, Index groups, const Tensor<U, Scale, Device>& scale,
                 const Tensor<U, Offset, Device>& offset, double epsilon = 1e-3) {
   using namespace detail;
-  const Normalization<Compute<T>, Device> norm("layer_norm", Access::value(x), Access::value(scale),
+  const Normalization<Compute<T>, Device> norm("group_norm", Access::value(x), Access::value(scale),
                                                Access::value(offset), epsilon);
-  return Access::tensor<Normal<S>>(cast_value<T>(norm.by(norm.moments(axis_bit(S::rank - 1)))));
+  if (groups < 1 || x.dim(-1) % groups != 0) {
+    fail<ShapeError>("group_norm: {} channels do not divide into {} groups", x.dim(-1), groups);
+  }
+  Moment<Compute<T>, Device> moments;
+  return Access::tensor<Normal<S>>(cast_value<T>(norm.by_groups(1, groups, moments)));
 }
 
 /// By a given mean and variance for each channel, as at inference.
@@ -139,12 +253,13 @@ auto batch_norm_training(const Tensor<T, S, Device>& x, const Tensor<U, Scale, D
   const Normalization<Compute<T>, Device> norm("batch_norm_training", Access::value(x),
                                                Access::value(scale), Access::value(offset),
                                                options.epsilon);
-  const auto batch = norm.moments(axis_bit(S::rank - 1) - 1);
+  Moment<Compute<T>, Device> batch;
+  const auto output = norm.by_groups(0, x.dim(-1), batch);
   const auto next = norm.updated({norm.per_channel("mean", Access::value(mean)),
                                   norm.per_channel("variance", Access::value(variance))},
                                  batch, options.update_rate);
   return BatchNormStep<Tensor<T, Normal<S>, Device>, Tensor<U, Normal<Running>, Device>>{
-      Access::tensor<Normal<S>>(cast_value<T>(norm.by(batch))),
+      Access::tensor<Normal<S>>(cast_value<T>(output)),
       Access::tensor<Normal<Running>>(cast_value<U>(next.mean)),
       Access::tensor<Normal<Running>>(cast_value<U>(next.variance))};
 }

@@ -31,6 +31,12 @@ struct MaxPool {
 
   void backward(Backward& pass) const {
     const V x{pass.input(0)};
+    if (!pass.is_recorded()) {
+      V gradient = V::make(name, x.extents);
+      max_windows_gradient(V::on, sliding.windows, x.data(), V{pass.output()}.data(),
+                           V{pass.gradient()}.data(), gradient.writable());
+      return pass.give(0, std::move(gradient));
+    }
     const auto winners = Value<Index, Device>::make(name, sliding.output);
     if (winners.extents.count() > 0) {
       find_in_windows(V::on, sliding.windows, x.data(), V{pass.output()}.data(),

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "tfdsl/core/elementwise.hpp"
+#include "tfdsl/core/fused.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/broadcast.hpp"
 #include "tfdsl/ops/cast.hpp"
@@ -48,10 +49,14 @@ struct Softmax {
         return gradient - formula::call<formula::Exp>(log_p) * total;
       };
       pass.give(0, map_values<T, Device>("grad", rule, y, dy, row_sums(dy)));
+    } else if (pass.is_recorded()) {
+      const Plain<T, Device> p{y};
+      const Plain<T, Device> upstream{dy};
+      pass.give<V>(0, p * (upstream - Plain<T, Device>{row_sums<T, Device>(p * upstream)}));
     } else {
-      const auto rule = [](auto p, auto gradient, auto total) { return p * (gradient - total); };
-      const V weighted = apply_primitive<formula::Multiply, T, Device>(y, dy);
-      pass.give(0, map_values<T, Device>("grad", rule, y, dy, row_sums(weighted)));
+      V gradient = V::make(name, y.extents);
+      softmax_gradient_rows(V::on, rows_of(y, gradient.writable()), dy.data());
+      pass.give(0, std::move(gradient));
     }
   }
 };

@@ -1,164 +1,154 @@
 #pragma once
 
-// A convolution is a matrix product with the windows' patches, which are laid out a block of rows
-// at a time. Blocks are cut by the sizes alone, so the thread count changes no sum's order.
+// A convolution is a matrix product whose left side is never laid out: an element's address is that
+// of its window plus that of its tap. Only padding is copied, a few images at a time. Images are
+// grouped by the sizes alone, so the thread count changes no sum's order.
 
 #include <algorithm>
+#include <numeric>
 
+#include "tfdsl/backend/cpu/depthwise.hpp"
 #include "tfdsl/backend/cpu/gemm.hpp"
+#include "tfdsl/backend/cpu/patches.hpp"
 #include "tfdsl/backend/cpu/reduce.hpp"
-#include "tfdsl/backend/cpu/windows.hpp"
 #include "tfdsl/backend/primitives.hpp"
 
 namespace tfdsl::detail {
 namespace cpu::inline TFDSL_INSTRUCTION_SET {
 
+/// Enough that their windows pay for packing the filter.
+inline Index images_at_once(const Windows& windows) {
+  constexpr Index least_rows = 384;
+  return divide_up(windows.batch,
+                   divide_up(windows.batch, divide_up(least_rows, windows.outputs())));
+}
+
+/// Where the pixels of [batch, depth, height, width, channels] lie, with one of a slide's sizes.
+inline Layout pixels_of(const Windows& windows, Index Slide::* size, Index channels) {
+  const auto& [deep, high, wide] = windows.slides;
+  Layout layout =
+      row_major(extents_of(windows.batch, deep.*size, high.*size, wide.*size, channels));
+  layout.extents.rank = layout.strides.rank = 4;
+  return layout;
+}
+
+/// The channels of each window go to one of the `pixels` of `output`.
 template <class T>
-class Convolver {
- public:
-  explicit Convolver(const Convolution<T>& job)
-      : job_(job),
-        windows_(job.windows),
-        channels_(windows_.channels),
-        depth_(windows_.taps() * channels_),
-        rows_(windows_.batch * windows_.outputs()),
-        block_(std::max(least_block, patch_elements / depth_ / tile_rows * tile_rows)) {}
+[[gnu::noinline]] void correlate(const Windows& windows, Index filters, const T* input,
+                                 const T* filter, const T* bias, T* output, const Layout& pixels) {
+  const Index group = images_at_once(windows);
+  const bool is_large =
+      is_worth_threads(pixels.extents.count() * filters, windows.taps() * windows.channels);
+  parallel_jobs(divide_up(windows.batch, group), is_large, [&](Index job) {
+    const Index first = job * group;
+    const Index images = std::min(group, windows.batch - first);
+    const Patches<T> patches(windows, input, first, images);
+    const Offsets sources(patches.corners());
+    const Offsets targets({pixels.extents.with(0, images), pixels.strides, pixels.offset});
+    const Runs taps(patches.taps());
+    multiply_matrices<T>({{patches.data(), 0, sources.data()},
+                          taps.path(),
+                          {filter, filters, 1},
+                          {output + first * pixels.strides[0], 0, targets.data()},
+                          images * windows.outputs(),
+                          filters,
+                          bias});
+  });
+}
 
-  void to_output(const T* input, const T* filter, T* output) const {
-    parallel_for(rows_, block_, [&](Index begin, Index end) {
-      if (job_.is_depthwise) {
-        fill_run(output + begin * channels_, (end - begin) * channels_, T{});
-        return each_tap(begin, end, [&](Index row, Index tap, Index pixel) {
-          add_product(output + row, input + pixel, filter + tap);
-        });
-      }
-      each_block(begin, end, [&](Index first, Index count, T* patches) {
-        read_patches(input, first, count, patches);
-        gemm(On<Cpu>{}, Product<T>{patches, filter, nullptr, output + first * job_.filters, 1,
-                                   count, job_.filters, depth_, false, false});
-      });
-    });
+/// Along one axis, the input positions `phase`, `phase + stride`, ... meet the same taps. Their
+/// gradient is a convolution of the output's with those taps, backwards.
+struct Phase {
+  Slide slide;
+  Index last_tap;
+  Index tap_step;
+
+  Phase(const Slide& own, Index phase) : tap_step(own.stride / std::gcd(own.stride, own.dilation)) {
+    const auto distance = [&](Index tap) { return tap * own.dilation - own.before - phase; };
+    for (last_tap = own.size - 1; last_tap >= 0 && distance(last_tap) % own.stride != 0;)
+      --last_tap;
+    slide = {.input = own.output,
+             .size = last_tap < 0 ? 0 : last_tap / tap_step + 1,
+             .dilation = tap_step * own.dilation / own.stride,
+             .before = distance(last_tap) / own.stride,
+             .output = divide_up(own.input - phase, own.stride)};
   }
-
-  /// Windows overlap within an image, so threads divide the images.
-  void to_input(const T* filter, const T* output, T* input) const {
-    const Index outputs = windows_.outputs();
-    const Index image = windows_.inputs() * channels_;
-    parallel_for(windows_.batch, divide_up(block_, outputs), [&](Index begin, Index end) {
-      fill_run(input + begin * image, (end - begin) * image, T{});
-      if (job_.is_depthwise) {
-        return each_tap(begin * outputs, end * outputs, [&](Index row, Index tap, Index pixel) {
-          add_product(input + pixel, output + row, filter + tap);
-        });
-      }
-      each_block(begin * outputs, end * outputs, [&](Index first, Index count, T* patches) {
-        gemm(On<Cpu>{}, Product<T>{output + first * job_.filters, filter, nullptr, patches, 1,
-                                   count, depth_, job_.filters, false, true});
-        add_patches(patches, first, count, input);
-      });
-    });
-  }
-
-  /// Sums a few parts of the rows apart, and then the parts.
-  void to_filter(const T* input, const T* output, T* filter) const {
-    const Index size = job_.is_depthwise ? depth_ : depth_ * job_.filters;
-    const Index most_parts = std::clamp<Index>(partial_elements / size, 1, 32);
-    const Index part = round_up(divide_up(rows_, most_parts), block_);
-    const Index parts = divide_up(rows_, part);
-    const Shared<Buffer> buffer = allocate<T>(On<Cpu>{}, parts * size);
-    T* const sums = static_cast<T*>(buffer->data);
-    parallel_tasks(parts, team.size(), [&](Index task, int /*member*/) {
-      T* const sum = sums + task * size;
-      const Index end = std::min(rows_, (task + 1) * part);
-      fill_run(sum, size, T{});
-      if (job_.is_depthwise) {
-        return each_tap(task * part, end, [&](Index row, Index tap, Index pixel) {
-          add_product(sum + tap, input + pixel, output + row);
-        });
-      }
-      const Shared<Buffer> term = allocate<T>(On<Cpu>{}, size);
-      each_block(task * part, end, [&](Index first, Index count, T* patches) {
-        read_patches(input, first, count, patches);
-        T* const product = static_cast<T*>(term->data);
-        gemm(On<Cpu>{}, Product<T>{patches, output + first * job_.filters, nullptr, product, 1,
-                                   depth_, job_.filters, count, true, false});
-        map_run(add, sum, size, sum, product);
-      });
-    });
-    reduce<formula::Add>(On<Cpu>{}, Fold<T>{sums, filter, 1, parts, size}, T{});
-  }
-
- private:
-  /// A block of patches stays in the second-level cache, unless it would have too few rows to pay
-  /// for packing the filter.
-  static constexpr Index patch_elements = Index{192} * 1024 / sizeof(T);
-  static constexpr Index least_block = 192;
-  static constexpr Index partial_elements = Index{1} << 21;
-
-  template <class F>
-  void each_block(Index begin, Index end, F f) const {
-    const Shared<Buffer> patches = allocate<T>(On<Cpu>{}, std::min(block_, end - begin) * depth_);
-    for (; begin < end; begin += block_) {
-      f(begin, std::min(block_, end - begin), static_cast<T*>(patches->data));
-    }
-  }
-
-  /// `f` takes the offsets of the channels of an output pixel, a tap and an input pixel.
-  template <class F>
-  void each_tap(Index begin, Index end, F f) const {
-    for_each_window(windows_, begin, end, [&](Index row, const WindowCursor& window) {
-      window.each_tap(
-          [&](Index tap, Index pixel) { f(row * channels_, tap * channels_, pixel * channels_); });
-    });
-  }
-
-  void add_product(T* sum, const T* a, const T* b) const {
-    map_run(multiply_then_add, sum, channels_, a, b, sum);
-  }
-
-  /// `f(offset in the patch, offset in the input, count)` for consecutive elements of both.
-  template <class F>
-  void each_run(const WindowCursor& window, F f) const {
-    const auto run = [&](Index tap, Index pixel, Index taps = 1) {
-      f(tap * channels_, pixel * channels_, taps * channels_);
-    };
-    windows_.slides[2].dilation == 1 ? window.each_line(run) : window.each_tap(run);
-  }
-
-  void read_patches(const T* input, Index first, Index count, T* patches) const {
-    for_each_window(windows_, first, first + count, [&](Index row, const WindowCursor& window) {
-      T* const patch = patches + (row - first) * depth_;
-      if (window.inside() * channels_ < depth_) fill_run(patch, depth_, T{});
-      each_run(window,
-               [&](Index to, Index from, Index size) { copy_run(input + from, patch + to, size); });
-    });
-  }
-
-  void add_patches(const T* patches, Index first, Index count, T* input) const {
-    for_each_window(windows_, first, first + count, [&](Index row, const WindowCursor& window) {
-      each_run(window, [&](Index from, Index to, Index size) {
-        map_run(add, input + to, size, input + to, patches + (row - first) * depth_ + from);
-      });
-    });
-  }
-
-  const Convolution<T>& job_;
-  const Windows& windows_;
-  Index channels_;
-  Index depth_;
-  Index rows_;
-  Index block_;
 };
+
+template <class T>
+void convolve_to_input(const Convolution<T>& job, const T* filter, const T* output, T* input) {
+  const Windows& windows = job.windows;
+  const auto& [deep, high, wide] = windows.slides;
+  const Layout taps =
+      row_major(extents_of(deep.size, high.size, wide.size, windows.channels * job.filters));
+  const auto count = [](const Slide& own) { return std::min(own.stride, own.input); };
+  const Extents phases = extents_of(count(deep), count(high), count(wide));
+  if (phases.count() > 1 || windows.inputs() == 1) {
+    fill(On<Cpu>{}, input, windows.batch * windows.inputs() * windows.channels, T{});
+  }
+  const Scratch<T> turned(taps.extents.count());
+  for (Index number = 0; number < phases.count(); ++number) {
+    Windows backwards{windows.batch, job.filters, {}};
+    Layout pixels = pixels_of(windows, &Slide::input, windows.channels);
+    Layout view{extents_of(0, 0, 0, job.filters, windows.channels),
+                extents_of(0, 0, 0, 1, job.filters)};
+    for (int axis = 0; axis < max_spatial_axes; ++axis) {
+      const Index start = number / phases.count(axis + 1, phases.rank) % phases[axis];
+      const Phase phase(windows.slides[axis], start);
+      backwards.slides[axis] = phase.slide;
+      view.extents[axis] = phase.slide.size;
+      view.strides[axis] = -phase.tap_step * taps.strides[axis];
+      view.offset += phase.last_tap * taps.strides[axis];
+      pixels.extents[axis + 1] = phase.slide.output;
+      pixels.offset += start * pixels.strides[axis + 1];
+      pixels.strides[axis + 1] *= windows.slides[axis].stride;
+    }
+    if (backwards.taps() == 0) continue;
+    read_view(On<Cpu>{}, filter, view, turned.data());
+    correlate<T>(backwards, windows.channels, output, turned.data(), nullptr, input, pixels);
+  }
+}
+
+/// Sums a few parts of the batch apart, and then the parts.
+template <class T>
+void convolve_to_filter(const Convolution<T>& job, const T* input, const T* output, T* filter) {
+  constexpr Index partial_elements = Index{1} << 19;
+  const Windows& windows = job.windows;
+  const Index rows = windows.taps() * windows.channels;
+  const Index size = rows * job.filters;
+  const Index group = images_at_once(windows);
+  const Index parts =
+      std::min(divide_up(windows.batch, group), std::clamp<Index>(partial_elements / size, 1, 16));
+  const Scratch<T> sums(parts > 1 ? parts * size : 0);
+  parallel_jobs(parts, is_worth_threads(size, windows.batch * windows.outputs()), [&](Index part) {
+    const Range images = share(windows.batch, 1, part, parts);
+    for (Index first = images.begin; first < images.end; first += group) {
+      const Patches<T> patches(windows, input, first, std::min(group, images.end - first));
+      const Offsets taps(patches.taps());
+      const Runs corners(patches.corners());
+      multiply_matrices<T>({{patches.data(), 0, taps.data()},
+                            corners.path(),
+                            {output + first * windows.outputs() * job.filters, job.filters, 1},
+                            {parts > 1 ? sums.data() + part * size : filter, job.filters},
+                            rows,
+                            job.filters,
+                            nullptr,
+                            first > images.begin});
+    }
+  });
+  if (parts > 1) reduce<formula::Add>(On<Cpu>{}, Fold<T>{sums.data(), filter, 1, parts, size}, T{});
+}
 
 }  // namespace cpu::inline TFDSL_INSTRUCTION_SET
 
 /// None of the three tensors is empty.
 template <class T>
 void convolve(On<Cpu> /*device*/, const Convolution<T>& job, const T* a, const T* b, T* result) {
-  const cpu::Convolver<T> convolver(job);
-  if (job.wanted == ConvolutionPart::input) convolver.to_input(a, b, result);
-  if (job.wanted == ConvolutionPart::filter) convolver.to_filter(a, b, result);
-  if (job.wanted == ConvolutionPart::output) convolver.to_output(a, b, result);
+  if (job.is_depthwise) return cpu::convolve_apart(job, a, b, result);
+  if (job.wanted == ConvolutionPart::input) return cpu::convolve_to_input(job, a, b, result);
+  if (job.wanted == ConvolutionPart::filter) return cpu::convolve_to_filter(job, a, b, result);
+  cpu::correlate(job.windows, job.filters, a, b, job.bias, result,
+                 cpu::pixels_of(job.windows, &Slide::output, job.filters));
 }
 
 }  // namespace tfdsl::detail

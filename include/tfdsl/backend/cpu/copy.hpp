@@ -24,6 +24,8 @@ struct Strided {
   [[nodiscard]] Strided from(Index row, Index column) const {
     return {data + row * row_stride + column * column_stride, row_stride, column_stride};
   }
+
+  [[nodiscard]] Strided transposed() const { return {data, column_stride, row_stride}; }
 };
 
 template <class To, class From>

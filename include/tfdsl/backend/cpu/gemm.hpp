@@ -7,6 +7,8 @@
 #include <cstring>
 #include <utility>
 
+#include "tfdsl/backend/cpu/gemm_panels.hpp"
+#include "tfdsl/backend/cpu/gemm_row.hpp"
 #include "tfdsl/backend/cpu/gemm_tile.hpp"
 #include "tfdsl/backend/cpu/memory.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
@@ -15,220 +17,225 @@
 namespace tfdsl::detail {
 namespace cpu::inline TFDSL_INSTRUCTION_SET {
 
-/// Copies [depth, columns] of `b` into panels of `tile_columns` consecutive columns, and pads the
-/// last packet with zeros.
+/// Rows that lie `stride` apart, or at their `offsets`.
 template <class T>
-[[gnu::flatten]] void pack_panels(Strided<const T> b, Index depth, Index columns, T* panels) {
-  constexpr Index lanes = lane_count<T>;
-  constexpr Index width = tile_columns<T>;
-  const Index whole = columns / lanes * lanes;
-  const auto at = [&](Index k, Index column) {
-    return panels + column / width * width * depth + k * width + column % width;
-  };
-  if (b.column_stride == 1) {
-    for (Index k = 0; k < depth; ++k) {
-      const T* row = b.from(k, 0).data;
-      T* to = panels + k * width;
-      Index column = 0;
-      for (; column + width <= columns; column += width, to += width * depth) {
-#pragma GCC unroll 4
-        for (Index i = 0; i < width; i += lanes) store(to + i, load(row + column + i));
-      }
-      for (; column < whole; column += lanes, to += lanes) store(to, load(row + column));
-      if (whole < columns) store(to, load_first(row + whole, columns - whole));
-    }
-    return;
+struct Rows {
+  T* data;
+  Index stride;
+  const Index* offsets = nullptr;
+
+  T* operator[](Index row) const {
+    return data + (offsets != nullptr ? offsets[row] : row * stride);
   }
-  const Index whole_depth = depth / lanes * lanes;
-  for (Index column = 0; column < columns; column += lanes) {
-    T* to = at(0, column);
-    Index k = 0;
-    for (; column < whole && k < whole_depth; k += lanes) {
-      transpose_square(b.from(k, column).data, b.column_stride, to + k * width, width);
-    }
-    for (const Index count = std::min(lanes, columns - column); k < depth; ++k) {
-      store(to + k * width, splat(T{}));
-      for (Index i = 0; i < count; ++i) to[k * width + i] = *b.from(k, column + i).data;
-    }
-  }
+};
+
+/// `result = a * b`, plus a bias or what the result holds. No size is 0.
+template <class T>
+struct Multiplication {
+  Rows<const T> a;
+  Path path;
+  /// Its rows or its columns are consecutive.
+  Strided<const T> b;
+  Rows<T> result;
+  Index rows;
+  Index columns;
+  const T* bias = nullptr;
+  bool accumulates = false;
+  /// Whether `b` is what `pack_panels` gave.
+  bool is_packed = false;
+};
+
+template <class T>
+Multiplication<T> of_matrices(Strided<const T> a, Strided<const T> b, Strided<T> result, Index rows,
+                              Index columns, Index depth) {
+  return {{a.data, a.row_stride},
+          {depth, a.column_stride},
+          b,
+          {result.data, result.row_stride},
+          rows,
+          columns};
+}
+
+/// Multiply-adds that are worth waking a thread for.
+inline constexpr double threaded_products = 100'000.0 * tile_packets * tile_packets;
+
+constexpr bool is_worth_threads(Index results, Index depth) {
+  return static_cast<double>(results) * static_cast<double>(depth) >= threaded_products;
 }
 
 template <class T>
 class BlockedProduct {
  public:
-  explicit BlockedProduct(const Product<T>& product) : product_(product) {
-    const auto work = static_cast<double>(product.batch * product.rows * product.columns) *
-                      static_cast<double>(product.depth);
-    members_ = work < threaded_work ? 1 : team.size();
-    depth_ = divide_up(product.depth, divide_up(product.depth, max_depth));
-
-    const Index shares = divide_up(members_, product.batch);
-    const Index panels = divide_up(product.columns, tile_columns<T>);
-    const Index fitting = std::max<Index>(1, block_elements / (depth_ * tile_columns<T>));
-    column_blocks_ = divide_up(panels, fitting);
-    // Threads that divide the rows each pack all of `b`, but keep to the part of the result that
-    // they will meet in the next elementwise op. That wins unless the result is wide.
-    const bool by_columns = shares > 1 && product.rows < product.columns;
-    if (by_columns) {
-      column_blocks_ = std::max(column_blocks_, std::min(4 * shares, divide_up(panels, 2)));
+  explicit BlockedProduct(const Multiplication<T>& job) : job_(job) {
+    const Path& path = job.path;
+    members_ = is_worth_threads(job.rows * job.columns, path.depth()) ? team.free_size() : 1;
+    length_ = even_part(path.length, max_depth);
+    runs_ = length_ < path.length ? 1 : even_part(path.runs, max_depth / length_);
+    const Index depth = runs_ * length_;
+    const Index panels = divide_up(job.columns, tile_columns<T>);
+    column_blocks_ =
+        divide_up(panels, std::max<Index>(1, block_elements / (depth * tile_columns<T>)));
+    if (members_ > 1) share_out(panels, depth == path.depth());
+    const bool is_near = job.b.row_stride <= tile_columns<T> || job.rows <= tile_rows ||
+                         path.depth() * job.columns <= small_elements;
+    if (!job.is_packed &&
+        !(job.b.column_stride == 1 && job.columns % lane_count<T> == 0 && is_near)) {
+      room_ = divide_up(panels, column_blocks_) * tile_columns<T> * depth;
     }
-    const bool packs_once = shares > 1 && depth_ == product.depth && column_blocks_ == 1;
-    row_blocks_ = by_columns && column_blocks_ >= shares
-                      ? 1
-                      : std::min(packs_once ? tasks_per_member * shares : shares,
-                                 divide_up(product.rows, tile_rows));
-    scratch_size_ = divide_up(panels, column_blocks_) * tile_columns<T> * depth_;
   }
 
   void run() const {
-    const Shared<Buffer> scratch = allocate<T>(On<Cpu>{}, members_ * scratch_size_);
-    PoolVector<Panels> panels(static_cast<std::size_t>(members_));
-    const Index blocks = row_blocks_ * column_blocks_;
-    parallel_tasks(product_.batch * blocks, members_, [&](Index task, int member) {
-      Panels& own = panels[static_cast<std::size_t>(member)];
-      own.data = static_cast<T*>(scratch->data) + member * scratch_size_;
-      const Index block = task % blocks;
-      run_block(task / blocks, share(product_.rows, tile_rows, block / column_blocks_, row_blocks_),
-                share(product_.columns, tile_columns<T>, block % column_blocks_, column_blocks_),
-                own);
+    const Scratch<T> scratch(members_ * room_);
+    const Scratch<Packed> packed(members_ > 1 ? members_ : 0);
+    Packed alone;
+    if (members_ > 1) std::fill_n(packed.data(), members_, alone);
+    parallel_tasks(row_blocks_ * column_blocks_, members_, [&](Index task, int member) {
+      run_block(share(job_.rows, tile_rows, task / column_blocks_, row_blocks_),
+                share(job_.columns, tile_columns<T>, task % column_blocks_, column_blocks_),
+                scratch.data() + member * room_, members_ > 1 ? packed.data()[member] : alone);
     });
   }
 
  private:
-  /// Multiply-adds that are worth waking a thread for.
-  static constexpr double threaded_work = 400'000;
   /// A block of `b` stays in the second-level cache. Deep and narrow measures best: the result is
   /// written once, and another core may hold its lines.
   static constexpr Index max_depth = 3200 / sizeof(T);
   static constexpr Index block_elements = Index{208} * 1024 / sizeof(T);
-  /// A `b` this small is read where it lies.
+  /// An operand this small is read where it lies.
   static constexpr Index small_elements = Index{16} * 1024 / sizeof(T);
-
   /// Several, so that a thread that is held up leaves its share to the others.
   static constexpr Index tasks_per_member = 8;
 
-  /// A thread's packed block of `b`, and where it came from.
-  struct alignas(block_alignment) Panels {
-    T* data = nullptr;
+  /// The block of `b` that a thread packed last.
+  struct alignas(block_alignment) Packed {
     const T* source = nullptr;
+    Panels<T> panels{};
   };
 
-  struct Range {
-    Index begin;
-    Index end;
-  };
-
-  /// One of `parts` nearly equal parts of [0, count), cut at multiples of `step`.
-  static Range share(Index count, Index step, Index part, Index parts) {
-    const Index steps = divide_up(count, step);
-    return {steps * part / parts * step, std::min(count, steps * (part + 1) / parts * step)};
+  /// The size of the fewest equal parts that are at most `most`.
+  static Index even_part(Index count, Index most) {
+    return count <= most ? count : divide_up(count, divide_up(count, most));
   }
 
-  void run_block(Index matrix, Range rows, Range columns, Panels& panels) const {
-    const Product<T>& p = product_;
-    const T* a_data = p.a + matrix * p.rows * p.depth;
-    const T* b_data = p.b + matrix * p.depth * p.columns;
-    const auto a =
-        p.transpose_a ? Strided<const T>{a_data, 1, p.rows} : Strided<const T>{a_data, p.depth, 1};
-    const auto b = p.transpose_b ? Strided<const T>{b_data, 1, p.depth}
-                                 : Strided<const T>{b_data, p.columns, 1};
-    const Index width = columns.end - columns.begin;
-    const bool packed =
-        p.transpose_b || p.depth * p.columns > small_elements || width % lane_count<T> != 0;
-    T* const result = p.result + matrix * p.rows * p.columns + columns.begin;
-    const T* const bias = p.bias == nullptr ? nullptr : p.bias + columns.begin;
+  /// Threads that divide the rows each pack all of `b`, but keep to the part of the result that
+  /// they will meet in the next elementwise op. That wins unless the result is wide.
+  void share_out(Index panels, bool is_shallow) {
+    if (job_.rows < job_.columns && panels >= members_) {
+      column_blocks_ = std::min(
+          panels,
+          round_up(std::max(column_blocks_, std::min(panels / 2, Index{4} * members_)), members_));
+    } else {
+      const bool packs_once = is_shallow && column_blocks_ == 1;
+      row_blocks_ =
+          std::min(members_ * (packs_once ? tasks_per_member : 1), divide_up(job_.rows, tile_rows));
+    }
+  }
 
-    for (Index k = 0; k < p.depth; k += depth_) {
-      Tile<T> tile{};
-      tile.depth = std::min(depth_, p.depth - k);
-      tile.b_stride = packed ? tile_columns<T> : p.columns;
-      tile.start_stride = k == 0 ? 0 : p.columns;
-      tile.result_stride = p.columns;
-      const Strided<const T> block = b.from(k, columns.begin);
-      if (packed && std::exchange(panels.source, block.data) != block.data) {
-        pack_panels(block, tile.depth, width, panels.data);
-      }
-      tile.b = packed ? panels.data : block.data;
-      tile.columns = width;
-      for (Index row = rows.begin; row < rows.end; row += tile_rows) {
-        tile.a = a.from(row, k);
-        tile.result = result + row * p.columns;
-        tile.start = k == 0 ? bias : tile.result;
-        run_strip(tile, std::min<Index>(tile_rows, rows.end - row), packed ? tile.depth : 1);
+  void run_block(Range rows, Range columns, T* room, Packed& packed) const {
+    const Path& whole = job_.path;
+    Strip<T> strip;
+    strip.accumulates = job_.accumulates;
+    strip.bias = job_.bias;
+    for (Index run = 0; run < whole.runs; run += runs_) {
+      for (Index k = 0; k < whole.length; k += length_, strip.accumulates = true) {
+        const Path path{std::min(length_, whole.length - k), whole.step,
+                        std::min(runs_, whole.runs - run), whole.starts + run};
+        Panels<T> b = job_.b.from(run * whole.length + k, columns.begin);
+        if (room_ > 0) {
+          if (packed.source != b.data)
+            packed = {b.data, pack_panels(b, path.depth(), columns.size(), room)};
+          b = packed.panels;
+        }
+        strip.b_stride = b.row_stride;
+        for (Index row = rows.begin; row < rows.end; row += tile_rows) {
+          const Index height = std::min<Index>(tile_rows, rows.end - row);
+#pragma GCC unroll 8
+          for (int i = 0; i < tile_rows; ++i) {
+            strip.a[i] = job_.a[row + std::min<Index>(i, height - 1)] + k * whole.step;
+            strip.result[i] = job_.result[row + std::min<Index>(i, height - 1)];
+          }
+          strip.path = path;
+          run_strip(strip, b, height, columns);
+        }
       }
     }
   }
 
-  /// One row of tiles. Each column further on, `b` lies `column_step` elements further.
-  void run_strip(const Tile<T>& strip, Index height, Index column_step) const {
-    Tile<T> tile = strip;
+  void run_strip(Strip<T>& strip, Panels<T> b, Index height, Range columns) const {
     T gathered[max_depth * tile_rows];
-    if (product_.transpose_a && product_.rows * product_.depth > small_elements &&
-        strip.columns > 2 * tile_columns<T>) {
-      tile.a = pack_strip(strip.a, height, strip.depth, gathered);
+    if (job_.a.stride == 1 && strip.path.runs == 1 && height == tile_rows &&
+        job_.rows * job_.path.length > small_elements && columns.size() > 2 * tile_columns<T>) {
+      gather_strip(strip, gathered);
     }
-    for (Index column = 0; column < strip.columns; column += tile_columns<T>) {
-      tile.b = strip.b + column * column_step;
-      tile.start = strip.start == nullptr ? nullptr : strip.start + column;
-      tile.result = strip.result + column;
-      tile.columns = std::min(tile_columns<T>, strip.columns - column);
-      const Index ahead = std::min(2 * tile_columns<T>, strip.columns - column) - 1;
-      for (Index row = 0; row < height; ++row) {
-        __builtin_prefetch(tile.result + row * tile.result_stride + ahead, 1);
-      }
-      multiply_tile(tile, height);
+    for (Index column = columns.begin; column < columns.end; column += tile_columns<T>) {
+      multiply_any_tile(strip, b.from(0, column - columns.begin).data, column, height,
+                        std::min(tile_columns<T>, columns.end - column));
     }
   }
 
   /// A transposed `a` would take a cache line for each step of the depth.
-  static Strided<const T> pack_strip(Strided<const T> a, Index height, Index depth, T* strip) {
-    if (height < tile_rows) return a;
-    for (Index k = 0; k < depth; ++k) {
-      std::memcpy(strip + k * tile_rows, a.from(0, k).data, sizeof(T) * tile_rows);
+  static void gather_strip(Strip<T>& strip, T* room) {
+    const T* from = strip.a[0] + *strip.path.starts;
+    for (Index k = 0; k < strip.path.length; ++k) {
+      std::memcpy(room + k * tile_rows, from + k * strip.path.step, sizeof(T) * tile_rows);
     }
-    return {strip, 1, tile_rows};
+    for (int i = 0; i < tile_rows; ++i) strip.a[i] = room + i;
+    strip.path = {strip.path.length, tile_rows};
   }
 
-  const Product<T>& product_;
+  const Multiplication<T>& job_;
   int members_;
-  Index depth_;
-  Index row_blocks_;
+  /// A block of the depth is several whole runs, or a part of one.
+  Index runs_;
+  Index length_;
+  Index row_blocks_ = 1;
   Index column_blocks_;
-  Index scratch_size_;
+  /// For a thread's packed block of `b`; 0 if it is read where it lies.
+  Index room_ = 0;
 };
 
+/// On all threads, unless it is a task of theirs.
 template <class T>
-void multiply_one_row(const Product<T>& p) {
-  const auto columns = [&](Index begin, Index end) {
-    multiply_row<T>({.a = {p.a, 0, 1},
-                     .b = p.b + begin,
-                     .b_stride = p.columns,
-                     .start = p.bias == nullptr ? nullptr : p.bias + begin,
-                     .start_stride = 0,
-                     .result = p.result + begin,
-                     .result_stride = 0,
-                     .columns = end - begin,
-                     .depth = p.depth});
-  };
-  if (p.depth * p.columns < 8 * parallel_grain) return columns(0, p.columns);
-  parallel_for(p.columns, Index{8} * lane_count<T>, columns);
+[[gnu::noinline]] void multiply_matrices(const Multiplication<T>& job) {
+  const Path& path = job.path;
+  if (job.rows > 1 || job.is_packed || path.runs > 1 || path.step != 1)
+    return BlockedProduct<T>(job).run();
+  multiply_row<T>({job.a[0] + *path.starts, job.b, job.accumulates ? job.result[0] : job.bias,
+                   job.result[0], job.columns, path.length});
+}
+
+template <class T>
+[[gnu::noinline]] void multiply_batch(const Product<T>& p) {
+  const bool is_large = is_worth_threads(p.batch * p.rows * p.columns, p.depth);
+  parallel_jobs(p.batch, is_large, [&](Index matrix) {
+    const auto view = [matrix](const T* data, Index rows, Index columns, bool is_transposed) {
+      data += matrix * rows * columns;
+      return is_transposed ? Strided<const T>{data, 1, rows} : Strided<const T>{data, columns, 1};
+    };
+    auto job = of_matrices(view(p.a, p.rows, p.depth, p.transpose_a),
+                           view(p.b, p.depth, p.columns, p.transpose_b),
+                           Strided<T>{p.result + matrix * p.rows * p.columns, p.columns, 1}, p.rows,
+                           p.columns, p.depth);
+    job.bias = p.bias;
+    multiply_matrices(job);
+  });
 }
 
 }  // namespace cpu::inline TFDSL_INSTRUCTION_SET
 
 template <class T>
-void gemm(On<Cpu> device, const Product<T>& product) {
-  const Index rows = product.batch * product.rows;
-  if (rows == 0 || product.columns == 0) return;
-  if (product.depth == 0 && product.bias == nullptr) {
-    fill(device, product.result, rows * product.columns, T{});
-  } else if (product.depth == 0) {
-    const Layout rows_of_bias{extents_of(rows, product.columns), extents_of(0, 1)};
-    read_view(device, product.bias, rows_of_bias, product.result);
-  } else if (rows == 1 && !product.transpose_b) {
-    cpu::multiply_one_row(product);
+void gemm(On<Cpu> device, const Product<T>& p) {
+  const Index rows = p.batch * p.rows;
+  if (rows == 1 && !p.transpose_b) {
+    cpu::multiply_row<T>({p.a, {p.b, p.columns, 1}, p.bias, p.result, p.columns, p.depth});
+  } else if (rows == 0 || p.columns == 0) {
+    return;
+  } else if (p.depth > 0) {
+    cpu::multiply_batch(p);
+  } else if (p.bias == nullptr) {
+    fill(device, p.result, rows * p.columns, T{});
   } else {
-    cpu::BlockedProduct<T>(product).run();
+    read_view(device, p.bias, {extents_of(rows, p.columns), extents_of(0, 1)}, p.result);
   }
 }
 

@@ -7,7 +7,7 @@
 #include <memory>
 #include <type_traits>
 
-#include "tfdsl/backend/cpu/packet.hpp"
+#include "tfdsl/backend/cpu/packet_ops.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
 #include "tfdsl/backend/primitives.hpp"
 #include "tfdsl/storage/half.hpp"
@@ -38,6 +38,60 @@ Shared<Buffer> allocate(On<Cpu> /*device*/, Index count) {
 }
 
 namespace cpu::inline TFDSL_INSTRUCTION_SET {
+
+/// Room for plain elements while a kernel runs.
+template <class T>
+class Scratch {
+ public:
+  explicit Scratch(Index count)
+      : bytes_(static_cast<std::size_t>(count) * sizeof(T)),
+        data_(count > 0 ? static_cast<T*>(pool_allocate(bytes_)) : nullptr) {}
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() {
+    if (data_ != nullptr) pool_free(data_, bytes_);
+  }
+
+  [[nodiscard]] T* data() const { return data_; }
+
+ private:
+  std::size_t bytes_;
+  T* data_;
+};
+
+/// One packet of a row, or fewer elements at its end.
+template <class T>
+struct Place {
+  Index first;
+  Index count;
+
+  /// The lanes past the end are `rest`.
+  [[nodiscard]] Lanes<T> load(const T* row, T rest = {}) const {
+    return count == lane_count<T> ? cpu::load(row + first) : load_first(row + first, count, rest);
+  }
+
+  void store(T* row, const Lanes<T>& value) const {
+    count == lane_count<T> ? cpu::store(row + first, value)
+                           : store_first(row + first, value, count);
+  }
+
+  [[nodiscard]] Lanes<T> padded(const Lanes<T>& value, [[maybe_unused]] T rest) const {
+    if constexpr (Vectorised<T>) {
+      if (count < lane_count<T>)
+        return compute(formula::Where{}, first_lanes<T>(count), value, splat(rest));
+    }
+    return value;
+  }
+};
+
+/// The caller is flattened, so that only the last call tests for the end.
+template <class T, class F>
+void for_each_place(Index count, const F& f) {
+  constexpr Index lanes = lane_count<T>;
+  Index i = 0;
+  for (; i + lanes <= count; i += lanes) f(Place<T>{i, lanes});
+  if (i < count) f(Place<T>{i, (count - i) % lanes});
+}
 
 /// As TensorFlow's Cast. A float outside an integer's range saturates, and NaN gives 0.
 template <class To, class From>
@@ -74,7 +128,7 @@ void prefetch(const T* first, Index count) {
 /// `f(i)` for the start of each `Step` elements among `count`, which is at least that many. The
 /// last may overlap the one before. At -O2, g++ vectorises only a loop whose length it knows.
 template <Index Step, class F>
-void for_each_step(Index count, F f) {
+void for_each_step(Index count, const F& f) {
   for (Index i = 0; i < count - Step; i += Step) f(i);
   f(count - Step);
 }

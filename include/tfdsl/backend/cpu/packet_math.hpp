@@ -8,7 +8,7 @@
 #include <limits>
 #include <numbers>
 
-#include "tfdsl/backend/cpu/packet.hpp"
+#include "tfdsl/backend/cpu/packet_ops.hpp"
 #include "tfdsl/formula/rounding.hpp"
 #include "tfdsl/formula/special.hpp"
 #include "tfdsl/formula/trigonometry.hpp"

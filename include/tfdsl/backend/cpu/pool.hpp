@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 
 #include "tfdsl/backend/cpu/evaluate.hpp"
 #include "tfdsl/backend/cpu/windows.hpp"
@@ -8,19 +9,65 @@
 #include "tfdsl/formula/functions.hpp"
 
 namespace tfdsl::detail {
+namespace cpu::inline TFDSL_INSTRUCTION_SET {
+
+/// `f(offset of an output pixel, offsets of its window's input pixels)`.
+template <class F>
+[[gnu::flatten]] void for_each_pool(const Windows& windows, Index begin, Index end, const F& f) {
+  const Scratch<Index> room(std::min(windows.taps(), windows.inputs()));
+  for_each_window(windows, begin, end, [&](Index row, const WindowCursor& window) {
+    Index* next = room.data();
+    window.each_tap([&](Index /*tap*/, Index pixel) { *next++ = pixel * windows.channels; });
+    f(row * windows.channels, std::span<const Index>(room.data(), next));
+  });
+}
+
+}  // namespace cpu::inline TFDSL_INSTRUCTION_SET
 
 template <class T>
 void max_windows(On<Cpu> /*device*/, const Windows& windows, const T* input, T* output) {
-  const Index channels = windows.channels;
-  const auto larger = [](const auto& a, const auto& b) {
-    return cpu::apply_function<T, formula::Maximum>(a, b);
-  };
-  cpu::for_each_window(windows, [&](Index row, const cpu::WindowCursor& window) {
-    T* best = output + row * channels;
-    cpu::fill_run(best, channels, lowest<T>);
-    window.each_tap([&](Index /*tap*/, Index pixel) {
-      cpu::map_run(larger, best, channels, best, input + pixel * channels);
+  const auto take_largest = [=, channels = windows.channels](Index row,
+                                                             std::span<const Index> pixels) {
+    cpu::for_each_place<T>(channels, [&](cpu::Place<T> at) {
+      cpu::Lanes<T> best = cpu::splat(lowest<T>);
+      for (const Index pixel : pixels)
+        best = cpu::apply_function<T, formula::Maximum>(best, at.load(input + pixel));
+      at.store(output + row, best);
     });
+  };
+  cpu::parallel_for(
+      windows.batch * windows.outputs(), cpu::grain_for(windows.taps() * windows.channels),
+      [&](Index begin, Index end) { cpu::for_each_pool(windows, begin, end, take_largest); });
+}
+
+/// Adds each of `upstream` to the first element of its window that is the `largest`, or NaN.
+template <class T>
+void max_windows_gradient(On<Cpu> /*device*/, const Windows& windows, const T* input,
+                          const T* largest, const T* upstream, T* gradient) {
+  using cpu::compute;
+  const auto unpool = [=, channels = windows.channels](Index row, std::span<const Index> pixels) {
+    cpu::for_each_place<T>(channels, [&](cpu::Place<T> at) {
+      const cpu::Lanes<T> best = at.load(largest + row);
+      const cpu::Lanes<T> nothing = cpu::splat(T{});
+      cpu::Lanes<T> unclaimed = at.load(upstream + row);
+      for (const Index pixel : pixels) {
+        const cpu::Lanes<T> x = at.load(input + pixel);
+        const auto wins = compute(formula::Or{}, x == best,
+                                  compute(formula::Not{}, compute(formula::Equal{}, x, x)));
+        at.store(gradient + pixel,
+                 at.load(gradient + pixel) + compute(formula::Where{}, wins, unclaimed, nothing));
+        unclaimed = compute(formula::Where{}, wins, nothing, unclaimed);
+      }
+    });
+  };
+  // Windows overlap within an image, so threads divide the images.
+  const Index size = windows.inputs() * windows.channels;
+  cpu::parallel_for(windows.batch, cpu::grain_for(size), [&](Index begin, Index end) {
+    for (Index image = begin; image < end; ++image) {
+      cpu::fill_run(gradient + image * size, size, T{});
+      cpu::for_each_pool(windows, image * windows.outputs(), (image + 1) * windows.outputs(),
+                         unpool);
+    }
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <limits>
 #include <numbers>
@@ -68,6 +69,21 @@ void random_fill(On<Cpu> /*device*/, const RandomFill<T>& job) {
       const auto pair = cpu::draw_pair(job, job.stream[static_cast<std::uint64_t>(i / 2)]);
       job.output[i] = pair[0];
       if (i + 1 < end) job.output[i + 1] = pair[1];
+    }
+  });
+}
+
+/// Each block gives four.
+template <std::same_as<bool> T>
+void random_fill(On<Cpu> /*device*/, const RandomFill<T>& job) {
+  cpu::parallel_for(job.count, cpu::parallel_grain / 4, [job](Index begin, Index end) {
+    for (Index i = begin; i < end; i += 4) {
+      const RandomBlock bits = job.stream[static_cast<std::uint64_t>(i / 4)];
+#pragma GCC unroll 4
+      for (unsigned k = 0; k < 4; ++k) {
+        if (i + k < end)
+          job.output[i + k] = (bits[k / 2] >> (k % 2 * 32) & 0xFFFF'FFFFU) >= job.bound;
+      }
     }
   });
 }

@@ -55,6 +55,19 @@ void scaled_softmax_row(const T* row, Index count, T scale, T* to) {
           [&](const Lanes<T>& x) { return compute(formula::Multiply{}, x, factor); });
 }
 
+/// `to = scale * p * (upstream - sum(p * upstream))`. `to` may be `upstream`.
+template <class T>
+[[gnu::flatten]] void softmax_gradient_row(const T* p, const T* upstream, Index count, T scale,
+                                           T* to) {
+  Lanes<T> total = splat(T{});
+  for_each_place<T>(
+      count, [&](Place<T> at) { total = multiply_add(at.load(p), at.load(upstream), total); });
+  total = splat(sum_of_lanes(total));
+  for_each_place<T>(count, [&](Place<T> at) {
+    at.store(to, at.load(p) * splat(scale) * (at.load(upstream) - total));
+  });
+}
+
 template <class T, class Work>
 void for_each_row(const SoftmaxRows<T>& job, const Work& work) {
   parallel_for(job.rows, grain_for(4 * job.classes), [&](Index begin, Index end) {
@@ -76,6 +89,15 @@ void softmax_rows(On<Cpu> /*device*/, const SoftmaxRows<T>& job, bool logarithm)
       constexpr formula::Subtract minus;
       return cpu::compute(minus, cpu::compute(minus, x, largest), log_total);
     });
+  });
+}
+
+/// The gradient of the logits. Here `job.logits` are their softmax.
+template <class T>
+void softmax_gradient_rows(On<Cpu> /*device*/, const SoftmaxRows<T>& job, const T* upstream) {
+  cpu::for_each_row(job, [&](Index row, const T* p) {
+    cpu::softmax_gradient_row(p, upstream + row * job.classes, job.classes, T{1},
+                              job.output + row * job.classes);
   });
 }
 

@@ -44,6 +44,9 @@ class Team {
     return size_.load(std::memory_order_relaxed);
   }
 
+  /// How many threads a job would get now: within a task, one.
+  int free_size() { return busy_.load(std::memory_order_relaxed) ? 1 : size(); }
+
   void resize(int size) { size_.store(size, std::memory_order_relaxed); }
 
   /// If tasks throw, the first exception reaches the caller once no task is running.
@@ -165,6 +168,20 @@ inline constinit Team team;
 constexpr Index divide_up(Index count, Index step) { return (count + step - 1) / step; }
 constexpr Index round_up(Index count, Index step) { return divide_up(count, step) * step; }
 
+struct Range {
+  Index begin;
+  Index end;
+
+  [[nodiscard]] Index size() const { return end - begin; }
+};
+
+/// One of `parts` nearly equal parts of [0, count), cut at multiples of `step`.
+constexpr Range share(Index count, Index step, Index part, Index parts) {
+  if (parts == 1) return {0, count};
+  const Index steps = divide_up(count, step);
+  return {steps * part / parts * step, std::min(count, steps * (part + 1) / parts * step)};
+}
+
 /// `work(task, member)` for each task, on up to `members` threads.
 template <class Work>
 void parallel_tasks(Index tasks, int members, const Work& work) {
@@ -185,6 +202,17 @@ void parallel_for(Index count, Index grain, const Work& work) {
   parallel_tasks(
       members == 1 ? Index{count > 0} : divide_up(count, step), members,
       [&](Index task, int /*member*/) { work(task * step, std::min(count, (task + 1) * step)); });
+}
+
+/// `work(job)` for jobs that can each use several threads. If they would divide unevenly, they are
+/// taken in turn and do so.
+template <class Work>
+void parallel_jobs(Index count, bool is_large, const Work& work) {
+  const int members = is_large && count > 1 ? team.size() : 1;
+  const bool divides = members > 1 && (count % members == 0 || count > Index{2} * members);
+  parallel_for(count, divides ? 1 : count, [&](Index begin, Index end) {
+    for (; begin < end; ++begin) work(begin);
+  });
 }
 
 /// The grain for items that each hold `size` elements.

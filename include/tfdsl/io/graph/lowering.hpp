@@ -61,7 +61,8 @@ class Lowering {
       case Action::matmul: return matmul();
       case Action::softmax: return builder_.apply("Softmax", {x}, result_);
       case Action::log_softmax: return builder_.apply("LogSoftmax", {x}, result_);
-      case Action::convolve: return convolve(*static_cast<const Windows*>(meaning_.details));
+      case Action::convolve:
+        return with_bias(convolve(*static_cast<const Windows*>(meaning_.details)));
       case Action::max_pool: return max_pool(*static_cast<const Windows*>(meaning_.details));
       case Action::string_strip: return builder_.add("StringStrip", {x}, x, {});
       case Action::hash_bucket:
@@ -207,8 +208,11 @@ class Lowering {
                        as_matrix(result_),
                        {{is_plain ? "transpose_a" : "adj_x", meaning_.settings[0] != 0},
                         {is_plain ? "transpose_b" : "adj_y", meaning_.settings[1] != 0}});
-    return inputs_.size() == 2 ? product
-                               : builder_.apply("BiasAdd", {product, inputs_[2]}, product.extents);
+    return with_bias(product);
+  }
+
+  Port with_bias(const Port& x) {
+    return inputs_.size() == 2 ? x : builder_.apply("BiasAdd", {x, inputs_[2]}, x.extents);
   }
 
   /// The input as [batch, height, width, channels], padded so that every window lies inside it.

@@ -141,6 +141,8 @@ class Tracer final : Observer {
   explicit Tracer(Trace& trace) : trace_(trace) {}
 
  private:
+  [[nodiscard]] bool wants_composition() const override { return true; }
+
   void read(const Array& array) const override { trace_.note_read(array); }
 
   void before(const OpRun& op) const override { held_ = hold(op.inputs); }

@@ -1,0 +1,140 @@
+#pragma once
+
+// The product of a single row reads each element of the matrix once, so nothing is worth packing.
+
+#include <algorithm>
+
+#include "tfdsl/backend/cpu/copy.hpp"
+#include "tfdsl/backend/cpu/packet.hpp"
+#include "tfdsl/backend/cpu/threads.hpp"
+
+namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET {
+
+/// `result = start + a * b`, for consecutive elements of `a`. A null `start` is zeros.
+template <class T>
+struct RowProduct {
+  const T* a;
+  Strided<const T> b;
+  const T* start;
+  T* result;
+  Index columns;
+  Index depth;
+
+  [[nodiscard]] RowProduct part(Index begin, Index end) const {
+    return {a,
+            b.from(0, begin),
+            start == nullptr ? nullptr : start + begin,
+            result + begin,
+            end - begin,
+            depth};
+  }
+};
+
+/// Sums that are under way at once, which hide each other's latency.
+inline constexpr int row_sums = 8;
+
+/// `Packets` from `column`, of which the last has `last` lanes. The fewer they are, the more chains
+/// share the depth.
+template <class T, int Packets>
+void multiply_row_packets(const RowProduct<T>& row, Index column, Index last = lane_count<T>) {
+  constexpr Index lanes = lane_count<T>;
+  constexpr int chains = row_sums / Packets;
+  const auto place = [=](int p) {
+    return Place<T>{column + p * lanes, p + 1 < Packets ? lanes : last};
+  };
+  Lanes<T> sums[row_sums];
+#pragma GCC unroll 8
+  for (int i = 0; i < row_sums; ++i) {
+    sums[i] = i < Packets && row.start != nullptr ? place(i).load(row.start) : splat(T{});
+  }
+  const T* b = row.b.data;
+  const auto step = [&](int chain, Index k) {
+#pragma GCC unroll 8
+    for (int p = 0; p < Packets; ++p) {
+      Lanes<T>& sum = sums[chain * Packets + p];
+      sum = multiply_add(splat(row.a[k]), place(p).load(b), sum);
+    }
+    b += row.b.row_stride;
+  };
+  Index k = 0;
+  for (; k + chains <= row.depth; k += chains) {
+#pragma GCC unroll 8
+    for (int chain = 0; chain < chains; ++chain) step(chain, k + chain);
+  }
+  for (; k < row.depth; ++k) step(0, k);
+#pragma GCC unroll 4
+  for (int half = row_sums / 2; half >= Packets; half /= 2) {
+#pragma GCC unroll 4
+    for (int i = 0; i < half; ++i) sums[i] = add(sums[i], sums[i + half]);
+  }
+#pragma GCC unroll 8
+  for (int p = 0; p < Packets; ++p) place(p).store(row.result, sums[p]);
+}
+
+/// For a `b` whose rows are consecutive.
+template <class T>
+[[gnu::flatten, gnu::noinline]] void add_scaled_rows(const RowProduct<T>& row) {
+  constexpr Index lanes = lane_count<T>;
+  Index column = 0;
+  for (; column + 8 * lanes <= row.columns; column += 8 * lanes)
+    multiply_row_packets<T, 8>(row, column);
+  if (column + 4 * lanes <= row.columns) {
+    multiply_row_packets<T, 4>(row, column);
+    column += 4 * lanes;
+  }
+  for (; column + lanes <= row.columns; column += lanes) multiply_row_packets<T, 1>(row, column);
+  if (column < row.columns) multiply_row_packets<T, 1>(row, column, (row.columns - column) % lanes);
+}
+
+/// For a `b` whose columns are consecutive.
+template <class T>
+[[gnu::flatten, gnu::noinline]] void dot_columns(const RowProduct<T>& row) {
+  constexpr int together = 4;
+  for (Index first = 0; first < row.columns; first += together) {
+    const T* columns[together];
+    Lanes<T> sums[together];
+#pragma GCC unroll 4
+    for (int i = 0; i < together; ++i) {
+      columns[i] = row.b.from(0, std::min(first + i, row.columns - 1)).data;
+      sums[i] = splat(T{});
+    }
+    for_each_place<T>(row.depth, [&](Place<T> at) {
+#pragma GCC unroll 4
+      for (int i = 0; i < together; ++i)
+        sums[i] = multiply_add(at.load(row.a), at.load(columns[i]), sums[i]);
+    });
+#pragma GCC unroll 4
+    for (int i = 0; i < together; ++i) {
+      if (first + i == row.columns) break;
+      row.result[first + i] =
+          add(sum_of_lanes(sums[i]), row.start == nullptr ? T{} : row.start[first + i]);
+    }
+  }
+}
+
+/// A large `b` comes from memory, so each thread reads a few of its rows at a time, in order.
+template <class T>
+[[gnu::noinline]] void multiply_long_row(const RowProduct<T>& whole) {
+  constexpr Index rows_at_once = 8;
+  const Index share =
+      round_up(divide_up(whole.columns, team.free_size()), Index{8} * lane_count<T>);
+  parallel_tasks(divide_up(whole.columns, share), team.size(), [&](Index task, int /*member*/) {
+    RowProduct<T> row = whole.part(task * share, std::min(whole.columns, (task + 1) * share));
+    if (row.b.column_stride != 1) return dot_columns(row);
+    for (Index left = whole.depth; left > 0; left -= rows_at_once) {
+      row.depth = std::min(left, rows_at_once);
+      add_scaled_rows(row);
+      row.a += row.depth;
+      row.b = row.b.from(row.depth, 0);
+      row.start = row.result;
+    }
+  });
+}
+
+template <class T>
+void multiply_row(const RowProduct<T>& row) {
+  if (row.depth * row.columns >= 8 * parallel_grain) return multiply_long_row(row);
+  row.b.column_stride == 1 ? add_scaled_rows(row) : dot_columns(row);
+}
+
+}  // namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET

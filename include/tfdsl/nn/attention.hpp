@@ -1,0 +1,198 @@
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include "tfdsl/nn/dense.hpp"
+#include "tfdsl/ops/attention.hpp"
+#include "tfdsl/ops/in_place.hpp"
+
+namespace tfdsl {
+namespace nn {
+
+/// An option: no position attends to a later one.
+struct Causal {};
+
+/// The keys and values that one attention layer has seen, so that a longer sequence costs only its
+/// new steps. It is a value: a copy goes on by itself.
+template <OneOf<FloatTypes> T, DeviceType Device = Cpu>
+class KeyValueCache {
+ public:
+  [[nodiscard]] Index steps() const { return value_.buffer ? value_.extents[0] : 0; }
+
+ private:
+  friend struct detail::Access;
+  /// [steps, batch, keys and values], so that a step is appended.
+  detail::Value<detail::Compute<T>, Device> value_;
+};
+
+}  // namespace nn
+
+namespace detail {
+
+template <class S, class Cache, class... Extras>
+inline constexpr bool are_attention_extras = sizeof...(Extras) == 0;
+template <class S, class Cache>
+inline constexpr bool are_attention_extras<S, Cache, Cache&> = true;
+template <class S, class Cache, class X>
+  requires is_tensor<std::remove_cvref_t<X>>
+inline constexpr bool are_attention_extras<S, Cache, X> =
+    std::is_same_v<typename std::remove_cvref_t<X>::value_type, bool> &&
+    is_key_mask<typename std::remove_cvref_t<X>::shape_type, S>;
+/// With a cache the mask is longer than the input, and may have another name.
+template <class S, class Cache, class X>
+  requires is_tensor<std::remove_cvref_t<X>>
+inline constexpr bool are_attention_extras<S, Cache, X, Cache&> =
+    are_attention_extras<Resized<S, 1, dynamic_code>, Cache, X>;
+
+/// What may follow the input of an attention layer.
+template <class T, class Device>
+struct AttentionExtras {
+  Value<bool, Device> mask;
+  Value<Compute<T>, Device>* cache = nullptr;
+
+  explicit AttentionExtras(auto&... extras) { (take(extras), ...); }
+
+  template <class S>
+  void take(const Tensor<bool, S, Device>& flags) {
+    mask = Access::value(flags);
+  }
+  void take(nn::KeyValueCache<T, Device>& own) { cache = &Access::value(own); }
+};
+
+template <class C>
+Attention<C> heads_of(Index heads, Index width) {
+  const Index size = check_division("MultiHeadAttention", width, "heads", heads);
+  return {.heads = heads, .key_size = size, .value_size = size};
+}
+
+/// `projected` is [batch, steps, queries and keys and values].
+template <class T, class Device>
+Value<T, Device> attended_to_itself(const Value<T, Device>& projected, Index heads, bool is_causal,
+                                    const AttentionExtras<T, Device>& extras) {
+  using C = Compute<T>;
+  using V = Value<C, Device>;
+  constexpr const char* name = "MultiHeadAttention";
+  const V all = cast_value<C>(projected);
+  const Index width = all.extents[2] / 3;
+  const Attention<C> job = heads_of<C>(heads, width);
+  if (extras.cache == nullptr) {
+    return cast_value<T>(attended<C, Device>(job, {is_causal}, {{{0}, {0, width}, {0, 2 * width}}},
+                                             {&all, 1}, extras.mask));
+  }
+  V& cache = *extras.cache;
+  const V fresh = transposed(sliced(name, all, 2, width, 2 * width), extents_of(1, 0, 2));
+  const Index seen = cache.buffer ? cache.extents[0] : 0;
+  if (seen > 0 && cache.extents.with(0, 0) != fresh.extents.with(0, 0)) {
+    fail<ShapeError>("{}: the cache holds {} sequences of width {}, not {} of width {}", name,
+                     cache.extents[1], cache.extents[2] / 2, all.extents[0], width);
+  }
+  check_key_mask(extras.mask, all.extents[0], seen + all.extents[1]);
+  seen > 0 ? append_rows(cache, fresh) : void(cache = fresh);
+  const V inputs[] = {sliced(name, all, 2, 0, width), cache};
+  return cast_value<T>(attended<C, Device>(
+      job, {is_causal}, {{{0}, {1, 0, true}, {1, width, true}}}, inputs, extras.mask));
+}
+
+template <class T, class Device>
+Value<T, Device> attended_to_memory(const Value<T, Device>& x, const Value<T, Device>& memory,
+                                    const Value<T, Device>& weight, const Value<T, Device>& bias,
+                                    Index heads, const Value<bool, Device>& mask) {
+  using C = Compute<T>;
+  constexpr const char* name = "MultiHeadAttention";
+  if (x.extents[0] != memory.extents[0]) {
+    fail<ShapeError>("{}: the batch sizes of {} and {} differ", name, Sizes{x.extents},
+                     Sizes{memory.extents});
+  }
+  const Index width = weight.extents[0];
+  const auto project = [&](const Value<T, Device>& from, Index first, Index count) {
+    return cast_value<C>(affine(from, sliced(name, weight, 1, first, count),
+                                bias.buffer ? sliced(name, bias, 0, first, count) : bias));
+  };
+  const Value<C, Device> inputs[] = {project(x, 0, width), project(memory, width, 2 * width)};
+  return cast_value<T>(
+      attended<C, Device>(heads_of<C>(heads, width), {}, {{{0}, {1}, {1, width}}}, inputs, mask));
+}
+
+template <class T, auto In, auto Out, class... Options>
+using DenseLike = std::conditional_t<
+    is_among<Cuda, Options...>,
+    std::conditional_t<is_among<nn::NoBias, Options...>, nn::Dense<T, In, Out, nn::NoBias, Cuda>,
+                       nn::Dense<T, In, Out, Cuda>>,
+    std::conditional_t<is_among<nn::NoBias, Options...>, nn::Dense<T, In, Out, nn::NoBias>,
+                       nn::Dense<T, In, Out>>>;
+
+}  // namespace detail
+
+/// Perhaps a mask of `bool`, [batch, keys]; then perhaps a `Cache` that is not const.
+template <class S, class Cache, class... Extras>
+concept MaskThenCache = detail::are_attention_extras<S, Cache, Extras...>;
+
+namespace nn {
+
+/// Vaswani and others (2017), on [batch, steps, Width].
+template <OneOf<FloatTypes> T, auto Width, auto Heads,
+          OptionAmong<Causal, NoBias, Cpu, Cuda>... Options>
+  requires Dimension<Width> && Dimension<Heads> && DividesInto<Width, Heads>
+struct MultiHeadAttention {
+  using Device = detail::DeviceAmong<Options...>;
+  using Cache = KeyValueCache<T, Device>;
+
+  /// The queries, the keys and the values, side by side.
+  detail::DenseLike<T, Width, detail::scaled_dimension<Width, 3>, Options...> input;
+  detail::DenseLike<T, Width, Width, Options...> output;
+  TFDSL_FIELDS(MultiHeadAttention, input, output);
+
+  template <class... Arguments>
+    requires OneSizePerRunTimeWidth<Shape<Width, Heads>, Arguments...>
+  explicit(sizeof...(Arguments) > 0) MultiHeadAttention(Arguments&&... arguments)
+      : MultiHeadAttention(detail::set_up<Shape<Width, Heads>>(arguments...)) {}
+
+  explicit MultiHeadAttention(detail::Setup setup)
+      : input(setup.part(setup.sizes[0],
+                         3 * detail::checked_count("MultiHeadAttention", setup.sizes.part(0, 1)))),
+        output(setup.part(setup.sizes[0], setup.sizes[0])),
+        heads_(setup.sizes[1]) {
+    detail::heads_of<T>(heads_, setup.sizes[0]);
+  }
+
+  /// Each step attends to the sequence. A mask is true at the steps that count. A cache holds the
+  /// steps before these, which a mask then covers too, and is given these.
+  template <class U, class S, class Other, class... Extras>
+    requires SameDtype<T, U> && SameDevice<Device, Other> && HasRank<S, 3> &&
+             InputWidthAgrees<S, Shape<Width>> && MaskThenCache<S, Cache, Extras...>
+  auto operator()(const Tensor<U, S, Other>& x, Extras&&... extras) const {
+    using namespace detail;
+    const auto projected = input(x);
+    return finish<S>(attended_to_itself(Access::value(projected), heads_, is_causal,
+                                        AttentionExtras<T, Device>(extras...)));
+  }
+
+  /// Each step of `x` attends to `memory`, such as an encoder's output, perhaps under a mask.
+  template <class S, class Memory, class... Mask>
+    requires(!detail::is_among<Causal, Options...>) && HasRank<S, 3> &&
+            InputWidthAgrees<S, Shape<Width>> && OtherDimensionsAgree<1, S, Memory> &&
+            MaskThenCache<Memory, Cache, Tensor<bool, Mask, Device>...>
+  [[nodiscard]] auto cross(const Tensor<T, S, Device>& x, const Tensor<T, Memory, Device>& memory,
+                           const Tensor<bool, Mask, Device>&... mask) const {
+    using namespace detail;
+    return finish<S>(attended_to_memory(
+        Access::value(x), Access::value(memory), Access::value(input.weight),
+        bias_value<T, Device>(input.bias), heads_, AttentionExtras<T, Device>(mask...).mask));
+  }
+
+ private:
+  static constexpr bool is_causal = detail::is_among<Causal, Options...>;
+
+  template <class S>
+  [[nodiscard]] auto finish(const detail::Value<T, Device>& mixed) const {
+    using namespace detail;
+    return Access::tensor<Normal<S>>(
+        affine(mixed, Access::value(output.weight), bias_value<T, Device>(output.bias)));
+  }
+
+  Index heads_;
+};
+
+}  // namespace nn
+}  // namespace tfdsl

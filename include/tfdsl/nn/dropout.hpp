@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <utility>
+
+#include "tfdsl/core/elementwise.hpp"
+#include "tfdsl/core/frozen.hpp"
+#include "tfdsl/nn/layer.hpp"
+
+namespace tfdsl {
+namespace detail {
+
+inline void check_dropout_rate(double rate) {
+  if (!(rate >= 0 && rate <= 1))
+    fail<ValueError>("dropout: the rate must be in [0, 1], not {}", rate);
+}
+
+template <class T>
+Value<T, Cpu> dropped_out(Generator& generator, const Value<T, Cpu>& x, double rate) {
+  check_dropout_rate(rate);
+  if (rate == 0) return x;
+  const auto bound = static_cast<std::uint64_t>(std::ldexp(rate, 32));
+  const formula::Number<Compute<T>> gain{static_cast<Compute<T>>(rate < 1 ? 1 / (1 - rate) : 0)};
+  const auto rule = [](auto is_kept, auto each, auto factor) {
+    return select(is_kept, each * factor, formula::zero);
+  };
+  return map_values<T, Cpu>("dropout", rule,
+                            draw<bool>("dropout", generator, x.extents, Distribution::coins, bound),
+                            x, gain);
+}
+
+}  // namespace detail
+
+/// Each element is 0 with the probability `rate`, and otherwise divided by `1 - rate`.
+template <MutableGenerator G, OneOf<FloatTypes> T, class S>
+auto dropout(G&& generator, const Tensor<T, S>& x, double rate) {
+  return detail::Access::tensor<detail::Normal<S>>(
+      detail::dropped_out(generator, detail::Access::value(x), rate));
+}
+
+template <OneOf<FloatTypes> T, class S>
+auto dropout(const Tensor<T, S>& x, double rate) {
+  return dropout(detail::split_default_generator(), x, rate);
+}
+
+namespace nn {
+
+/// `dropout` in training, from the default generator, which a checkpoint holds; else nothing.
+struct Dropout {
+  double rate = 0.5;
+  TFDSL_FIELDS(Dropout);
+  TFDSL_SKIP(Dropout, rate);
+
+  template <OneOf<FloatTypes> T, class S>
+  Tensor<T, detail::Normal<S>> operator()(Tensor<T, S> x, Mode mode) const {
+    detail::check_dropout_rate(rate);
+    if (mode == Mode::training && rate > 0) return dropout(x, rate);
+    return x;
+  }
+};
+
+}  // namespace nn
+}  // namespace tfdsl

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "tfdsl/nn/initializers.hpp"
+#include "tfdsl/nn/layer.hpp"
+#include "tfdsl/ops/gather.hpp"
+#include "tfdsl/ops/matmul.hpp"
+
+namespace tfdsl::nn {
+
+/// A row of `weight` for each id in [0, Count): [...] -> [..., Width]. The rows start standard
+/// normal, as in PyTorch. Their gradient is held as the rows that were used.
+template <OneOf<FloatTypes> T, auto Count, auto Width, DeviceType Device = Cpu>
+  requires Dimension<Count> && Dimension<Width>
+struct Embedding {
+  Tensor<T, detail::Normal<Shape<Count, Width>>, Device> weight;
+  TFDSL_FIELDS(Embedding, weight);
+
+  template <class... Arguments>
+    requires OneSizePerRunTimeWidth<Shape<Count, Width>, Arguments...>
+  explicit(sizeof...(Arguments) > 0) Embedding(Arguments&&... arguments)
+      : Embedding(detail::set_up<Shape<Count, Width>>(arguments...)) {}
+
+  explicit Embedding(detail::Setup setup)
+      : weight(detail::initial_field<decltype(weight)>(RandomNormal{1}, setup.generator,
+                                                       setup.sizes)) {}
+
+  template <OneOf<IntegerTypes> I, class S, class Other>
+    requires SameDevice<Device, Other> && RankWithinLimit<S::rank + 1>
+  auto operator()(const Tensor<I, S, Other>& ids) const {
+    using namespace detail;
+    return Access::tensor<Splice<S, S::rank, S::rank, Shape<Width>>>(
+        gathered("Embedding", Access::value(weight), 0, Access::value(ids)));
+  }
+
+  /// The product with each row, for an output layer that is tied to this one: [..., Width] ->
+  /// [..., Count].
+  template <class U, class S, class Other>
+    requires SameDtype<T, U> && SameDevice<Device, Other> && InputWidthAgrees<S, Shape<Width>>
+  [[nodiscard]] auto logits(const Tensor<U, S, Other>& x) const {
+    using namespace detail;
+    using C = Compute<T>;
+    check_channels("Embedding", Access::value(x).extents, "row", extents_of(weight.dim(1)));
+    return Access::tensor<WithWidth<S, Count>>(
+        cast_value<T>(run(MatMul<C, Device>{false, true}, cast_value<C>(Access::value(x)),
+                          cast_value<C>(Access::value(weight)))));
+  }
+};
+
+}  // namespace tfdsl::nn

@@ -1,0 +1,100 @@
+#pragma once
+
+// Ops as layers with no fields, for a `Sequential` or as the activation of a block.
+
+#include <utility>
+
+#include "tfdsl/nn/layer.hpp"
+#include "tfdsl/ops/activations.hpp"
+#include "tfdsl/ops/pooling.hpp"
+#include "tfdsl/ops/reduce.hpp"
+#include "tfdsl/ops/reshape.hpp"
+#include "tfdsl/ops/trigonometry.hpp"
+
+namespace tfdsl {
+namespace detail {
+
+/// The base of a layer that maps each element by itself.
+struct Activation {
+  TFDSL_FIELDS(Activation);
+};
+
+constexpr Index product_code(const Extents& dims) {
+  return count_run_time(dims) > 0 ? dynamic_code : dims.count();
+}
+
+}  // namespace detail
+
+namespace nn {
+
+// clang-format off
+struct Relu : detail::Activation { auto operator()(TypedTensor auto x) const { return relu(std::move(x)); } };
+struct Gelu : detail::Activation { auto operator()(TypedTensor auto x) const { return gelu(std::move(x)); } };
+struct GeluTanh : detail::Activation { auto operator()(TypedTensor auto x) const { return gelu_tanh(std::move(x)); } };
+struct Silu : detail::Activation { auto operator()(TypedTensor auto x) const { return silu(std::move(x)); } };
+struct Sigmoid : detail::Activation { auto operator()(TypedTensor auto x) const { return sigmoid(std::move(x)); } };
+struct Tanh : detail::Activation { auto operator()(TypedTensor auto x) const { return tanh(std::move(x)); } };
+// clang-format on
+
+/// Any function that captures nothing: `nn::Lambda<[](auto x) { return leaky_relu(x, 0.1); }>`.
+template <auto Function>
+struct Lambda : detail::Activation {
+  template <TypedTensor X>
+  auto operator()(X x) const -> decltype(Function(std::move(x))) {
+    return Function(std::move(x));
+  }
+};
+
+template <PerAxis Size, Window Settings = Window{}>
+struct MaxPool {
+  TFDSL_FIELDS(MaxPool);
+
+  template <OneOf<RealTypes> T, class S, class Device>
+    requires HasBatchSpatialAndChannelAxes<S> && PoolingIsValid<Size, Settings, S::rank - 2> &&
+             WindowFitsInput<Size, Settings, S>
+  auto operator()(const Tensor<T, S, Device>& x) const {
+    return max_pool<Size, Settings>(x);
+  }
+};
+
+template <PerAxis Size, Window Settings = Window{}>
+struct AvgPool {
+  TFDSL_FIELDS(AvgPool);
+
+  template <OneOf<FloatTypes> T, class S, class Device>
+    requires HasBatchSpatialAndChannelAxes<S> && PoolingIsValid<Size, Settings, S::rank - 2> &&
+             WindowFitsInput<Size, Settings, S>
+  auto operator()(const Tensor<T, S, Device>& x) const {
+    return avg_pool<Size, Settings>(x);
+  }
+};
+
+/// [batch, spatial..., channels] -> [batch, channels].
+struct GlobalAvgPool {
+  TFDSL_FIELDS(GlobalAvgPool);
+
+  template <OneOf<FloatTypes> T, class S, class Device>
+    requires HasBatchSpatialAndChannelAxes<S>
+  auto operator()(const Tensor<T, S, Device>& x) const {
+    return [&]<int... Axis>(std::integer_sequence<int, Axis...>) {
+      return mean<(Axis + 1)...>(x);
+    }(std::make_integer_sequence<int, S::rank - 2>{});
+  }
+};
+
+/// [batch, rest...] -> [batch, product], which is `dynamic` unless all the rest are static.
+struct Flatten {
+  TFDSL_FIELDS(Flatten);
+
+  template <TensorType T, class S, class Device>
+    requires RankAtLeast<S, 2>
+  auto operator()(Tensor<T, S, Device> x) const {
+    using namespace detail;
+    constexpr Index code = S::rank == 2 ? codes<S>[1] : product_code(codes<S>.part(1, S::rank));
+    return splice_axes<1, S::rank - 1, Decode<extents_of(code), S>>(
+        x, extents_of(Access::value(x).extents.count(1, S::rank)));
+  }
+};
+
+}  // namespace nn
+}  // namespace tfdsl

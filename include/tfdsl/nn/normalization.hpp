@@ -1,0 +1,149 @@
+#pragma once
+
+// Each scales by `weight`, which starts at one, and shifts by `bias`, which starts at zero. The
+// names of the fields and the default settings are PyTorch's.
+
+#include <cstdint>
+#include <limits>
+
+#include "tfdsl/core/frozen.hpp"
+#include "tfdsl/core/state.hpp"
+#include "tfdsl/nn/layer.hpp"
+#include "tfdsl/ops/arithmetic.hpp"
+#include "tfdsl/ops/normalization.hpp"
+#include "tfdsl/ops/row_norm.hpp"
+
+namespace tfdsl::nn {
+
+/// By the mean and variance of each row: [..., Width].
+template <OneOf<FloatTypes> T, auto Width, OptionAmong<NoBias, Cpu, Cuda>... Options>
+  requires Dimension<Width>
+struct LayerNorm {
+  using Device = detail::DeviceAmong<Options...>;
+
+  Tensor<T, detail::Normal<Shape<Width>>, Device> weight;
+  detail::BiasOf<T, Width, Options...> bias;
+  double epsilon = 1e-5;
+  TFDSL_FIELDS(LayerNorm, weight, bias);
+
+  template <class... Arguments>
+    requires OneSizePerRunTimeWidth<Shape<Width>, Arguments...>
+  explicit(sizeof...(Arguments) > 0) LayerNorm(Arguments&&... arguments)
+      : LayerNorm(detail::set_up<Shape<Width>>(arguments...)) {}
+
+  explicit LayerNorm(const detail::Setup& setup)
+      : weight(detail::filled_field<decltype(weight)>("LayerNorm", setup.sizes, 1)),
+        bias(detail::zero_bias<decltype(bias)>("LayerNorm", setup.sizes[0])) {}
+
+  template <class U, class S, class Other>
+    requires SameDtype<T, U> && SameDevice<Device, Other> && InputWidthAgrees<S, Shape<Width>>
+  auto operator()(const Tensor<U, S, Other>& x) const {
+    using namespace detail;
+    if constexpr (is_among<NoBias, Options...>) {
+      return Access::tensor<Normal<S>>(
+          row_normalized("LayerNorm", true, epsilon, Access::value(x), Access::value(weight)));
+    } else {
+      return layer_norm(x, weight, bias, epsilon);
+    }
+  }
+};
+
+/// By the root of the mean square of each row: [..., Width].
+template <OneOf<FloatTypes> T, auto Width, DeviceType Device = Cpu>
+  requires Dimension<Width>
+struct RmsNorm {
+  Tensor<T, detail::Normal<Shape<Width>>, Device> weight;
+  double epsilon = std::numeric_limits<detail::Compute<T>>::epsilon();
+  TFDSL_FIELDS(RmsNorm, weight);
+
+  template <class... Arguments>
+    requires OneSizePerRunTimeWidth<Shape<Width>, Arguments...>
+  explicit(sizeof...(Arguments) > 0) RmsNorm(Arguments&&... arguments)
+      : RmsNorm(detail::set_up<Shape<Width>>(arguments...)) {}
+
+  explicit RmsNorm(const detail::Setup& setup)
+      : weight(detail::filled_field<decltype(weight)>("RmsNorm", setup.sizes, 1)) {}
+
+  template <class U, class S, class Other>
+    requires SameDtype<T, U> && SameDevice<Device, Other> && InputWidthAgrees<S, Shape<Width>>
+  auto operator()(const Tensor<U, S, Other>& x) const {
+    return rms_norm(x, weight, epsilon);
+  }
+};
+
+/// By the mean and variance of each sample's groups of adjacent channels: [batch, ..., Channels].
+template <OneOf<FloatTypes> T, Index Groups, auto Channels, DeviceType Device = Cpu>
+  requires Dimension<Channels> && DividesInto<Channels, Groups>
+struct GroupNorm {
+  Tensor<T, detail::Normal<Shape<Channels>>, Device> weight, bias;
+  double epsilon = 1e-5;
+  TFDSL_FIELDS(GroupNorm, weight, bias);
+
+  template <class... Arguments>
+    requires OneSizePerRunTimeWidth<Shape<Channels>, Arguments...>
+  explicit(sizeof...(Arguments) > 0) GroupNorm(Arguments&&... arguments)
+      : GroupNorm(detail::set_up<Shape<Channels>>(arguments...)) {}
+
+  explicit GroupNorm(const detail::Setup& setup)
+      : weight(detail::filled_field<decltype(weight)>("GroupNorm", setup.sizes, 1)),
+        bias(zeros_like(weight)) {
+    detail::check_division("GroupNorm", setup.sizes[0], "groups", Groups);
+  }
+
+  template <class U, class S, class Other>
+    requires SameDtype<T, U> && SameDevice<Device, Other> && RankAtLeast<S, 2> &&
+             InputWidthAgrees<S, Shape<Channels>>
+  auto operator()(const Tensor<U, S, Other>& x) const {
+    return group_norm(x, Groups, weight, bias, epsilon);
+  }
+};
+
+/// Each channel of [batch, ..., Channels]: in training by the batch's mean and variance, which move
+/// the running ones, and in evaluation by those.
+template <OneOf<FloatTypes> T, auto Channels, DeviceType Device = Cpu>
+  requires Dimension<Channels>
+struct BatchNorm {
+  using Statistic = Tensor<detail::Compute<T>, detail::Normal<Shape<Channels>>, Device>;
+
+  Tensor<T, detail::Normal<Shape<Channels>>, Device> weight, bias;
+  State<Statistic> running_mean, running_var;
+  State<Tensor<std::int64_t, Shape<>>> num_batches_tracked;
+  double epsilon = 1e-5;
+  /// The weight of a batch in the running statistics, which PyTorch calls momentum.
+  double update_rate = 0.1;
+  TFDSL_FIELDS(BatchNorm, weight, bias, running_mean, running_var, num_batches_tracked);
+
+  template <class... Arguments>
+    requires OneSizePerRunTimeWidth<Shape<Channels>, Arguments...>
+  explicit(sizeof...(Arguments) > 0) BatchNorm(Arguments&&... arguments)
+      : BatchNorm(detail::set_up<Shape<Channels>>(arguments...)) {}
+
+  explicit BatchNorm(const detail::Setup& setup)
+      : weight(detail::filled_field<decltype(weight)>("BatchNorm", setup.sizes, 1)),
+        bias(zeros_like(weight)),
+        running_mean(detail::filled_field<Statistic>("BatchNorm", setup.sizes, 0)),
+        running_var(ones_like(*running_mean)) {}
+
+  template <class U, class S, class Other>
+    requires SameDtype<T, U> && SameDevice<Device, Other> && RankAtLeast<S, 2> &&
+             InputWidthAgrees<S, Shape<Channels>>
+  Tensor<T, detail::Normal<S>, Device> operator()(const Tensor<U, S, Other>& x, Mode mode) const {
+    const auto scale = cast<detail::Compute<T>>(weight);
+    const auto offset = cast<detail::Compute<T>>(bias);
+    if (mode == Mode::evaluation)
+      return batch_norm(x, scale, offset, *running_mean, *running_var, {epsilon});
+    if (x.size() == weight.size()) {
+      detail::fail<ShapeError>(
+          "BatchNorm: training needs more than one value a channel, but the input has sizes {}",
+          detail::Sizes{detail::Access::value(x).extents});
+    }
+    const auto step =
+        batch_norm_training(x, scale, offset, *running_mean, *running_var, {epsilon, update_rate});
+    num_batches_tracked.update(scalar(num_batches_tracked->item() + 1));
+    running_mean.update(step.mean);
+    running_var.update(step.variance);
+    return step.output;
+  }
+};
+
+}  // namespace tfdsl::nn

@@ -1,0 +1,179 @@
+#pragma once
+
+// LSTM and GRU, with PyTorch's equations, field names and first values.
+
+#include <array>
+#include <cmath>
+#include <type_traits>
+
+#include "tfdsl/nn/initializers.hpp"
+#include "tfdsl/nn/layer.hpp"
+#include "tfdsl/ops/recurrence.hpp"
+
+namespace tfdsl {
+namespace nn {
+
+/// Each is [batch, width].
+template <TypedTensor X>
+struct LstmState {
+  X hidden;
+  X cell;
+  TFDSL_FIELDS(LstmState, hidden, cell);
+};
+
+template <TypedTensor X>
+struct GruState {
+  X hidden;
+  TFDSL_FIELDS(GruState, hidden);
+};
+
+/// The hidden state after each step, and all the state after the last.
+template <TypedTensor Outputs, std::copyable Last>
+struct Unrolled {
+  Outputs outputs;
+  Last state;
+};
+
+}  // namespace nn
+
+namespace detail {
+
+template <RecurrentCell Cell, class T, auto In, auto Width, class Device>
+struct Recurrent {
+  /// For the batch with which `S` begins.
+  template <class S, class X = Tensor<T, Splice<S, 1, S::rank, Shape<Width>>, Device>>
+  using StateOf =
+      std::conditional_t<Cell == RecurrentCell::lstm, nn::LstmState<X>, nn::GruState<X>>;
+
+  Tensor<T, Normal<Shape<In, scaled_dimension<Width, gate_count(Cell)>>>, Device> weight_ih;
+  Tensor<T, Normal<Shape<Width, scaled_dimension<Width, gate_count(Cell)>>>, Device> weight_hh;
+  Tensor<T, Normal<Shape<scaled_dimension<Width, gate_count(Cell)>>>, Device> bias_ih, bias_hh;
+  TFDSL_FIELDS(Recurrent, weight_ih, weight_hh, bias_ih, bias_hh);
+  static constexpr std::array kernel_fields{"weight_ih", "weight_hh"};
+
+  template <class... Arguments>
+    requires OneSizePerRunTimeWidth<Shape<In, Width>, Arguments...>
+  explicit(sizeof...(Arguments) > 0) Recurrent(Arguments&&... arguments)
+      : Recurrent(set_up<Shape<In, Width>>(arguments...)) {}
+
+  explicit Recurrent(Setup setup)
+      : weight_ih(drawn<decltype(weight_ih)>(setup, extents_of(setup.sizes[0]))),
+        weight_hh(drawn<decltype(weight_hh)>(setup, extents_of(setup.sizes[1]))),
+        bias_ih(drawn<decltype(bias_ih)>(setup, {})),
+        bias_hh(drawn<decltype(bias_hh)>(setup, {})) {}
+
+  /// Zeros: `initial_state<1>()`, or `initial_state<batch>(32)`.
+  template <auto Batch, IndexType... Sizes>
+    requires OneSizePerRunTimeDimension<Shape<Batch>, sizeof...(Sizes)>
+  [[nodiscard]] auto initial_state(Sizes... sizes) const {
+    return state_at<Shape<Batch>>(no_state(extents_for<Shape<Batch>>(sizes...)[0]), 0);
+  }
+
+  /// Whole sequences, [batch, steps, In], from zeros or from the state that an earlier call left.
+  template <class U, class S, class Other>
+    requires SameDtype<T, U> && SameDevice<Device, Other> && HasRank<S, 3> &&
+             InputWidthAgrees<S, Shape<In>>
+  auto operator()(const Tensor<U, S, Other>& x, const StateOf<S>& state) const {
+    return unrolled<S>(Access::value(x), packed(state));
+  }
+
+  template <class U, class S, class Other>
+    requires SameDtype<T, U> && SameDevice<Device, Other> && HasRank<S, 3> &&
+             InputWidthAgrees<S, Shape<In>>
+  auto operator()(const Tensor<U, S, Other>& x) const {
+    return unrolled<S>(Access::value(x), no_state(x.dim(0)));
+  }
+
+  /// The state after one more step, [batch, In].
+  template <class U, class S, class Other>
+    requires SameDtype<T, U> && SameDevice<Device, Other> && HasRank<S, 2> &&
+             InputWidthAgrees<S, Shape<In>>
+  [[nodiscard]] auto step(const Tensor<U, S, Other>& x, const StateOf<S>& state) const {
+    return state_at<S>(recur(as_step(Access::value(x)), packed(state)), 1);
+  }
+
+ private:
+  using V = Value<T, Device>;
+  static constexpr bool is_lstm = Cell == RecurrentCell::lstm;
+  static constexpr const char* name = is_lstm ? "Lstm" : "Gru";
+
+  template <class X>
+  static X drawn(Setup& setup, Extents sizes) {
+    const Index width = checked_count(name, extents_of(setup.sizes[1]));
+    const double limit = 1 / std::sqrt(static_cast<double>(std::max<Index>(width, 1)));
+    sizes.push_back(gate_count(Cell) * width);
+    return initial_field<X>(nn::RandomUniform{-limit, limit}, setup.generator, sizes);
+  }
+
+  static V as_step(const V& rows) {
+    return reshaped(rows, rows.extents.splice(1, 1, extents_of(1)));
+  }
+
+  [[nodiscard]] V no_state(Index batch) const {
+    return V::filled(name, extents_of(batch, state_count(Cell), weight_hh.dim(0)), {});
+  }
+
+  static V packed(const auto& state) {
+    if constexpr (is_lstm) {
+      check_same_sizes(name, Access::value(state.hidden).extents,
+                       Access::value(state.cell).extents);
+      return joined(1, as_step(Access::value(state.hidden)), as_step(Access::value(state.cell)));
+    } else {
+      return as_step(Access::value(state.hidden));
+    }
+  }
+
+  template <class S>
+  static StateOf<S> state_at(const V& all, Index first) {
+    const auto part = [&](Index at) {
+      return Access::tensor<Splice<S, 1, S::rank, Shape<Width>>>(
+          reshaped(sliced(name, all, 1, at, 1), all.extents.splice(1, 2, {})));
+    };
+    if constexpr (is_lstm) {
+      return {part(first), part(first + 1)};
+    } else {
+      return {part(first)};
+    }
+  }
+
+  [[nodiscard]] V recur(const V& x, const V& state) const {
+    return recurred(name, Cell, x, Access::value(weight_ih), Access::value(bias_ih),
+                    Access::value(weight_hh), Access::value(bias_hh), state);
+  }
+
+  template <class S, class Outputs = WithWidth<S, Width>>
+  [[nodiscard]] nn::Unrolled<Tensor<T, Outputs, Device>, StateOf<S>> unrolled(
+      const V& x, const V& state) const {
+    const V all = recur(x, state);
+    return {Access::tensor<Outputs>(sliced(name, all, 1, 0, x.extents[1])),
+            state_at<S>(all, x.extents[1])};
+  }
+};
+
+}  // namespace detail
+
+namespace nn {
+
+/// Hochreiter and Schmidhuber (1997), with a forget gate:
+///
+///     i, f, g, o = x weight_ih + bias_ih + h weight_hh + bias_hh
+///     c = sigmoid(f) c + sigmoid(i) tanh(g)
+///     h = sigmoid(o) tanh(c)
+template <OneOf<FloatTypes> T, auto In, auto Width, DeviceType Device = Cpu>
+  requires Dimension<In> && Dimension<Width>
+struct Lstm : detail::Recurrent<detail::RecurrentCell::lstm, T, In, Width, Device> {
+  using Lstm::Recurrent::Recurrent;
+};
+
+/// Cho and others (2014), with the reset after the product:
+///
+///     r, z, n = x weight_ih + bias_ih;  r', z', n' = h weight_hh + bias_hh
+///     h = sigmoid(z + z') h + (1 - sigmoid(z + z')) tanh(n + sigmoid(r + r') n')
+template <OneOf<FloatTypes> T, auto In, auto Width, DeviceType Device = Cpu>
+  requires Dimension<In> && Dimension<Width>
+struct Gru : detail::Recurrent<detail::RecurrentCell::gru, T, In, Width, Device> {
+  using Gru::Recurrent::Recurrent;
+};
+
+}  // namespace nn
+}  // namespace tfdsl

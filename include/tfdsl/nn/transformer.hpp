@@ -1,0 +1,116 @@
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include "tfdsl/nn/attention.hpp"
+#include "tfdsl/nn/dropout.hpp"
+#include "tfdsl/nn/functions.hpp"
+#include "tfdsl/nn/normalization.hpp"
+#include "tfdsl/ops/arithmetic.hpp"
+#include "tfdsl/ops/naming.hpp"
+
+namespace tfdsl {
+namespace nn {
+
+/// An option: each norm comes after its sum, as in the first transformer and in BERT.
+struct PostNorm {};
+
+}  // namespace nn
+
+namespace detail {
+
+template <class Option>
+inline constexpr bool is_block_option =
+    is_among<Option, nn::Causal, nn::PostNorm, nn::NoBias, Cpu, Cuda> ||
+    std::is_base_of_v<Activation, Option>;
+
+/// Those of a block's options that are `Wanted`, as the last arguments of `Layer`.
+template <template <class...> class Layer, class Wanted, class Taken, class... Options>
+struct WithOptions;
+template <template <class...> class Layer, class Wanted, class... Taken>
+struct WithOptions<Layer, Wanted, Pack<Taken...>>
+    : std::type_identity<typename Layer<Taken...>::type> {};
+template <template <class...> class Layer, class... Wanted, class... Taken, class Next,
+          class... Rest>
+struct WithOptions<Layer, Pack<Wanted...>, Pack<Taken...>, Next, Rest...>
+    : WithOptions<
+          Layer, Pack<Wanted...>,
+          std::conditional_t<is_among<Next, Wanted...>, Pack<Taken..., Next>, Pack<Taken...>>,
+          Rest...> {};
+
+template <class T, auto Width, auto Heads, class... Options>
+struct BlockParts {
+  template <class... Own>
+  struct NormWith : std::type_identity<nn::LayerNorm<T, Width, Own...>> {};
+  template <class... Own>
+  struct AttentionWith : std::type_identity<nn::MultiHeadAttention<T, Width, Heads, Own...>> {};
+
+  using Norm = typename WithOptions<NormWith, Pack<nn::NoBias, Cuda>, Pack<>, Options...>::type;
+  using Attender = typename WithOptions<AttentionWith, Pack<nn::Causal, nn::NoBias, Cuda>, Pack<>,
+                                        Options...>::type;
+  using Function =
+      FirstNonVoid<std::conditional_t<std::is_base_of_v<Activation, Options>, Options, void>...,
+                   nn::Gelu>;
+};
+
+}  // namespace detail
+
+/// `nn::Causal`, `nn::PostNorm`, `nn::NoBias`, a device, or an activation such as `nn::Relu`.
+template <class Option>
+concept BlockOption = detail::is_block_option<Option>;
+
+namespace nn {
+
+/// On [batch, steps, Width], with `Hidden` units between `up` and `down`. By default:
+///
+///     x += dropout(attention(norm1(x)))
+///     x += dropout(down(gelu(up(norm2(x)))))
+template <OneOf<FloatTypes> T, auto Width, auto Heads, auto Hidden, BlockOption... Options>
+  requires Dimension<Width> && Dimension<Heads> && Dimension<Hidden> && DividesInto<Width, Heads>
+struct TransformerBlock {
+  using Device = detail::DeviceAmong<Options...>;
+  using Cache = KeyValueCache<T, Device>;
+
+  typename detail::BlockParts<T, Width, Heads, Options...>::Norm norm1, norm2;
+  typename detail::BlockParts<T, Width, Heads, Options...>::Attender attention;
+  detail::DenseLike<T, Width, Hidden, Options...> up;
+  detail::DenseLike<T, Hidden, Width, Options...> down;
+  Dropout dropout{0};
+  TFDSL_FIELDS(TransformerBlock, norm1, attention, norm2, up, down);
+
+  template <class... Arguments>
+    requires OneSizePerRunTimeWidth<Shape<Width, Heads, Hidden>, Arguments...>
+  explicit(sizeof...(Arguments) > 0) TransformerBlock(Arguments&&... arguments)
+      : TransformerBlock(detail::set_up<Shape<Width, Heads, Hidden>>(arguments...)) {}
+
+  explicit TransformerBlock(detail::Setup setup)
+      : norm1(setup.part(setup.sizes[0])),
+        norm2(norm1),
+        attention(setup.part(setup.sizes[0], setup.sizes[1])),
+        up(setup.part(setup.sizes[0], setup.sizes[2])),
+        down(setup.part(setup.sizes[2], setup.sizes[0])) {}
+
+  /// A mask and a cache may follow, as for the attention.
+  template <class U, class S, class Other, class... Extras>
+    requires SameDtype<T, U> && SameDevice<Device, Other> && HasRank<S, 3> &&
+             InputWidthAgrees<S, Shape<Width>> && MaskThenCache<S, Cache, Extras...>
+  Tensor<T, detail::Normal<S>, Device> operator()(const Tensor<U, S, Other>& x, Mode mode,
+                                                  Extras&&... extras) const {
+    const typename detail::BlockParts<T, Width, Heads, Options...>::Function activation;
+    const auto feed = [&](const auto& rows) {
+      return dropout(
+          detail::retype<detail::Normal<S>>("TransformerBlock", down(activation(up(rows)))), mode);
+    };
+    if constexpr (detail::is_among<PostNorm, Options...>) {
+      const auto y = norm1(dropout(attention(x, extras...), mode) + x);
+      return norm2(feed(y) + y);
+    } else {
+      const auto y = dropout(attention(norm1(x), extras...), mode) + x;
+      return feed(norm2(y)) + y;
+    }
+  }
+};
+
+}  // namespace nn
+}  // namespace tfdsl
