@@ -16,6 +16,7 @@ PACKAGES = {
     "libtorch": ["pytorch-cpu"],
     "jax": ["jaxlib=*=cpu*", "jax", "optax"],
     "tensorflow": ["tensorflow-cpu=2.19"],
+    "pytorch": ["pytorch-cpu", "torchvision=*=cpu*", "timm", "transformers", "pillow"],
     "interop": ["tensorflow-cpu=2.19", "tensorboard", "numpy", "safetensors", "setuptools<81"],
 }
 

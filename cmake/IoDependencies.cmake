@@ -3,6 +3,7 @@
 
 find_package(ZLIB QUIET)
 find_package(PNG QUIET)
+find_package(JPEG QUIET)
 find_package(Iconv QUIET)
 find_package(nlohmann_json 3.11 QUIET)
 
@@ -13,7 +14,8 @@ if(PROTOZERO_INCLUDE_DIR AND NOT TARGET tfdsl::protozero)
   target_include_directories(tfdsl::protozero INTERFACE ${PROTOZERO_INCLUDE_DIR})
 endif()
 
-set(tfdsl_io_libraries ZLIB::ZLIB PNG::PNG Iconv::Iconv nlohmann_json::nlohmann_json tfdsl::protozero)
+set(tfdsl_io_libraries ZLIB::ZLIB PNG::PNG JPEG::JPEG Iconv::Iconv nlohmann_json::nlohmann_json
+  tfdsl::protozero)
 set(tfdsl_io_missing "")
 foreach(tfdsl_library IN LISTS tfdsl_io_libraries)
   if(NOT TARGET ${tfdsl_library})

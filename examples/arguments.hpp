@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <initializer_list>
 #include <map>
 #include <optional>
@@ -43,12 +44,26 @@ class Arguments {
     return has(name) ? std::optional(given_.at(name)) : std::nullopt;
   }
 
-  [[nodiscard]] int count(const std::string& name, int otherwise) const {
+  [[nodiscard]] int count(const std::string& name, int otherwise, int most = 1 << 30) const {
     const std::string value = text(name).value_or(std::to_string(otherwise));
     int number = 0;
     const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), number);
+    if (number > most) throw std::invalid_argument(fmt::format("{} may be at most {}", name, most));
     if (error == std::errc() && *end == '\0' && number > 0) return number;
     throw std::invalid_argument(fmt::format("{} needs a positive number, not '{}'", name, value));
+  }
+
+  [[nodiscard]] double number(const std::string& name, double otherwise) const {
+    const std::string value = text(name).value_or(fmt::format("{}", otherwise));
+    double result = 0;
+    const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), result);
+    if (error == std::errc() && *end == '\0' && result >= 0 && std::isfinite(result)) return result;
+    throw std::invalid_argument(fmt::format("{} needs a number from 0 up, not '{}'", name, value));
+  }
+
+  [[nodiscard]] std::string required(const std::string& name) const {
+    if (has(name)) return given_.at(name);
+    throw std::invalid_argument(fmt::format("{} is missing; try --help", name));
   }
 
  private:

@@ -1,29 +1,25 @@
-// Trains a 784-500-10 classifier on Fashion-MNIST (Xiao, Rasul and Vollgraf, 2017).
+// Trains a 784-500-10 classifier on Fashion-MNIST.
 
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <exception>
-#include <filesystem>
 #include <numbers>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <tfdsl/io.hpp>
 
+#include "fashion.hpp"
 #include "journal.hpp"
 #include "terminal.hpp"
 
 using namespace tfdsl;
+using namespace fashion;
 
 namespace {
-
-constexpr struct Batch : NamedDim {
-} batch;
 
 struct Classifier {
   nn::Dense<float, 784, 500> hidden;
@@ -35,15 +31,6 @@ struct Classifier {
   }
 };
 
-struct Samples {
-  Tensor<float, Shape<batch, 784>> images;
-  Tensor<std::int64_t, Shape<batch>> labels;
-  TFDSL_FIELDS(Samples, images, labels);
-};
-
-constexpr std::array class_names{"T-shirt", "trouser", "pullover", "dress", "coat",
-                                 "sandal",  "shirt",   "sneaker",  "bag",   "ankle boot"};
-
 constexpr std::string_view usage = R"(usage: fashion_mnist [OPTION...]
 Trains a classifier with one hidden layer on Fashion-MNIST, and tests it.
 
@@ -54,44 +41,9 @@ Trains a classifier with one hidden layer on Fashion-MNIST, and tests it.
   --logits FILE      write its logits for the test set as .npy
 )";
 
-/// Downloads and archivers leave the files under several names.
-std::filesystem::path find_file(const std::filesystem::path& folder, const std::string& stem,
-                                int rank) {
-  for (const char separator : {'-', '.'}) {
-    for (const char* extension : {".gz", ""}) {
-      auto path = folder / fmt::format("{}{}idx{}-ubyte{}", stem, separator, rank, extension);
-      if (std::filesystem::is_regular_file(path)) return path;
-    }
-  }
-  throw std::runtime_error(fmt::format(
-      "{} has no {}-idx{}-ubyte, plain or .gz; install dataset-fashion-mnist or use --data",
-      folder.string(), stem, rank));
-}
-
-Samples load(const std::filesystem::path& folder, const std::string& part) {
-  const auto image_file = find_file(folder, part + "-images", 3);
-  const auto label_file = find_file(folder, part + "-labels", 1);
-  using Pixels = Tensor<std::uint8_t, Shape<batch, 28, 28>>;
-  using Labels = Tensor<std::uint8_t, Shape<batch>>;
-  const auto [pixels, labels] = io::load_idx<Pixels, Labels>(image_file, label_file);
-  if (labels.size() == 0 || labels.size() != pixels.dim(0)) {
-    throw std::runtime_error(fmt::format("{} has {} labels for {} images", label_file.string(),
-                                         labels.size(), pixels.dim(0)));
-  }
-  if (const auto largest = reduce_max(labels).item(); largest >= class_names.size()) {
-    throw std::runtime_error(
-        fmt::format("{} has label {}, outside [0, 10)", label_file.string(), largest));
-  }
-  return {reshape<Shape<batch, 784>>(cast<float>(pixels)) / 255, cast<std::int64_t>(labels)};
-}
-
-Tensor<float, Shape<>> accuracy(const Classifier& model, const Samples& samples) {
-  return mean(cast<float>(argmax(model(samples.images)) == samples.labels));
-}
-
 void log_epoch(const io::SummaryWriter& log, const Classifier& model, const Samples& test,
                std::int64_t step) {
-  log.scalar("test accuracy", accuracy(model, test), step);
+  log.scalar("test accuracy", accuracy(model(test.images), test.labels), step);
   for_each_field(
       [&](const Field& field, const auto& tensor) { log.histogram(field.path(), tensor, step); },
       model);
@@ -126,7 +78,7 @@ Classifier train(const Samples& samples, const Samples& test, const Arguments& a
     float count = 0;
     for (const Samples& some : batches | data::track(position)) {
       const auto loss = [&](const Classifier& m) {
-        return mean(sparse_softmax_cross_entropy(m(some.images), some.labels));
+        return cross_entropy(m(some.images), some.labels);
       };
       const float value = minimize_with(adam, loss, model).item();
       total += value;
@@ -171,7 +123,7 @@ int main(int argc, char** argv) try {
   }
   check_apart(
       {arguments.text("--checkpoint"), arguments.text("--export"), arguments.text("--logits")});
-  const std::string folder = arguments.text("--data").value_or("/usr/share/datasets/fashion-mnist");
+  const std::string folder = arguments.text("--data").value_or(usual_folder);
   const Samples training = load(folder, "train");
   const Samples test = load(folder, "t10k");
 
@@ -188,7 +140,7 @@ int main(int argc, char** argv) try {
   const auto probabilities = softmax(model(test.images));
   for (Index i = 0; i < std::min<Index>(3, test.labels.size()); ++i) draw(test, probabilities, i);
   fmt::print("trained in {:.1f} s on {} threads\n", elapsed.count(), thread_count());
-  fmt::print("test accuracy: {:.4f}\n", accuracy(model, test));
+  fmt::print("test accuracy: {:.4f}\n", accuracy(model(test.images), test.labels));
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

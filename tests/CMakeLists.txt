@@ -48,6 +48,10 @@ add_subdirectory(conformance)
 # For scripts/interop.
 add_library(interop MODULE EXCLUDE_FROM_ALL interop/files.cpp interop/graphs.cpp)
 target_link_libraries(interop PRIVATE tfdsl::io tfdsl_warnings)
+add_executable(beside_pytorch EXCLUDE_FROM_ALL pytorch/layers.cpp pytorch/models.cpp)
+target_include_directories(beside_pytorch PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
+target_link_libraries(beside_pytorch PRIVATE tfdsl::io tfdsl_warnings ${PCRE2_LIBRARY})
 
 file(GLOB sources CONFIGURE_DEPENDS op_table/*.cpp)
 add_executable(op_table ${sources})

@@ -1,7 +1,8 @@
 #pragma once
 
 // All of tfdsl, input pipelines, and the file formats. Link `tfdsl::io`, which adds zlib, libpng,
-// protozero and nlohmann-json. Each header below can also be included alone, which compiles faster.
+// libjpeg, protozero and nlohmann-json. Each header below can also be included alone, which
+// compiles faster.
 
 #include "tfdsl/data.hpp"
 
@@ -11,8 +12,10 @@
 #include "tfdsl/io/export_graph.hpp"
 #include "tfdsl/io/features.hpp"
 #include "tfdsl/io/idx.hpp"
+#include "tfdsl/io/image.hpp"
 #include "tfdsl/io/npz.hpp"
 #include "tfdsl/io/tensorboard.hpp"
+#include "tfdsl/io/text.hpp"
 #include "tfdsl/io/tfrecord.hpp"
 
 #if __has_include(<dlpack/dlpack.h>)

@@ -38,12 +38,22 @@
   TFDSL_KERNEL void scatter_add_rows(On<Cpu>, const IndexedRows<T>&); \
   TFDSL_KERNEL void join_columns(On<Cpu>, std::span<const Columns<T>>, Index, T*); \
   TFDSL_KERNEL void gemm(On<Cpu>, const Product<T>&); \
+  TFDSL_KERNEL void convolve(On<Cpu>, const Convolution<T>&, const T*, const T*, T*); \
+  TFDSL_KERNEL void max_windows(On<Cpu>, const Windows&, const T*, T*); \
+  TFDSL_KERNEL void max_windows_gradient(On<Cpu>, const Windows&, const T*, const T*, const T*, T*); \
+  TFDSL_KERNEL void normalize_rows(On<Cpu>, const NormRows<T>&, const T*, T*); \
+  TFDSL_KERNEL void normalize_gradient_rows(On<Cpu>, const NormRows<T>&, const T*, T*, T*); \
+  TFDSL_KERNEL void attend(On<Cpu>, const Attention<T>&, const AttentionParts<const T>&, T*); \
+  TFDSL_KERNEL void attend_gradient(On<Cpu>, const Attention<T>&, const AttentionParts<const T>&, const T*, const AttentionParts<T>&); \
+  TFDSL_KERNEL void recur(On<Cpu>, const RecurrentSteps<T>&, const T*, T*); \
+  TFDSL_KERNEL void recur_gradient(On<Cpu>, const RecurrentSteps<T>&, const RecurrentGradient<T>&); \
   TFDSL_KERNEL void random_fill(On<Cpu>, const RandomFill<T>&); \
   TFDSL_KERNEL void reduce<formula::Add>(On<Cpu>, const Fold<T>&, T); \
   TFDSL_KERNEL void reduce<formula::Maximum>(On<Cpu>, const Fold<T>&, T); \
   TFDSL_UNARY(T, Negate); TFDSL_UNARY(T, Abs); TFDSL_UNARY(T, Square); TFDSL_UNARY(T, Sqrt); \
   TFDSL_UNARY(T, Exp); TFDSL_UNARY(T, Log); TFDSL_UNARY(T, Sin); TFDSL_UNARY(T, Cos); \
   TFDSL_UNARY(T, Tanh); TFDSL_UNARY(T, Sigmoid); TFDSL_UNARY(T, Relu); \
+  TFDSL_UNARY(T, Gelu); TFDSL_UNARY(T, GeluTanh); \
   TFDSL_BINARY(T, Add); TFDSL_BINARY(T, Subtract); TFDSL_BINARY(T, Multiply); TFDSL_BINARY(T, Divide); \
   TFDSL_FUNCTION(T, Where, const Given<bool>&, const Given<T>&, const Given<T>&); \
   TFDSL_KERNEL Host<T> add_gradients(const Host<T>&, const Host<T>&); \

@@ -55,7 +55,8 @@ class Rebatcher {
         if (pieces.empty() || remainder_ == data::Remainder::drop) return std::nullopt;
         break;
       }
-      const Numbered<X>& item = item_.value();
+      if (!item_) break;
+      const Numbered<X>& item = *item_;
       const Index count = std::min(lacking, samples_ - used_);
       if (pieces.empty()) number = philox(1, {item.number, static_cast<std::uint64_t>(used_)})[0];
       pieces.push_back(take_samples("rebatch", item.value, used_, count));

@@ -48,7 +48,11 @@ class Stream {
 
     explicit Iterator(Stream& stream) : stream_(&stream) { ++*this; }
 
-    T& operator*() const { return current().value().value; }
+    T& operator*() const {
+      auto& held = current();
+      if (!held) detail::fail<ValueError>("Stream: there is no item past the end");
+      return held->value;
+    }
     Iterator& operator++() {
       stream_->state().current.reset();
       return *this;

@@ -4,9 +4,10 @@
 
 namespace tfdsl::io {
 
-/// InputStream that claims more is refused with a `FormatError`, before the memory is allocated.
+/// Input that claims more is refused with a `FormatError`, before the memory is allocated.
 struct Limits {
-  /// The content of one IDX, .npy, .npz, CSV or protobuf file, after decompression.
+  /// The content of one IDX, .npy, .npz, text, CSV, image or protobuf file, after gzip's
+  /// decompression.
   std::uint64_t max_bytes = std::uint64_t{8} << 30U;
   /// The header of a safetensors or .npy file, and the directory of an .npz.
   std::uint64_t max_header_bytes = std::uint64_t{16} << 20U;
@@ -14,6 +15,8 @@ struct Limits {
   std::uint64_t max_record_bytes = std::uint64_t{256} << 20U;
   /// All that the TensorProtos of one message leave to be filled in from their last values.
   std::uint64_t max_fill_bytes = std::uint64_t{256} << 20U;
+  /// The width of an image times its height.
+  std::uint64_t max_image_pixels = std::uint64_t{1} << 28U;
 };
 
 /// How deeply protobuf messages, and the JSON of a safetensors header, may nest.

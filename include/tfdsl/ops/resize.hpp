@@ -1,12 +1,15 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <type_traits>
 
-#include "tfdsl/core/elementwise.hpp"
+#include "tfdsl/core/fused.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/cast.hpp"
 #include "tfdsl/ops/creation.hpp"
 #include "tfdsl/ops/gather.hpp"
+#include "tfdsl/ops/slice.hpp"
 
 namespace tfdsl {
 
@@ -20,7 +23,17 @@ enum class Alignment {
   origin,
 };
 
+/// How the weight of a pixel falls with its distance: as a triangle, or as Keys's cubic.
+enum class Interpolation { linear, cubic };
+
 namespace detail {
+
+inline void check_resize(const char* op, const Extents& sizes, int axis, Index size) {
+  if (sizes[axis] < 1 || size < 1) {
+    fail<ShapeError>("{}: cannot resize axis {} of {} to {}", op, axis, Sizes{sizes}, size);
+  }
+  checked_count(op, sizes.with(axis, size));
+}
 
 /// Linear interpolation along one axis.
 template <class T, class Device>
@@ -28,10 +41,7 @@ Value<T, Device> resampled(const Value<T, Device>& x, int axis, Index size, Alig
   using formula::Number;
   constexpr const char* name = "resize_bilinear";
   const Index from = x.extents[axis];
-  if (from < 1 || size < 1) {
-    fail<ShapeError>("{}: cannot resize axis {} of {} to {}", name, axis, Sizes{x.extents}, size);
-  }
-  checked_count(name, x.extents.with(axis, size));
+  check_resize(name, x.extents, axis, size);
   if (from == size) return x;
   const Index gaps = alignment == Alignment::corners && size > 1 ? 1 : 0;
   const double step = static_cast<double>(from - gaps) / static_cast<double>(size - gaps);
@@ -50,6 +60,60 @@ Value<T, Device> resampled(const Value<T, Device>& x, int axis, Index size, Alig
       reshaped(weights, x.extents.reduced(~Axes{0}, true).with(axis, size)));
 }
 
+inline double weight_at(double distance, Interpolation kind) {
+  const double d = std::abs(distance);
+  if (kind == Interpolation::linear) return std::max(1 - d, 0.0);
+  return d < 1 ? (1.5 * d - 2.5) * d * d + 1 : -0.5 * (d - 1) * std::pow(std::max(2 - d, 0.0), 2);
+}
+
+/// The pixels that each of `to` new ones is made of, and their weights. Both are [taps, to].
+template <class T>
+struct Footprints {
+  Value<Index, Cpu> pixels;
+  Value<T, Cpu> weights;
+
+  Footprints(Index from, Index to, Interpolation kind) {
+    const double step = static_cast<double>(from) / static_cast<double>(to);
+    const double unit = std::max(step, 1.0);
+    const double reach = (kind == Interpolation::cubic ? 2 : 1) * unit;
+    const Index taps = std::min(from, static_cast<Index>(std::ceil(2 * reach)));
+    pixels = Value<Index, Cpu>::make("resize", extents_of(taps, to));
+    weights = Value<T, Cpu>::make("resize", pixels.extents);
+    for (Index i = 0; i < to; ++i) {
+      const double centre = (static_cast<double>(i) + 0.5) * step - 0.5;
+      const Index first =
+          std::clamp<Index>(static_cast<Index>(std::floor(centre - reach)) + 1, 0, from - taps);
+      const auto weight = [&](Index tap) {
+        return weight_at((static_cast<double>(first + tap) - centre) / unit, kind);
+      };
+      double total = 0;
+      for (Index tap = 0; tap < taps; ++tap) total += weight(tap);
+      for (Index tap = 0; tap < taps; ++tap) {
+        pixels.writable()[tap * to + i] = first + tap;
+        weights.writable()[tap * to + i] = static_cast<T>(weight(tap) / total);
+      }
+    }
+  }
+};
+
+template <class T>
+Value<T, Cpu> antialiased(const Value<T, Cpu>& x, int axis, Index size, Interpolation kind) {
+  using P = Plain<T, Cpu>;
+  constexpr const char* name = "resize";
+  check_resize(name, x.extents, axis, size);
+  if (x.extents[axis] == size) return x;
+  const Footprints<T> all(x.extents[axis], size, kind);
+  const auto term = [&](Index tap) {
+    return P{gathered(name, x, axis,
+                      reshaped(sliced(name, all.pixels, 0, tap, 1), extents_of(size)))} *
+           P{reshaped(sliced(name, all.weights, 0, tap, 1),
+                      x.extents.reduced(~Axes{0}, true).with(axis, size))};
+  };
+  P total = term(0);
+  for (Index tap = 1; tap < all.pixels.extents[0]; ++tap) total = total + term(tap);
+  return total;
+}
+
 }  // namespace detail
 
 /// [batch, height, width, channels] -> [batch, Height, Width, channels], with no antialiasing.
@@ -66,6 +130,21 @@ auto resize_bilinear(const Tensor<T, S, Device>& images, Sizes... sizes) {
       resampled(cast_value<Compute<Result>>(Access::value(images)), 2, to[1], Aligned);
   return Access::tensor<Splice<S, 1, 3, Shape<Height, Width>>>(
       cast_value<Result>(resampled(wide, 1, to[0], Aligned)));
+}
+
+/// As `resize_bilinear`, but where it shrinks, every pixel counts: Pillow's `resize`, and
+/// `tf.image.resize` with `antialias=True`. A cubic may leave the range of the input.
+template <auto Height, auto Width, Interpolation Kind = Interpolation::linear, OneOf<RealTypes> T,
+          class S, IndexType... Sizes>
+  requires Dimension<Height> && Dimension<Width> && (S::rank == 4) &&
+           OneSizePerRunTimeDimension<Shape<Height, Width>, sizeof...(Sizes)>
+auto resize(const Tensor<T, S>& images, Sizes... sizes) {
+  using namespace detail;
+  using Result = std::conditional_t<std::is_integral_v<T>, float, T>;
+  const Extents to = extents_for<Shape<Height, Width>>(sizes...);
+  const auto high = antialiased(cast_value<Compute<Result>>(Access::value(images)), 1, to[0], Kind);
+  return Access::tensor<Splice<S, 1, 3, Shape<Height, Width>>>(
+      cast_value<Result>(antialiased(high, 2, to[1], Kind)));
 }
 
 }  // namespace tfdsl

@@ -7,9 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "tfdsl/io/charset.hpp"
 #include "tfdsl/io/csv/rows.hpp"
-#include "tfdsl/io/input_stream.hpp"
+#include "tfdsl/io/text.hpp"
 
 namespace tfdsl {
 namespace io {
@@ -46,30 +45,13 @@ class Document {
     if (bytes.starts_with("PK\3\4") || bytes.starts_with("\xD0\xCF\x11\xE0")) {
       file_.refuse("it is a workbook or an archive; save the sheet as CSV");
     }
-    std::string encoding = bytes.starts_with(byte_order_mark) ? "UTF-8" : options.encoding;
-    if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) encoding = "UTF-16";
-    text_.reserve(bytes.size());
-    const bool is_valid = TextDecoder("load_csv", encoding).append(bytes, text_);
-    if (text_.starts_with(byte_order_mark)) text_.erase(0, byte_order_mark.size());
-    if (const std::size_t zero = text_.find('\0'); zero != std::string::npos) {
-      refuse(fmt::format(
-          "line {}: it has a zero byte, so it is binary, or needs an .encoding such as UTF-16LE",
-          line_of(&text_[zero])));
-    }
-    if (!is_valid) {
-      refuse(fmt::format(R"(line {}: it is not {} text; give .encoding, such as "windows-1252")",
-                         line_of(&text_[text_.size()]), encoding));
-    }
+    text_ = decode_text(file_, bytes, options.encoding);
   }
 
   [[nodiscard]] std::string_view text() const { return text_; }
 
   [[nodiscard]] std::size_t line_of(const char* place) const {
-    std::size_t line = 1;
-    for (const char* at = text_.data(); at != place; ++at) {
-      line += *at == '\n' || (*at == '\r' && at[1] != '\n') ? 1 : 0;
-    }
-    return line;
+    return detail::line_of(text_, place);
   }
 
   [[noreturn]] void refuse(std::string_view reason) const { file_.refuse(reason); }
@@ -84,8 +66,6 @@ class Document {
   }
 
  private:
-  static constexpr std::string_view byte_order_mark = "\uFEFF";
-
   SourceFile file_;
   std::string text_;
 };

@@ -1,0 +1,63 @@
+// Goes on with a prompt, by a published GPT-2.
+
+#include <chrono>
+#include <cstdio>
+#include <exception>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "arguments.hpp"
+#include "gpt2_files.hpp"
+#include "tokenizer.hpp"
+
+using namespace tfdsl;
+using namespace gpt;
+
+constexpr std::string_view usage = R"(usage: gpt2 --model DIR --prompt TEXT [OPTION...]
+Goes on with a text. DIR holds config.json, model.safetensors, vocab.json and merges.txt
+from https://huggingface.co/distilbert/distilgpt2.
+
+  --tokens N         the most to write (default: 50)
+  --temperature X    0 takes the likeliest token each time (default: 0.8)
+  --seed N           (default: 1)
+)";
+
+int main(int argc, char** argv) try {
+  const Arguments arguments(
+      argc, argv, {"--model DIR", "--prompt TEXT", "--tokens N", "--temperature X", "--seed N"});
+  if (arguments.has("--help")) {
+    fmt::print("{}", usage);
+    return 0;
+  }
+  const std::string prompt = arguments.required("--prompt");
+  const int most = arguments.count("--tokens", 50);
+  const auto temperature = static_cast<float>(arguments.number("--temperature", 0.8));
+  const Tokenizer tokenizer(arguments.required("--model"));
+  const auto ids = tokenizer.encode(prompt.empty() ? Tokenizer::end_of_text : prompt);
+  const Gpt model = load_gpt2(arguments.required("--model"));
+  if (std::ssize(ids) > model.context()) {
+    throw std::runtime_error(fmt::format("the prompt has {} tokens, but the model reads {}",
+                                         ids.size(), model.context()));
+  }
+
+  set_seed(arguments.count("--seed", 1));
+  Writer writer(model, ids);
+  fmt::print("{}", prompt);
+  const auto start = std::chrono::steady_clock::now();
+  int count = 0;
+  for (; count < most; ++count) {
+    const std::string piece = tokenizer.decode(writer.write(temperature));
+    if (piece == Tokenizer::end_of_text) break;
+    fmt::print("{}", piece);
+    std::fflush(stdout);
+  }
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  fmt::print("\n");
+  std::fflush(stdout);
+  fmt::print(stderr, "{} tokens, {:.1f} a second\n", count, count / elapsed.count());
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: %s\n", error.what());
+  return 1;
+}
