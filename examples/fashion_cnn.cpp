@@ -1,6 +1,7 @@
 // Trains a convolutional network on Fashion-MNIST.
 
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <exception>
@@ -102,8 +103,9 @@ int main(int argc, char** argv) try {
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
 
   const auto logits = predict(model, test);
-  fmt::print("a row for each label, a column for each guess:\n{:4}\n",
-             confusion_matrix(logits, test.labels));
+  const auto guesses = unstack(confusion_matrix(logits, test.labels));
+  for (std::size_t i = 0; i < guesses.size(); ++i)
+    fmt::print("{:>10} taken for {:4}\n", class_names[i], guesses[i]);
   fmt::print("trained in {:.1f} s on {} threads\n", elapsed.count(), thread_count());
   fmt::print("test accuracy: {:.4f}\n", accuracy(logits, test.labels));
   return 0;

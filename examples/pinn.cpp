@@ -72,8 +72,10 @@ int main(int argc, char** argv) try {
   fmt::print("mean squared residual {:.1e} after {} iterations\n", result.loss, result.iterations);
 
   const auto u = motion(network);
-  fmt::print("     t  network    exact\n{:7.4f}\n",
-             concat<1>(times(11), u(times(11)), exact(times(11))));
+  fmt::print("       t  network    exact\n");
+  for (const auto& row : unstack(concat<1>(times(11), u(times(11)), exact(times(11))))) {
+    fmt::print("{:7.4f}\n", row);
+  }
   fmt::print("largest error at 1000 points: {:.2e}\n",
              reduce_max(abs(u(times(1000)) - exact(times(1000)))));
   return 0;

@@ -36,6 +36,7 @@ endif()
 target_compile_definitions(test_io PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 
 target_link_libraries(test_autodiff PRIVATE test_slopes)
+target_link_libraries(test_nn PRIVATE test_slopes)
 target_link_libraries(test_properties PRIVATE test_slopes)
 
 add_executable(test_large large/indices.cpp)
@@ -64,11 +65,12 @@ add_executable(debugged gdb/debugged.cpp)
 target_link_libraries(debugged PRIVATE tfdsl::tfdsl tfdsl_warnings)
 target_compile_options(debugged PRIVATE -g)
 
-foreach(check IN ITEMS layering examples gdb_printer conformance_runner)
+foreach(check IN ITEMS layering examples model_examples gdb_printer conformance_runner)
   add_test(NAME ${check}
-    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/test_${check}.py)
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${check}.py)
 endforeach()
-set_tests_properties(examples PROPERTIES ENVIRONMENT EXAMPLES=${PROJECT_BINARY_DIR}/examples)
+set_tests_properties(examples model_examples PROPERTIES
+  ENVIRONMENT EXAMPLES=${PROJECT_BINARY_DIR}/examples)
 set_tests_properties(gdb_printer PROPERTIES ENVIRONMENT PROGRAM=$<TARGET_FILE:debugged>)
 set_tests_properties(conformance_runner PROPERTIES ENVIRONMENT PROGRAM=$<TARGET_FILE:conformance>)
 

@@ -17,13 +17,36 @@ std::vector<float> train_a_little() {
   return layer.weight.to_vector();
 }
 
+/// Large enough that each fused kernel is shared out.
+std::vector<float> gradients_of_layers() {
+  set_seed(1);
+  const std::tuple<nn::Conv2d<float, 5, 24, 3, Window{.padding = 1}>, nn::BatchNorm<float, 24>,
+                   nn::Lstm<float, 24, 32>, nn::TransformerBlock<float, 32, 4, 70, nn::Causal>>
+      model;
+  const auto x = random_normal<float, Shape<batch, 20, 22, 5>>(9);
+  const auto loss = [&](const auto& m) {
+    const auto& [conv, norm, lstm, block] = m;
+    return mean(square(block(
+        lstm(merge_axes<1>(max_pool<2>(norm(conv(x), Mode::training)))).outputs, Mode::training)));
+  };
+  std::vector<float> all;
+  for_each_field(
+      [&](const Field& /*field*/, const auto& each) {
+        for (const auto value : each.values()) all.push_back(static_cast<float>(value));
+      },
+      grad(loss, model));
+  return all;
+}
+
 }  // namespace
 
 TEST_CASE("the thread count changes no bit of a result") {
   const Threads one(1);
   const auto expected = train_a_little();
+  const auto gradients = gradients_of_layers();
   for (const int count : {2, 5}) {
     const Threads more(count);
+    CHECK((gradients_of_layers() == gradients));
     CHECK((train_a_little() == expected));
   }
 }

@@ -27,6 +27,8 @@ TEST_CASE(
                             {"example", real_file("sequence_example.pb"), false},
                             {"tensor", real_file("tensor_string_repeated.pb"), false},
                             {"attribute", own_file("graph.pb"), false},
+                            {"image", own_file("quarters_turned.png")},
+                            {"image", own_file("quarters_turned.jpg")},
                             {"summary", own_file("summary.pb"), false}};
   for (const Sample& sample : samples) {
     const std::string whole = content_of(sample.path);

@@ -13,7 +13,8 @@ using namespace tfdsl;
 constexpr io::Limits small{.max_bytes = 1U << 20U,
                            .max_header_bytes = 1U << 16U,
                            .max_record_bytes = 1U << 16U,
-                           .max_fill_bytes = 1U << 16U};
+                           .max_fill_bytes = 1U << 16U,
+                           .max_image_pixels = 1U << 16U};
 
 io::Source source(std::string_view bytes) { return io::Source::from_memory(bytes, "sample"); }
 
@@ -45,6 +46,7 @@ void message(std::string_view bytes) {
 
 void idx(std::string_view bytes) { io::load_idx(source(bytes), small); }
 void npy(std::string_view bytes) { io::to_proto(io::load_npy(source(bytes), small)); }
+void image(std::string_view bytes) { io::load_image<1>(source(bytes), small); }
 void npz(std::string_view bytes) { io::load_npz(source(bytes), small); }
 
 void safetensors(std::string_view bytes) {
@@ -103,7 +105,7 @@ void csv(std::string_view bytes) {
     io::load_csv(source(bytes), {.names = {"a", "b"}, .limits = small},
                  io::CsvColumns<std::string>{{"b", "a"}});
   };
-  each_of({named, single, bare});
+  each_of({named, single, bare, [&] { io::load_text(source(bytes), {.limits = small}); }});
 }
 
 }  // namespace
@@ -116,7 +118,8 @@ const std::map<std::string, void (*)(std::string_view), std::less<>>& parsers() 
       {"npz", npz},           {"safetensors", safetensors},
       {"tfrecord", tfrecord}, {"example", example},
       {"tensor", tensor},     {"attribute", attribute},
-      {"summary", summary},   {"csv", csv}};
+      {"summary", summary},   {"csv", csv},
+      {"image", image}};
   return all;
 }
 

@@ -20,6 +20,8 @@ TEST_CASE("a dense layer starts Glorot-uniform with no bias") {
 
 TEST_CASE("a dense layer may have run-time sizes") {
   nn::Dense<float, steps, dynamic> layer(2, 5);
+  CHECK(!std::default_initializable<decltype(layer)>);
+  CHECK(!std::constructible_from<decltype(layer), Generator, int>);
   CHECK(layer(Floats<3, 2>()).dims() == std::array<Index, 2>{3, 5});
   CHECK_FAILS(ShapeError, "Dense: inner sizes differ: [3, 4] x [2, 5]", layer(Floats<3, 4>()));
   layer.bias = zeros<float, Shape<dynamic>>(4);

@@ -38,6 +38,14 @@ void print_other_ops() {
   ROW("max_pool", "MaxPool MaxPool3D", max_pool<2>(image<T>));
   ROW("avg_pool", "AvgPool AvgPool3D", avg_pool<2>(image<T>));
   ROW("resize_bilinear", "ResizeBilinear", resize_bilinear<3, 3>(image<T>));
+  ROW("resize", "", resize<3, 3>(image<T>));
+  ROW("attention", "", attention(image<T>, image<T>, image<T>));
+  ROW("cross_entropy", "", cross_entropy(m<T>, v<int>));
+  ROW("accuracy", "", accuracy(m<T>, v<int>));
+  ROW("confusion_matrix", "", confusion_matrix(m<T>, v<int>));
+  ROW("dropout", "", dropout(m<T>, 0.5));
+  ROW("rms_norm", "", rms_norm(m<T>, v<T>));
+  ROW("group_norm", "", group_norm(m<T>, 1, v<T>, v<T>));
   ROW("layer_norm", "", layer_norm(m<T>, v<T>, v<T>));
   ROW("batch_norm", "FusedBatchNormV3", batch_norm(m<T>, v<T>, v<T>, v<T>, v<T>));
   ROW("batch_norm_training", "FusedBatchNormV3 FusedBatchNormV3.U", batch_norm_training(m<T>, v<T>, v<T>, v<T>, v<T>));

@@ -83,3 +83,15 @@ TEST_CASE("batch normalization of halves takes float statistics, and checks its 
   CHECK_FAILS(ShapeError, "has no statistics",
               batch_norm_training(slice<0>(x, 0, 0), one, one, one, one));
 }
+
+TEST_CASE("an antialiased resize lets every pixel count") {
+  const auto row = constant<float, Shape<1, 1, 4, 1>>({7, 0, 0, 0});
+  // Triangles that reach 2 pixels: weights of 3, 3 and 1.
+  check_close(resize<1, 2>(row), {3, 0});
+  check_close(resize<1, 8>(row), doubles(resize_bilinear<1, 8>(row)));
+  // A cubic keeps a parabola, away from the edges.
+  const auto parabola = square(counting<double, Shape<1, 8, 1, 1>>());
+  check_close(slice<1, 7, 2>(resize<16, 1, Interpolation::cubic>(parabola)),
+              {3.25 * 3.25, 3.75 * 3.75});
+  CHECK_FAILS(ShapeError, "resize: cannot resize axis 2", resize<1, dynamic>(row, 0));
+}

@@ -21,3 +21,18 @@ TEST_CASE("a tensor outlives the thread that made it") {
   release_cached_memory();
   CHECK(sum(x).item() == 1000);
 }
+
+TEST_CASE("sizes that keep changing leave the pool at twice the most in use, and 64 MiB") {
+  constexpr std::size_t in_use = 100'000'000;
+  std::size_t most = 0;
+  std::thread([&] {
+    for (std::size_t bytes = 100'000; bytes < in_use; bytes += bytes / 7) {
+      std::vector<void*> blocks(in_use / bytes);
+      for (void*& block : blocks) block = detail::pool_allocate(bytes);
+      most = std::max(most, detail::pool.held());
+      for (void* block : blocks) detail::pool_free(block, bytes);
+    }
+  }).join();
+  CHECK(most >= in_use);
+  CHECK(most <= 2 * (in_use + in_use / 4) + (64U << 20U));
+}

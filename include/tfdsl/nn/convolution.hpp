@@ -5,8 +5,7 @@
 
 #include <array>
 
-#include "tfdsl/nn/initializers.hpp"
-#include "tfdsl/nn/layer.hpp"
+#include "tfdsl/nn/dense.hpp"
 #include "tfdsl/ops/convolution.hpp"
 
 namespace tfdsl {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "tfdsl/nn/initializers.hpp"
-#include "tfdsl/nn/layer.hpp"
+#include "tfdsl/nn/dense.hpp"
 #include "tfdsl/ops/gather.hpp"
 #include "tfdsl/ops/matmul.hpp"
 

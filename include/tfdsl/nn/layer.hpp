@@ -111,10 +111,6 @@ inline Index check_division(const char* layer, Index width, const char* parts, I
   fail<ShapeError>("{}: a width of {} does not divide into {} {}", layer, width, count, parts);
 }
 
-template <class Input, class Width>
-inline constexpr bool has_width =
-    Input::rank >= 1 && can_match(codes<Input>.back(), codes<Width, Input>[0]);
-
 template <class S, int Rank>
 inline constexpr bool has_rank = S::rank == Rank;
 
@@ -130,10 +126,6 @@ concept OptionAmong = detail::is_among<Option, Allowed...>;
 /// dynamic dimension of `S`.
 template <class S, class... Arguments>
 concept OneSizePerRunTimeWidth = detail::are_layer_arguments<S, Arguments...>;
-
-/// The last dimension of `Input` agrees with the one of `Width`.
-template <class Input, class Width>
-concept InputWidthAgrees = detail::has_width<Input, Width>;
 
 template <class S, int Rank>
 concept HasRank = detail::has_rank<S, Rank>;

@@ -8,7 +8,7 @@
 
 #include "tfdsl/core/frozen.hpp"
 #include "tfdsl/core/state.hpp"
-#include "tfdsl/nn/layer.hpp"
+#include "tfdsl/nn/dense.hpp"
 #include "tfdsl/ops/arithmetic.hpp"
 #include "tfdsl/ops/normalization.hpp"
 #include "tfdsl/ops/row_norm.hpp"

@@ -6,8 +6,7 @@
 #include <cmath>
 #include <type_traits>
 
-#include "tfdsl/nn/initializers.hpp"
-#include "tfdsl/nn/layer.hpp"
+#include "tfdsl/nn/dense.hpp"
 #include "tfdsl/ops/recurrence.hpp"
 
 namespace tfdsl {

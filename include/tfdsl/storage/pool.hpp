@@ -3,6 +3,7 @@
 // Each thread keeps the blocks it frees and hands them out again, so a warm step calls no malloc
 // and takes no lock. A block is plain heap memory: any thread or shared library may free it.
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <new>
@@ -61,12 +62,19 @@ class Pool {
   }
 
   void release() noexcept {
-    for (Bin& bin : bins_) {
-      while (bin.first != nullptr) free_for_good(pop(bin));
+    for (std::size_t index = 0; index < bin_count; ++index) {
+      for (Bin& bin = bins_[index]; bin.first != nullptr; held_ -= class_bytes(index))
+        free_for_good(pop(bin));
     }
   }
 
+  /// The bytes that are lent or kept.
+  [[nodiscard]] std::size_t held() const { return held_; }
+
  private:
+  static constexpr std::size_t bin_count = size_class(max_block_bytes) + 1;
+  static constexpr std::size_t slack = std::size_t{64} << 20U;
+
   struct Spare {
     Spare* next;
   };
@@ -92,17 +100,35 @@ class Pool {
     if (!closed_) {
       thread_local const Closer closer{*this};
     }
+    const std::size_t bytes = class_bytes(index);
+    if (bytes >= 4096 || held_ + bytes > 2 * peak_ + slack) trim(bytes);
     constexpr std::align_val_t alignment{block_alignment};
-    if (void* block = ::operator new(class_bytes(index), alignment, std::nothrow)) return block;
-    release();
-    return ::operator new(class_bytes(index), alignment);
+    void* block = ::operator new(bytes, alignment, std::nothrow);
+    if (block == nullptr) {
+      release();
+      block = ::operator new(bytes, alignment);
+    }
+    held_ += bytes;
+    return block;
+  }
+
+  /// Sizes that keep changing would leave blocks in every class.
+  void trim(std::size_t wanted) noexcept {
+    std::size_t needed = wanted;
+    for (std::size_t index = 0; index < bin_count; ++index)
+      needed += bins_[index].lent * class_bytes(index);
+    peak_ = std::max(peak_, needed);
+    if (held_ + wanted > 2 * peak_ + slack) release();
   }
 
   [[gnu::noinline]] static void free_for_good(void* block) noexcept {
     ::operator delete(block, std::align_val_t{block_alignment});
   }
 
-  Bin bins_[size_class(max_block_bytes) + 1]{};
+  Bin bins_[bin_count]{};
+  std::size_t held_ = 0;
+  /// The most that was seen to be lent at once.
+  std::size_t peak_ = 0;
   bool closed_ = false;
 };
 
