@@ -1,6 +1,10 @@
 add_executable(workloads workloads.cpp)
 target_link_libraries(workloads PRIVATE tfdsl::tfdsl tfdsl_warnings)
 
+add_executable(models models.cpp)
+target_include_directories(models PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_link_libraries(models PRIVATE tfdsl::io tfdsl_warnings)
+
 add_executable(rules rules.cpp)
 target_link_libraries(rules PRIVATE tfdsl::tfdsl tfdsl_warnings)
 

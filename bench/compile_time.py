@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 from environments import COMPILER, ROOT, libtorch_flags
+from measuring import peak_megabytes
 
 SOURCES = ROOT / "bench" / "compile"
 
@@ -72,6 +73,13 @@ def report(rounds: int) -> None:
             print(f"{name}\tseconds\t{median:.2f}")
         for name, over, under, most in RATIOS:
             print(f"{name}\tratio\t{medians[over] / medians[under]:.2f}\t(at most {most:.2f})")
+
+        for example in ("resnet18", "gpt2"):
+            source = str(ROOT / "examples" / f"{example}.cpp")
+            start = time.perf_counter()
+            peak = peak_megabytes([*native, source, *["-lfmt", "-lz", "-lpng", "-ljpeg", "-lpcre2-8"]])
+            print(f"{example}.cpp\tseconds\t{time.perf_counter() - start:.2f}\t(at most 45)")
+            print(f"{example}.cpp\tpeak MB\t{peak:.0f}\t(at most 1500)")
 
         debug = {"debug_precompiled": precompiled, "debug_header_only": commands["policy_train"]}
         for name, command in debug.items():

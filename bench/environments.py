@@ -17,6 +17,7 @@ PACKAGES = {
     "jax": ["jaxlib=*=cpu*", "jax", "optax"],
     "tensorflow": ["tensorflow-cpu=2.19"],
     "pytorch": ["pytorch-cpu", "torchvision=*=cpu*", "timm", "transformers", "pillow"],
+    "blas": ["onednn=*=omp*", "libopenblas", "numpy"],
     "interop": ["tensorflow-cpu=2.19", "tensorboard", "numpy", "safetensors", "setuptools<81"],
 }
 
@@ -53,12 +54,15 @@ def peer_commands() -> list[list[str]]:
         print("Building the LibTorch peer", file=sys.stderr)
         command = [COMPILER, "-std=c++20", "-O2", str(source), *flags, "-o", str(program)]
         subprocess.run(command, check=True)
-    python = environment("jax") / "bin" / "python"
-    return [[str(program)], [str(python), "-B", str(source.with_name("jax_peer.py"))]]
+    return [[str(program)], script_command("jax", "jax_peer.py")]
 
 
-def tensorflow_command(script: str) -> list[str]:
-    python = environment("tensorflow") / "bin" / "python"
+def blas_commands() -> list[list[str]]:
+    return [[*script_command("blas", "blas_peer.py"), name] for name in ("onednn", "openblas")]
+
+
+def script_command(peer: str, script: str) -> list[str]:
+    python = environment(peer) / "bin" / "python"
     return [str(python), "-B", str(ROOT / "bench" / "peers" / script)]
 
 

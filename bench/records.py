@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from environments import ROOT, tensorflow_command
+from environments import ROOT, script_command
 
 PROGRAM = str(ROOT / "build" / "release" / "bench" / "records")
 
@@ -18,7 +18,7 @@ def parse(command: list[str], kind: str, path: str) -> tuple[int, float, float]:
 
 
 def report(rounds: int) -> None:
-    commands = {"tfdsl": [PROGRAM], "tf.data": tensorflow_command("records_peer.py")}
+    commands = {"tfdsl": [PROGRAM], "tf.data": script_command("tensorflow", "records_peer.py")}
     with tempfile.TemporaryDirectory() as folder:
         path = str(Path(folder, "data.tfrecord"))
         for kind in ("images", "clicks"):

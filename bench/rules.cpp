@@ -9,7 +9,8 @@
 #include "timing.hpp"
 
 using namespace tfdsl;
-using bench::Step;
+using bench::Scale;
+using bench::Task;
 
 namespace {
 
@@ -26,21 +27,22 @@ constexpr double epsilon = 1e-8;
 template <std::size_t Count>
 bench::Workload rule(std::string_view name, auto apply, bool first_slot_is_zero = false) {
   return {
-      name, [=]() -> Step {
+      name, [=](Scale /*scale*/) -> Task {
         static const auto gradient = random_normal<float, Shape<dynamic>>(size);
         std::array<Cell, Count> cells;
         for (std::size_t i = 0; i < Count; ++i) {
           cells[i].assign(fill<float, Shape<dynamic>>(i == 1 && first_slot_is_zero ? 0 : 1, size));
         }
-        return [=]() mutable {
-          std::apply([&](auto&... each) { apply(gradient, each...); }, cells);
-          bench::check_finite(cells[0].read_value().at(0));
-        };
+        return {[=]() mutable {
+                  std::apply([&](auto&... each) { apply(gradient, each...); }, cells);
+                  bench::check_finite(cells[0].read_value().at(0));
+                },
+                name == "adam_16m" ? size : 0};
       }};
 }
 
 /// Forward, backward, clipping and Adam, for 1,024 lookups in a table of rows of 64.
-Step embedding(int rows) {
+bench::Step embedding(int rows) {
   std::vector<Tensor<int, Shape<1024>>> batches(64);
   for (auto& ids : batches) ids = random_integers<int, Shape<1024>>(rows);
   return [=, table = random_uniform<float, Shape<dynamic, 64>>(rows), adam = optim::Adam<float>(),
@@ -76,7 +78,7 @@ int main(int argc, char** argv) {
       rule<4>("centered_rmsprop_16m", [](auto& g, auto&... x) { resource_apply_centered_rmsprop(x..., rate, decay, decay, epsilon, g); }, true),
       rule<2>("add_sign_16m", [](auto& g, auto&... x) { resource_apply_add_sign(x..., rate, rate, 1, decay, g); }),
       rule<2>("power_sign_16m", [](auto& g, auto&... x) { resource_apply_power_sign(x..., rate, 1, 1, decay, g); }),
-      bench::Workload{"embedding_100k", [] { return embedding(100'000); }},
-      bench::Workload{"embedding_1m", [] { return embedding(1'000'000); }}}; });
+      bench::Workload{"embedding_100k", [](Scale) { return Task{embedding(100'000)}; }},
+      bench::Workload{"embedding_1m", [](Scale) { return Task{embedding(1'000'000)}; }}}; });
   // clang-format on
 }

@@ -5,49 +5,53 @@ import statistics
 import subprocess
 import sys
 from collections import defaultdict
+from pathlib import Path
 
+import chart
 import compile_time
 import records
-from environments import ROOT, peer_commands, tensorflow_command
-
-PROGRAMS = ROOT / "build" / "release" / "bench"
-# It reads four arrays of 2^24 floats, and writes three.
-ADAM_BYTES = 7 * 4 * 2**24
+import scaling
+from environments import blas_commands, peer_commands, script_command
+from measuring import PROGRAMS, least_microseconds, measure
 
 
-def measure(command: list[str]) -> list[tuple[str, str, float]]:
-    rows = (line.split("\t") for line in subprocess.check_output(command, text=True).splitlines())
-    return [(workload, program, float(microseconds)) for workload, program, microseconds in rows]
-
-
-def memory_ceiling() -> float:
-    """The microseconds that Adam's memory traffic alone takes."""
-    lines = subprocess.check_output([PROGRAMS / "ceilings"], text=True).splitlines()
-    return ADAM_BYTES / float(dict(line.split("\t") for line in lines)["GB/s"]) / 1e3
-
-
-def report(suite: str, workloads: list[str], peers: list[list[str]], rounds: int) -> None:
-    times: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    shares = []
-    for number in range(1, rounds + 1):
-        if rounds > 1:
-            print(f"round {number} of {rounds}", file=sys.stderr)
-        for command in ([str(PROGRAMS / suite)], *peers):
-            # The peers have other workloads than tfdsl: they run those that it just did.
-            for workload, program, microseconds in measure([*command, *(workloads or times)]):
-                times[workload][program].append(microseconds)
-        if suite == "rules" and "adam_16m" in times:
-            shares.append(memory_ceiling() / measure([str(PROGRAMS / suite), "adam_16m"])[0][2])
-
-    for workload, programs in times.items():
-        medians = {program: statistics.median(values) for program, values in programs.items()}
+def report(suite: str, names: list[str], peers: list[list[str]], rounds: int) -> dict[str, float]:
+    """Each workload is run by all the programs in turn. Gives the ratios."""
+    own = [str(PROGRAMS / suite)]
+    ratios = {}
+    for name in names or [row.workload for row in measure([*own, "--steps", "1"])]:
+        times: dict[str, list[float]] = defaultdict(list)
+        shares, leads = [], []
+        for _ in range(rounds):
+            [row] = measure([*own, name])
+            if row.work > 0:
+                shares.append(
+                    row.work * least_microseconds()[name == "adam_16m"] / row.microseconds
+                )
+            others = [each for command in peers for each in measure([*command, name])]
+            if others:
+                leads.append(min(each.microseconds for each in others) / row.microseconds)
+            for each in [row, *others]:
+                times[each.program].append(each.microseconds)
+        medians = {program: statistics.median(values) for program, values in times.items()}
         for program, median in medians.items():
-            print(f"{workload}\t{program}\t{median:.3f}")
-        own = medians.pop("tfdsl")
-        if medians:
-            print(f"{workload}\tratio\t{min(medians.values()) / own:.2f}")
-    if shares:
-        print(f"adam_16m\tshare of the memory ceiling\t{statistics.median(shares):.2f}")
+            print(f"{name}\t{program}\t{median:.3f}")
+        if leads:
+            fastest = min(time for program, time in medians.items() if program != "tfdsl")
+            ratios[name] = fastest / medians["tfdsl"]
+            print(f"{name}\tratio\t{ratios[name]:.2f}\t({min(leads):.2f} to {max(leads):.2f})")
+        if shares:
+            print(f"{name}\tshare of the ceiling\t{statistics.median(shares):.2f}")
+        sys.stdout.flush()
+    return ratios
+
+
+def peers_of(suite: str) -> list[list[str]]:
+    if suite == "rules":
+        return [script_command("tensorflow", "tensorflow_peer.py")]
+    if suite == "models":
+        return [script_command("pytorch", "models_peer.py")]
+    return [*peer_commands(), *blas_commands()]
 
 
 def main() -> None:
@@ -60,38 +64,45 @@ def main() -> None:
     parser.add_argument(
         "--peers",
         action="store_true",
-        help="also install and run LibTorch and JAX, and print the faster one's time over tfdsl's",
+        help="also install and run the peers, and print the fastest one's time over tfdsl's",
     )
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw those ratios as SVG")
     parser.add_argument(
-        "--rules", action="store_true", help="time each optimizer's kernel; its peer is TensorFlow"
+        "--rounds",
+        type=int,
+        help="default: 5 with --peers; else 1 for one program, and 3 for several",
     )
-    parser.add_argument(
-        "--compile", action="store_true", help="time the compiler instead, beside LibTorch"
-    )
-    parser.add_argument(
-        "--records", action="store_true", help="parse 1 GB of TFRecord instead, beside tf.data"
-    )
-    parser.add_argument(
-        "--rounds", type=int, help="default: 1, with --peers 5, and with --compile or --records 3"
-    )
+    suites = parser.add_mutually_exclusive_group()
+    for suite, text in {
+        "rules": "time each optimizer's kernel; its peer is TensorFlow",
+        "models": "time ResNet-18 and distilgpt2; their peer is PyTorch",
+        "scaling": "vary the workloads' sizes and threads, and measure their memory",
+        "compile": "time the compiler, beside LibTorch",
+        "records": "parse 1 GB of TFRecord, beside tf.data",
+    }.items():
+        suites.add_argument(
+            f"--{suite}", action="store_const", dest="suite", const=suite, help=text
+        )
     options = parser.parse_args()
+    suite = options.suite or "workloads"
     if options.rounds is not None and options.rounds < 1:
         parser.error("--rounds must be positive")
-    if (options.compile or options.records) and options.workloads:
+    if suite in ("compile", "records") and options.workloads:
         parser.error("--compile and --records take no workloads")
+    if options.chart and (not options.peers or suite in ("compile", "records", "scaling")):
+        parser.error("--chart draws the ratios of --peers")
     try:
-        if options.compile:
+        if suite == "compile":
             compile_time.report(options.rounds or 3)
-        elif options.records:
+        elif suite == "records":
             records.report(options.rounds or 3)
+        elif suite == "scaling":
+            scaling.report(options.workloads, options.rounds or 3)
         else:
-            rounds = options.rounds or (5 if options.peers else 1)
-            peers = []
-            if options.peers:
-                peers = (
-                    [tensorflow_command("tensorflow_peer.py")] if options.rules else peer_commands()
-                )
-            report("rules" if options.rules else "workloads", options.workloads, peers, rounds)
+            peers = peers_of(suite) if options.peers else []
+            ratios = report(suite, options.workloads, peers, options.rounds or (5 if peers else 1))
+            if options.chart:
+                chart.draw(ratios, options.chart)
     except subprocess.CalledProcessError as error:
         sys.exit(f"error: {error.cmd[0]} failed with status {error.returncode}")
 

@@ -7,10 +7,15 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <cstdint>
 #include <cstdio>
 #include <functional>
+#include <map>
 #include <stdexcept>
+#include <string>
 #include <string_view>
+#include <tfdsl/backend/cpu/threads.hpp>
+#include <thread>
 #include <vector>
 
 namespace bench {
@@ -38,23 +43,68 @@ inline void check_finite(float value) {
   if (!std::isfinite(value)) throw std::runtime_error("a result is not finite");
 }
 
-struct Workload {
-  std::string_view name;
-  std::function<Step()> make;
+/// How a sweep departs from a workload's sizes.
+struct Scale {
+  double sizes = 1;
+  std::int64_t batches = 1;
+
+  /// A size that is changed is the nearest odd one.
+  std::int64_t operator()(int usual) const {
+    return sizes == 1 ? usual : static_cast<std::int64_t>(usual * sizes) | 1;
+  }
+  [[nodiscard]] std::int64_t batch(int usual) const { return batches * (*this)(usual); }
 };
 
-/// A program's `main`: prints `workload, tfdsl, microseconds` for those that it names, or for all.
+struct Task {
+  Step step;
+  /// The multiply-adds of its products.
+  std::int64_t work = 0;
+};
+
+struct Workload {
+  std::string_view name;
+  std::function<Task(Scale)> make;
+};
+
+/// The first of `callers` threads, which each run a task of their own.
+inline double time_among(int callers, const std::function<Task()>& make, const Step& step) {
+  std::vector<std::jthread> others;
+  for (int i = 1; i < callers; ++i) {
+    others.emplace_back([own = make().step](const std::stop_token& token) {
+      while (!token.stop_requested()) own();
+    });
+  }
+  return median_microseconds(step);
+}
+
+/// A program's `main`: prints `workload, tfdsl, microseconds, work` for those that it names, or for
+/// all. With `--steps`, it only takes that many.
 inline int run(int argc, char** argv, std::vector<Workload> (*list)()) try {
   const std::vector<Workload> workloads = list();
-  const std::vector<std::string_view> chosen(argv + 1, argv + argc);
-  for (const std::string_view name : chosen) {
-    if (std::ranges::count(workloads, name, &Workload::name) == 0) {
-      throw std::runtime_error(fmt::format("there is no workload '{}'", name));
+  std::map<std::string_view, double> options{{"--sizes", 1},
+                                             {"--batches", 1},
+                                             {"--threads", tfdsl::thread_count()},
+                                             {"--callers", 1},
+                                             {"--steps", 0}};
+  std::vector<std::string_view> chosen;
+  for (char** word = argv + 1; word != argv + argc; ++word) {
+    if (options.contains(*word) && word[1] != nullptr) {
+      options[*word] = std::stod(word[1]);
+      ++word;
+    } else if (std::ranges::count(workloads, chosen.emplace_back(*word), &Workload::name) == 0) {
+      throw std::runtime_error(fmt::format("there is no workload '{}'", *word));
     }
   }
-  for (const auto& [name, make] : workloads) {
-    if (!chosen.empty() && std::ranges::count(chosen, name) == 0) continue;
-    fmt::print("{}\ttfdsl\t{:.3f}\n", name, median_microseconds(make()));
+  const auto count = [&](std::string_view name) { return static_cast<int>(options[name]); };
+  tfdsl::set_thread_count(count("--threads"));
+  for (const Workload& workload : workloads) {
+    if (!chosen.empty() && std::ranges::count(chosen, workload.name) == 0) continue;
+    const auto make = [&] { return workload.make({options["--sizes"], count("--batches")}); };
+    const Task task = make();
+    for (int left = count("--steps"); left > 0; --left) task.step();
+    const double time =
+        count("--steps") > 0 ? NAN : time_among(count("--callers"), make, task.step);
+    fmt::print("{}\ttfdsl\t{:.3f}\t{}\n", workload.name, time, task.work);
   }
   return 0;
 } catch (const std::exception& error) {

@@ -1,8 +1,7 @@
-// The workloads of docs/performance.md, written as a user would write them. Prints
-// `workload, tfdsl, microseconds` for those named on the command line, or for all.
+// The workloads of docs/performance.md, written as a user would write them. Every size is given at
+// run time, so that the same code serves the sweeps.
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <stdexcept>
@@ -14,77 +13,68 @@
 
 using namespace tfdsl;
 using bench::check_finite;
-using bench::Step;
+using bench::Scale;
+using bench::Task;
 
 namespace {
 
 constexpr struct Batch : NamedDim {
 } batch;
 
+using Linear = nn::Dense<float, dynamic, dynamic>;
+using Rows = Shape<batch, dynamic>;
+
 struct Policy {
-  nn::Dense<float, 16, 64> first;
-  nn::Dense<float, 64, 64> second;
-  nn::Dense<float, 64, 4> head;
+  Linear first, second, head;
   TFDSL_FIELDS(Policy, first, second, head);
 
-  auto operator()(const Tensor<float, Shape<batch, 16>>& x) const {
-    return head(tanh(second(tanh(first(x)))));
-  }
+  explicit Policy(Scale size)
+      : first(size(16), size(64)), second(size(64), size(64)), head(size(64), 4) {}
+
+  auto operator()(const Tensor<float, Rows>& x) const { return head(tanh(second(tanh(first(x))))); }
 };
-
-struct Classifier {
-  nn::Dense<float, 784, 500> hidden;
-  nn::Dense<float, 500, 10> output;
-  TFDSL_FIELDS(Classifier, hidden, output);
-
-  auto operator()(const Tensor<float, Shape<batch, 784>>& x) const {
-    return output(relu(hidden(x)));
-  }
-};
-
-constexpr Window same{.padding = Padding::same};
-using ConvNet =
-    nn::Sequential<nn::Conv2d<float, 1, 32, 3, same>, nn::Relu, nn::MaxPool<2>,
-                   nn::Conv2d<float, 32, 64, 3, same>, nn::Relu, nn::MaxPool<2>, nn::Flatten,
-                   nn::Dense<float, 3136, 128>, nn::Relu, nn::Dense<float, 128, 10>>;
 
 struct Reader {
-  nn::Lstm<float, 32, 128> lstm;
-  nn::Dense<float, 128, 10> head;
+  nn::Lstm<float, dynamic, dynamic> lstm;
+  Linear head;
   TFDSL_FIELDS(Reader, lstm, head);
 
-  auto operator()(const Tensor<float, Shape<batch, 50, 32>>& x) const {
+  auto operator()(const Tensor<float, Shape<batch, dynamic, dynamic>>& x) const {
     return head(lstm(x).state.hidden);
   }
 };
 
 struct Gpt {
-  nn::Embedding<float, 256, 128> tokens;
-  nn::Embedding<float, 64, 128> positions;
-  std::array<nn::TransformerBlock<float, 128, 4, 512, nn::Causal, nn::GeluTanh>, 4> blocks;
-  nn::LayerNorm<float, 128> norm;
-  nn::Dense<float, 128, 256> head;
+  using Block = nn::TransformerBlock<float, dynamic, 4, dynamic, nn::Causal, nn::GeluTanh>;
+
+  nn::Embedding<float, dynamic, dynamic> tokens, positions;
+  std::vector<Block> blocks;
+  nn::LayerNorm<float, dynamic> norm;
+  Linear head;
   TFDSL_FIELDS(Gpt, tokens, positions, blocks, norm, head);
 
-  auto operator()(const Tensor<std::int32_t, Shape<batch, 64>>& ids) const {
+  Gpt(Index vocabulary, Index steps, Index width, Index hidden)
+      : tokens(vocabulary, width), positions(steps, width), norm(width), head(width, vocabulary) {
+    for (int i = 0; i < 4; ++i) blocks.emplace_back(width, hidden);
+  }
+
+  auto operator()(const Tensor<std::int32_t, Rows>& ids) const {
     auto x = tokens(ids) + positions.weight;
-    for (const auto& block : blocks) x = block(x, Mode::training);
+    for (const Block& block : blocks) x = block(x, Mode::training);
     return head(norm(x));
   }
 };
 
-constexpr auto mean_cross_entropy = [](const auto& logits, const auto& labels) {
-  return cross_entropy(logits, labels);
-};
-
 /// Adam steps that rotate through 64 batches. The loss on the first of them must keep changing.
+/// `products` are the multiply-adds of a forward pass, and `first` those on the input, which needs
+/// no gradient.
 template <Model M>
-Step train(auto make_batch, auto loss) {
+Task train(M start, auto make_batch, auto loss, Index products, Index first) {
   std::vector<decltype(make_batch())> batches(64);
   std::ranges::generate(batches, make_batch);
   optim::Adam<float> adam;
   adam.sparse_updates = false;  // As the peers, it moves every row of an embedding.
-  return [=, model = M(), count = std::size_t{0}, previous = -1.0F]() mutable {
+  auto step = [=, model = std::move(start), count = std::size_t{0}, previous = -1.0F]() mutable {
     const auto& [x, y] = batches[count % batches.size()];
     const float value =
         minimize_with(adam, [&](const M& m) { return loss(m(x), y); }, model).item();
@@ -92,68 +82,102 @@ Step train(auto make_batch, auto loss) {
     if (count == batches.size() && value == previous) throw std::runtime_error("the loss is stuck");
     if (count++ == 0) previous = value;
   };
+  return {std::move(step), 3 * products - first};
 }
 
-Step policy_infer() {
-  return [policy = Policy(), x = random_normal<float, Shape<batch, 16>>(1)] {
+constexpr auto classify = [](const auto& logits, const auto& labels) {
+  return cross_entropy(logits, labels);
+};
+
+auto labels(Index count) { return random_integers<std::int32_t, Shape<batch>>(10, count); }
+
+Task policy_infer(Scale size) {
+  const auto step = [policy = Policy(size),
+                     x = random_normal<float, Rows>(size.batches, size(16))] {
     check_finite(policy(x).at(0, 0));
   };
+  return {step, size.batches * size(64) * (size(16) + size(64) + 4)};
 }
 
-Step policy_train() {
-  return train<Policy>(
-      [] {
-        return std::pair(random_normal<float, Shape<batch, 16>>(32),
-                         random_normal<float, Shape<batch, 4>>(32));
+Task policy_train(Scale size) {
+  const Index rows = size.batch(32);
+  return train(
+      Policy(size),
+      [=] {
+        return std::pair(random_normal<float, Rows>(rows, size(16)),
+                         random_normal<float, Rows>(rows, 4));
       },
-      [](const auto& actions, const auto& targets) {
-        return mean_squared_error(actions, targets);
-      });
+      [](const auto& actions, const auto& targets) { return mean_squared_error(actions, targets); },
+      rows * size(64) * (size(16) + size(64) + 4), rows * size(64) * size(16));
 }
 
-Step mlp_train() {
-  return train<Classifier>(
-      [] {
-        return std::pair(random_normal<float, Shape<batch, 784>>(100),
-                         random_integers<std::int32_t, Shape<batch>>(10, 100));
+Task mlp_train(Scale size) {
+  const Index rows = size.batch(100);
+  return train(
+      nn::Sequential(Linear(size(784), size(500)), nn::Relu(), Linear(size(500), 10)),
+      [=] { return std::pair(random_normal<float, Rows>(rows, size(784)), labels(rows)); },
+      classify, rows * size(500) * (size(784) + 10), rows * size(500) * size(784));
+}
+
+Task cnn_train(Scale size) {
+  using Conv = nn::Conv2d<float, dynamic, dynamic, 3, Window{.padding = Padding::same}>;
+  const Index rows = size.batch(64);
+  const Index side = size(28);
+  const Index features = (side / 4) * (side / 4) * size(64);
+  const Index first = rows * side * side * 9 * size(32);
+  return train(
+      nn::Sequential(Conv(1, size(32)), nn::Relu(), nn::MaxPool<2>(), Conv(size(32), size(64)),
+                     nn::Relu(), nn::MaxPool<2>(), nn::Flatten(), Linear(features, size(128)),
+                     nn::Relu(), Linear(size(128), 10)),
+      [=] {
+        return std::pair(random_normal<float, Shape<batch, dynamic, dynamic, 1>>(rows, side, side),
+                         labels(rows));
       },
-      mean_cross_entropy);
+      classify,
+      first +
+          rows * ((side / 2) * (side / 2) * 9 * size(32) * size(64) + (features + 10) * size(128)),
+      first);
 }
 
-Step cnn_train() {
-  return train<ConvNet>(
-      [] {
-        return std::pair(random_normal<float, Shape<batch, 28, 28, 1>>(64),
-                         random_integers<std::int32_t, Shape<batch>>(10, 64));
+Task lstm_train(Scale size) {
+  const Index rows = size.batch(32);
+  const Index gates = rows * size(50) * 4 * size(128);
+  return train(
+      Reader{nn::Lstm<float, dynamic, dynamic>(size(32), size(128)), Linear(size(128), 10)},
+      [=] {
+        return std::pair(
+            random_normal<float, Shape<batch, dynamic, dynamic>>(rows, size(50), size(32)),
+            labels(rows));
       },
-      mean_cross_entropy);
+      classify, gates * (size(32) + size(128)) + rows * size(128) * 10, gates * size(32));
 }
 
-Step lstm_train() {
-  return train<Reader>(
-      [] {
-        return std::pair(random_normal<float, Shape<batch, 50, 32>>(32),
-                         random_integers<std::int32_t, Shape<batch>>(10, 32));
-      },
-      mean_cross_entropy);
+Task gpt_train(Scale size) {
+  const Index width = 4 * size(32);
+  const auto draw = [=] {
+    return random_integers<std::int32_t, Rows>(size(256), size.batch(16), size(64));
+  };
+  // A causal step attends to half of the others.
+  const Index block = width * (4 * width + 2 * size(512) + size(64));
+  return train(
+      Gpt(size(256), size(64), width, size(512)), [=] { return std::pair(draw(), draw()); },
+      classify, size.batch(16) * size(64) * (4 * block + width * size(256)), 0);
 }
 
-Step gpt_train() {
-  const auto draw = [] { return random_integers<std::int32_t, Shape<batch, 64>>(256, 16); };
-  return train<Gpt>([=] { return std::pair(draw(), draw()); }, mean_cross_entropy);
-}
-
-Step adam_16m() {
-  const auto draw = [] { return random_normal<float, Shape<dynamic>>(1 << 24); };
-  return [weights = draw(), gradient = draw(), adam = optim::Adam<float>()]() mutable {
+/// Its work is counted in weights.
+Task adam_16m(Scale size) {
+  const auto draw = [=] { return random_normal<float, Shape<dynamic>>(size(1 << 24)); };
+  auto step = [weights = draw(), gradient = draw(), adam = optim::Adam<float>()]() mutable {
     adam(weights, gradient);
     check_finite(weights.at(0));
   };
+  return {std::move(step), size(1 << 24)};
 }
 
-Step matmul_1024() {
-  const auto draw = [] { return random_normal<float, Shape<dynamic, dynamic>>(1024, 1024); };
-  return [a = draw(), b = draw()] { check_finite(matmul(a, b).at(0, 0)); };
+Task matmul_1024(Scale size) {
+  const Index side = size(1024);
+  const auto draw = [=] { return random_normal<float, Shape<dynamic, dynamic>>(side, side); };
+  return {[a = draw(), b = draw()] { check_finite(matmul(a, b).at(0, 0)); }, side * side * side};
 }
 
 }  // namespace

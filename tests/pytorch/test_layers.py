@@ -69,7 +69,11 @@ class Layers(Beside):
         for name, layer, sizes in [
             ("conv1d", nn.Conv1d(5, 7, 4, 3, 2, 2), (3, 20, 5)),
             ("conv2d", nn.Conv2d(19, 37, 3, padding="same"), (9, 13, 11, 19)),
-            ("conv2d_strided", nn.Conv2d(3, 20, (7, 2), (2, 3), (3, 0), bias=False), (2, 16, 15, 3)),
+            (
+                "conv2d_strided",
+                nn.Conv2d(3, 20, (7, 2), (2, 3), (3, 0), bias=False),
+                (2, 16, 15, 3),
+            ),
             ("conv2d_groups", nn.Conv2d(6, 9, 3, 2, dilation=2, groups=3), (2, 12, 9, 6)),
             ("conv2d_depthwise", nn.Conv2d(10, 20, 3, padding=1, groups=10), (2, 6, 7, 10)),
             ("conv_transpose1d", nn.ConvTranspose1d(4, 6, 3, 2, groups=2, dilation=2), (3, 8, 4)),
@@ -145,4 +149,6 @@ class Layers(Beside):
                 ]
             )
 
-        self.check("cross_entropy", nn.Identity(), (4, 9, 7), losses, ids=ids, class_weights=weights)
+        self.check(
+            "cross_entropy", nn.Identity(), (4, 9, 7), losses, ids=ids, class_weights=weights
+        )

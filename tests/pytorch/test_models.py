@@ -76,8 +76,12 @@ class Published(Beside):
         tokenizer = transformers.AutoTokenizer.from_pretrained(GPT2)
         model = transformers.GPT2LMHeadModel.from_pretrained(folder)
         prompt = "The café's owner said that"
-        want = model.generate(**tokenizer(prompt, return_tensors="pt"), max_new_tokens=30, do_sample=False)
-        got = example("gpt2", "--model", folder, "--prompt", prompt, "--tokens", "30", "--temperature", "0")
+        want = model.generate(
+            **tokenizer(prompt, return_tensors="pt"), max_new_tokens=30, do_sample=False
+        )
+        got = example(
+            "gpt2", "--model", folder, "--prompt", prompt, "--tokens", "30", "--temperature", "0"
+        )
         self.assertEqual(got, tokenizer.decode(want[0]) + "\n")
 
     def test_the_tokenizer_cuts_text_the_same(self):
@@ -96,7 +100,9 @@ class Published(Beside):
 
     def test_twenty_adam_steps_follow_the_same_curve(self):
         sizes = {"vocab_size": 256, "n_positions": 64, "n_embd": 128, "n_head": 4, "n_layer": 4}
-        config = transformers.GPT2Config(**sizes, attn_pdrop=0, embd_pdrop=0, resid_pdrop=0, bos_token_id=0, eos_token_id=0)
+        config = transformers.GPT2Config(
+            **sizes, attn_pdrop=0, embd_pdrop=0, resid_pdrop=0, bos_token_id=0, eos_token_id=0
+        )
         model = transformers.GPT2LMHeadModel(config)
         model.save_pretrained(self.folder)
         text = torch.tensor(list(PROSE.encode()))
@@ -105,7 +111,9 @@ class Published(Beside):
         losses = []
         for ids in batches:
             adam.zero_grad()
-            losses.append(torch.nn.functional.cross_entropy(model(ids[:, :-1]).logits.mT, ids[:, 1:]))
+            losses.append(
+                torch.nn.functional.cross_entropy(model(ids[:, :-1]).logits.mT, ids[:, 1:])
+            )
             losses[-1].backward()
             adam.step()
         self.assertLess(losses[-1], losses[0] - 1)
@@ -116,10 +124,16 @@ class Pictures(Beside):
     def check(self, picture, kind, tolerance=0, **options):
         with self.subTest(mode=picture.mode, kind=kind, options=options):
             picture.save(self.folder / "image", kind, **options)
-            want = ImageOps.exif_transpose(Image.open(self.folder / "image")).convert("RGBA").convert("RGB")
+            want = (
+                ImageOps.exif_transpose(Image.open(self.folder / "image"))
+                .convert("RGBA")
+                .convert("RGB")
+            )
             got = self.run_case("image")
             np.testing.assert_allclose(got["rgb"].astype(int), want, atol=tolerance)
-            np.testing.assert_allclose(got["grey"][..., 0].astype(int), want.convert("L"), atol=tolerance)
+            np.testing.assert_allclose(
+                got["grey"][..., 0].astype(int), want.convert("L"), atol=tolerance
+            )
 
     def test_each_kind_reads_as_in_pillow(self):
         picture = Image.fromarray(torch.randint(256, (19, 30, 4), dtype=torch.uint8).numpy())
