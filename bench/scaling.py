@@ -8,46 +8,57 @@ from environments import peer_commands
 from measuring import PROGRAMS, measure, peak_megabytes
 
 PROGRAM = str(PROGRAMS / "workloads")
-BUSY = "beside a busy process"
 VARIANTS = {
     "sizes 10% smaller": ["--sizes", "0.9"],
     "sizes 10% larger": ["--sizes", "1.1"],
     "one thread": ["--threads", "1"],
-    "each of two callers": ["--callers", "2"],
-    BUSY: [],
 }
-TRAINING_VARIANTS = {"ten times the batch": ["--batches", "10"]}
 
 
-def rate(workload: str, options: list[str]) -> float:
+def microseconds(workload: str, *options: str) -> float:
     [row] = measure([PROGRAM, *options, workload])
-    return row.work / row.microseconds
+    return row.microseconds
 
 
-def relative_rate(workload: str, variant: str, options: list[str]) -> float:
-    usual = rate(workload, [])
-    if variant != BUSY:
-        return rate(workload, options) / usual
+def beside_busy_process(workload: str) -> float:
     with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
         try:
-            return rate(workload, options) / usual
+            return microseconds(workload)
         finally:
             busy.kill()
 
 
+def rates(workload: str) -> dict[str, float]:
+    """Work in a second, over that of the workload as it usually runs."""
+    longer = {"ten times the batch": ["--batches", "10"]} if workload.endswith("_train") else {}
+    found = {
+        variant: float(subprocess.check_output([PROGRAM, *options, "--turns", "25", workload]))
+        for variant, options in (VARIANTS | longer).items()
+    }
+    shared = microseconds(workload, "--callers", "2")
+    alone = microseconds(workload)
+    found["each of two callers"] = alone / shared
+    found["beside a busy process"] = alone / beside_busy_process(workload)
+    return found
+
+
+def peaks(workload: str) -> dict[str, float]:
+    commands = {
+        "tfdsl": [PROGRAM],
+        "ten times the batch": [PROGRAM, "--batches", "10", "--steps", "3"],
+        "libtorch": peer_commands()[0],
+    }
+    if workload == "policy_train":
+        commands["a thousand steps"] = [PROGRAM, "--steps", str(10**3)]
+        commands["a million steps"] = [PROGRAM, "--steps", str(10**6)]
+    return {what: peak_megabytes([*command, workload]) for what, command in commands.items()}
+
+
 def report(workloads: list[str], rounds: int) -> None:
-    libtorch = peer_commands()[0]
     for name in workloads or [row.workload for row in measure([PROGRAM, "--steps", "1"])]:
-        is_training = name.endswith("_train")
-        for variant, options in (VARIANTS | (TRAINING_VARIANTS if is_training else {})).items():
-            ratio = statistics.median(relative_rate(name, variant, options) for _ in range(rounds))
+        found = [rates(name) for _ in range(rounds)]
+        for variant in found[0]:
+            ratio = statistics.median(each[variant] for each in found)
             print(f"{name}\trate, {variant}\t{ratio:.2f}", flush=True)
-        peaks = {
-            "tfdsl": [PROGRAM],
-            "ten times the batch": [PROGRAM, "--batches", "10", "--steps", "3"],
-        }
-        peaks["libtorch"] = libtorch
-        if name == "policy_train":
-            peaks["a million steps"] = [PROGRAM, "--steps", str(10**6)]
-        for what, command in peaks.items() if is_training else []:
-            print(f"{name}\tpeak MB, {what}\t{peak_megabytes([*command, name]):.1f}", flush=True)
+        for what, peak in peaks(name).items() if name.endswith("_train") else []:
+            print(f"{name}\tpeak MB, {what}\t{peak:.1f}", flush=True)

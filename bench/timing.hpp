@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <functional>
@@ -22,20 +23,27 @@ namespace bench {
 
 using Step = std::function<void()>;
 
+inline double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+/// The mean time of the steps that fill a spell.
+inline double mean_microseconds(const Step& step, double spell) {
+  using Clock = std::chrono::steady_clock;
+  const auto start = Clock::now();
+  std::chrono::duration<double, std::micro> elapsed{};
+  int count = 0;
+  for (; elapsed.count() < spell; elapsed = Clock::now() - start, ++count) step();
+  return elapsed.count() / count;
+}
+
 /// The median over 7 rounds of 0.15 s of the mean time of one step, after a warm-up.
 inline double median_microseconds(const Step& step) {
-  using Clock = std::chrono::steady_clock;
   for (int i = 0; i < 3; ++i) step();
-  std::vector<double> means;
-  for (int round = 0; round < 7; ++round) {
-    const auto start = Clock::now();
-    std::chrono::duration<double, std::micro> elapsed{};
-    int count = 0;
-    for (; elapsed.count() < 150'000; elapsed = Clock::now() - start, ++count) step();
-    means.push_back(elapsed.count() / count);
-  }
-  std::ranges::sort(means);
-  return means[means.size() / 2];
+  std::vector<double> means(7);
+  for (double& mean : means) mean = mean_microseconds(step, 150'000);
+  return median(means);
 }
 
 /// Reading a result keeps the compiler from dropping the work.
@@ -77,15 +85,30 @@ inline double time_among(int callers, const std::function<Task()>& make, const S
   return median_microseconds(step);
 }
 
+/// The rate of `varied` on `threads` over that of `usual` on all. They take short turns, so that
+/// the machine's changes of speed meet both.
+inline double relative_rate(const Task& usual, const Task& varied, int threads, int turns) {
+  const int all = tfdsl::thread_count();
+  const auto rate = [](const Task& task, int count) {
+    tfdsl::set_thread_count(count);
+    task.step();
+    return static_cast<double>(task.work) / mean_microseconds(task.step, 20'000);
+  };
+  std::vector<double> ratios(static_cast<std::size_t>(turns));
+  for (double& ratio : ratios) {
+    ratio = rate(varied, threads);
+    ratio /= rate(usual, all);
+  }
+  return median(ratios);
+}
+
 /// A program's `main`: prints `workload, tfdsl, microseconds, work` for those that it names, or for
-/// all. With `--steps`, it only takes that many.
+/// all. With `--steps`, it only takes that many. With `--turns`, it prints only the relative rate.
 inline int run(int argc, char** argv, std::vector<Workload> (*list)()) try {
   const std::vector<Workload> workloads = list();
-  std::map<std::string_view, double> options{{"--sizes", 1},
-                                             {"--batches", 1},
-                                             {"--threads", tfdsl::thread_count()},
-                                             {"--callers", 1},
-                                             {"--steps", 0}};
+  std::map<std::string_view, double> options{
+      {"--sizes", 1},   {"--batches", 1}, {"--threads", tfdsl::thread_count()},
+      {"--callers", 1}, {"--steps", 0},   {"--turns", 0}};
   std::vector<std::string_view> chosen;
   for (char** word = argv + 1; word != argv + argc; ++word) {
     if (options.contains(*word) && word[1] != nullptr) {
@@ -96,11 +119,15 @@ inline int run(int argc, char** argv, std::vector<Workload> (*list)()) try {
     }
   }
   const auto count = [&](std::string_view name) { return static_cast<int>(options[name]); };
-  tfdsl::set_thread_count(count("--threads"));
   for (const Workload& workload : workloads) {
     if (!chosen.empty() && std::ranges::count(chosen, workload.name) == 0) continue;
     const auto make = [&] { return workload.make({options["--sizes"], count("--batches")}); };
     const Task task = make();
+    if (const int turns = count("--turns"); turns > 0) {
+      fmt::print("{:.3f}\n", relative_rate(workload.make({}), task, count("--threads"), turns));
+      continue;
+    }
+    tfdsl::set_thread_count(count("--threads"));
     for (int left = count("--steps"); left > 0; --left) task.step();
     const double time =
         count("--steps") > 0 ? NAN : time_among(count("--callers"), make, task.step);

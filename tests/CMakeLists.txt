@@ -17,6 +17,13 @@ add_library(test_slopes OBJECT support/slopes.cpp)
 target_link_libraries(test_slopes PRIVATE test_settings)
 target_precompile_headers(test_slopes REUSE_FROM test_header)
 
+# As one file, a program instantiates what its sources share only once. clang-tidy, whose preset has
+# no precompiled headers, needs a command for each source.
+if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+endif()
+
 # One program for each folder of the library, one of seeded random cases, and one that replaces the
 # allocator.
 foreach(suite IN ITEMS types formula storage backend core ops autodiff debug optim nn data io
@@ -28,11 +35,6 @@ foreach(suite IN ITEMS types formula storage backend core ops autodiff debug opt
   add_test(NAME ${suite} COMMAND test_${suite})
 endforeach()
 
-# As one file, since including the file formats takes longer than these tests do. clang-tidy,
-# whose preset has no precompiled headers, needs a command for each source.
-if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
-  set_target_properties(test_io PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-endif()
 target_compile_definitions(test_io PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 
 target_link_libraries(test_autodiff PRIVATE test_slopes)

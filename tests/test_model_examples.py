@@ -83,14 +83,16 @@ class Training(InFolder):
 
     def test_char_gpt_learns_a_line_however_it_was_saved(self):
         line, path = "to bé or not to bé\n", self.folder / "text"
-        options = [path, "--steps", "150", "--width", "32", "--layers", "1", "--length", "200"]
+        options = [path, "--width", "32", "--layers", "1", "--length", "200", "--steps"]
         path.write_text(line * 50, encoding="utf-8")
-        result = run("char_gpt", *options)
+        result = run("char_gpt", *options, "600")
         # Knowing only the character before would leave 0.74.
-        self.assertLess(self.last_number(result), 0.6)
-        self.assertIn(" not to b", result.stdout)
+        self.assertLess(self.last_number(result), 0.1)
+        self.assertIn(line, result.stdout)
+        brief = run("char_gpt", *options, "5")
+        self.assertIn("950 characters of 8 kinds", brief.stdout)
         path.write_text(line * 50, encoding="utf-16", newline="\r\n")
-        self.assertEqual(run("char_gpt", *options).stdout, result.stdout)
+        self.assertEqual(run("char_gpt", *options, "5").stdout, brief.stdout)
         path.write_text(line, encoding="utf-8")
         self.assertIn("has 19 characters, but needs 650", run("char_gpt", path).stderr)
 

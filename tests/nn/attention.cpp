@@ -20,7 +20,7 @@ TEST_CASE("attention equals a masked softmax of products, across its blocks") {
           expand_dims<1>(expand_dims<1>(mask)) &&
           tril(ones<bool, Shape<dynamic, dynamic>>(queries, keys), causal ? keys - queries : keys);
       const auto weights =
-          masked_softmax(einsum<"bqhd,bkhd->bhqk">(q, k) / std::sqrt(3.0), visible);
+          masked_softmax(einsum<"bqhd,bkhd->bhqk">(q, k) / std::numbers::sqrt3, visible);
       check_close(attention(q, k, v, mask, {causal}),
                   doubles(einsum<"bhqk,bkhd->bqhd">(weights, v)), 1e-12);
       CHECK_SLOPES(attention(a, b, c, mask, {causal}), q, k, v);

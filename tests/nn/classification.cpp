@@ -4,7 +4,7 @@ TEST_CASE("cross-entropy weighs classes, smooths labels and ignores a label") {
   const auto logits = log(constant<double, Shape<3, 2>>({0.25, 0.75, 0.5, 0.5, 1, 0}));
   const auto labels = vector_of({1, 0, -1});
   const double likely = -std::log(0.75);
-  const double even = std::log(2);
+  const double even = std::numbers::ln2;
   check_close(cross_entropy(logits, labels, {.ignored_label = -1}), {(likely + even) / 2});
   check_close(cross_entropy(logits, labels, vector_of({1.0, 3.0}), {.ignored_label = -1}),
               {(3 * likely + even) / 4});

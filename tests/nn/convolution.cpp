@@ -9,7 +9,7 @@ TEST_CASE("a convolution layer adds its bias, at static or run-time sizes") {
   check_close(y, {11, 19, 15, 19});
 
   const nn::Conv2d<float, dynamic, steps, 3, Window{.groups = 2}, nn::NoBias> open(4, 6);
-  CHECK(parameter_count(open) == 3 * 3 * 2 * 6);
+  CHECK(parameter_count(open) == Index{3} * 3 * 2 * 6);
   CHECK(open(Floats<1, 5, 4, 4>()).dims() == std::array<Index, 4>{1, 3, 2, 6});
   CHECK_FAILS(ShapeError, "the channels of [1, 5, 4, 3] do not fit", open(Floats<1, 5, 4, 3>()));
   CHECK_FAILS(ShapeError, "a width of 5 does not divide into 2 groups", decltype(open)(4, 5));

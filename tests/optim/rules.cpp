@@ -103,3 +103,17 @@ TEST_CASE("a step whose last field is wrong changes no field") {
   CHECK_FAILS(ShapeError, "has 1 trainable tensors, but had 2", adam(model, model));
   CHECK((model[0].at(0) == after_one && adam.step_count() == 1));
 }
+
+#ifdef __SSE2__
+TEST_CASE("a slot decays to zero and not to a subnormal, which other ops still keep") {
+  constexpr float least = std::numeric_limits<float>::min();
+  const Threads threads(3);
+  const auto none = zeros<float, Shape<100'001>>();
+  auto weight = none;
+  optim::Momentum<float> momentum{{.learning_rate = 1, .momentum = 0.25F}};
+  momentum(weight, none + 2 * least);
+  momentum(weight, none);
+  CHECK(reduce_all(weight == -2 * least).item());
+  CHECK(reduce_all(weight / 8 < 0).item());
+}
+#endif

@@ -141,6 +141,35 @@ TEST_CASE("poolings match a loop") {
   }
 }
 
+TEST_CASE("the gradient of a pooling goes to the first largest of each window") {
+  Draws draws(19);
+  const auto check = [&]<Index Size, Window Settings>() {
+    for (int round = 0; round < 12; ++round) {
+      const Sizes in{2, Size + draws.below(5), Size + draws.below(8), draws.size()};
+      INFO(text(in));
+      const Images x = whole_images(draws, in);
+      const Images y = max_pool<Size, Settings>(x);
+      const Images upstream = whole_images(draws, y.dims());
+      std::vector<double> unclaimed = upstream.to_vector();
+      std::vector<double> expected(x.values().size());
+      for_each_tap(Settings, in, y.dims(), Size, Size, [&](Index to, Index from, Index /*tap*/) {
+        for (Index c = 0; c < in[3]; ++c) {
+          const auto i = static_cast<std::size_t>(from * in[3] + c);
+          const auto o = static_cast<std::size_t>(to * in[3] + c);
+          if (x.values()[i] == y.values()[o]) expected[i] += std::exchange(unclaimed[o], 0);
+        }
+      });
+      const auto pool = [](const Images& a) { return max_pool<Size, Settings>(a); };
+      const auto [largest, gradient] = vjp(pool, x, upstream);
+      check_close(gradient, expected, 0);
+    }
+  };
+  check.operator()<2, Window{.stride = 2}>();
+  check.operator()<2, Window{.stride = 3}>();
+  check.operator()<3, Window{.stride = 3, .padding = 1}>();
+  check.operator()<3, Window{.stride = {3, 1}, .padding = 2}>();
+}
+
 TEST_CASE("image ops have first and second derivatives") {
   Draws draws(17);
   for (int round = 0; round < 6; ++round) {

@@ -18,6 +18,7 @@ io::NamedTensors gpt2_logits(const io::NamedTensors& given) {
   const auto ids = given.at("ids").as<gpt::Tokens>();
   gpt::Gpt::Memory memory;
   std::vector<Floats<gpt::batch, gpt::vocabulary>> each;
+  each.reserve(static_cast<std::size_t>(ids.dim(1)));
   for (Index i = 0; i < ids.dim(1); ++i)
     each.push_back(model.next(with_dim<1, gpt::steps>(slice<1>(ids, i, 1)), memory));
   return {{"logits", model(ids, Mode::evaluation)}, {"cached", stack<1>(each)}};

@@ -37,6 +37,8 @@ struct Map {
   const Extents& extents;
   const MapInput* inputs;
   void* const* outputs;
+  /// Whether subnormal numbers may be taken for 0, where they are slow.
+  bool may_flush = false;
 };
 
 /// A matrix with `count` columns.

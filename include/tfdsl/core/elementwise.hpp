@@ -66,8 +66,8 @@ struct TapedKernel {
     const formula::Uses kept = tracked ? (kept_by<Nodes>() | ...) : 0;
     const Formulas<Compute<T>, Nodes...> formulas{nodes...};
     const Observation observation({op, arrays, false, Explainer(formulas)});
-    auto results = Kernel<T, Device, Ins...>::run(op, broadcast_extents(op, operands), operands,
-                                                  kept, nodes...);
+    auto results =
+        Kernel<T, Device, Ins...>::run(op, extents_of_all(op, operands), operands, kept, nodes...);
     const Array* outputs[sizeof...(Nodes)];
     for (std::size_t i = 0; i < results.size(); ++i) outputs[i] = &results[i];
     observation.finish(outputs);
@@ -79,6 +79,15 @@ struct TapedKernel {
   }
 
  private:
+  static decltype(auto) extents_of_all([[maybe_unused]] const char* op,
+                                       const std::array<Input, sizeof...(Ins)>& operands) {
+    if constexpr (sizeof...(Ins) == 1) {
+      return (operands[0].array->extents);
+    } else {
+      return broadcast_extents(op, operands);
+    }
+  }
+
   template <class Node>
   static constexpr formula::Uses kept_by() {
     if constexpr (is_taped<Node>) return FormulaRule<T, Device, Node, Ins...>::keeps.inputs;

@@ -75,7 +75,7 @@ struct Kernel {
 
   template <class U>
   static Array result(const char* op, const Extents& extents, const Array* spare) {
-    if (spare != nullptr) return spare->detached();
+    if (spare != nullptr) return {spare->buffer.twin(), {}, extents};
     return Value<U, Device>::make(op, extents);
   }
 };

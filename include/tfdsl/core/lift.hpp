@@ -48,8 +48,8 @@ Given<Canonical<U>> lower(const char* /*op*/, const Tensor<U, S, Device>& x) {
 }
 
 template <class X>
-void let_go([[maybe_unused]] X& operand) {
-  if constexpr (is_tensor<X>) Access::take(operand);
+void let_go([[maybe_unused]] X& operand, [[maybe_unused]] const Array& result = {}) {
+  if constexpr (is_tensor<X>) Access::take(operand).buffer.leave_to(result.buffer);
 }
 
 /// A number is rounded to a half before it is compared with one, so that 0.1 equals 0.1.
@@ -63,7 +63,7 @@ auto lift_as(const char* op, Xs&... operands) {
   if constexpr (std::is_void_v<FusedOf<Xs...>>) {
     auto result = Access::tensor<ShapeOf<Xs...>>(apply_erased<Function, T, DeviceOf<Xs...>>(
         op, lower<T>(op, static_cast<Compared<Function, T, Xs>>(operands))...));
-    (let_go(operands), ...);
+    (let_go(operands, Access::value(result)), ...);
     return result;
   } else {
     return placeholder<FusedOf<Xs...>>(formula::call<Function>(

@@ -111,6 +111,7 @@ struct detail::Tree<nn::Sequential<Layers...>> : Branch<Kind::tuple, Layers...> 
 
 }  // namespace tfdsl
 
+// NOLINTBEGIN(bugprone-std-namespace-modification): the standard invites these two
 template <class... Layers>
 struct std::tuple_size<tfdsl::nn::Sequential<Layers...>> : std::tuple_size<std::tuple<Layers...>> {
 };
@@ -118,3 +119,4 @@ struct std::tuple_size<tfdsl::nn::Sequential<Layers...>> : std::tuple_size<std::
 template <std::size_t Position, class... Layers>
 struct std::tuple_element<Position, tfdsl::nn::Sequential<Layers...>>
     : std::tuple_element<Position, std::tuple<Layers...>> {};
+// NOLINTEND(bugprone-std-namespace-modification)

@@ -63,9 +63,12 @@ struct MatMul {
     const int last = a.extents.rank - 1;
     const Index columns = b.extents[b.extents.rank - (transpose_b ? 2 : 1)];
     const Index depth = a.extents[transpose_a ? last - 1 : last];
-    Extents sizes = a.extents.with(last, columns);
+    // The sizes are changed in place: a copy of them would have to wait for those stores.
+    V result{{{}, {}, a.extents}};
+    Extents& sizes = result.extents;
+    sizes[last] = columns;
     if (transpose_a) sizes[last - 1] = a.extents[last];
-    V result = V::make("matmul", sizes);
+    result.buffer = allocate<T>(V::on, checked_count("matmul", sizes));
     const int batch_axes = b.extents.rank - 2;
     gemm(V::on,
          Product<T>{a.data(), b.data(), bias, result.writable(), sizes.count(0, batch_axes),

@@ -97,9 +97,10 @@ class Update {
     void* const outputs[] = {worked(0), worked(1 + Slot)...};
     const MapInput inputs[] = {
         {outputs[0], &extents}, {gradient_, &extents}, {outputs[1 + Slot], &extents}...};
+    // A slot that only decays would end as a subnormal number, and stay one.
     map(On<Device>{},
         Map<C, Pack<T, T, SlotType<Slot>...>, Pack<T, SlotType<Slot>...>,
-            std::remove_const_t<decltype(program)>>{program, extents, inputs, outputs});
+            std::remove_const_t<decltype(program)>>{program, extents, inputs, outputs, true});
   }
 
   Targets targets_;

@@ -51,6 +51,23 @@ class Shared {
     return object_->references.load(std::memory_order_acquire) == 1;
   }
 
+  // A locked instruction waits for all the work before it. These two need none, for pointers that
+  // no other thread can see.
+
+  /// A copy of the only owner.
+  [[nodiscard]] Shared twin() const noexcept {
+    object_->references.store(2, std::memory_order_relaxed);
+    return Shared(object_);
+  }
+
+  /// Becomes null, if `twin` is the one other owner.
+  void leave_to(const Shared& twin) noexcept {
+    if (object_ != nullptr && object_ == twin.object_ &&
+        object_->references.load(std::memory_order_acquire) == 2) {
+      leak()->references.store(1, std::memory_order_relaxed);
+    }
+  }
+
   /// Gives up one reference without dropping it.
   T* leak() noexcept { return static_cast<T*>(std::exchange(object_, nullptr)); }
 

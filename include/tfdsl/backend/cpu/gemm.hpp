@@ -78,8 +78,9 @@ class BlockedProduct {
     if (members_ > 1) share_out(panels, depth == path.depth());
     const bool is_near = job.b.row_stride <= tile_columns<T> || job.rows <= tile_rows ||
                          path.depth() * job.columns <= small_elements;
-    if (!job.is_packed &&
-        !(job.b.column_stride == 1 && job.columns % lane_count<T> == 0 && is_near)) {
+    const bool is_readable =
+        job.b.column_stride == 1 && (has_free_masks || job.columns % lane_count<T> == 0);
+    if (!job.is_packed && !(is_readable && is_near)) {
       room_ = divide_up(panels, column_blocks_) * tile_columns<T> * depth;
     }
   }

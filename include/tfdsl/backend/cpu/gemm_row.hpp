@@ -36,15 +36,16 @@ inline constexpr int row_sums = 8;
 /// `Packets` from `column`, of which the last has `last` lanes. The fewer they are, the more chains
 /// share the depth.
 template <class T, int Packets>
-void multiply_row_packets(const RowProduct<T>& row, Index column, Index last = lane_count<T>) {
+[[gnu::flatten, gnu::noinline]] void multiply_row_packets(const RowProduct<T>& row, Index column,
+                                                          Index last) {
   constexpr Index lanes = lane_count<T>;
   constexpr int chains = row_sums / Packets;
   const auto place = [=](int p) {
     return Place<T>{column + p * lanes, p + 1 < Packets ? lanes : last};
   };
-  Lanes<T> sums[row_sums];
+  Lanes<T> sums[chains * Packets];
 #pragma GCC unroll 8
-  for (int i = 0; i < row_sums; ++i) {
+  for (int i = 0; i < chains * Packets; ++i) {
     sums[i] = i < Packets && row.start != nullptr ? place(i).load(row.start) : splat(T{});
   }
   const T* b = row.b.data;
@@ -62,28 +63,25 @@ void multiply_row_packets(const RowProduct<T>& row, Index column, Index last = l
     for (int chain = 0; chain < chains; ++chain) step(chain, k + chain);
   }
   for (; k < row.depth; ++k) step(0, k);
-#pragma GCC unroll 4
-  for (int half = row_sums / 2; half >= Packets; half /= 2) {
-#pragma GCC unroll 4
-    for (int i = 0; i < half; ++i) sums[i] = add(sums[i], sums[i + half]);
+#pragma GCC unroll 8
+  for (int i = chains * Packets - 1; i >= Packets; --i) {
+    Lanes<T>& parent = sums[i / Packets / 2 * Packets + i % Packets];
+    parent = add(parent, sums[i]);
   }
 #pragma GCC unroll 8
   for (int p = 0; p < Packets; ++p) place(p).store(row.result, sums[p]);
 }
 
-/// For a `b` whose rows are consecutive.
-template <class T>
-[[gnu::flatten, gnu::noinline]] void add_scaled_rows(const RowProduct<T>& row) {
+/// For a `b` whose rows are consecutive. What is left of them after `Packets` at a time takes one
+/// more pass.
+template <class T, int Packets = row_sums>
+[[gnu::always_inline]] inline void add_scaled_rows(const RowProduct<T>& row, Index column = 0) {
   constexpr Index lanes = lane_count<T>;
-  Index column = 0;
-  for (; column + 8 * lanes <= row.columns; column += 8 * lanes)
-    multiply_row_packets<T, 8>(row, column);
-  if (column + 4 * lanes <= row.columns) {
-    multiply_row_packets<T, 4>(row, column);
-    column += 4 * lanes;
+  for (; row.columns - column > (Packets - 1) * lanes; column += Packets * lanes) {
+    multiply_row_packets<T, Packets>(row, column,
+                                     std::min(lanes, row.columns - column - (Packets - 1) * lanes));
   }
-  for (; column + lanes <= row.columns; column += lanes) multiply_row_packets<T, 1>(row, column);
-  if (column < row.columns) multiply_row_packets<T, 1>(row, column, (row.columns - column) % lanes);
+  if constexpr (Packets > 1) add_scaled_rows<T, Vectorised<T> ? Packets - 1 : 1>(row, column);
 }
 
 /// For a `b` whose columns are consecutive.
@@ -132,7 +130,7 @@ template <class T>
 }
 
 template <class T>
-void multiply_row(const RowProduct<T>& row) {
+[[gnu::noinline]] void multiply_row(const RowProduct<T>& row) {
   if (row.depth * row.columns >= 8 * parallel_grain) return multiply_long_row(row);
   row.b.column_stride == 1 ? add_scaled_rows(row) : dot_columns(row);
 }

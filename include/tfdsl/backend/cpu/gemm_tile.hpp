@@ -38,36 +38,43 @@ struct Strip {
   const T* a[tile_rows];
   T* result[tile_rows];
   Path path;
-  /// The rows of `b` can be read in whole packets.
+  /// Unless masks are free, the rows of `b` are read in whole packets.
   Index b_stride;
   /// What the sums start from: the result itself, or the bias, or with neither zeros.
   bool accumulates;
   const T* bias;
 };
 
+/// `f(row, packet)` for each sum of a tile, unrolled so that the sums stay in registers.
+template <int Rows, int Packets, class F>
+void for_each_sum(const F& f) {
+#pragma GCC unroll 8
+  for (int row = 0; row < Rows; ++row) {
+#pragma GCC unroll 8
+    for (int p = 0; p < Packets; ++p) f(row, p);
+  }
+}
+
 /// The tile that begins at `column`, and whose last packet has `last` lanes.
 template <class T, int Rows, int Packets>
 [[gnu::flatten, gnu::noinline]] void multiply_tile(const Strip<T>& strip, const T* b, Index column,
                                                    Index last) {
   constexpr Index lanes = lane_count<T>;
-  const auto place = [=](int p) {
-    return Place<T>{column + p * lanes, p + 1 < Packets ? lanes : last};
+  const auto place = [=](int p, Index first) {
+    return Place<T>{first + p * lanes, p + 1 < Packets ? lanes : last};
   };
   Lanes<T> sums[Rows][Packets];
   const T* a[Rows];
 #pragma GCC unroll 8
   for (int row = 0; row < Rows; ++row) {
     a[row] = strip.a[row];
-#pragma GCC unroll 8
-    for (int p = 0; p < Packets; ++p) sums[row][p] = splat(T{});
+    prefetch(strip.result[row] + column, Packets * lanes);
   }
+  for_each_sum<Rows, Packets>([&](int row, int p) { sums[row][p] = splat(T{}); });
   if (strip.accumulates || strip.bias != nullptr) {
-#pragma GCC unroll 8
-    for (int row = 0; row < Rows; ++row) {
-      const T* start = strip.accumulates ? strip.result[row] : strip.bias;
-#pragma GCC unroll 8
-      for (int p = 0; p < Packets; ++p) sums[row][p] = place(p).load(start);
-    }
+    for_each_sum<Rows, Packets>([&](int row, int p) {
+      sums[row][p] = place(p, column).load(strip.accumulates ? strip.result[row] : strip.bias);
+    });
   }
   const Index a_step = strip.path.step;
   const Index b_step = strip.b_stride;
@@ -79,24 +86,17 @@ template <class T, int Rows, int Packets>
     do {
       Lanes<T> right[Packets];
 #pragma GCC unroll 8
-      for (int p = 0; p < Packets; ++p) right[p] = load(b + p * lanes);
-#pragma GCC unroll 8
-      for (int row = 0; row < Rows; ++row) {
-        const Lanes<T> factor = splat(a[row][at]);
-#pragma GCC unroll 8
-        for (int p = 0; p < Packets; ++p)
-          sums[row][p] = multiply_add(factor, right[p], sums[row][p]);
-      }
+      for (int p = 0; p < Packets; ++p)
+        right[p] = has_free_masks ? place(p, 0).load(b) : load(b + p * lanes);
+      for_each_sum<Rows, Packets>([&](int row, int p) {
+        sums[row][p] = multiply_add(splat(a[row][at]), right[p], sums[row][p]);
+      });
       at += a_step;
       b += b_step;
     } while (--left > 0);
   } while (++start != end);
-#pragma GCC unroll 8
-  for (int row = 0; row < Rows; ++row) {
-    T* const result = strip.result[row];
-#pragma GCC unroll 8
-    for (int p = 0; p < Packets; ++p) place(p).store(result, sums[row][p]);
-  }
+  for_each_sum<Rows, Packets>(
+      [&](int row, int p) { place(p, column).store(strip.result[row], sums[row][p]); });
 }
 
 /// At most `tile_rows` by `tile_columns`, and not empty.

@@ -12,6 +12,7 @@
 #include "tfdsl/backend/cpu/copy.hpp"
 #include "tfdsl/backend/cpu/evaluate.hpp"
 #include "tfdsl/backend/cpu/memory.hpp"
+#include "tfdsl/backend/cpu/subnormals.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
 #include "tfdsl/backend/primitives.hpp"
 
@@ -133,20 +134,18 @@ template <class C>
 class MapDriver {
  public:
   MapDriver(const MapKernel<C>& kernel, const void* formulas, const Extents& extents,
-            const MapInput* inputs, void* const* outputs)
+            const MapInput* inputs, void* const* outputs, bool may_flush)
       : kernel_(kernel),
         formulas_(formulas),
         extents_(extents),
         count_(extents.count()),
         inputs_(inputs),
-        outputs_(outputs) {}
+        outputs_(outputs),
+        may_flush_(may_flush) {}
 
   [[gnu::noinline]] void run() const {
-    parallel_for(count_, parallel_grain, [this](Index begin, Index end) {
-      const Index direct = is_direct() ? (end - begin) / lane_count<C> * lane_count<C> : 0;
-      if (direct > 0) run_direct(begin, direct);
-      if (begin + direct < end) run_staged(begin + direct, end);
-    });
+    if (count_ < 2 * parallel_grain) return run_part(0, count_);
+    parallel_for(count_, parallel_grain, [this](Index begin, Index end) { run_part(begin, end); });
   }
 
  private:
@@ -178,6 +177,32 @@ class MapDriver {
                                           : static_cast<const C*>(inputs_[input].data) + first;
   }
 
+  void run_part(Index begin, Index end) const {
+    if (begin == end) return;
+    const FlushedSubnormals flushed(may_flush_);
+    if (!is_direct()) return run_staged(begin, end);
+    const Index tail = (end - begin) % lane_count<C>;
+    run_direct(begin, end - begin - tail);
+    if (tail > 0) run_tail(end - tail, tail);
+  }
+
+  /// Less than a packet. It goes through the packet code too, whose last bit may differ from
+  /// libm's.
+  void run_tail(Index first, Index count) const {
+    alignas(block_alignment) Room<C[max_map_inputs + max_map_outputs][lane_count<C>]> room;
+    const C* from[max_map_inputs];
+    C* to[max_map_outputs];
+    for (std::size_t i = 0; i < kernel_.inputs.size(); ++i) {
+      from[i] = room.item[i];
+      if (const C* input = input_at(i, first)) store(room.item[i], load_first(input, count, C{1}));
+    }
+    for (std::size_t i = 0; i < kernel_.outputs.size(); ++i) to[i] = room.item[max_map_inputs + i];
+    kernel_.loop(formulas_, from, to, lane_count<C>);
+    for (std::size_t i = 0; i < kernel_.outputs.size(); ++i) {
+      store_first(static_cast<C*>(outputs_[i]) + first, load(to[i]), count);
+    }
+  }
+
   void run_direct(Index first, Index count) const {
     const C* from[max_map_inputs];
     C* to[max_map_outputs];
@@ -188,7 +213,7 @@ class MapDriver {
     kernel_.loop(formulas_, from, to, count);
   }
 
-  void run_staged(Index begin, Index end) const {
+  [[gnu::noinline]] void run_staged(Index begin, Index end) const {
     alignas(block_alignment) Room<C[staging_room]> room;
     const auto half_blocks =
         static_cast<Index>(3 * kernel_.inputs.size() + 2 * kernel_.outputs.size());
@@ -202,8 +227,6 @@ class MapDriver {
                                     room.item + static_cast<Index>(i) * block * 3 / 2);
     }
     for (Index first = begin; first < end; first += block) {
-      // A tail is padded and goes through the packet code too, whose last bit may differ from
-      // libm's.
       const Index count = std::min(block, end - first);
       const Index padded = round_up(count, lane_count<C>);
       for (std::size_t i = 0; i < kernel_.inputs.size(); ++i) {
@@ -230,6 +253,7 @@ class MapDriver {
   Index count_;
   const MapInput* inputs_;
   void* const* outputs_;
+  bool may_flush_;
 };
 
 template <class C, class... Ins, class... Outs, class Program, std::size_t... Output>
@@ -239,7 +263,7 @@ void map_plain(const Map<C, Pack<Ins...>, Pack<Outs...>, Program>& job,
   static constexpr Conversion<C> outputs[] = {{!std::is_same_v<C, Outs>, {}, write_as<C, Outs>}...};
   static constexpr MapKernel<C> kernel{map_packets<C, sizeof...(Ins), Program, Output...>, inputs,
                                        outputs};
-  MapDriver<C>(kernel, &job.program, job.extents, job.inputs, job.outputs).run();
+  MapDriver<C>(kernel, &job.program, job.extents, job.inputs, job.outputs, job.may_flush).run();
 }
 
 /// Strings and other objects are compared and selected one at a time, where they lie.

@@ -65,14 +65,18 @@ struct Place {
   Index first;
   Index count;
 
+  /// Where masks cost nothing, a branch would cost more.
+  [[nodiscard]] bool is_plain() const {
+    return (!has_free_masks || __builtin_constant_p(count)) && count == lane_count<T>;
+  }
+
   /// The lanes past the end are `rest`.
   [[nodiscard]] Lanes<T> load(const T* row, T rest = {}) const {
-    return count == lane_count<T> ? cpu::load(row + first) : load_first(row + first, count, rest);
+    return is_plain() ? cpu::load(row + first) : load_first(row + first, count, rest);
   }
 
   void store(T* row, const Lanes<T>& value) const {
-    count == lane_count<T> ? cpu::store(row + first, value)
-                           : store_first(row + first, value, count);
+    is_plain() ? cpu::store(row + first, value) : store_first(row + first, value, count);
   }
 
   [[nodiscard]] Lanes<T> padded(const Lanes<T>& value, [[maybe_unused]] T rest) const {

@@ -2,6 +2,13 @@
 
 // SIMD values on Eigen's packets: the only header that names `Eigen::internal`.
 
+// g++ 12 takes the unused operand of an AVX-512 intrinsic for an unset variable (its bug 105593).
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#endif
+
 #include <Eigen/Core>
 #include <algorithm>
 #include <cstddef>
@@ -47,6 +54,12 @@ concept Vectorised = std::is_floating_point_v<T> && (simd::packet_traits<T>::siz
 inline constexpr int vector_registers = 32;
 #else
 inline constexpr int vector_registers = 16;
+#endif
+
+#ifdef EIGEN_VECTORIZE_AVX512
+inline constexpr bool has_free_masks = true;
+#else
+inline constexpr bool has_free_masks = false;
 #endif
 
 template <class T>
@@ -230,10 +243,8 @@ void transpose_corner(const T* from, [[maybe_unused]] Index from_stride,
 #pragma GCC unroll 16
     for (int row = 0; row < lane_count<T>; ++row) {
       const T* line = from + (row < rows ? row : 0) * from_stride;
-      square.packet[row] = (row >= rows               ? splat(T{})
-                            : columns < lane_count<T> ? load_first(line, columns)
-                                                      : load(line))
-                               .lanes;
+      const Lanes<T> values = columns < lane_count<T> ? load_first(line, columns) : load(line);
+      square.packet[row] = (row < rows ? values : splat(T{})).lanes;
     }
     simd::ptranspose(square);
 #pragma GCC unroll 16
@@ -251,3 +262,7 @@ void transpose_square(const T* from, Index from_stride, T* to, Index to_stride) 
 }
 
 }  // namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET
+
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic pop
+#endif

@@ -14,6 +14,13 @@
 #include "tfdsl/formula/trigonometry.hpp"
 #include "tfdsl/storage/errors.hpp"
 
+// As in packet.hpp.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#endif
+
 namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET {
 
 template <class Primitive, class... Scalars>
@@ -87,8 +94,9 @@ Packet<T> compute(formula::Exp, Packet<T> x) {
   const Packet<T> shifter = splat(0x1.8p23F);
   const Packet<T> shifted = multiply_add(x, splat(std::numbers::log2e_v<T>), shifter);
   const Packet<T> n = shifted - shifter;
-  const Packet<T> r =
-      multiply_add(n, splat(2.12194440e-4F), multiply_add(n, splat(-0.693359375F), x));
+  constexpr T short_ln2 = T{355} / 512;  // Its product with `n` is exact.
+  const Packet<T> r = multiply_add(n, splat(static_cast<T>(short_ln2 - std::numbers::ln2)),
+                                   multiply_add(n, splat(-short_ln2), x));
   Packet<T> p = splat(1.3814602e-3F);
 #pragma GCC unroll 6
   for (const T term : {8.368716e-3F, 4.166839e-2F, 0.16666521F, 0.49999994F, 1.0F, 1.0F}) {
@@ -116,3 +124,7 @@ Packet<T> compute(formula::Sqrt, Packet<T> x) {
 }
 
 }  // namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET
+
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic pop
+#endif

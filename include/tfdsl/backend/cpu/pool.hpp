@@ -13,13 +13,31 @@ namespace cpu::inline TFDSL_INSTRUCTION_SET {
 
 /// `f(offset of an output pixel, offsets of its window's input pixels)`.
 template <class F>
-[[gnu::flatten]] void for_each_pool(const Windows& windows, Index begin, Index end, const F& f) {
+[[gnu::flatten]] void for_each_pool(const Windows& windows, Index begin, Index end,
+                                    const F& shared) {
+  // Copies, which the stores cannot alias, stay in registers.
+  const F f = shared;
+  const Index channels = windows.channels;
+  const Slide wide = windows.slides[2];
   const Scratch<Index> room(std::min(windows.taps(), windows.inputs()));
-  for_each_window(windows, begin, end, [&](Index row, const WindowCursor& window) {
-    Index* next = room.data();
-    window.each_tap([&](Index /*tap*/, Index pixel) { *next++ = pixel * windows.channels; });
-    f(row * windows.channels, std::span<const Index>(room.data(), next));
-  });
+  while (begin < end) {
+    const std::span<Index> pixels = [&] {
+      Index* next = room.data();
+      WindowCursor(windows, begin).each_tap([&](Index /*tap*/, Index pixel) {
+        *next++ = pixel * channels;
+      });
+      return std::span(room.data(), next);
+    }();
+    // Along a line, the windows that are clear of the padding are alike.
+    Index origin = begin % wide.output * wide.stride - wide.before;
+    const bool starts_inside = origin >= 0;
+    const Index stop = std::min(end, begin - begin % wide.output + wide.output);
+    do {
+      f(begin * channels, pixels);
+      for (Index& pixel : pixels) pixel += wide.stride * channels;
+      origin += wide.stride;
+    } while (++begin < stop && starts_inside && origin + wide.size <= wide.input);
+  }
 }
 
 }  // namespace cpu::inline TFDSL_INSTRUCTION_SET
@@ -45,6 +63,11 @@ template <class T>
 void max_windows_gradient(On<Cpu> /*device*/, const Windows& windows, const T* input,
                           const T* largest, const T* upstream, T* gradient) {
   using cpu::compute;
+  const auto all = [&](auto test) { return std::ranges::all_of(windows.slides, test); };
+  const bool overlap = !all([](const Slide& own) { return own.stride >= own.size; });
+  const bool tile = all([](const Slide& own) {
+    return own.stride == own.size && own.output * own.size >= own.before + own.input;
+  });
   const auto unpool = [=, channels = windows.channels](Index row, std::span<const Index> pixels) {
     cpu::for_each_place<T>(channels, [&](cpu::Place<T> at) {
       const cpu::Lanes<T> best = at.load(largest + row);
@@ -54,17 +77,17 @@ void max_windows_gradient(On<Cpu> /*device*/, const Windows& windows, const T* i
         const cpu::Lanes<T> x = at.load(input + pixel);
         const auto wins = compute(formula::Or{}, x == best,
                                   compute(formula::Not{}, compute(formula::Equal{}, x, x)));
-        at.store(gradient + pixel,
-                 at.load(gradient + pixel) + compute(formula::Where{}, wins, unclaimed, nothing));
+        const cpu::Lanes<T> share = compute(formula::Where{}, wins, unclaimed, nothing);
+        at.store(gradient + pixel, overlap ? at.load(gradient + pixel) + share : share);
         unclaimed = compute(formula::Where{}, wins, nothing, unclaimed);
       }
     });
   };
-  // Windows overlap within an image, so threads divide the images.
+  // Windows may overlap within an image, so threads divide the images.
   const Index size = windows.inputs() * windows.channels;
   cpu::parallel_for(windows.batch, cpu::grain_for(size), [&](Index begin, Index end) {
     for (Index image = begin; image < end; ++image) {
-      cpu::fill_run(gradient + image * size, size, T{});
+      if (!tile) cpu::fill_run(gradient + image * size, size, T{});
       cpu::for_each_pool(windows, image * windows.outputs(), (image + 1) * windows.outputs(),
                          unpool);
     }
