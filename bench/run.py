@@ -37,8 +37,7 @@ def report(suite: str, names: list[str], peers: list[list[str]], rounds: int) ->
         for program, median in medians.items():
             print(f"{name}\t{program}\t{median:.3f}")
         if leads:
-            fastest = min(time for program, time in medians.items() if program != "tfdsl")
-            ratios[name] = fastest / medians["tfdsl"]
+            ratios[name] = statistics.median(leads)
             print(f"{name}\tratio\t{ratios[name]:.2f}\t({min(leads):.2f} to {max(leads):.2f})")
         if shares:
             print(f"{name}\tshare of the ceiling\t{statistics.median(shares):.2f}")

@@ -43,15 +43,20 @@ def rates(workload: str) -> dict[str, float]:
 
 
 def peaks(workload: str) -> dict[str, float]:
-    commands = {
-        "tfdsl": [PROGRAM],
-        "ten times the batch": [PROGRAM, "--batches", "10", "--steps", "3"],
-        "libtorch": peer_commands()[0],
+    """Less each program's peak on policy_infer, which is that of its code and libraries."""
+    runs = {
+        "tfdsl": (PROGRAM, []),
+        "ten times the batch": (PROGRAM, ["--batches", "10", "--steps", "3"]),
+        "libtorch": (peer_commands()[0][0], []),
     }
     if workload == "policy_train":
-        commands["a thousand steps"] = [PROGRAM, "--steps", str(10**3)]
-        commands["a million steps"] = [PROGRAM, "--steps", str(10**6)]
-    return {what: peak_megabytes([*command, workload]) for what, command in commands.items()}
+        runs["a thousand steps"] = (PROGRAM, ["--steps", str(10**3)])
+        runs["a million steps"] = (PROGRAM, ["--steps", str(10**6)])
+    return {
+        what: peak_megabytes([program, *options, workload])
+        - peak_megabytes([program, "policy_infer"])
+        for what, (program, options) in runs.items()
+    }
 
 
 def report(workloads: list[str], rounds: int) -> None:

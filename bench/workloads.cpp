@@ -65,7 +65,7 @@ struct Gpt {
   }
 };
 
-/// Adam steps that rotate through 64 batches. The loss on the first of them must keep changing.
+/// Adam steps that rotate through 64 batches. A step must change the loss on its batch.
 /// `products` are the multiply-adds of a forward pass, and `first` those on the input, which needs
 /// no gradient.
 template <Model M>
@@ -74,13 +74,14 @@ Task train(M start, auto make_batch, auto loss, Index products, Index first) {
   std::ranges::generate(batches, make_batch);
   optim::Adam<float> adam;
   adam.sparse_updates = false;  // As the peers, it moves every row of an embedding.
-  auto step = [=, model = std::move(start), count = std::size_t{0}, previous = -1.0F]() mutable {
-    const auto& [x, y] = batches[count % batches.size()];
-    const float value =
-        minimize_with(adam, [&](const M& m) { return loss(m(x), y); }, model).item();
-    check_finite(value);
-    if (count == batches.size() && value == previous) throw std::runtime_error("the loss is stuck");
-    if (count++ == 0) previous = value;
+  auto step_on = [=, model = std::move(start)](std::size_t number) mutable {
+    const auto& [x, y] = batches[number % batches.size()];
+    return minimize_with(adam, [&](const M& m) { return loss(m(x), y); }, model).item();
+  };
+  if (const float before = step_on(0); step_on(0) == before)
+    throw std::runtime_error("the loss is stuck");
+  auto step = [step_on = std::move(step_on), count = std::size_t{0}]() mutable {
+    check_finite(step_on(++count));
   };
   return {std::move(step), 3 * products - first};
 }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
 #include <initializer_list>
 #include <map>
 #include <optional>
@@ -29,7 +30,8 @@ class Arguments {
       if (word == "--help" || (std::ranges::count(known, name) > 0 && (is_option || !has(name)))) {
         given_[name] = word;
       } else if (std::ranges::none_of(known, has_value)) {
-        throw std::invalid_argument(fmt::format("unknown option '{}'; try --help", word));
+        throw std::invalid_argument(fmt::format(
+            "{} '{}'; try --help", is_option ? "unknown option" : "unexpected argument", word));
       } else if (++i < argc) {
         given_[word] = argv[i];
       } else {
@@ -51,6 +53,10 @@ class Arguments {
     if (number > most) throw std::invalid_argument(fmt::format("{} may be at most {}", name, most));
     if (error == std::errc() && *end == '\0' && number > 0) return number;
     throw std::invalid_argument(fmt::format("{} needs a positive number, not '{}'", name, value));
+  }
+
+  [[nodiscard]] std::uint64_t seed() const {
+    return text("--seed") == "0" ? 0 : static_cast<std::uint64_t>(count("--seed", 1));
   }
 
   [[nodiscard]] double number(const std::string& name, double otherwise) const {

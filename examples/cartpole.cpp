@@ -80,7 +80,7 @@ int main(int argc, char** argv) try {
                longest);
     return 0;
   }
-  set_seed(static_cast<std::uint64_t>(arguments.count("--seed", 1)));
+  set_seed(arguments.seed());
   Policy policy;
   optim::Adam<float> adam{{.learning_rate = 0.01F}};
 

@@ -37,6 +37,8 @@ using Text = Tensor<std::int64_t, Shape<dynamic>>;
 struct Corpus {
   std::vector<std::string> alphabet;
   std::vector<std::int64_t> ids;
+  /// A hash of the alphabet.
+  std::uint64_t signature = 0;
 
   explicit Corpus(std::string_view utf8) {
     std::map<std::string_view, std::int64_t> known;
@@ -48,6 +50,8 @@ struct Corpus {
       ids.push_back(entry->second);
       utf8.remove_prefix(size);
     }
+    for (const char byte : fmt::format("{}", fmt::join(alphabet, "")))
+      signature = signature * 257 + static_cast<unsigned char>(byte);
   }
 };
 
@@ -68,7 +72,8 @@ float held_out_loss(const Gpt& model, const Text& text) {
   return total / batches;
 }
 
-void train(Gpt& model, const Text& text, const Text& held_out, const Arguments& arguments) {
+void train(Gpt& model, const Corpus& corpus, const Text& text, const Text& held_out,
+           const Arguments& arguments) {
   const int count = arguments.count("--steps", 1000);
   optim::AdamW<float> adam{{.learning_rate = 2e-3F}};
   adam.schedule = optim::schedules::warm_up(count / 20, optim::schedules::cosine(count, 0.1));
@@ -76,7 +81,15 @@ void train(Gpt& model, const Text& text, const Text& held_out, const Arguments& 
     adam(m, optim::clip_by_global_norm(gradients, 1.0));
   };
   std::int64_t step = 0;
-  const Journal journal(arguments, io::Checkpoint(model, {{"adam", adam}, {"step", step}}), step);
+  std::uint64_t alphabet = corpus.signature;
+  const Journal journal(
+      arguments, io::Checkpoint(model, {{"adam", adam}, {"step", step}, {"alphabet", alphabet}}),
+      step);
+  if (alphabet != corpus.signature) {
+    throw std::runtime_error(
+        "the checkpoint is of a text with other characters, or in which they first appear in "
+        "another order");
+  }
 
   while (step < count) {
     const std::int64_t stop = std::min<std::int64_t>(step + 100, count);
@@ -128,7 +141,7 @@ int main(int argc, char** argv) try {
              .layers = arguments.count("--layers", 4, 48)});
   fmt::print("{} characters of {} kinds; {} parameters\n", all.size(), corpus.alphabet.size(),
              parameter_count(model));
-  train(model, slice<0>(all, 0, all.size() - tenth), held_out, arguments);
+  train(model, corpus, slice<0>(all, 0, all.size() - tenth), held_out, arguments);
 
   Writer writer(model, {corpus.ids.front()});
   fmt::print("\n{}", corpus.alphabet.front());

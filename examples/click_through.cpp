@@ -170,6 +170,7 @@ int main(int argc, char** argv) try {
 
   const std::string saved = arguments.text("--model").value_or("click_through.safetensors");
   check_apart({path, saved, arguments.text("--checkpoint")});
+  check_destination(saved);
   if (arguments.has("--simulate") && !arguments.has("--resume")) {
     simulate(*path, arguments.count("--simulate", 1));
   }

@@ -76,14 +76,18 @@ bool is_picture(const fs::path& path) {
 struct Album {
   std::vector<std::string> names;
   std::vector<Picture> training, held_out;
+  std::vector<fs::path> others;
 
   explicit Album(const fs::path& root) {
     for (const fs::path& folder : entries_of(root)) {
       if (!is_directory(folder)) continue;
       int count = 0;
       for (const fs::path& path : entries_of(folder)) {
-        if (is_picture(path))
+        if (is_picture(path)) {
           (count++ % 5 == 1 ? held_out : training).push_back({path, std::ssize(names)});
+        } else {
+          others.push_back(path);
+        }
       }
       if (count < 2)
         throw std::runtime_error(
@@ -100,6 +104,7 @@ void finetune(const Album& album, const Arguments& arguments) {
   const std::string weights = arguments.required("--weights");
   const std::string output = arguments.text("--output").value_or("finetuned.safetensors");
   check_apart({weights, output});
+  check_destination(output);
   const int epochs = arguments.count("--epochs", 5);
   const auto read = [size = arguments.count("--size", 224, 2048)](const Picture& picture) {
     return Samples{read_picture(picture.path, size),
@@ -132,13 +137,15 @@ void finetune(const Album& album, const Arguments& arguments) {
       append(labels, some.labels);
     }
     const float loss = cross_entropy(logits, labels).item();
+    const bool is_best = loss < best;
+    if (is_best) {
+      best = loss;
+      io::save(output, model,
+               {.metadata = {{"classes", fmt::format("{}", fmt::join(album.names, "/"))}}});
+    }
     terminal::progress(label, 1, 1,
                        fmt::format("held out: loss {:.4f}, accuracy {:.3f}{}", loss,
-                                   accuracy(logits, labels), loss < best ? "; saved" : ""));
-    if (!(loss < best)) continue;
-    best = loss;
-    io::save(output, model,
-             {.metadata = {{"classes", fmt::format("{}", fmt::join(album.names, "/"))}}});
+                                   accuracy(logits, labels), is_best ? "; saved" : ""));
   }
   if (!std::isfinite(best))
     throw std::runtime_error("no epoch had a finite loss, so nothing was saved");
@@ -157,6 +164,10 @@ int main(int argc, char** argv) try {
   const Album album(arguments.required("--images"));
   fmt::print("{} classes; {} pictures to train on, {} held out\n", album.names.size(),
              album.training.size(), album.held_out.size());
+  if (!album.others.empty()) {
+    fmt::print("passing over {} that are not JPEG or PNG files, such as {}\n", album.others.size(),
+               album.others.front().string());
+  }
   finetune(album, arguments);
   return 0;
 } catch (const std::exception& error) {

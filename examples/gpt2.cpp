@@ -1,7 +1,6 @@
 // Goes on with a prompt, by a published GPT-2.
 
 #include <chrono>
-#include <cstdint>
 #include <cstdio>
 #include <exception>
 #include <stdexcept>
@@ -42,7 +41,7 @@ int main(int argc, char** argv) try {
                                          ids.size(), model.context()));
   }
 
-  set_seed(static_cast<std::uint64_t>(arguments.count("--seed", 1)));
+  set_seed(arguments.seed());
   Writer writer(model, ids);
   fmt::print("{}", prompt);
   const auto start = std::chrono::steady_clock::now();

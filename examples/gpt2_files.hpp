@@ -53,8 +53,16 @@ inline Gpt load_gpt2(const std::filesystem::path& folder) {
                           {"attention.output", "attn.c_proj"},
                           {"up", "mlp.c_fc"},
                           {"down", "mlp.c_proj"}};
-  // The file also holds each block's causal mask.
-  io::load(folder / "model.safetensors", model, {.rename = theirs, .allow_unused = true});
+  const auto path = folder / "model.safetensors";
+  const auto report = io::load(path, model, {.rename = theirs, .allow_unused = true});
+  for (const std::string& name : report.unused) {
+    // The file may also hold each block's causal mask, and the tied output layer.
+    if (name.ends_with(".attn.bias") || name.ends_with(".attn.masked_bias") ||
+        name == "lm_head.weight")
+      continue;
+    throw std::runtime_error(
+        fmt::format("{} has {:?}, but config.json has no place for it", path.string(), name));
+  }
   return model;
 }
 

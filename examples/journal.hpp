@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <fstream>
 #include <initializer_list>
 #include <optional>
 #include <set>
@@ -28,6 +29,19 @@ inline void check_apart(std::initializer_list<std::optional<std::string>> paths)
   }
 }
 
+/// Before a long run: its weights have a place to go, and will replace only other weights.
+inline void check_destination(const std::filesystem::path& path) {
+  if (!is_directory(absolute(path).parent_path()) || is_directory(path)) {
+    throw std::invalid_argument(fmt::format("no file can be made at {}", path.string()));
+  }
+  if (!is_regular_file(path) || file_size(path) == 0) return;
+  // Eight bytes of a length, of which the last is 0, and then JSON.
+  std::ifstream file(path, std::ios::binary);
+  if (file.ignore(7).get() == 0 && file.get() == '{') return;
+  throw std::invalid_argument(
+      fmt::format("{} is not a safetensors file, so it will not be replaced", path.string()));
+}
+
 class Journal {
  public:
   static constexpr std::string_view usage =
@@ -43,6 +57,7 @@ class Journal {
       tfdsl::io::load(*path_, run_);
       fmt::print("resumed after step {}\n", step);
     }
+    if (path_) check_destination(*path_);
     if (const auto folder = arguments.text("--logdir")) log.emplace(*folder).restart_from(step + 1);
   }
 

@@ -38,6 +38,12 @@ class Tokenizer {
       if (line.starts_with("#version") || !(std::istringstream(line) >> first >> second)) continue;
       ranks_.try_emplace(first.append(" ").append(second), ranks_.size());
     }
+    // A token is a byte, a merge, or the end of a text.
+    if (ranks_.empty() || ids_.size() > 256 + ranks_.size() + 1) {
+      throw std::runtime_error(
+          fmt::format("merges.txt has {} merges, too few for the {} tokens of vocab.json",
+                      ranks_.size(), ids_.size()));
+    }
     // The files spell each byte as a visible character: itself, or the next free one from U+0100.
     for (unsigned byte = 0, spare = 256; byte < 256; ++byte) {
       const unsigned code =

@@ -96,6 +96,23 @@ class Training(InFolder):
         path.write_text(line, encoding="utf-8")
         self.assertIn("has 19 characters, but needs 650", run("char_gpt", path).stderr)
 
+    def test_char_gpt_replaces_and_resumes_only_its_own_run(self):
+        path, notes = self.folder / "text", self.folder / "notes"
+        options = [path, "--width", "4", "--layers", "1", "--length", "2", "--steps", "1"]
+
+        def trained(checkpoint, *more):
+            return run("char_gpt", *options, "--checkpoint", self.folder / checkpoint, *more)
+
+        path.write_text("abc" * 300)
+        notes.write_text("a week of work")
+        self.assertIn("will not be replaced", trained("notes").stderr)
+        self.assertEqual(notes.read_text(), "a week of work")
+        self.assertIn("no file can be made", trained("none/run").stderr)
+        self.assertEqual(trained("run").returncode, 0)
+        self.assertEqual(trained("run", "--resume").returncode, 0)
+        path.write_text("cba" * 300)
+        self.assertIn("other characters", trained("run", "--resume").stderr)
+
 
 class ResNet(InFolder):
     def setUp(self):
@@ -118,10 +135,12 @@ class ResNet(InFolder):
             (self.folder / kind / "._0.jpg").write_text("left by an archiver")
             for i in range(3):
                 shutil.copy(PICTURES / name, self.folder / kind / f"{i}{name.upper()}")
+        (self.folder / "greys" / "x.webp").write_text("")
         output = self.folder / "tuned"
         options = ["--images", self.folder, "--weights", self.weights, "--output", output]
         text = run("finetune", *options, "--size", "32", "--epochs", "4").stdout
         self.assertIn("2 classes; 4 pictures to train on, 2 held out", text)
+        self.assertIn("passing over 1 that are not JPEG or PNG", text)
         losses = [float(loss) for loss in re.findall(r"held out: loss ([\d.]+)", text)]
         self.assertLess(losses[-1], losses[0])
         self.assertEqual(float(text.split()[-1]), min(losses))
@@ -153,8 +172,12 @@ class Gpt2(InFolder):
 
         self.assertEqual(written("ab abc").stdout, "ab abcab abé\n")
         self.assertIn("the prompt has 9 tokens, but the model reads 8", written("c" * 9).stderr)
+        save_weights(self.folder / "model.safetensors", named | {"h.1.ln_1.bias": ([8], {})})
+        self.assertIn("config.json has no place for it", written("a").stderr)
         (self.folder / "config.json").write_text("{")
         self.assertIn("config.json: ", written("a").stderr)
+        (self.folder / "merges.txt").write_text("")
+        self.assertIn("merges.txt has 0 merges", written("a").stderr)
 
 
 if __name__ == "__main__":

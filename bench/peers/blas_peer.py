@@ -10,7 +10,9 @@ import numpy as np
 from timing import Step, report
 
 SIZE = 1024
-A, B, C = (np.random.default_rng(i).standard_normal((SIZE, SIZE), np.float32) for i in range(3))
+ROOM = np.random.default_rng(0).standard_normal(3 * SIZE**2 + 16, np.float32)
+# Each begins a cache line, as a tensor does.
+A, B, C = ROOM[-ROOM.ctypes.data % 64 // 4 :][: 3 * SIZE**2].reshape(3, SIZE, SIZE)
 
 
 def sgemm(library: str) -> Step:

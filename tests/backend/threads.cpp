@@ -1,4 +1,5 @@
 #include <atomic>
+#include <cfenv>
 
 #include "support/test.hpp"
 
@@ -77,4 +78,20 @@ TEST_CASE("tasks run once each, and on more than one thread") {
 
 TEST_CASE("a thread count must be positive") {
   CHECK_FAILS(ValueError, "must be in [1, 1024], not 0", set_thread_count(0));
+}
+
+TEST_CASE("helpers round as their caller does") {
+  const auto x = random_normal<float, Shape<1 << 22>>(Generator(1));
+  const auto tenth = [&](int count, int rounding) {
+    const Threads threads(count);
+    std::fesetround(rounding);
+    const auto result = x * 0.1F;
+    std::fesetround(FE_TONEAREST);
+    return result.to_vector();
+  };
+  const auto nearest = tenth(3, FE_TONEAREST);
+  const auto upward = tenth(1, FE_UPWARD);
+  CHECK((upward != nearest));
+  CHECK((tenth(3, FE_UPWARD) == upward));
+  CHECK((tenth(3, FE_TONEAREST) == nearest));
 }

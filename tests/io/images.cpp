@@ -33,6 +33,9 @@ TEST_CASE("a picture that is too large, cut short or of another format is refuse
     CHECK_FAILS(FormatError, "it is truncated",
                 io::load_image(in_memory(whole.substr(0, whole.size() - 20))));
   }
+  const std::string header = content_of(own_file("quarters.png")).substr(0, 33);
+  CHECK_FAILS(FormatError, "truncated within a chunk",
+              io::load_image(in_memory(header + "@@@@eXIfMM")));
   CHECK_FAILS(FormatError, "not a JPEG or PNG image: it begins with 47 49 46 38",
               io::load_image(in_memory("GIF89a")));
 }

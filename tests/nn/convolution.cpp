@@ -59,3 +59,10 @@ TEST_CASE("a summary lists the fields, shapes and counts") {
         "2         float32  []             1  state\n"
         "2,020 trainable, 20 frozen, 1 of state\n");
 }
+
+TEST_CASE("flattening keeps the channels together, or the positions") {
+  const auto x = counting<float, Shape<1, 1, 3, 2>>();
+  check_close(nn::Flatten()(x), {0, 1, 2, 3, 4, 5});
+  check_close(nn::FlattenChannelsFirst()(x), {0, 2, 4, 1, 3, 5});
+  CHECK(has_type<Floats<1, 6>>(nn::FlattenChannelsFirst()(x)));
+}

@@ -10,8 +10,8 @@ TEST_CASE("each initializer has its variance") {
   check_close(variance_by(nn::lecun_uniform) * 200, {1}, 0.01);
   check_close(variance_by(nn::glorot_normal) * (200 + 1500) / 2, {1}, 0.01);
   check_close(variance_by(nn::RandomUniform{-3, 3}) / 3, {1}, 0.01);
-  check_close(variance_by(nn::RandomNormal{2}) / 4, {1}, 0.01);
-  CHECK_FAILS(ValueError, "a spread of -1", variance_by(nn::RandomNormal{-1}));
+  check_close(variance_by(nn::RandomNormal{0, 2}) / 4, {1}, 0.01);
+  CHECK_FAILS(ValueError, "a spread of -1", variance_by(nn::RandomNormal{0, -1}));
 }
 
 TEST_CASE("an orthogonal weight has orthogonal columns") {

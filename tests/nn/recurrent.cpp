@@ -36,12 +36,15 @@ TEMPLATE_TEST_CASE("a recurrent layer streams, and has derivatives of any order"
                    (nn::Lstm<double, 3, dynamic>), (nn::Gru<double, 3, dynamic>)) {
   const TestType layer(5);
   const auto x = random_normal<double, Shape<batch, steps, 3>>(7, 4);
-  auto state = layer.template initial_state<batch>(7);
+  auto state = layer.initial_state(x);
   for (const auto& step : unstack<1>(x)) state = layer.step(step, state);
   check_close(state.hidden, doubles(layer(x).state.hidden), 1e-12);
   check_close(layer(slice<1>(x, 0, 0), state).state.hidden, doubles(state.hidden), 0);
   CHECK_FAILS(ShapeError, "the state has sizes [2, 5], but needs [7, 5]",
               layer(x, layer.template initial_state<batch>(2)));
+
+  state = layer.step(zeros<double, Shape<7, 3>>(), state);
+  check_close(state.hidden, doubles(layer(pad<1>(x, 0, 1)).state.hidden), 1e-12);
 
   const auto twice = [&](const auto& input, const auto& weight, const auto& bias) {
     TestType own = layer;

@@ -88,6 +88,8 @@ void check_convolutions() {
                       {draws.below(3), 5 + draws.below(4), 5 + draws.below(4), groups * depth},
                       {1 + draws.below(3), 1 + draws.below(3), depth, groups * draws.below(4)});
   }
+  // The one row may meet no tap.
+  check_convolution(Settings, convolve, {1, 1, 5, groups}, {1, 1, 1, groups});
   // Several blocks of patches, within an image and across images.
   check_convolution(Settings, convolve, {2, 41, 37, groups * 9}, {3, 3, 9, groups * 2});
   check_convolution(Settings, convolve, {150, 9, 9, groups}, {3, 3, 1, groups});

@@ -137,6 +137,8 @@ Cases other_cases() {
       {"batch_norm_training", of<Planes>(nn::BatchNorm<float, 12>(), in_mode(Mode::training))},
       {"batch_norm_evaluation", of<Planes>(nn::BatchNorm<float, 12>(), in_mode(Mode::evaluation))},
       {"sequential", of<Rows>(Chain(), in_mode(Mode::evaluation))},
+      {"flatten", of<Planes>(nn::Sequential<nn::Conv2d<float, 2, 3, 3>, nn::FlattenChannelsFirst,
+                                            nn::Dense<float, 18, 4>>())},
       {"cross_entropy", of<Series>(std::tuple(), loss)},
   };
 }

@@ -64,6 +64,8 @@ class Layers(Beside):
         self.check("dense", nn.Linear(33, 19), (4, 5, 33))
         chain = [nn.Linear(9, 17), nn.BatchNorm1d(17), nn.SiLU(), nn.Dropout(), nn.Linear(17, 3)]
         self.check("sequential", nn.Sequential(*chain).eval(), (6, 9))
+        flat = nn.Sequential(nn.Conv2d(2, 3, 3), nn.Flatten(), nn.Linear(18, 4))
+        self.check("flatten", flat, (2, 4, 5, 2), lambda layer, x: layer(x.movedim(-1, 1)))
 
     def test_convolutions(self):
         for name, layer, sizes in [

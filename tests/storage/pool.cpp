@@ -26,13 +26,17 @@ TEST_CASE("sizes that keep changing leave the pool at twice the most in use, and
   constexpr std::size_t in_use = 100'000'000;
   std::size_t most = 0;
   std::thread([&] {
+    // As a loader's thread does, it first gives away much that never comes back.
+    for (int i = 0; i < 100; ++i) {
+      std::thread(detail::pool_free, detail::pool_allocate(in_use), in_use).join();
+    }
     for (std::size_t bytes = 100'000; bytes < in_use; bytes += bytes / 7) {
       std::vector<void*> blocks(in_use / bytes);
       for (void*& block : blocks) block = detail::pool_allocate(bytes);
-      most = std::max(most, detail::pool.held());
+      most = std::max(most, in_use + detail::pool.kept());
       for (void* block : blocks) detail::pool_free(block, bytes);
     }
   }).join();
-  CHECK(most >= in_use);
+  CHECK(most > in_use + in_use / 2);
   CHECK(most <= 2 * (in_use + in_use / 4) + (64U << 20U));
 }

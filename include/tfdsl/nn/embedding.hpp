@@ -20,7 +20,7 @@ struct Embedding {
       : Embedding(detail::set_up<Shape<Count, Width>>(arguments...)) {}
 
   explicit Embedding(detail::Setup setup)
-      : weight(detail::initial_field<decltype(weight)>(RandomNormal{1}, setup.generator,
+      : weight(detail::initial_field<decltype(weight)>(RandomNormal{0, 1}, setup.generator,
                                                        setup.sizes)) {}
 
   template <OneOf<IntegerTypes> I, class S, class Other>

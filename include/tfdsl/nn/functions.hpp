@@ -9,6 +9,7 @@
 #include "tfdsl/ops/pooling.hpp"
 #include "tfdsl/ops/reduce.hpp"
 #include "tfdsl/ops/reshape.hpp"
+#include "tfdsl/ops/transpose.hpp"
 #include "tfdsl/ops/trigonometry.hpp"
 
 namespace tfdsl {
@@ -93,6 +94,20 @@ struct Flatten {
     constexpr Index code = S::rank == 2 ? codes<S>[1] : product_code(codes<S>.part(1, S::rank));
     return splice_axes<1, S::rank - 1, Decode<extents_of(code), S>>(
         x, extents_of(Access::value(x).extents.count(1, S::rank)));
+  }
+};
+
+/// `Flatten` in the order of [batch, channels, spatial...], which the weights of a PyTorch `Linear`
+/// after a convolution expect.
+struct FlattenChannelsFirst {
+  TFDSL_FIELDS(FlattenChannelsFirst);
+
+  template <TensorType T, class S, class Device>
+    requires HasBatchSpatialAndChannelAxes<S>
+  auto operator()(const Tensor<T, S, Device>& x) const {
+    return [&]<int... Axis>(std::integer_sequence<int, Axis...>) {
+      return Flatten()(transpose<0, S::rank - 1, (Axis + 1)...>(x));
+    }(std::make_integer_sequence<int, S::rank - 2>{});
   }
 };
 

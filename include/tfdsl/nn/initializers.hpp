@@ -39,8 +39,8 @@ struct RandomUniform {
 };
 
 struct RandomNormal {
-  double deviation = 0.05;
   double mean = 0;
+  double deviation = 0.05;
 };
 
 enum class Fan { in, out, average };
@@ -113,7 +113,7 @@ Value<T, Cpu> initial(const nn::Orthogonal& rule, Generator& generator, const Ex
   const Index rows = extents.count(0, extents.rank - 1);
   const Extents wide = extents_of(std::min(rows, columns), std::max(rows, columns));
   auto q = Access::tensor<Shape<dynamic, dynamic>>(
-      initial<Wide<T>>(nn::RandomNormal{1}, generator, wide));
+      initial<Wide<T>>(nn::RandomNormal{0, 1}, generator, wide));
   for (int pass = 0; pass < 2; ++pass) {
     q = triangular_solve(cholesky(matmul(q, transpose(q))), q, Triangle::lower);
   }

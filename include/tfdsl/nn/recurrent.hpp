@@ -37,6 +37,20 @@ struct Unrolled {
 
 namespace detail {
 
+template <class Given, class Wanted>
+inline constexpr bool is_state_like = false;
+template <template <class> class Kind, class T, class Device, class A, class B>
+inline constexpr bool is_state_like<Kind<Tensor<T, A, Device>>, Kind<Tensor<T, B, Device>>> =
+    can_match(codes<A>, codes<B, A>);
+
+}  // namespace detail
+
+/// The same kind of state, of shapes that agree.
+template <class Given, class Wanted>
+concept StateAgrees = detail::is_state_like<Given, Wanted>;
+
+namespace detail {
+
 template <RecurrentCell Cell, class T, auto In, auto Width, class Device>
 struct Recurrent {
   /// For the batch with which `S` begins.
@@ -65,30 +79,37 @@ struct Recurrent {
   template <auto Batch, IndexType... Sizes>
     requires OneSizePerRunTimeDimension<Shape<Batch>, sizeof...(Sizes)>
   [[nodiscard]] auto initial_state(Sizes... sizes) const {
-    return state_at<Shape<Batch>>(no_state(extents_for<Shape<Batch>>(sizes...)[0]), 0);
+    return state_at<StateOf<Shape<Batch>>>(no_state(extents_for<Shape<Batch>>(sizes...)[0]), 0);
+  }
+
+  /// Zeros for the batch of `x`.
+  template <class S>
+    requires RankAtLeast<S, 2>
+  [[nodiscard]] StateOf<S> initial_state(const Tensor<T, S, Device>& x) const {
+    return state_at<StateOf<S>>(no_state(x.dim(0)), 0);
   }
 
   /// Whole sequences, [batch, steps, In], from zeros or from the state that an earlier call left.
-  template <class U, class S, class Other>
+  template <class U, class S, class Other, class Given = StateOf<S>>
     requires SameDtype<T, U> && SameDevice<Device, Other> && HasRank<S, 3> &&
-             InputWidthAgrees<S, Shape<In>>
-  auto operator()(const Tensor<U, S, Other>& x, const StateOf<S>& state) const {
-    return unrolled<S>(Access::value(x), packed(state));
+             InputWidthAgrees<S, Shape<In>> && StateAgrees<Given, StateOf<S>>
+  auto operator()(const Tensor<U, S, Other>& x, const Given& state) const {
+    return unrolled<S, Given>(Access::value(x), packed(state));
   }
 
   template <class U, class S, class Other>
     requires SameDtype<T, U> && SameDevice<Device, Other> && HasRank<S, 3> &&
              InputWidthAgrees<S, Shape<In>>
   auto operator()(const Tensor<U, S, Other>& x) const {
-    return unrolled<S>(Access::value(x), no_state(x.dim(0)));
+    return unrolled<S, StateOf<S>>(Access::value(x), no_state(x.dim(0)));
   }
 
   /// The state after one more step, [batch, In].
-  template <class U, class S, class Other>
+  template <class U, class S, class Other, class Given = StateOf<S>>
     requires SameDtype<T, U> && SameDevice<Device, Other> && HasRank<S, 2> &&
-             InputWidthAgrees<S, Shape<In>>
-  [[nodiscard]] auto step(const Tensor<U, S, Other>& x, const StateOf<S>& state) const {
-    return state_at<S>(recur(as_step(Access::value(x)), packed(state)), 1);
+             InputWidthAgrees<S, Shape<In>> && StateAgrees<Given, StateOf<S>>
+  [[nodiscard]] Given step(const Tensor<U, S, Other>& x, const Given& state) const {
+    return state_at<Given>(recur(as_step(Access::value(x)), packed(state)), 1);
   }
 
  private:
@@ -122,10 +143,10 @@ struct Recurrent {
     }
   }
 
-  template <class S>
-  static StateOf<S> state_at(const V& all, Index first) {
+  template <class Last>
+  static Last state_at(const V& all, Index first) {
     const auto part = [&](Index at) {
-      return Access::tensor<Splice<S, 1, S::rank, Shape<Width>>>(
+      return Access::tensor<typename decltype(Last::hidden)::shape_type>(
           reshaped(sliced(name, all, 1, at, 1), all.extents.splice(1, 2, {})));
     };
     if constexpr (is_lstm) {
@@ -140,12 +161,12 @@ struct Recurrent {
                     Access::value(weight_hh), Access::value(bias_hh), state);
   }
 
-  template <class S, class Outputs = WithWidth<S, Width>>
-  [[nodiscard]] nn::Unrolled<Tensor<T, Outputs, Device>, StateOf<S>> unrolled(
-      const V& x, const V& state) const {
+  template <class S, class Last, class Outputs = WithWidth<S, Width>>
+  [[nodiscard]] nn::Unrolled<Tensor<T, Outputs, Device>, Last> unrolled(const V& x,
+                                                                        const V& state) const {
     const V all = recur(x, state);
     return {Access::tensor<Outputs>(sliced(name, all, 1, 0, x.extents[1])),
-            state_at<S>(all, x.extents[1])};
+            state_at<Last>(all, x.extents[1])};
   }
 };
 

@@ -42,6 +42,7 @@ class Pool {
     const std::size_t index = size_class(bytes);
     void* block = bins_[index].first != nullptr ? pop(bins_[index]) : allocate_fresh(index);
     ++bins_[index].lent;
+    idle_ -= std::min(idle_, bytes);
     ASAN_UNPOISON_MEMORY_REGION(block, bytes);
     return block;
   }
@@ -55,6 +56,9 @@ class Pool {
       return;
     }
     --bin.lent;
+    idle_ += bytes;
+    peak_ = std::max(peak_, idle_);
+    ++bin.kept;
     // The link stays readable, for a leak check to follow in a thread that outlives `main`.
     ASAN_POISON_MEMORY_REGION(block, class_bytes(index));
     ASAN_UNPOISON_MEMORY_REGION(block, sizeof(Spare));
@@ -62,14 +66,18 @@ class Pool {
   }
 
   void release() noexcept {
-    for (std::size_t index = 0; index < bin_count; ++index) {
-      for (Bin& bin = bins_[index]; bin.first != nullptr; held_ -= class_bytes(index))
-        free_for_good(pop(bin));
+    for (Bin& bin : bins_) {
+      while (bin.first != nullptr) free_for_good(pop(bin));
     }
   }
 
-  /// The bytes that are lent or kept.
-  [[nodiscard]] std::size_t held() const { return held_; }
+  /// The bytes that wait for reuse.
+  [[nodiscard]] std::size_t kept() const {
+    std::size_t total = 0;
+    for (std::size_t index = 0; index < bin_count; ++index)
+      total += bins_[index].kept * class_bytes(index);
+    return total;
+  }
 
  private:
   static constexpr std::size_t bin_count = size_class(max_block_bytes) + 1;
@@ -81,6 +89,7 @@ class Pool {
   struct Bin {
     Spare* first = nullptr;
     std::size_t lent = 0;
+    std::size_t kept = 0;
   };
   struct Closer {
     Pool& pool;
@@ -93,6 +102,7 @@ class Pool {
   static void* pop(Bin& bin) noexcept {
     Spare* block = bin.first;
     bin.first = block->next;
+    --bin.kept;
     return block;
   }
 
@@ -101,24 +111,15 @@ class Pool {
       thread_local const Closer closer{*this};
     }
     const std::size_t bytes = class_bytes(index);
-    if (bytes >= 4096 || held_ + bytes > 2 * peak_ + slack) trim(bytes);
+    // Sizes that keep changing would leave blocks in every class.
+    if (bytes >= 4096 && kept() > idle_ + peak_ + slack) release();
     constexpr std::align_val_t alignment{block_alignment};
     void* block = ::operator new(bytes, alignment, std::nothrow);
     if (block == nullptr) {
       release();
       block = ::operator new(bytes, alignment);
     }
-    held_ += bytes;
     return block;
-  }
-
-  /// Sizes that keep changing would leave blocks in every class.
-  void trim(std::size_t wanted) noexcept {
-    std::size_t needed = wanted;
-    for (std::size_t index = 0; index < bin_count; ++index)
-      needed += bins_[index].lent * class_bytes(index);
-    peak_ = std::max(peak_, needed);
-    if (held_ + wanted > 2 * peak_ + slack) release();
   }
 
   [[gnu::noinline]] static void free_for_good(void* block) noexcept {
@@ -126,8 +127,9 @@ class Pool {
   }
 
   Bin bins_[bin_count]{};
-  std::size_t held_ = 0;
-  /// The most that was seen to be lent at once.
+  /// How far the bytes in use are below their highest, and the furthest that they have been. Blocks
+  /// that other threads free count in neither.
+  std::size_t idle_ = 0;
   std::size_t peak_ = 0;
   bool closed_ = false;
 };

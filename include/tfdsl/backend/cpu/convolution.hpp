@@ -83,7 +83,8 @@ void convolve_to_input(const Convolution<T>& job, const T* filter, const T* outp
       row_major(extents_of(deep.size, high.size, wide.size, windows.channels * job.filters));
   const auto count = [](const Slide& own) { return std::min(own.stride, own.input); };
   const Extents phases = extents_of(count(deep), count(high), count(wide));
-  if (phases.count() > 1 || windows.inputs() == 1) {
+  // With a stride, some positions may meet no tap.
+  if (deep.stride > 1 || high.stride > 1 || wide.stride > 1) {
     fill(On<Cpu>{}, input, windows.batch * windows.inputs() * windows.channels, T{});
   }
   const Scratch<T> turned(taps.extents.count());

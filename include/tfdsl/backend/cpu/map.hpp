@@ -11,8 +11,8 @@
 
 #include "tfdsl/backend/cpu/copy.hpp"
 #include "tfdsl/backend/cpu/evaluate.hpp"
+#include "tfdsl/backend/cpu/float_mode.hpp"
 #include "tfdsl/backend/cpu/memory.hpp"
-#include "tfdsl/backend/cpu/subnormals.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
 #include "tfdsl/backend/primitives.hpp"
 
@@ -179,7 +179,7 @@ class MapDriver {
 
   void run_part(Index begin, Index end) const {
     if (begin == end) return;
-    const FlushedSubnormals flushed(may_flush_);
+    const FloatModeScope mode(may_flush_ ? flush_subnormals : 0);
     if (!is_direct()) return run_staged(begin, end);
     const Index tail = (end - begin) % lane_count<C>;
     run_direct(begin, end - begin - tail);

@@ -10,6 +10,7 @@
 #include <sched.h>
 #endif
 
+#include "tfdsl/backend/cpu/float_mode.hpp"
 #include "tfdsl/storage/errors.hpp"
 #include "tfdsl/types/extents.hpp"
 
@@ -61,6 +62,7 @@ class Team {
     failure_ = &failure;
     task_ = task;
     context_ = context;
+    mode_ = float_mode();
     unfinished_.store(tasks, std::memory_order_relaxed);
     queue_.store(Queue{0, tasks, members}.pack());
     if (sleepers_.load() > 0) {
@@ -119,6 +121,7 @@ class Team {
          queue = Queue::unpack(bits)) {
       const Index index = member == 0 ? queue.front++ : --queue.back;
       if (queue_.compare_exchange_weak(bits, queue.pack())) {
+        if (member > 0) set_float_mode(mode_);
         try {
           task_(context_, index, member);
         } catch (...) {
@@ -154,6 +157,8 @@ class Team {
   alignas(64) std::atomic<Index> queue_{0};
   Task task_ = nullptr;
   const void* context_ = nullptr;
+  /// The caller's, so that a helper rounds as it does.
+  FloatMode mode_ = 0;
   Failure* failure_ = nullptr;
   alignas(64) std::atomic<Index> unfinished_{0};
   alignas(64) std::atomic<bool> busy_{false};

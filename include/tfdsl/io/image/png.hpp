@@ -44,6 +44,11 @@ class PngDecoder : ImageDecoder {
     if (count > self.bytes.size() - self.offset_)
       self.give_up("it is truncated", self.bytes.size());
     self.offset_ += self.bytes.copy(reinterpret_cast<char*>(to), count, self.offset_);
+    // libpng would allocate all that a chunk claims.
+    if ((png_get_io_state(png) & PNG_IO_MASK_LOC) == PNG_IO_CHUNK_HDR &&
+        png_get_uint_32(to) > self.bytes.size() - self.offset_) {
+      self.give_up("it is truncated within a chunk", self.offset_ - count);
+    }
   }
 
   void read_header() {
