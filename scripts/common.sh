@@ -46,6 +46,7 @@ need_packages() {
 configure() {
   if command -v ccache >/dev/null; then
     export CMAKE_CXX_COMPILER_LAUNCHER=ccache
+    export CCACHE_DEPEND=true
     export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
   fi
   (cd "$root" && cmake --preset "$1" --log-level=WARNING >/dev/null)

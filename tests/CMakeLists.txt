@@ -17,12 +17,7 @@ add_library(test_slopes OBJECT support/slopes.cpp)
 target_link_libraries(test_slopes PRIVATE test_settings)
 target_precompile_headers(test_slopes REUSE_FROM test_header)
 
-# As one file, a program instantiates what its sources share only once. clang-tidy, whose preset has
-# no precompiled headers, needs a command for each source.
-if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
-  set(CMAKE_UNITY_BUILD ON)
-  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
-endif()
+include(Unity.cmake)
 
 # One program for each folder of the library, one of seeded random cases, and one that replaces the
 # allocator.
@@ -45,8 +40,6 @@ add_executable(test_large large/indices.cpp)
 target_link_libraries(test_large PRIVATE test_main)
 target_compile_options(test_large PRIVATE -O2)
 add_test(NAME large COMMAND test_large)
-
-add_subdirectory(conformance)
 
 # For scripts/interop.
 add_library(interop MODULE EXCLUDE_FROM_ALL interop/files.cpp interop/graphs.cpp)

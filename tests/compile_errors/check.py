@@ -116,7 +116,8 @@ def main() -> int:
             # g++ and clang both look for `.gch` beside a header that `-include` names.
             header = Path(scratch, "precompiled.hpp")
             header.write_text(f'#include "{HERE / "prelude.hpp"}"\n')
-            subprocess.run([*command, "-xc++-header", header, "-o", f"{header}.gch"], check=True)
+            flags = ["-xc++-header", *["-fpch-instantiate-templates"] * ("clang" in options.compiler)]
+            subprocess.run([*command, *flags, header, "-o", f"{header}.gch"], check=True)
             command += ["-include", str(header)]
 
         def compile_with(file: Path, *flags: str) -> subprocess.CompletedProcess[str]:

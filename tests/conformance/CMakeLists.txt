@@ -1,4 +1,5 @@
 find_package(nlohmann_json 3 REQUIRED)
+include(../Unity.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(conformance ${sources})

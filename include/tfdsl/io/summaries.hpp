@@ -19,21 +19,18 @@ namespace tfdsl {
 namespace detail {
 
 /// TensorFlow's: 0, and both ways from 1e-12 in steps of a tenth.
-inline const std::vector<double>& bucket_limits() {
-  static const std::vector<double> limits = [] {
-    std::vector<double> all{-DBL_MAX, 0, DBL_MAX};
-    for (double limit = 1e-12; limit < 1e20;) {
-      all.insert(all.end(), {-limit, limit});
-      limit *= 1.1;
-    }
-    std::ranges::sort(all);
-    return all;
-  }();
+inline std::vector<double> bucket_limits() {
+  std::vector<double> limits{-DBL_MAX, 0, DBL_MAX};
+  for (double limit = 1e-12; limit < 1e20;) {
+    limits.insert(limits.end(), {-limit, limit});
+    limit *= 1.1;
+  }
+  std::ranges::sort(limits);
   return limits;
 }
 
 inline io::Summary::Histogram histogram_of(std::string_view tag, std::span<const double> values) {
-  const auto& limits = bucket_limits();
+  static const std::vector<double> limits = bucket_limits();
   std::vector<double> counts(limits.size());
   io::Summary::Histogram histogram{DBL_MAX, -DBL_MAX, static_cast<double>(values.size()), 0, 0,
                                    {},      {}};

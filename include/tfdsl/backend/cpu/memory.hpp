@@ -67,7 +67,7 @@ struct Place {
 
   /// Where masks cost nothing, a branch would cost more.
   [[nodiscard]] bool is_plain() const {
-    return (!has_free_masks || __builtin_constant_p(count)) && count == lane_count<T>;
+    return (!has_free_masks || __builtin_constant_p(count) != 0) && count == lane_count<T>;
   }
 
   /// The lanes past the end are `rest`.

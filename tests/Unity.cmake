@@ -1,0 +1,6 @@
+# As one file, a program instantiates what its sources share only once. clang-tidy, whose preset has
+# no precompiled headers, needs a command for each source.
+if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+endif()
