@@ -59,7 +59,8 @@ void check_product(Generator& generator, Sizes sizes) {
 TEMPLATE_TEST_CASE("a product equals plain loops at every edge of a tile", "", float, double, int) {
   Generator generator(1);
   for (const Index rows : {0, 1, 2, 3, 5, 6, 7, 13}) {
-    for (const Index columns : {0, 1, 3, 8, 10, 16, 17, 31, 45, 64, 71, 90, 100, 125, 150}) {
+    for (const Index columns :
+         {0, 1, 2, 3, 4, 5, 8, 10, 16, 17, 31, 45, 64, 71, 90, 100, 125, 150}) {
       for (const Index depth : {0, 1, 7, 8, 21}) {
         check_product<TestType>(generator, {1, rows, columns, depth});
       }

@@ -42,6 +42,7 @@ void record(Op op, Array& output, Arrays inputs) {
 
 inline bool is_any_tracked(Arrays inputs) {
   bool tracked = false;
+#pragma GCC unroll 3
   for (const Array* input : inputs) tracked = (input != nullptr && is_tracked(*input)) || tracked;
   return tracked;
 }

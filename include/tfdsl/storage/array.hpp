@@ -117,13 +117,15 @@ struct Array {
 /// The number of elements, for sizes that may be negative or overflow.
 inline Index checked_count(const char* op, const Extents& extents) {
   Index bound = 1;
+  bool is_empty = false;
   for (const Index size : extents) {
+    is_empty = is_empty || size == 0;
     if (size < 0) fail<ShapeError>("{}: a size is negative: {}", op, Sizes{extents});
     if (__builtin_mul_overflow(bound, size == 0 ? 1 : size, &bound) || bound > max_elements) {
       fail<ShapeError>("{}: {} is past the limit of 2^42 elements", op, Sizes{extents});
     }
   }
-  return extents.count();
+  return is_empty ? 0 : bound;
 }
 
 }  // namespace tfdsl::detail

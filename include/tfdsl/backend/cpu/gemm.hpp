@@ -7,6 +7,10 @@
 #include <cstring>
 #include <utility>
 
+#ifdef __linux__
+#include <unistd.h>
+#endif
+
 #include "tfdsl/backend/cpu/gemm_panels.hpp"
 #include "tfdsl/backend/cpu/gemm_row.hpp"
 #include "tfdsl/backend/cpu/gemm_tile.hpp"
@@ -26,6 +30,19 @@ struct Rows {
 
   T* operator[](Index row) const {
     return data + (offsets != nullptr ? offsets[row] : row * stride);
+  }
+
+  /// `count` rows from `first`, each from its element `skip`; and then the last of them again.
+  void list(Index first, Index count, Index skip, T* (&rows)[tile_rows]) const {
+    if (offsets == nullptr && count == tile_rows) {
+      T* row = data + first * stride + skip;
+#pragma GCC unroll 8
+      for (int i = 0; i < tile_rows; ++i) rows[i] = row + i * stride;
+    } else {
+#pragma GCC unroll 8
+      for (int i = 0; i < tile_rows; ++i)
+        rows[i] = (*this)[first + std::min<Index>(i, count - 1)] + skip;
+    }
   }
 };
 
@@ -63,6 +80,16 @@ constexpr bool is_worth_threads(Index results, Index depth) {
   return static_cast<double>(results) * static_cast<double>(depth) >= threaded_products;
 }
 
+/// That of one core, within the range that is usual.
+inline Index second_cache_bytes() {
+#ifdef _SC_LEVEL2_CACHE_SIZE
+  static const Index bytes = std::clamp<Index>(sysconf(_SC_LEVEL2_CACHE_SIZE), 1 << 19, 1 << 21);
+  return bytes;
+#else
+  return 1 << 19;
+#endif
+}
+
 template <class T>
 class BlockedProduct {
  public:
@@ -74,12 +101,12 @@ class BlockedProduct {
     const Index depth = runs_ * length_;
     const Index panels = divide_up(job.columns, tile_columns<T>);
     column_blocks_ =
-        divide_up(panels, std::max<Index>(1, block_elements / (depth * tile_columns<T>)));
+        divide_up(panels, std::max<Index>(1, block_elements() / (depth * tile_columns<T>)));
     if (members_ > 1) share_out(panels, depth == path.depth());
     const bool is_near = job.b.row_stride <= tile_columns<T> || job.rows <= tile_rows ||
                          path.depth() * job.columns <= small_elements;
     const bool is_readable =
-        job.b.column_stride == 1 && (has_free_masks || job.columns % lane_count<T> == 0);
+        job.b.column_stride == 1 && (has_cheap_masks || job.columns % lane_count<T> == 0);
     if (!job.is_packed && !(is_readable && is_near)) {
       room_ = divide_up(panels, column_blocks_) * tile_columns<T> * depth;
     }
@@ -101,7 +128,7 @@ class BlockedProduct {
   /// A block of `b` stays in the second-level cache. Deep and narrow measures best: the result is
   /// written once, and another core may hold its lines.
   static constexpr Index max_depth = 3200 / sizeof(T);
-  static constexpr Index block_elements = Index{208} * 1024 / sizeof(T);
+  static Index block_elements() { return second_cache_bytes() / 32 * 13 / Index{sizeof(T)}; }
   /// An operand this small is read where it lies.
   static constexpr Index small_elements = Index{16} * 1024 / sizeof(T);
   /// Several, so that a thread that is held up leaves its share to the others.
@@ -137,6 +164,8 @@ class BlockedProduct {
     Strip<T> strip;
     strip.accumulates = job_.accumulates;
     strip.bias = job_.bias;
+    strip.is_far = job_.rows * job_.columns > 2 * small_elements;
+    strip.is_padded = job_.is_packed || room_ > 0;
     for (Index run = 0; run < whole.runs; run += runs_) {
       for (Index k = 0; k < whole.length; k += length_, strip.accumulates = true) {
         const Path path{std::min(length_, whole.length - k), whole.step,
@@ -150,11 +179,8 @@ class BlockedProduct {
         strip.b_stride = b.row_stride;
         for (Index row = rows.begin; row < rows.end; row += tile_rows) {
           const Index height = std::min<Index>(tile_rows, rows.end - row);
-#pragma GCC unroll 8
-          for (int i = 0; i < tile_rows; ++i) {
-            strip.a[i] = job_.a[row + std::min<Index>(i, height - 1)] + k * whole.step;
-            strip.result[i] = job_.result[row + std::min<Index>(i, height - 1)];
-          }
+          job_.a.list(row, height, k * whole.step, strip.a);
+          job_.result.list(row, height, 0, strip.result);
           strip.path = path;
           run_strip(strip, b, height, columns);
         }

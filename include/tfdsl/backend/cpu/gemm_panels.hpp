@@ -33,6 +33,7 @@ template <class T>
     for (Index k = 0; k < depth; ++k) {
       const T* row = b.from(k, 0).data;
       T* to = room + k * stride;
+      if (k + 8 < depth) prefetch(b.from(k + 8, 0).data, columns);
       Index column = 0;
       for (; column + width <= columns; column += width, to += width * depth) {
 #pragma GCC unroll 4

@@ -3,6 +3,8 @@
 // The product of a single row reads each element of the matrix once, so nothing is worth packing.
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
 
 #include "tfdsl/backend/cpu/copy.hpp"
 #include "tfdsl/backend/cpu/packet.hpp"
@@ -40,15 +42,13 @@ template <class T, int Packets>
                                                           Index last) {
   constexpr Index lanes = lane_count<T>;
   constexpr int chains = row_sums / Packets;
-  const auto place = [=](int p) {
-    return Place<T>{column + p * lanes, p + 1 < Packets ? lanes : last};
-  };
+  const auto place = [=](int p) { return Place<T>{p * lanes, p + 1 < Packets ? lanes : last}; };
   Lanes<T> sums[chains * Packets];
 #pragma GCC unroll 8
   for (int i = 0; i < chains * Packets; ++i) {
-    sums[i] = i < Packets && row.start != nullptr ? place(i).load(row.start) : splat(T{});
+    sums[i] = i < Packets && row.start != nullptr ? place(i).load(row.start + column) : splat(T{});
   }
-  const T* b = row.b.data;
+  const T* b = row.b.data + column;
   const auto step = [&](int chain, Index k) {
 #pragma GCC unroll 8
     for (int p = 0; p < Packets; ++p) {
@@ -69,7 +69,7 @@ template <class T, int Packets>
     parent = add(parent, sums[i]);
   }
 #pragma GCC unroll 8
-  for (int p = 0; p < Packets; ++p) place(p).store(row.result, sums[p]);
+  for (int p = 0; p < Packets; ++p) place(p).store(row.result + column, sums[p]);
 }
 
 /// For a `b` whose rows are consecutive. What is left of them after `Packets` at a time takes one
@@ -82,6 +82,40 @@ template <class T, int Packets = row_sums>
                                      std::min(lanes, row.columns - column - (Packets - 1) * lanes));
   }
   if constexpr (Packets > 1) add_scaled_rows<T, Vectorised<T> ? Packets - 1 : 1>(row, column);
+}
+
+/// `quotients[d][i]` is `i / d`.
+inline constexpr auto quotients = [] {
+  std::array<std::array<int, 32>, 9> table{};
+  for (std::size_t d = 1; d < table.size(); ++d) {
+    for (std::size_t i = 0; i < table[d].size(); ++i) table[d][i] = static_cast<int>(i / d);
+  }
+  return table;
+}();
+
+/// For a `b` so narrow that a packet holds several of its rows, as in the head of a network.
+template <class T>
+[[gnu::flatten, gnu::noinline]] void add_narrow_rows(const RowProduct<T>& row) {
+  const Index width = row.columns;
+  const int* const row_of_lane = quotients[static_cast<std::size_t>(width)].data();
+  const Index rows = row_of_lane[lane_count<T>];
+  const auto step = [&](Lanes<T>& sum, Index k, Index count) {
+    sum = multiply_add(pick_lanes(load_first(row.a + k, count), row_of_lane),
+                       load_first(row.b.data + k * width, count * width), sum);
+  };
+  Lanes<T> even = row.start != nullptr ? load_first(row.start, width) : splat(T{});
+  Lanes<T> odd = splat(T{});
+  Index k = 0;
+  for (; k + 2 * rows <= row.depth; k += 2 * rows) {
+    step(even, k, rows);
+    step(odd, k + rows, rows);
+  }
+  for (; k < row.depth; k += rows) step(even, k, std::min(rows, row.depth - k));
+  const Lanes<T> sums = even + odd;
+  Lanes<T> total = sums;
+  for (Index i = 1; i < rows; ++i)
+    total = total + pick_lanes(sums, quotients[1].data() + i * width);
+  store_first(row.result, total, width);
 }
 
 /// For a `b` whose columns are consecutive.
@@ -130,8 +164,13 @@ template <class T>
 }
 
 template <class T>
-[[gnu::noinline]] void multiply_row(const RowProduct<T>& row) {
+void multiply_row(const RowProduct<T>& row) {
   if (row.depth * row.columns >= 8 * parallel_grain) return multiply_long_row(row);
+  if constexpr (requires(Lanes<T> x) { pick_lanes(x, nullptr); }) {
+    const bool is_dense = row.b.column_stride == 1 && row.b.row_stride == row.columns;
+    if (is_dense && row.columns > 0 && 2 * row.columns <= lane_count<T>)
+      return add_narrow_rows(row);
+  }
   row.b.column_stride == 1 ? add_scaled_rows(row) : dot_columns(row);
 }
 

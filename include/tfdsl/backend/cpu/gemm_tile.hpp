@@ -38,8 +38,11 @@ struct Strip {
   const T* a[tile_rows];
   T* result[tile_rows];
   Path path;
-  /// Unless masks are free, the rows of `b` are read in whole packets.
   Index b_stride;
+  /// Whether the rows of `b` can be read in whole packets. They must, unless masks are cheap.
+  bool is_padded;
+  /// Whether the result is too large to be in the nearest cache.
+  bool is_far;
   /// What the sums start from: the result itself, or the bias, or with neither zeros.
   bool accumulates;
   const T* bias;
@@ -55,8 +58,10 @@ void for_each_sum(const F& f) {
   }
 }
 
-/// The tile that begins at `column`, and whose last packet has `last` lanes.
-template <class T, int Rows, int Packets>
+/// The tile that begins at `column`, and whose last packet has `last` lanes. The loop is bound by
+/// the count of instructions when the core is shared, so the usual tile has no mask and is
+/// unrolled.
+template <class T, int Rows, int Packets, bool Masked>
 [[gnu::flatten, gnu::noinline]] void multiply_tile(const Strip<T>& strip, const T* b, Index column,
                                                    Index last) {
   constexpr Index lanes = lane_count<T>;
@@ -65,16 +70,19 @@ template <class T, int Rows, int Packets>
   };
   Lanes<T> sums[Rows][Packets];
   const T* a[Rows];
-#pragma GCC unroll 8
-  for (int row = 0; row < Rows; ++row) {
-    a[row] = strip.a[row];
-    prefetch(strip.result[row] + column, Packets * lanes);
-  }
-  for_each_sum<Rows, Packets>([&](int row, int p) { sums[row][p] = splat(T{}); });
-  if (strip.accumulates || strip.bias != nullptr) {
-    for_each_sum<Rows, Packets>([&](int row, int p) {
-      sums[row][p] = place(p, column).load(strip.accumulates ? strip.result[row] : strip.bias);
+  for_each_sum<Rows, 1>([&](int row, int /*p*/) { a[row] = strip.a[row]; });
+  if (strip.accumulates) {
+    for_each_sum<Rows, Packets>(
+        [&](int row, int p) { sums[row][p] = place(p, column).load(strip.result[row]); });
+  } else {
+    for_each_sum<1, Packets>([&](int /*row*/, int p) {
+      sums[0][p] = strip.bias != nullptr ? place(p, column).load(strip.bias) : splat(T{});
     });
+    for_each_sum<Rows, Packets>([&](int row, int p) { sums[row][p] = sums[0][p]; });
+  }
+  if (strip.is_far) {
+    for_each_sum<Rows, 1>(
+        [&](int row, int /*p*/) { prefetch(strip.result[row] + column, Packets * lanes); });
   }
   const Index a_step = strip.path.step;
   const Index b_step = strip.b_stride;
@@ -82,21 +90,33 @@ template <class T, int Rows, int Packets>
   const Index* const end = start + strip.path.runs;
   do {
     Index at = *start;
-    Index left = strip.path.length;
-    do {
+    const auto step = [&] {
       Lanes<T> right[Packets];
 #pragma GCC unroll 8
       for (int p = 0; p < Packets; ++p)
-        right[p] = has_free_masks ? place(p, 0).load(b) : load(b + p * lanes);
+        right[p] = Masked ? place(p, 0).load(b) : load(b + p * lanes);
       for_each_sum<Rows, Packets>([&](int row, int p) {
         sums[row][p] = multiply_add(splat(a[row][at]), right[p], sums[row][p]);
       });
       at += a_step;
       b += b_step;
-    } while (--left > 0);
+    };
+    if constexpr (Vectorised<T> && Rows > 2 && !Masked) {
+#pragma GCC unroll 4
+      for (Index left = strip.path.length; left > 0; --left) step();
+    } else {
+      for (Index left = strip.path.length; left > 0; --left) step();
+    }
   } while (++start != end);
   for_each_sum<Rows, Packets>(
       [&](int row, int p) { place(p, column).store(strip.result[row], sums[row][p]); });
+}
+
+template <class T, int Packets, bool Masked>
+void multiply_rows(const Strip<T>& strip, const T* b, Index column, Index rows, Index last) {
+  if (rows > 4) return multiply_tile<T, 6, Packets, Masked>(strip, b, column, last);
+  if (rows > 2) return multiply_tile<T, 4, Packets, Masked>(strip, b, column, last);
+  multiply_tile<T, 2, Packets, Masked>(strip, b, column, last);
 }
 
 /// At most `tile_rows` by `tile_columns`, and not empty.
@@ -106,9 +126,11 @@ void multiply_any_tile(const Strip<T>& strip, const T* b, Index column, Index ro
   if constexpr (Packets > 1) {
     if (last <= 0) return multiply_any_tile<T, Packets - 1>(strip, b, column, rows, columns);
   }
-  if (rows > 4) return multiply_tile<T, 6, Packets>(strip, b, column, last);
-  if (rows > 2) return multiply_tile<T, 4, Packets>(strip, b, column, last);
-  multiply_tile<T, 2, Packets>(strip, b, column, last);
+  if constexpr (has_cheap_masks && Vectorised<T>) {
+    if (!strip.is_padded && last < lane_count<T>)
+      return multiply_rows<T, Packets, true>(strip, b, column, rows, last);
+  }
+  multiply_rows<T, Packets, false>(strip, b, column, rows, last);
 }
 
 }  // namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET

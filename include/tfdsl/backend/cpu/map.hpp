@@ -31,16 +31,25 @@ struct LoadArguments {
 };
 
 template <class C, std::size_t Inputs, class Program, std::size_t... Output>
-[[gnu::flatten]] void map_packets(const void* formulas, const C* const* inputs, C* const* outputs,
-                                  Index count) {
+[[gnu::flatten, gnu::noinline]] void map_packets(const void* formulas, const C* const* inputs,
+                                                 C* const* outputs, Index count) {
   // Local copies, which the stores cannot alias, stay in registers.
   const Program program = *static_cast<const Program*>(formulas);
   C* const to[] = {outputs[Output]...};
   LoadArguments<C, Inputs> arguments{};
 #pragma GCC unroll 16
   for (std::size_t input = 0; input != Inputs; ++input) arguments.inputs[input] = inputs[input];
+  constexpr formula::Uses uses =
+      (std::remove_cvref_t<decltype(boost::hana::at_c<Output>(program))>::uses | ...);
+  // The processor's own look-ahead stops at each page.
+  const Index ahead = count < parallel_grain ? 0 : 1024 / sizeof(C);
   const auto step = [&](Index i) {
     arguments.position = i;
+#pragma GCC unroll 16
+    for (std::size_t input = 0; input != Inputs; ++input) {
+      if (Vectorised<C> && (uses >> input & 1U) != 0)
+        prefetch(arguments.inputs[input] + i + ahead, 1);
+    }
     [&](const auto&... results) {
       (store(to[Output] + i, results), ...);
     }(evaluate<C>(boost::hana::at_c<Output>(program), arguments)...);
@@ -130,6 +139,34 @@ struct MapKernel {
   std::span<const Conversion<C>> outputs;
 };
 
+/// Raw memory, which is not initialised on every call.
+template <class Item>
+union Room {
+  Room() {}  // NOLINT(modernize-use-equals-default): that would be deleted
+  Item item;
+};
+
+/// Less than a packet of operands that need no staging. It goes through the packet code too, whose
+/// last bit may differ from libm's.
+template <class C>
+[[gnu::noinline]] void map_tail(const MapKernel<C>& kernel, const void* formulas,
+                                const MapInput* inputs, void* const* outputs, Index first,
+                                Index count) {
+  alignas(block_alignment) Room<C[max_map_inputs + max_map_outputs][lane_count<C>]> room;
+  const C* from[max_map_inputs];
+  C* to[max_map_outputs];
+  for (std::size_t i = 0; i < kernel.inputs.size(); ++i) {
+    from[i] = room.item[i];
+    if (const auto* input = static_cast<const C*>(inputs[i].data))
+      store(room.item[i], load_first(input + first, count, C{1}));
+  }
+  for (std::size_t i = 0; i < kernel.outputs.size(); ++i) to[i] = room.item[max_map_inputs + i];
+  kernel.loop(formulas, from, to, lane_count<C>);
+  for (std::size_t i = 0; i < kernel.outputs.size(); ++i) {
+    store_first(static_cast<C*>(outputs[i]) + first, load(to[i]), count);
+  }
+}
+
 template <class C>
 class MapDriver {
  public:
@@ -152,13 +189,6 @@ class MapDriver {
   using Source = MapSource<C>;
   /// Staging waits for the stores before it to reach memory, so blocks are as long as this allows.
   static constexpr Index staging_room = Index{48} * 1024 / sizeof(C);
-
-  /// Raw memory, which is not initialised on every call.
-  template <class Item>
-  union Room {
-    Room() {}  // NOLINT(modernize-use-equals-default): that would be deleted
-    Item item;
-  };
 
   [[nodiscard]] bool is_direct(std::size_t input) const {
     return inputs_[input].data == nullptr ||
@@ -183,24 +213,7 @@ class MapDriver {
     if (!is_direct()) return run_staged(begin, end);
     const Index tail = (end - begin) % lane_count<C>;
     run_direct(begin, end - begin - tail);
-    if (tail > 0) run_tail(end - tail, tail);
-  }
-
-  /// Less than a packet. It goes through the packet code too, whose last bit may differ from
-  /// libm's.
-  void run_tail(Index first, Index count) const {
-    alignas(block_alignment) Room<C[max_map_inputs + max_map_outputs][lane_count<C>]> room;
-    const C* from[max_map_inputs];
-    C* to[max_map_outputs];
-    for (std::size_t i = 0; i < kernel_.inputs.size(); ++i) {
-      from[i] = room.item[i];
-      if (const C* input = input_at(i, first)) store(room.item[i], load_first(input, count, C{1}));
-    }
-    for (std::size_t i = 0; i < kernel_.outputs.size(); ++i) to[i] = room.item[max_map_inputs + i];
-    kernel_.loop(formulas_, from, to, lane_count<C>);
-    for (std::size_t i = 0; i < kernel_.outputs.size(); ++i) {
-      store_first(static_cast<C*>(outputs_[i]) + first, load(to[i]), count);
-    }
+    if (tail > 0) map_tail(kernel_, formulas_, inputs_, outputs_, end - tail, tail);
   }
 
   void run_direct(Index first, Index count) const {
@@ -263,6 +276,17 @@ void map_plain(const Map<C, Pack<Ins...>, Pack<Outs...>, Program>& job,
   static constexpr Conversion<C> outputs[] = {{!std::is_same_v<C, Outs>, {}, write_as<C, Outs>}...};
   static constexpr MapKernel<C> kernel{map_packets<C, sizeof...(Ins), Program, Output...>, inputs,
                                        outputs};
+  // A function of one small tensor takes less time than the driver would to find that out.
+  if constexpr (Vectorised<C> && std::is_same_v<Pack<Ins..., Outs...>, Pack<C, C>>) {
+    const Index count = job.extents.count();
+    if (count < parallel_grain && job.inputs[0].extents == &job.extents && !job.may_flush) {
+      const auto* const from = static_cast<const C*>(job.inputs[0].data);
+      auto* const to = static_cast<C*>(job.outputs[0]);
+      const Index tail = count % lane_count<C>;
+      if (tail > 0) map_tail(kernel, &job.program, job.inputs, job.outputs, count - tail, tail);
+      return kernel.loop(&job.program, &from, &to, count - tail);
+    }
+  }
   MapDriver<C>(kernel, &job.program, job.extents, job.inputs, job.outputs, job.may_flush).run();
 }
 

@@ -65,15 +65,18 @@ struct Place {
   Index first;
   Index count;
 
-  /// Where masks cost nothing, a branch would cost more.
+  /// Where masks are cheap, a branch would cost more.
   [[nodiscard]] bool is_plain() const {
-    return (!has_free_masks || __builtin_constant_p(count) != 0) && count == lane_count<T>;
+    return (!has_cheap_masks || __builtin_constant_p(count) != 0) && count == lane_count<T>;
   }
 
   /// The lanes past the end are `rest`.
   [[nodiscard]] Lanes<T> load(const T* row, T rest = {}) const {
     return is_plain() ? cpu::load(row + first) : load_first(row + first, count, rest);
   }
+
+  /// For a row that is needed after other work, which would push it from the nearest cache.
+  void expect(const T* row) const { __builtin_prefetch(row + first, 0, 2); }
 
   void store(T* row, const Lanes<T>& value) const {
     is_plain() ? cpu::store(row + first, value) : store_first(row + first, value, count);

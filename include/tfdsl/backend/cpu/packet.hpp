@@ -57,9 +57,9 @@ inline constexpr int vector_registers = 16;
 #endif
 
 #ifdef EIGEN_VECTORIZE_AVX512
-inline constexpr bool has_free_masks = true;
+inline constexpr bool has_cheap_masks = true;
 #else
-inline constexpr bool has_free_masks = false;
+inline constexpr bool has_cheap_masks = false;
 #endif
 
 template <class T>

@@ -14,7 +14,8 @@ namespace tfdsl::detail {
 namespace cpu::inline TFDSL_INSTRUCTION_SET {
 
 /// One step of one sequence, by the equations of ops/recurrence.hpp. Rows of gates hold one gate
-/// after another. `h` and `c` are the state or its gradient, and are replaced.
+/// after another. `h` and `c` are the state or its gradient, and are replaced. The rows
+/// of a sequence's steps follow each other, and those of the next step are asked for early.
 template <class T>
 struct Cells {
   using L = Lanes<T>;
@@ -27,6 +28,7 @@ struct Cells {
   [[gnu::flatten]] static void lstm(Index n, T* gates, const T* hidden, T* memory, T* h, T* c) {
     const auto activate = [&](Index first, Index count, auto f) {
       for_each_place<T>(count, [&](Place<T> at) {
+        at.expect(gates + 4 * n + first);
         at.store(gates + first, f(at.load(gates + first) + at.load(hidden + first)));
       });
     };
@@ -34,6 +36,7 @@ struct Cells {
     activate(2 * n, n, [](L x) { return tanh(x); });
     for_each_place<T>(n, [&](Place<T> at) {
       const L next = at.load(gates + n) * at.load(c) + at.load(gates) * at.load(gates + 2 * n);
+      at.expect(memory + n);
       at.store(memory, at.load(c));
       at.store(c, next);
       at.store(h, at.load(gates + 3 * n) * tanh(next));
@@ -43,6 +46,13 @@ struct Cells {
   [[gnu::flatten]] static void lstm_gradient(Index n, const T* gates, const T* memory,
                                              const T* upstream, T* slopes, T* h, T* c) {
     for_each_place<T>(n, [&](Place<T> at) {
+#pragma GCC unroll 4
+      for (Index back = n; back <= 4 * n; back += n) {
+        at.expect(gates - back);
+        at.expect(slopes - back);
+      }
+      at.expect(memory - n);
+      at.expect(upstream - n);
       const L i = at.load(gates);
       const L f = at.load(gates + n);
       const L g = at.load(gates + 2 * n);
