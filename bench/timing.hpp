@@ -86,12 +86,12 @@ inline double time_among(int callers, const std::function<Task()>& make, const S
 }
 
 /// The rate of `varied` on `threads` over that of `usual` on all. They take short turns, so that
-/// the machine's changes of speed meet both.
+/// the machine's changes of speed meet both, and each turn first lets sleeping threads wake.
 inline double relative_rate(const Task& usual, const Task& varied, int threads, int turns) {
   const int all = tfdsl::thread_count();
-  const auto rate = [](const Task& task, int count) {
+  const auto rate = [&](const Task& task, int count) {
     tfdsl::set_thread_count(count);
-    task.step();
+    mean_microseconds(task.step, threads == all ? 1 : 50'000);
     return static_cast<double>(task.work) / mean_microseconds(task.step, 20'000);
   };
   std::vector<double> ratios(static_cast<std::size_t>(turns));

@@ -105,8 +105,10 @@ class BlockedProduct {
     if (members_ > 1) share_out(panels, depth == path.depth());
     const bool is_near = job.b.row_stride <= tile_columns<T> || job.rows <= tile_rows ||
                          path.depth() * job.columns <= small_elements;
+    // Rows that end within a packet need a mask, and straddle cache lines: a copy soon pays.
     const bool is_readable =
-        job.b.column_stride == 1 && (has_cheap_masks || job.columns % lane_count<T> == 0);
+        job.b.column_stride == 1 &&
+        (job.columns % lane_count<T> == 0 || (has_cheap_masks && job.rows <= 12 * tile_rows));
     if (!job.is_packed && !(is_readable && is_near)) {
       room_ = divide_up(panels, column_blocks_) * tile_columns<T> * depth;
     }

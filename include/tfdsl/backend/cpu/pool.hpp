@@ -40,6 +40,21 @@ template <class F>
   }
 }
 
+/// Zeroes the pixels of an image that lie past its last windows.
+template <class T>
+void clear_margins(const Windows& windows, T* image) {
+  const auto& [deep, high, wide] = windows.slides;
+  const auto reach = [](const Slide& own) {
+    return std::clamp<Index>(own.output * own.stride - own.before, 0, own.input);
+  };
+  for (Index d = 0; d < deep.input; ++d) {
+    for (Index h = 0; h < high.input; ++h, image += wide.input * windows.channels) {
+      const Index covered = d < reach(deep) && h < reach(high) ? reach(wide) : 0;
+      fill_run(image + covered * windows.channels, (wide.input - covered) * windows.channels, T{});
+    }
+  }
+}
+
 }  // namespace cpu::inline TFDSL_INSTRUCTION_SET
 
 template <class T>
@@ -65,9 +80,7 @@ void max_windows_gradient(On<Cpu> /*device*/, const Windows& windows, const T* i
   using cpu::compute;
   const auto all = [&](auto test) { return std::ranges::all_of(windows.slides, test); };
   const bool overlap = !all([](const Slide& own) { return own.stride >= own.size; });
-  const bool tile = all([](const Slide& own) {
-    return own.stride == own.size && own.output * own.size >= own.before + own.input;
-  });
+  const bool abut = all([](const Slide& own) { return own.stride == own.size; });
   const auto unpool = [=, channels = windows.channels](Index row, std::span<const Index> pixels) {
     cpu::for_each_place<T>(channels, [&](cpu::Place<T> at) {
       const cpu::Lanes<T> best = at.load(largest + row);
@@ -87,7 +100,8 @@ void max_windows_gradient(On<Cpu> /*device*/, const Windows& windows, const T* i
   const Index size = windows.inputs() * windows.channels;
   cpu::parallel_for(windows.batch, cpu::grain_for(size), [&](Index begin, Index end) {
     for (Index image = begin; image < end; ++image) {
-      if (!tile) cpu::fill_run(gradient + image * size, size, T{});
+      T* const own = gradient + image * size;
+      abut ? cpu::clear_margins(windows, own) : cpu::fill_run(own, size, T{});
       cpu::for_each_pool(windows, image * windows.outputs(), (image + 1) * windows.outputs(),
                          unpool);
     }

@@ -97,10 +97,10 @@ class Team {
     [[nodiscard]] bool has_work_for(int member) const { return front < back && member < members; }
   };
 
-  // About 50 us of spinning, then as long again for each 100 yields: that spans the gaps between
-  // the large ops of a training step, since waking a sleeper costs about as much.
+  // About 50 us of spinning, then as long again for each 100 yields. That spans the gaps between
+  // the large ops of a training step: in a virtual machine, waking a sleeper can take milliseconds.
   static constexpr int busy_spins = 2000;
-  static constexpr int spins_before_sleep = busy_spins + 500;
+  static constexpr int spins_before_sleep = busy_spins + 3000;
 
   static int relax(int spins) noexcept {
     if (spins >= busy_spins) {
