@@ -15,8 +15,9 @@ namespace gpt {
 
 /// `read(json)`, with the file's name in any error.
 inline auto read_json(const std::filesystem::path& path, const auto& read) {
+  const std::string text = io::load_text(path, {.limits = {.max_bytes = 64 << 20}});
   try {
-    return read(nlohmann::json::parse(io::load_text(path, {.limits = {.max_bytes = 64 << 20}})));
+    return read(nlohmann::json::parse(text.data(), text.data() + text.size()));
   } catch (const nlohmann::json::exception& error) {
     throw std::runtime_error(fmt::format("{}: {}", path.string(), error.what()));
   }

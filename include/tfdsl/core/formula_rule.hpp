@@ -39,7 +39,7 @@ struct Replay {
     return (*this)(formula::Number<Compute<T>>{Number});
   }
   template <class Function, class... Nodes>
-  auto operator()(const formula::Call<Function, Nodes...>& call) const
+  [[gnu::cold]] auto operator()(const formula::Call<Function, Nodes...>& call) const
       -> Value<ResultOf<T, formula::Call<Function, Nodes...>>, Device> {
     if constexpr (formula::Call<Function, Nodes...>::is_condition) {
       return {std::move(Whole::run("grad", extents, operands, ~formula::Uses{0}, call)[0])};
@@ -58,7 +58,8 @@ struct Replay {
   /// A branch sees its arguments as constants wherever it is not taken, so that a NaN in its
   /// derivatives there reaches no gradient.
   template <class Node>
-  [[nodiscard]] V branch(const Value<bool, Device>& test, bool taken_if, const Node& node) const {
+  [[nodiscard, gnu::cold]] V branch(const Value<bool, Device>& test, bool taken_if,
+                                    const Node& node) const {
     typename Whole::Operands guarded = operands;
     V guards[Whole::count];
     for (std::size_t i = 0; is_instance<Node, formula::Call> && i < Whole::count; ++i) {

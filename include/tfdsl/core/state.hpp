@@ -25,7 +25,7 @@ template <TypedTensor X>
 class State {
  public:
   State() = default;
-  State(const X& initial) { update(initial); }
+  State(const X& initial) : value_(initial) { detail::Access::value(value_).node = {}; }
   State(const State& other) : value_(*other), link_(other.link_) {}
   State(State&&) noexcept = default;
   State& operator=(State other) noexcept {
@@ -39,7 +39,7 @@ class State {
   const X* operator->() const { return &home(); }
 
   /// No gradient flows through the new value.
-  void update(X next) const {
+  [[gnu::noinline]] void update(X next) const {
     detail::Access::value(next).node = {};
     value_ = next;
     home() = std::move(next);

@@ -21,7 +21,7 @@ struct Value : Array {
     return {{allocate<T>(on, checked_count(op, extents)), {}, extents}};
   }
 
-  static Value filled(const char* op, const Extents& extents, const T& element) {
+  [[gnu::noinline]] static Value filled(const char* op, const Extents& extents, const T& element) {
     Value value = make(op, extents);
     fill(on, value.writable(), extents.count(), element);
     return value;

@@ -120,9 +120,9 @@ struct BatchNorm {
 
   explicit BatchNorm(const detail::Setup& setup)
       : weight(detail::filled_field<decltype(weight)>("BatchNorm", setup.sizes, 1)),
-        bias(zeros_like(weight)),
+        bias(detail::filled_field<decltype(bias)>("BatchNorm", setup.sizes, 0)),
         running_mean(detail::filled_field<Statistic>("BatchNorm", setup.sizes, 0)),
-        running_var(ones_like(*running_mean)) {}
+        running_var(detail::filled_field<Statistic>("BatchNorm", setup.sizes, 1)) {}
 
   template <class U, class S, class Other>
     requires SameDtype<T, U> && SameDevice<Device, Other> && RankAtLeast<S, 2> &&

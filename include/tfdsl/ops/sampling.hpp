@@ -43,12 +43,12 @@ Value<Index, Cpu> drawn_classes(Generator& generator, const V& logits) {
     fail<ValueError>("{}: the largest logit in row {} of {} is {}", name, row,
                      Sizes{logits.extents}, largest.data()[row]);
   }
-  const auto perturb = [](auto logit, auto top, auto u) {
-    return logit - top - call<formula::Log>(-call<formula::Log>(u));
-  };
-  const V noisy = map_values<double, Cpu>(
-      name, perturb, logits, reshaped(largest, logits.extents.with(last, 1)),
-      draw<double>(name, generator, logits.extents, Distribution::uniform));
+  const Array top{largest.buffer, {}, logits.extents.with(last, 1)};
+  const V noise = draw<double>(name, generator, logits.extents, Distribution::uniform);
+  const auto perturbed = formula::Argument<0>{} - formula::Argument<1>{} -
+                         call<formula::Log>(-call<formula::Log>(formula::Argument<2>{}));
+  const V noisy{Kernel<double, Cpu, double, double, double>::run(
+      name, logits.extents, {{{&logits}, {&top}, {&noise}}}, 0, perturbed)[0]};
   return run(ArgBest<formula::Greater, double, Cpu>{name, last}, noisy);
 }
 
