@@ -116,7 +116,10 @@ def main() -> int:
             # g++ and clang both look for `.gch` beside a header that `-include` names.
             header = Path(scratch, "precompiled.hpp")
             header.write_text(f'#include "{HERE / "prelude.hpp"}"\n')
-            flags = ["-xc++-header", *["-fpch-instantiate-templates"] * ("clang" in options.compiler)]
+            flags = [
+                "-xc++-header",
+                *["-fpch-instantiate-templates"] * ("clang" in options.compiler),
+            ]
             subprocess.run([*command, *flags, header, "-o", f"{header}.gch"], check=True)
             command += ["-include", str(header)]
 

@@ -233,8 +233,8 @@ inline SafetensorsHeader read_safetensors_header(const SourceFile& file, const i
   const char* const end = json.data() + json.size();
 #if NLOHMANN_JSON_VERSION_MAJOR == 3 && NLOHMANN_JSON_VERSION_MINOR <= 12
   // As below, without the seconds that it takes to compile the readers of five binary formats.
-  using Input = nlohmann::detail::iterator_input_adapter<const char*>;
-  nlohmann::detail::parser<nlohmann::json, Input>(Input(json.data(), end)).sax_parse(&events);
+  using Text = nlohmann::detail::iterator_input_adapter<const char*>;
+  nlohmann::detail::parser<nlohmann::json, Text>(Text(json.data(), end)).sax_parse(&events);
 #else
   nlohmann::json::sax_parse(json.data(), end, &events);
 #endif

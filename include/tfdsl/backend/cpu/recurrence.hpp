@@ -106,14 +106,15 @@ template <class T, class Work>
 void for_each_cohort(const RecurrentSteps<T>& job, Strided<const T> weight, Index depth,
                      Index columns, const Work& work) {
   const bool packs = job.batch > 1;
-  const Scratch<T> room(packs ? packed_size<T>(depth, columns) : 0);
-  if (packs) weight = pack_panels(weight, depth, columns, room.data());
   const bool is_large = is_worth_threads(job.batch * job.steps * columns, depth);
   const Index cohorts =
       std::max(is_large ? std::min<Index>(team.size(), divide_up(job.batch, 2)) : 1,
                divide_up(job.batch, 48));
-  parallel_jobs(cohorts, is_large,
-                [&](Index cohort) { work(share(job.batch, 2, cohort, cohorts), weight, packs); });
+  parallel_jobs(cohorts, is_large, [&](Index cohort) {
+    const Scratch<T> room(packs ? packed_size<T>(depth, columns) : 0);
+    work(share(job.batch, 2, cohort, cohorts),
+         packs ? pack_panels(weight, depth, columns, room.data()) : weight, packs);
+  });
 }
 
 }  // namespace cpu::inline TFDSL_INSTRUCTION_SET
