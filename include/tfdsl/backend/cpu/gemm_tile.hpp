@@ -58,6 +58,17 @@ void for_each_sum(const F& f) {
   }
 }
 
+template <bool Unrolled, class F>
+void repeat(Index count, const F& f) {
+  if constexpr (Unrolled) {  // NOLINT(bugprone-branch-clone): they differ by the pragma
+    // Unrolled by hand, it would run out of registers under g++.
+#pragma GCC unroll 4
+    for (; count > 0; --count) f();
+  } else {
+    for (; count > 0; --count) f();
+  }
+}
+
 /// The tile that begins at `column`, and whose last packet has `last` lanes. The loop is bound by
 /// the count of instructions when the core is shared, so the usual tile has no mask and is
 /// unrolled.
@@ -101,12 +112,7 @@ template <class T, int Rows, int Packets, bool Masked>
       at += a_step;
       b += b_step;
     };
-    if constexpr (Vectorised<T> && Rows > 2 && !Masked) {
-#pragma GCC unroll 4
-      for (Index left = strip.path.length; left > 0; --left) step();
-    } else {
-      for (Index left = strip.path.length; left > 0; --left) step();
-    }
+    repeat<Vectorised<T> && (Rows > 2) && !Masked>(strip.path.length, step);
   } while (++start != end);
   for_each_sum<Rows, Packets>(
       [&](int row, int p) { place(p, column).store(strip.result[row], sums[row][p]); });
