@@ -25,7 +25,7 @@ template <TypedTensor X>
 class State {
  public:
   State() = default;
-  State(const X& initial) : value_(initial) { detail::Access::value(value_).node = {}; }
+  State(X initial) : value_(std::move(initial)) { detail::Access::value(value_).node = {}; }
   State(const State& other) : value_(*other), link_(other.link_) {}
   State(State&&) noexcept = default;
   State& operator=(State other) noexcept {

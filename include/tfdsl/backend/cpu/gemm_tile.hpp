@@ -60,8 +60,8 @@ void for_each_sum(const F& f) {
 
 template <bool Unrolled, class F>
 void repeat(Index count, const F& f) {
-  if constexpr (Unrolled) {  // NOLINT(bugprone-branch-clone): they differ by the pragma
-    // Unrolled by hand, it would run out of registers under g++.
+  if constexpr (Unrolled) {  // NOLINT(bugprone-branch-clone): the pragma differs
+                             // Unrolled by hand, it would run out of registers under g++.
 #pragma GCC unroll 4
     for (; count > 0; --count) f();
   } else {
