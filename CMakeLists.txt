@@ -35,6 +35,21 @@ if(NOT tfdsl_io_missing)
   target_link_libraries(tfdsl_io INTERFACE tfdsl ${tfdsl_io_libraries})
 endif()
 
+if(NOT tfdsl_cuda_missing)
+  add_library(tfdsl_cuda INTERFACE)
+  add_library(tfdsl::cuda ALIAS tfdsl_cuda)
+  set_target_properties(tfdsl_cuda PROPERTIES EXPORT_NAME cuda)
+  target_link_libraries(tfdsl_cuda INTERFACE tfdsl tfdsl::nvidia_cudart tfdsl::nvidia_nvrtc
+    tfdsl::nvidia_cublasLt)
+endif()
+
+if(NOT tfdsl_cudnn_missing)
+  add_library(tfdsl_cudnn INTERFACE)
+  add_library(tfdsl::cudnn ALIAS tfdsl_cudnn)
+  set_target_properties(tfdsl_cudnn PROPERTIES EXPORT_NAME cudnn)
+  target_link_libraries(tfdsl_cudnn INTERFACE tfdsl_cuda tfdsl::nvidia_cudnn)
+endif()
+
 include(cmake/Install.cmake)
 
 # For the project's own programs only.
@@ -59,6 +74,9 @@ if(TFDSL_BUILD_FUZZER)
   target_compile_options(fuzz PRIVATE ${sanitizers} -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS)
 endif()
 if(TFDSL_BUILD_TESTS)
+  if(TARGET tfdsl::cuda)
+    add_subdirectory(tests/emulated)
+  endif()
   include(cmake/HeadersAlone.cmake)
   add_subdirectory(tests)
 endif()

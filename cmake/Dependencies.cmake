@@ -14,3 +14,8 @@ if(tfdsl_io_missing AND (TFDSL_BUILD_TESTS OR TFDSL_BUILD_EXAMPLES OR TFDSL_BUIL
 elseif(tfdsl_io_missing)
   message(STATUS "tfdsl::io is left out, since these were not found: ${tfdsl_io_missing}")
 endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/CudaDependencies.cmake)
+if(tfdsl_cuda_missing)
+  message(STATUS "tfdsl::cuda is left out, since these were not found: ${tfdsl_cuda_missing}")
+endif()

@@ -36,6 +36,10 @@ target_link_libraries(test_autodiff PRIVATE test_slopes)
 target_link_libraries(test_nn PRIVATE test_slopes)
 target_link_libraries(test_properties PRIVATE test_slopes)
 
+if(TARGET tfdsl::cuda)
+  add_subdirectory(cuda)
+endif()
+
 add_executable(test_large large/indices.cpp)
 target_link_libraries(test_large PRIVATE test_main)
 target_compile_options(test_large PRIVATE -O2)

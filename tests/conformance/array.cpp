@@ -36,7 +36,7 @@ void add_fill() {
       if constexpr (GradientCompatible<T>) {
         return broadcast_to<AnyShape<Rank>>(value, sizes...);
       } else {
-        return fill<T, AnyShape<Rank>>(value.item(), sizes...);
+        return fill<T, AnyShape<Rank>, Device>(value.item(), sizes...);
       }
     });
   });
@@ -150,7 +150,7 @@ void add_slicing() {
 template <class T>
 void add_range() {
   add<Of<T, 0>, Of<T, 0>, Of<T, 0>>("Range", "",
-                                    [](auto... bounds) { return range<T>(bounds.item()...); });
+                                    [](auto... bounds) { return range<T, Device>(bounds.item()...); });
 }
 
 }  // namespace

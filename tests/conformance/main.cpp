@@ -31,7 +31,7 @@ void append_flat(Bundle& bundle, const AnyTensor& tensor, bool as_zeros) {
   visit<ValueTypes>(
       [&]<class T>(const TensorData<T>& data) {
         if constexpr (GradientCompatible<T>) {
-          const auto flat = constant<T, Shape<dynamic>>(data.to_vector());
+          const auto flat = to<Device>(constant<T, Shape<dynamic>>(data.to_vector()));
           flats_of<T>(bundle).push_back(as_zeros ? zeros_like(flat) : flat);
         }
       },
@@ -52,7 +52,9 @@ class Case {
     handler_ = handlers().at(key);
   }
 
-  void check() const {
+  [[nodiscard]] bool is_for_device() const { return handler_ != nullptr; }
+
+void check() const {
     Call call{inputs_};
     try {
       handler_(call);
@@ -118,16 +120,20 @@ class Case {
   Handler handler_;
 };
 
+enum Outcome { passed, failed, skipped };
+
 /// Says why, if it fails.
-bool passes(const std::string& line, std::string name) {
+Outcome run_case(const std::string& line, std::string name) {
   try {
     const Json json = Json::parse(line);
     name += ": " + json.at("id").get<std::string>();
-    Case(json).check();
-    return true;
+    const Case own(json);
+if (!own.is_for_device()) return skipped;
+own.check();
+return passed;
   } catch (const std::exception& error) {
     fmt::print("FAILED {}: {}\n", name, error.what());
-    return false;
+return failed;
   }
 }
 
@@ -141,23 +147,22 @@ std::vector<std::filesystem::path> case_files(const std::filesystem::path& folde
 }
 
 int run_folder(const std::filesystem::path& folder) {
-  int passed = 0;
-  int failed = 0;
+  int counts[3]{};
   for (const auto& path : case_files(folder)) {
     std::ifstream file(path);
     int number = 1;
     for (std::string line; std::getline(file, line); ++number) {
       if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
-      ++(passes(line, fmt::format("{}:{}", path.filename().string(), number)) ? passed : failed);
+      ++counts[run_case(line, fmt::format("{}:{}", path.filename().string(), number))];
     }
     if (!file.eof()) throw Mismatch("cannot read " + path.string());
   }
-  if (passed + failed == 0) {
+  if (counts[passed] + counts[failed] == 0) {
     throw Mismatch("there is no case in a .jsonl file under " + folder.string());
   }
-  // A case that cannot be run has failed, so none is ever skipped.
-  fmt::print("{} passed, {} failed, 0 skipped\n", passed, failed);
-  return failed == 0 ? 0 : 1;
+  // Only a GPU skips cases: those of strings and solvers. Any other that cannot be run has failed.
+fmt::print("{} passed, {} failed, {} skipped\n", counts[passed], counts[failed], counts[skipped]);
+return counts[failed] == 0 ? 0 : 1;
 }
 
 }  // namespace

@@ -4,7 +4,7 @@ namespace conformance {
 namespace {
 
 template <class T, int Rank>
-using Cell = Variable<T, AnyShape<Rank>>;
+using Cell = Variable<T, AnyShape<Rank>, Device>;
 
 /// A case gives the settings of a complex kernel as complex numbers, with no imaginary part.
 template <class X>

@@ -24,13 +24,13 @@ void add_einsum() {
 
 template <class... Xs>
 void add_systems() {
-  add_each<Xs...>("Cholesky", "", OP(cholesky));
-  add_each<Xs...>("LogDet", "", OP(logdet));
-  add_pairs<Xs...>("MatrixSolve", "", OP(solve));
+  add_each<Xs...>("Cholesky", "", CpuOnly{OP(cholesky)});
+  add_each<Xs...>("LogDet", "", CpuOnly{OP(logdet)});
+  add_pairs<Xs...>("MatrixSolve", "", CpuOnly{OP(solve)});
   for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
     add_pairs<Xs...>("MatrixTriangularSolve",
                      fmt::format(R"("lower":{})", triangle == Triangle::lower),
-                     [=](auto a, auto b) { return triangular_solve(a, b, triangle); });
+                     CpuOnly{[=](auto a, auto b) { return triangular_solve(a, b, triangle); }});
   }
 }
 

@@ -15,9 +15,20 @@
 #include <utility>
 #include <vector>
 
+#ifdef CONFORMANCE_ON_CUDA
+#include <tfdsl/cuda.hpp>
+#endif
+
 namespace conformance {
 
 using namespace tfdsl;
+
+#ifdef CONFORMANCE_ON_CUDA
+using Device = Cuda;
+#else
+using Device = Cpu;
+#endif
+
 
 template <int Rank, auto... Dims>
 struct Dynamics : Dynamics<Rank - 1, dynamic, Dims...> {};
@@ -30,7 +41,7 @@ template <int Rank>
 using AnyShape = typename Dynamics<Rank>::type;
 
 template <class T, int Rank>
-using Of = Tensor<T, AnyShape<Rank>>;
+using Of = Tensor<T, AnyShape<Rank>, std::conditional_t<std::is_same_v<T, std::string>, Cpu, Device>>;
 
 // clang-format off
 template <int Rank> using F16 = Of<float16, Rank>;
@@ -69,8 +80,9 @@ struct Call {
   [[nodiscard]] X input(std::size_t position) const {
     using T = typename X::value_type;
     // A copy that nothing else holds, so that the op may write over it.
-    X x = inputs[position].as<X>();
-    x.mutate([](auto /*values*/) {});
+    auto copy = inputs[position].as<OnDevice<X, Cpu>>();
+copy.mutate([](auto /*values*/) {});
+X x = to<Device>(copy);
     if constexpr (GradientCompatible<T>) {
       if (tracked == nullptr) return x;
       const auto earlier =
@@ -84,10 +96,10 @@ struct Call {
     }
   }
 
-  template <class T, class S>
-  void output(const Tensor<T, S>& y) {
-    outputs.emplace_back(y);
-    if constexpr (GradientCompatible<T>) {
+  template <class T, class S, class Own>
+void output(const Tensor<T, S, Own>& y) {
+static_assert(std::is_same_v<Own, Device>);
+outputs.emplace_back(to<Cpu>(y)); if constexpr (GradientCompatible<T>) {
       flats_of<T>(tracked_outputs).push_back(reshape<Shape<dynamic>>(y));
     }
   }
@@ -108,18 +120,29 @@ struct InputType {
 
 using Handler = std::function<void(Call&)>;
 
-/// `attributes` is the inside of a JSON object.
+/// `attributes` is the inside of a JSON object. The cases of an empty handler are skipped.
 void add_handler(std::string_view op, std::string_view attributes,
                  const std::vector<InputType>& inputs, Handler handler);
 
+/// A function that no other device has.
+template <class F>
+struct CpuOnly : F {};
+template <class F>
+CpuOnly(F) -> CpuOnly<F>;
+
 /// `f(inputs...)` returns the outputs in the case's order: a tensor, or a tuple or vector of them.
 template <class... Xs, class F>
-void add(std::string_view op, std::string_view attributes, F f) {
-  add_handler(op, attributes, {{data_type<typename Xs::value_type>, Xs::rank}...}, [f](Call& call) {
-    [&]<std::size_t... Each>(std::index_sequence<Each...>) {
-      call.output(f(call.input<Xs>(Each)...));
-    }(std::index_sequence_for<Xs...>{});
-  });
+void add(std::string_view op, std::string_view attributes, [[maybe_unused]] F f) {
+  constexpr bool needs_cpu = detail::is_instance<F, CpuOnly> || (std::is_same_v<typename Xs::device_type, Cpu> || ...);
+  Handler handler;
+  if constexpr (std::is_same_v<Device, Cpu> || !needs_cpu) {
+    handler = [f](Call& call) {
+      [&]<std::size_t... Each>(std::index_sequence<Each...>) {
+        call.output(f(call.input<Xs>(Each)...));
+      }(std::index_sequence_for<Xs...>{});
+    };
+  }
+  add_handler(op, attributes, {{data_type<typename Xs::value_type>, Xs::rank}...}, std::move(handler));
 }
 
 /// For each of `Xs`, the op on one tensor of that type.

@@ -12,6 +12,7 @@
 #include "tfdsl/storage/array.hpp"
 #include "tfdsl/storage/generator.hpp"
 #include "tfdsl/storage/layout.hpp"
+#include "tfdsl/storage/remote.hpp"
 #include "tfdsl/types/device.hpp"
 #include "tfdsl/types/window.hpp"
 
@@ -19,6 +20,10 @@ namespace tfdsl::detail {
 
 template <class Device>
 struct On {};
+
+/// Whether its `gemm` takes halves, which it sums in float.
+template <class Device>
+inline constexpr bool multiplies_halves = std::is_same_v<Device, Cuda>;
 
 inline constexpr int max_map_inputs = 14;
 inline constexpr int max_map_outputs = 8;
@@ -107,6 +112,23 @@ struct IndexedRows {
   Index tables = 1;
   Index table_rows = 0;
 };
+
+/// All of `indices` must lie in [low, bound). A device may report one that does not only later; it
+/// must then pass over it wherever it is used.
+struct IndexCheck {
+  /// These two live as long as the program. `noun` is what the op calls one of the indices.
+  const char* op;
+  const char* noun;
+  const Index* indices;
+  Index count;
+  Index low;
+  Index bound;
+};
+
+[[noreturn]] inline void refuse_index(const char* op, const char* noun, Index index, Index position,
+                                      Index bound) {
+  fail<ValueError>("{}: {} {} at position {} is outside [0, {})", op, noun, index, position, bound);
+}
 
 /// The windows over [batch, depth, height, width, channels]. An axis that is absent has size 1.
 struct Windows {
@@ -248,12 +270,18 @@ concept Backend = requires(
     AttentionParts<const float> parts, AttentionParts<float> part_gradients,
     RecurrentSteps<float> cells, RecurrentGradient<float> cell_gradients, RandomFill<float> draw) {
   { allocate<float>(on, count) } -> std::same_as<Shared<Buffer>>;
+  { remote_of<float>(on) } -> std::same_as<const Remote*>;
   fill(on, data, count, 0.0F);
   count_from(on, data, count, 0.0, 1.0);
   read_view(on, data, layout, data);
   write_view(on, data, data, layout);
   join_columns(on, std::span<const Columns<float>>(), count, data);
   map(on, formulas);
+  // The maps of one step of a minimizer, which do not depend on each other.
+  requires requires(decltype(start_updates(on)) updates) {
+    map(updates, formulas);
+    finish(updates);
+  };
   reduce<formula::Add>(on, fold, 0.0F);
   arg_reduce<formula::Less>(on, search);
   scan(on, recurrence);
@@ -263,9 +291,9 @@ concept Backend = requires(
   max_windows(on, windows, data, data);
   max_windows_gradient(on, windows, data, data, data, data);
   find_in_windows(on, windows, data, data, indices);
-  { find_outside(on, indices, count, count, count) } -> std::same_as<Index>;
+  check_range(on, IndexCheck{});
   find_all(on, mask, count, indices);
-  invert_indices(on, indices, count, count, indices);
+  invert_indices(on, indices, count, count, indices, count);
   { group_indices(on, indices, count, indices) } -> std::same_as<Index>;
   sort_by_id(on, indices, count, count, indices, indices);
   { gather_rows(on, rows) } -> std::same_as<bool>;

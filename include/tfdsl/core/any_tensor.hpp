@@ -28,7 +28,8 @@ class AnyTensor {
       : dtype_(data_type<T>), value_(detail::Access::value(data)) {}
 
   /// For the library: it vouches for the dtype.
-  AnyTensor(DataType dtype, const detail::Array& array) : dtype_(dtype), value_(array.detached()) {}
+  AnyTensor(DataType dtype, const detail::Array& array)
+      : dtype_(dtype), value_(detail::on_host(array)) {}
 
   [[nodiscard]] DataType dtype() const { return dtype_; }
   [[nodiscard]] PartialShape shape() const { return detail::shape_of(value_.extents); }

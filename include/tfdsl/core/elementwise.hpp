@@ -147,6 +147,24 @@ auto map_values(const char* op, const Make& make, const Operands&... operands) {
                                erase(operands)...);
 }
 
+template <class T, class Device, class Make, class... Erased, int... Position>
+auto map_untaped_erased(const char* op, const Make& make,
+                        std::integer_sequence<int, Position...> /*all*/,
+                        const Erased&... operands) {
+  const auto node = make(Slot<Erased>::template node<Position>(operands)...);
+  const std::array inputs{Slot<Erased>::operand(operands)...};
+  return Value<ResultOf<T, decltype(node)>, Device>{
+      std::move(Kernel<T, Device, typename Slot<Erased>::template Dtype<T>...>::run(
+          op, broadcast_extents(op, inputs), inputs, 0, node)[0])};
+}
+
+/// The same as a constant, for which no gradient is compiled. The values may have any dtypes.
+template <class T, class Device, class Make, class... Operands>
+auto map_untaped(const char* op, const Make& make, const Operands&... operands) {
+  return map_untaped_erased<T, Device>(
+      op, make, std::make_integer_sequence<int, sizeof...(Operands)>{}, erase(operands)...);
+}
+
 template <class Function, class T, class Device>
 using Applied =
     Value<std::conditional_t<std::is_base_of_v<formula::Condition, Function>, bool, T>, Device>;

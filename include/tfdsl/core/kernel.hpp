@@ -39,7 +39,7 @@ using ResultOf = std::conditional_t<Node::is_condition, bool, T>;
   }
 }
 
-/// Formulas in the dtype `T` over operands of the dtypes `Ins`, each `T` or `bool`.
+/// Formulas in the dtype `T` over operands of the dtypes `Ins`.
 template <class T, class Device, class... Ins>
 struct Kernel {
   static constexpr std::size_t count = sizeof...(Ins);

@@ -5,8 +5,8 @@
 #include <boost/hana/at.hpp>
 #include <cstddef>
 #include <utility>
+#include "tfdsl/backend/terms.hpp"
 
-#include "tfdsl/formula/nodes.hpp"
 #include "tfdsl/storage/pool.hpp"
 #include "tfdsl/types/data_type.hpp"
 #include "tfdsl/types/extents.hpp"
@@ -42,28 +42,22 @@ enum class Action {
   hash_bucket,  // the number of buckets
 };
 
-/// One node of a formula.
-struct Term {
-  enum class Kind { argument, whole, number, call };
-  Kind kind;
-  /// An argument's position, a whole number, or how many operands a call has.
-  int value = 0;
-  /// A number of the dtype `dtype`, or a function's `identity_of`.
-  const void* address = nullptr;
-  DataType dtype = DataType::invalid;
-};
-
 /// Its address stands for the function. It is not const, so that no linker merges two of them.
 template <class Function>
 inline char identity_of = 0;
 
-/// Valid while the op runs.
-struct Meaning {
+struct Identities {
+  template <class Function, int>
+  static const void* of() {
+    return &identity_of<Function>;
+  }
+};
+
+/// Valid while the op runs. Its terms are the formula of each output.
+struct Meaning : Spelling<Identities> {
   Action action = Action::unknown;
   Extents settings;
   const void* details = nullptr;
-  /// The formula of each output, with the operands of a call before it.
-  PoolVector<Term> terms;
 
   [[gnu::cold, gnu::noinline]] void is(Action kind, Index setting = 0, const void* more = nullptr) {
     action = kind;
@@ -74,43 +68,6 @@ struct Meaning {
   void is(Action kind, const Extents& several) {
     action = kind;
     settings = several;
-  }
-
-  template <int Position>
-  void spell(formula::Argument<Position> /*argument*/) {
-    add(Term::Kind::argument, Position);
-  }
-
-  template <int Value>
-  void spell(formula::Whole<Value> /*whole*/) {
-    add(Term::Kind::whole, Value);
-  }
-
-  template <class C>
-  void spell(const formula::Number<C>& number) {
-    spell_number(number.value);
-  }
-
-  template <class Function, class... Operands>
-  void spell(const formula::Call<Function, Operands...>& call) {
-    spell_each(call.operands, std::index_sequence_for<Operands...>{});
-    add(Term::Kind::call, sizeof...(Operands), &identity_of<Function>);
-  }
-
-  template <class T>
-  void spell_number(const T& number) {
-    add(Term::Kind::number, 0, &number, data_type<T>);
-  }
-
- private:
-  template <class Operands, std::size_t... Each>
-  void spell_each(const Operands& operands, std::index_sequence<Each...> /*all*/) {
-    (spell(boost::hana::at_c<Each>(operands)), ...);
-  }
-
-  [[gnu::cold, gnu::noinline]] void add(Term::Kind kind, int value, const void* address = nullptr,
-                                        DataType dtype = DataType::invalid) {
-    terms.push_back({kind, value, address, dtype});
   }
 };
 

@@ -122,6 +122,13 @@ struct Tree<M> : StructTree<M, decltype(fields_of<M>), decltype(skipped_of<M>)> 
 template <class M>
 using TreeOf = Tree<std::remove_cvref_t<M>>;
 
+template <class... Ts, class... Devices>
+FirstNonVoid<Devices..., Cpu> first_device(Pack<Value<Ts, Devices>...> /*trained*/);
+
+/// That of the first trainable tensor.
+template <class M>
+using TrainedDevice = decltype(first_device(typename TreeOf<M>::Trained{}));
+
 template <class... Ms>
 struct ModelFlaw : std::type_identity<FirstNonVoid<typename TreeOf<Ms>::Flaw...>> {};
 

@@ -24,7 +24,7 @@ class ElementsFormatter {
 
  protected:
   fmt::appender format_array(const Array& array, fmt::format_context& context) const {
-    format_axis(static_cast<const T*>(array.bytes()), array.extents, 0, context);
+    format_axis(static_cast<const T*>(on_host(array).bytes()), array.extents, 0, context);
     return context.out();
   }
 
@@ -68,17 +68,18 @@ class ElementsFormatter {
 
 }  // namespace detail
 
-template <class Traits, TensorType T, class S>
-auto& operator<<(std::basic_ostream<char, Traits>& out, const Tensor<T, S>& tensor) {
+template <class Traits, TensorType T, class S, class Device>
+auto& operator<<(std::basic_ostream<char, Traits>& out, const Tensor<T, S, Device>& tensor) {
   return out << fmt::format("{}", tensor);
 }
 
 }  // namespace tfdsl
 
-template <class T, class S>
-struct fmt::formatter<tfdsl::Tensor<T, S>>
+template <class T, class S, class Device>
+struct fmt::formatter<tfdsl::Tensor<T, S, Device>>
     : tfdsl::detail::ElementsFormatter<tfdsl::detail::Canonical<T>> {
-  fmt::appender format(const tfdsl::Tensor<T, S>& tensor, fmt::format_context& context) const {
+  fmt::appender format(const tfdsl::Tensor<T, S, Device>& tensor,
+                       fmt::format_context& context) const {
     return this->format_array(tfdsl::detail::Access::value(tensor), context);
   }
 };

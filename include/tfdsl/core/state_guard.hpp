@@ -36,6 +36,14 @@ class StateGuard {
     });
   }
 
+  /// Makes the next values ready to `commit`.
+  [[nodiscard]] PoolVector<Array> prepared(PoolVector<Array> next) const {
+    for (std::size_t i = 0; i < std::min(next.size(), values_.size()); ++i) {
+      next[i] = unless_failed(std::move(next[i]), values_[i]);
+    }
+    return next;
+  }
+
   void commit(PoolVector<Array> values) noexcept { values_ = std::move(values); }
 
  private:

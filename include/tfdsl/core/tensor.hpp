@@ -67,6 +67,9 @@ inline void check_untracked(const char* op, const Array& array) {
 /// shares the elements until one of the two is written.
 template <TensorType T, ShapeType S, DeviceType Device = Cpu>
 class Tensor {
+  static_assert(SameDevice<Device, Cpu> || !detail::is_object<T>,
+                "only the CPU holds strings, handles and variants");
+
  public:
   using value_type = detail::Canonical<T>;
   using shape_type = S;
@@ -96,21 +99,24 @@ class Tensor {
     requires HasOneElement<S>
   {
     detail::check_one_element("item", value_.extents);
-    return *value_.data();
+    return value_.element();
   }
 
   template <IndexType... Indices>
     requires OneIndexPerAxis<S, sizeof...(Indices)>
   [[nodiscard]] T at(Indices... indices) const {
-    return value_.data()[detail::flat_position(value_.extents, detail::extents_of(indices...))];
+    return value_.element(detail::flat_position(value_.extents, detail::extents_of(indices...)));
   }
 
   [[nodiscard]] std::vector<T> to_vector() const {
-    return std::vector<T>(value_.data(), value_.data() + size());
+    const auto copy = detail::Value<value_type, Cpu>::from(value_);
+    return std::vector<T>(copy.data(), copy.data() + size());
   }
 
   /// The elements where they lie. Valid until this tensor is changed or destroyed.
-  [[nodiscard]] std::span<const value_type> values() const& {
+  [[nodiscard]] std::span<const value_type> values() const&
+    requires SameDevice<Device, Cpu>
+  {
     return {value_.data(), static_cast<std::size_t>(size())};
   }
   void values() const&& = delete;
@@ -118,6 +124,7 @@ class Tensor {
   /// Calls `write` with a span of the elements, which no copy shares. The tensor lends them out
   /// for the call, and reading or copying from it there is an error.
   template <class Write>
+    requires SameDevice<Device, Cpu>
   void mutate(Write&& write) {
     detail::check_untracked("mutate", value_);
     Value::unshare(value_);

@@ -40,10 +40,25 @@ struct Value : Array {
     Shared<Buffer> buffer = make_pooled<Deferred, Buffer>();
     buffer->capacity = extents.count();
     buffer->dtype = data_type<T>;
+    buffer->remote = remote_of<T>(on);
     static_cast<Deferred&>(*buffer).make_dense = [](const Deferred& lazy) {
       return filled("zeros", extents_of(lazy.capacity), T{}).buffer;
     };
     return {std::move(buffer), {}, extents};
+  }
+
+  /// A constant with the elements of `array`, wherever those are.
+  static Value from(const Array& array) { return {placed(array, remote_of<T>(on))}; }
+
+  /// On another device than the CPU, it waits for the element.
+  [[nodiscard]] T element(Index position = 0) const {
+    if constexpr (std::is_same_v<Device, Cpu>) {
+      return data()[position];
+    } else {
+      T copy{};
+      remote_of<T>(on)->download(data() + position, &copy, sizeof(T));
+      return copy;
+    }
   }
 
   [[nodiscard]] const T* data() const {

@@ -53,9 +53,10 @@ template <class X>
 X take_samples(const char* op, X dataset, Index first, Index count,
                const Value<Index, Cpu>& rows = {}) {
   for_each_field(
-      [&]<class T, class S>(const Field& /*field*/, Tensor<T, S>& tensor) {
+      [&]<class T, class S, class Device>(const Field& /*field*/, Tensor<T, S, Device>& tensor) {
         auto& value = Access::value(tensor);
-        value = rows.buffer ? gathered(op, value, 0, rows) : sliced(op, value, 0, first, count);
+        value = rows.buffer ? gathered(op, value, 0, Value<Index, Device>::from(rows))
+                            : sliced(op, value, 0, first, count);
       },
       dataset);
   return dataset;

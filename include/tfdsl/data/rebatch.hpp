@@ -25,12 +25,12 @@ X join_samples(const std::vector<X>& pieces) {
   }
   std::size_t position = 0;
   for_each_field(
-      [&]<class T, class S>(const Field& field, Tensor<T, S>& tensor) {
+      [&]<class T, class S, class Device>(const Field& field, Tensor<T, S, Device>& tensor) {
         auto& value = Access::value(tensor);
-        PoolVector<Value<Canonical<T>, Cpu>> parts;
+        PoolVector<Value<Canonical<T>, Device>> parts;
         for (const auto& piece : leaves) {
           const Extents& sizes =
-              parts.emplace_back(Value<Canonical<T>, Cpu>{*piece[position].array}).extents;
+              parts.emplace_back(Value<Canonical<T>, Device>{*piece[position].array}).extents;
           if (sizes.with(0, 0) == value.extents.with(0, 0)) continue;
           fail<ShapeError>("rebatch: {} has sizes {} in one item and {} in another",
                            describe(field), Sizes{value.extents}, Sizes{sizes});

@@ -36,7 +36,7 @@ struct Finding {
   }
 
   explicit Finding(const Array& array)
-      : Finding(array.buffer->dtype, array.bytes(), array.extents.count()) {}
+      : Finding(array.buffer->dtype, on_host(array).bytes(), array.extents.count()) {}
 
  private:
   template <class T>

@@ -31,6 +31,14 @@ inline std::int64_t bytes_in(Arrays arrays) {
   return total;
 }
 
+/// Until the devices that hold them have done their work.
+inline void wait_for(Arrays arrays) {
+  for (const Array* array : arrays) {
+    if (array != nullptr && array->buffer && array->buffer->remote != nullptr)
+      return array->buffer->remote->wait();
+  }
+}
+
 }  // namespace detail
 
 /// While it lives, adds up the time and the bytes of the ops on its thread. It prints as a table.
@@ -71,10 +79,12 @@ class Profile final : detail::Observer {
       entries_.push_back({.op = op.name, .is_backward = op.is_backward});
     }
     input_bytes_ = detail::bytes_in(op.inputs);
+    detail::wait_for(op.inputs);
     start_ = Clock::now();
   }
 
-  void after(const detail::OpRun& /*op*/, detail::Arrays outputs) const override {
+  void after(const detail::OpRun& op, detail::Arrays outputs) const override {
+    detail::wait_for(outputs.empty() ? op.inputs : outputs);
     Entry& entry = entries_[current_];
     entry.seconds += std::chrono::duration<double>(Clock::now() - start_).count();
     ++entry.calls;

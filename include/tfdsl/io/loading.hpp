@@ -150,14 +150,23 @@ class Loading final : public Archive {
     const bool has_dtype = check_dtype(entry, stored);
     if (!check_shape(entry, stored, is_turned) || !has_dtype) return std::nullopt;
 
+    const Declared declared{entry.declared.dtype, own_extents(stored.extents, is_turned)};
+    const Remote* remote = entry.present.buffer ? entry.present.buffer->remote : nullptr;
     Array next =
-        Declared{entry.declared.dtype, own_extents(stored.extents, is_turned)}.make("load");
+        remote == nullptr
+            ? declared.make("load")
+            : Array{
+                  remote->allocate(checked_count("load", declared.extents)), {}, declared.extents};
     const auto read = [=, this, key = entry.key] {
-      if (const auto value = read_stored(file_, stored, next, file_view(next.extents, is_turned))) {
+      const Array target = remote == nullptr ? next : declared.make("load");
+      if (const auto value =
+              read_stored(file_, stored, target, file_view(next.extents, is_turned))) {
         object(fmt::format("{:?} holds {}, which does not fit in {}", key,
                            static_cast<double>(*value), next.buffer->dtype));
-        std::ranges::fill(elements_of(next), std::byte{});
+        std::ranges::fill(elements_of(target), std::byte{});
       }
+      if (remote != nullptr)
+        remote->upload(target.bytes(), next.bytes(), std::ssize(elements_of(target)));
     };
     if (entry.need == Need::at_once) {
       read();

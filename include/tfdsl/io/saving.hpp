@@ -49,7 +49,7 @@ class Saving final : public Archive {
  protected:
   std::optional<Array> exchange(const Entry& entry) override {
     if (entry.need == Need::skipped) return std::nullopt;
-    file.add(entry.key, entry.present,
+    file.add(entry.key, on_host(entry.present),
              file_view(entry.present.extents, is_pytorch_ && entry.is_kernel));
     return std::nullopt;
   }

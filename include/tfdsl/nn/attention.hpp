@@ -148,6 +148,10 @@ struct MultiHeadAttention {
   explicit(sizeof...(Arguments) > 0) MultiHeadAttention(Arguments&&... arguments)
       : MultiHeadAttention(detail::set_up<Shape<Width, Heads>>(arguments...)) {}
 
+  template <CounterpartOf<MultiHeadAttention> Other>
+  explicit(detail::devices_differ<Other, MultiHeadAttention>) MultiHeadAttention(const Other& other)
+      : input(other.input), output(other.output), heads_(other.heads()) {}
+
   explicit MultiHeadAttention(detail::Setup setup)
       : input(setup.part(setup.sizes[0],
                          3 * detail::checked_count("MultiHeadAttention", setup.sizes.part(0, 1)))),
@@ -155,6 +159,8 @@ struct MultiHeadAttention {
         heads_(setup.sizes[1]) {
     detail::heads_of<T>(heads_, setup.sizes[0]);
   }
+
+  [[nodiscard]] Index heads() const { return heads_; }
 
   /// Each step attends to the sequence. A mask is true at the steps that count. A cache holds the
   /// steps before these, which a mask then covers too, and is given these.
@@ -195,4 +201,12 @@ struct MultiHeadAttention {
 };
 
 }  // namespace nn
+
+template <class T, auto Width, auto Heads, class... Options, class Device>
+struct detail::Rebind<nn::MultiHeadAttention<T, Width, Heads, Options...>, Device> {
+  template <class... Own>
+  struct With : std::type_identity<nn::MultiHeadAttention<T, Width, Heads, Own...>> {};
+  using type = typename RebindOptions<With, Device, Options...>::type;
+};
+
 }  // namespace tfdsl

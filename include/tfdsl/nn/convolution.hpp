@@ -56,6 +56,10 @@ struct Conv {
   explicit(sizeof...(Arguments) > 0) Conv(Arguments&&... arguments)
       : Conv(detail::set_up<Shape<In, Out>>(arguments...)) {}
 
+  template <CounterpartOf<Conv> Other>
+  explicit(detail::devices_differ<Other, Conv>) Conv(const Other& other)
+      : weight(to<Device>(other.weight)), bias(to<Device>(other.bias)) {}
+
   explicit Conv(detail::Setup setup)
       : weight(detail::initial_field<decltype(weight)>(
             glorot_uniform, setup.generator,
@@ -93,6 +97,10 @@ struct ConvTranspose {
   explicit(sizeof...(Arguments) > 0) ConvTranspose(Arguments&&... arguments)
       : ConvTranspose(detail::set_up<Shape<In, Out>>(arguments...)) {}
 
+  template <CounterpartOf<ConvTranspose> Other>
+  explicit(detail::devices_differ<Other, ConvTranspose>) ConvTranspose(const Other& other)
+      : weight(to<Device>(other.weight)), bias(to<Device>(other.bias)) {}
+
   explicit ConvTranspose(detail::Setup setup)
       : weight(detail::initial_field<decltype(weight)>(
             glorot_uniform, setup.generator,
@@ -123,4 +131,21 @@ using ConvTranspose2d = ConvTranspose<T, 2, In, Out, Size, Settings, Options...>
 // clang-format on
 
 }  // namespace nn
+
+template <class T, int Rank, auto In, auto Out, PerAxis Size, Window Settings, class... Options,
+          class Device>
+struct detail::Rebind<nn::Conv<T, Rank, In, Out, Size, Settings, Options...>, Device> {
+  template <class... Own>
+  struct With : std::type_identity<nn::Conv<T, Rank, In, Out, Size, Settings, Own...>> {};
+  using type = typename RebindOptions<With, Device, Options...>::type;
+};
+
+template <class T, int Rank, auto In, auto Out, PerAxis Size, Window Settings, class... Options,
+          class Device>
+struct detail::Rebind<nn::ConvTranspose<T, Rank, In, Out, Size, Settings, Options...>, Device> {
+  template <class... Own>
+  struct With : std::type_identity<nn::ConvTranspose<T, Rank, In, Out, Size, Settings, Own...>> {};
+  using type = typename RebindOptions<With, Device, Options...>::type;
+};
+
 }  // namespace tfdsl

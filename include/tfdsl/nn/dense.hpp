@@ -51,6 +51,10 @@ struct Dense {
   explicit(sizeof...(Arguments) > 0) Dense(Arguments&&... arguments)
       : Dense(detail::set_up<Shape<In, Out>>(arguments...)) {}
 
+  template <CounterpartOf<Dense> Other>
+  explicit(detail::devices_differ<Other, Dense>) Dense(const Other& other)
+      : weight(to<Device>(other.weight)), bias(to<Device>(other.bias)) {}
+
   explicit Dense(detail::Setup setup)
       : weight(
             detail::initial_field<decltype(weight)>(glorot_uniform, setup.generator, setup.sizes)),
@@ -66,4 +70,12 @@ struct Dense {
 };
 
 }  // namespace nn
+
+template <class T, auto In, auto Out, class... Options, class Device>
+struct detail::Rebind<nn::Dense<T, In, Out, Options...>, Device> {
+  template <class... Own>
+  struct With : std::type_identity<nn::Dense<T, In, Out, Own...>> {};
+  using type = typename RebindOptions<With, Device, Options...>::type;
+};
+
 }  // namespace tfdsl

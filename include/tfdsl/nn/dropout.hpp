@@ -16,8 +16,8 @@ inline void check_dropout_rate(double rate) {
     fail<ValueError>("dropout: the rate must be in [0, 1], not {}", rate);
 }
 
-template <class T>
-Value<T, Cpu> dropped_out(Generator& generator, const Value<T, Cpu>& x, double rate) {
+template <class T, class Device>
+Value<T, Device> dropped_out(Generator& generator, const Value<T, Device>& x, double rate) {
   check_dropout_rate(rate);
   if (rate == 0) return x;
   const auto bound = static_cast<std::uint64_t>(std::ldexp(rate, 32));
@@ -25,22 +25,22 @@ Value<T, Cpu> dropped_out(Generator& generator, const Value<T, Cpu>& x, double r
   const auto rule = [](auto is_kept, auto each, auto factor) {
     return select(is_kept, each * factor, formula::zero);
   };
-  return map_values<T, Cpu>("dropout", rule,
-                            draw<bool>("dropout", generator, x.extents, Distribution::coins, bound),
-                            x, gain);
+  return map_values<T, Device>(
+      "dropout", rule,
+      draw<bool, Device>("dropout", generator, x.extents, Distribution::coins, bound), x, gain);
 }
 
 }  // namespace detail
 
 /// Each element is 0 with the probability `rate`, and otherwise divided by `1 - rate`.
-template <MutableGenerator G, OneOf<FloatTypes> T, class S>
-auto dropout(G&& generator, const Tensor<T, S>& x, double rate) {
+template <MutableGenerator G, OneOf<FloatTypes> T, class S, class Device>
+auto dropout(G&& generator, const Tensor<T, S, Device>& x, double rate) {
   return detail::Access::tensor<detail::Normal<S>>(
       detail::dropped_out(generator, detail::Access::value(x), rate));
 }
 
-template <OneOf<FloatTypes> T, class S>
-auto dropout(const Tensor<T, S>& x, double rate) {
+template <OneOf<FloatTypes> T, class S, class Device>
+auto dropout(const Tensor<T, S, Device>& x, double rate) {
   return dropout(detail::split_default_generator(), x, rate);
 }
 
@@ -52,8 +52,8 @@ struct Dropout {
   TFDSL_FIELDS(Dropout);
   TFDSL_SKIP(Dropout, rate);
 
-  template <OneOf<FloatTypes> T, class S>
-  Tensor<T, detail::Normal<S>> operator()(Tensor<T, S> x, Mode mode) const {
+  template <OneOf<FloatTypes> T, class S, class Device>
+  Tensor<T, detail::Normal<S>, Device> operator()(Tensor<T, S, Device> x, Mode mode) const {
     detail::check_dropout_rate(rate);
     if (mode == Mode::training && rate > 0) return dropout(x, rate);
     return x;

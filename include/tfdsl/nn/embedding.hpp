@@ -4,7 +4,8 @@
 #include "tfdsl/ops/gather.hpp"
 #include "tfdsl/ops/matmul.hpp"
 
-namespace tfdsl::nn {
+namespace tfdsl {
+namespace nn {
 
 /// A row of `weight` for each id in [0, Count): [...] -> [..., Width]. The rows start standard
 /// normal, as in PyTorch. Their gradient is held as the rows that were used.
@@ -18,6 +19,10 @@ struct Embedding {
     requires OneSizePerRunTimeWidth<Shape<Count, Width>, Arguments...>
   explicit(sizeof...(Arguments) > 0) Embedding(Arguments&&... arguments)
       : Embedding(detail::set_up<Shape<Count, Width>>(arguments...)) {}
+
+  template <CounterpartOf<Embedding> Other>
+  explicit(detail::devices_differ<Other, Embedding>) Embedding(const Other& other)
+      : weight(to<Device>(other.weight)) {}
 
   explicit Embedding(detail::Setup setup)
       : weight(detail::initial_field<decltype(weight)>(RandomNormal{0, 1}, setup.generator,
@@ -45,4 +50,10 @@ struct Embedding {
   }
 };
 
-}  // namespace tfdsl::nn
+}  // namespace nn
+
+template <class T, auto Count, auto Width, class From, class Device>
+struct detail::Rebind<nn::Embedding<T, Count, Width, From>, Device>
+    : std::type_identity<nn::Embedding<T, Count, Width, Device>> {};
+
+}  // namespace tfdsl

@@ -22,7 +22,7 @@ Value<T, Cpu> drawn_weights(Generator& generator, const Extents& extents, Distri
   if (!std::isfinite(centre) || !std::isfinite(spread) || spread < 0) {
     fail<ValueError>("initialize: the values cannot lie at {} with a spread of {}", centre, spread);
   }
-  const auto values = draw<C>("initialize", generator, extents, distribution);
+  const auto values = draw<C, Cpu>("initialize", generator, extents, distribution);
   C* const first = values.writable();
   std::transform(first, first + extents.count(), first,
                  [=](C x) { return static_cast<C>(centre + spread * x); });
@@ -123,10 +123,12 @@ Value<T, Cpu> initial(const nn::Orthogonal& rule, Generator& generator, const Ex
       extents));
 }
 
+/// It is drawn on the host, so that a seed gives the same weights on every device.
 template <class X, class Rule>
 X initial_field(const Rule& rule, Generator& generator, const Extents& extents) {
+  using T = typename X::value_type;
   return Access::tensor<typename X::shape_type>(
-      initial<typename X::value_type>(rule, generator, extents));
+      Value<T, typename X::device_type>::from(initial<T>(rule, generator, extents)));
 }
 
 }  // namespace detail
@@ -134,14 +136,14 @@ X initial_field(const Rule& rule, Generator& generator, const Extents& extents) 
 namespace nn {
 
 /// Draws `weight` again, at the sizes that it has: `nn::initialize(layer.weight, nn::he_normal)`.
-template <MutableGenerator G, OneOf<FloatTypes> T, class S, Initializer Rule>
-void initialize(G&& generator, Tensor<T, S>& weight, const Rule& rule) {
-  weight =
-      detail::initial_field<Tensor<T, S>>(rule, generator, detail::Access::value(weight).extents);
+template <MutableGenerator G, OneOf<FloatTypes> T, class S, class Device, Initializer Rule>
+void initialize(G&& generator, Tensor<T, S, Device>& weight, const Rule& rule) {
+  weight = detail::initial_field<Tensor<T, S, Device>>(rule, generator,
+                                                       detail::Access::value(weight).extents);
 }
 
-template <OneOf<FloatTypes> T, class S, Initializer Rule>
-void initialize(Tensor<T, S>& weight, const Rule& rule) {
+template <OneOf<FloatTypes> T, class S, class Device, Initializer Rule>
+void initialize(Tensor<T, S, Device>& weight, const Rule& rule) {
   initialize(detail::split_default_generator(), weight, rule);
 }
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <tuple>
 #include <type_traits>
+#include "tfdsl/ops/moving.hpp"
 
 #include "tfdsl/core/reflection.hpp"
 #include "tfdsl/core/tensor.hpp"
@@ -24,6 +25,13 @@ namespace detail {
 
 template <class... Options>
 using DeviceAmong = std::conditional_t<is_among<Cuda, Options...>, Cuda, Cpu>;
+
+/// `Layer<Options...>` on `Device`. Options that name no device mean the CPU.
+template <template <class...> class Layer, class Device, class... Options>
+struct RebindOptions
+    : std::conditional_t<is_among<Cpu, Options...> || is_among<Cuda, Options...> ||
+                             SameDevice<Device, Cpu>,
+                         Layer<Rebound<Options, Device>...>, Layer<Options..., Device>> {};
 
 /// The sizes of all of a layer's dimensions, static ones too, and a generator of its own.
 struct Setup {

@@ -13,7 +13,8 @@
 #include "tfdsl/ops/normalization.hpp"
 #include "tfdsl/ops/row_norm.hpp"
 
-namespace tfdsl::nn {
+namespace tfdsl {
+namespace nn {
 
 /// By the mean and variance of each row: [..., Width].
 template <OneOf<FloatTypes> T, auto Width, OptionAmong<NoBias, Cpu, Cuda>... Options>
@@ -30,6 +31,10 @@ struct LayerNorm {
     requires OneSizePerRunTimeWidth<Shape<Width>, Arguments...>
   explicit(sizeof...(Arguments) > 0) LayerNorm(Arguments&&... arguments)
       : LayerNorm(detail::set_up<Shape<Width>>(arguments...)) {}
+
+  template <CounterpartOf<LayerNorm> Other>
+  explicit(detail::devices_differ<Other, LayerNorm>) LayerNorm(const Other& other)
+      : weight(to<Device>(other.weight)), bias(to<Device>(other.bias)), epsilon(other.epsilon) {}
 
   explicit LayerNorm(const detail::Setup& setup)
       : weight(detail::filled_field<decltype(weight)>("LayerNorm", setup.sizes, 1)),
@@ -61,6 +66,10 @@ struct RmsNorm {
   explicit(sizeof...(Arguments) > 0) RmsNorm(Arguments&&... arguments)
       : RmsNorm(detail::set_up<Shape<Width>>(arguments...)) {}
 
+  template <CounterpartOf<RmsNorm> Other>
+  explicit(detail::devices_differ<Other, RmsNorm>) RmsNorm(const Other& other)
+      : weight(to<Device>(other.weight)), epsilon(other.epsilon) {}
+
   explicit RmsNorm(const detail::Setup& setup)
       : weight(detail::filled_field<decltype(weight)>("RmsNorm", setup.sizes, 1)) {}
 
@@ -83,6 +92,10 @@ struct GroupNorm {
     requires OneSizePerRunTimeWidth<Shape<Channels>, Arguments...>
   explicit(sizeof...(Arguments) > 0) GroupNorm(Arguments&&... arguments)
       : GroupNorm(detail::set_up<Shape<Channels>>(arguments...)) {}
+
+  template <CounterpartOf<GroupNorm> Other>
+  explicit(detail::devices_differ<Other, GroupNorm>) GroupNorm(const Other& other)
+      : weight(to<Device>(other.weight)), bias(to<Device>(other.bias)), epsilon(other.epsilon) {}
 
   explicit GroupNorm(const detail::Setup& setup)
       : weight(detail::filled_field<decltype(weight)>("GroupNorm", setup.sizes, 1)),
@@ -118,6 +131,16 @@ struct BatchNorm {
   explicit(sizeof...(Arguments) > 0) BatchNorm(Arguments&&... arguments)
       : BatchNorm(detail::set_up<Shape<Channels>>(arguments...)) {}
 
+  template <CounterpartOf<BatchNorm> Other>
+  explicit(detail::devices_differ<Other, BatchNorm>) BatchNorm(const Other& other)
+      : weight(to<Device>(other.weight)),
+        bias(to<Device>(other.bias)),
+        running_mean(to<Device>(other.running_mean)),
+        running_var(to<Device>(other.running_var)),
+        num_batches_tracked(other.num_batches_tracked),
+        epsilon(other.epsilon),
+        update_rate(other.update_rate) {}
+
   explicit BatchNorm(const detail::Setup& setup)
       : weight(detail::filled_field<decltype(weight)>("BatchNorm", setup.sizes, 1)),
         bias(detail::filled_field<decltype(bias)>("BatchNorm", setup.sizes, 0)),
@@ -146,4 +169,25 @@ struct BatchNorm {
   }
 };
 
-}  // namespace tfdsl::nn
+}  // namespace nn
+
+template <class T, auto Width, class... Options, class Device>
+struct detail::Rebind<nn::LayerNorm<T, Width, Options...>, Device> {
+  template <class... Own>
+  struct With : std::type_identity<nn::LayerNorm<T, Width, Own...>> {};
+  using type = typename RebindOptions<With, Device, Options...>::type;
+};
+
+template <class T, auto Width, class From, class Device>
+struct detail::Rebind<nn::RmsNorm<T, Width, From>, Device>
+    : std::type_identity<nn::RmsNorm<T, Width, Device>> {};
+
+template <class T, Index Groups, auto Channels, class From, class Device>
+struct detail::Rebind<nn::GroupNorm<T, Groups, Channels, From>, Device>
+    : std::type_identity<nn::GroupNorm<T, Groups, Channels, Device>> {};
+
+template <class T, auto Channels, class From, class Device>
+struct detail::Rebind<nn::BatchNorm<T, Channels, From>, Device>
+    : std::type_identity<nn::BatchNorm<T, Channels, Device>> {};
+
+}  // namespace tfdsl

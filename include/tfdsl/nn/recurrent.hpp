@@ -69,6 +69,13 @@ struct Recurrent {
   explicit(sizeof...(Arguments) > 0) Recurrent(Arguments&&... arguments)
       : Recurrent(set_up<Shape<In, Width>>(arguments...)) {}
 
+  template <class Other>
+  explicit Recurrent(const Recurrent<Cell, T, In, Width, Other>& other)
+      : weight_ih(to<Device>(other.weight_ih)),
+        weight_hh(to<Device>(other.weight_hh)),
+        bias_ih(to<Device>(other.bias_ih)),
+        bias_hh(to<Device>(other.bias_hh)) {}
+
   explicit Recurrent(Setup setup)
       : weight_ih(drawn<decltype(weight_ih)>(setup, extents_of(setup.sizes[0]))),
         weight_hh(drawn<decltype(weight_hh)>(setup, extents_of(setup.sizes[1]))),
@@ -196,4 +203,13 @@ struct Gru : detail::Recurrent<detail::RecurrentCell::gru, T, In, Width, Device>
 };
 
 }  // namespace nn
+
+template <class T, auto In, auto Width, class From, class Device>
+struct detail::Rebind<nn::Lstm<T, In, Width, From>, Device>
+    : std::type_identity<nn::Lstm<T, In, Width, Device>> {};
+
+template <class T, auto In, auto Width, class From, class Device>
+struct detail::Rebind<nn::Gru<T, In, Width, From>, Device>
+    : std::type_identity<nn::Gru<T, In, Width, Device>> {};
+
 }  // namespace tfdsl

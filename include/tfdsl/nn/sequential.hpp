@@ -4,6 +4,7 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
+#include "tfdsl/ops/moving.hpp"
 
 #include "tfdsl/core/frozen.hpp"
 #include "tfdsl/core/model.hpp"
@@ -58,6 +59,10 @@ class Sequential {
   explicit Sequential(Layers... layers)
     requires(sizeof...(Layers) > 0)
       : layers_(std::move(layers)...) {}
+
+  template <CounterpartOf<Sequential> Other>
+  explicit(detail::devices_differ<Other, Sequential>) Sequential(const Other& other)
+      : Sequential(to<Sequential>(other)) {}
 
   /// A `Mode` must follow if any layer takes one, and goes to those that do.
   template <class X, std::same_as<Mode>... Modes,

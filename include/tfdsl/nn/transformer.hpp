@@ -84,6 +84,15 @@ struct TransformerBlock {
   explicit(sizeof...(Arguments) > 0) TransformerBlock(Arguments&&... arguments)
       : TransformerBlock(detail::set_up<Shape<Width, Heads, Hidden>>(arguments...)) {}
 
+  template <CounterpartOf<TransformerBlock> Other>
+  explicit(detail::devices_differ<Other, TransformerBlock>) TransformerBlock(const Other& other)
+      : norm1(other.norm1),
+        norm2(other.norm2),
+        attention(other.attention),
+        up(other.up),
+        down(other.down),
+        dropout(other.dropout) {}
+
   explicit TransformerBlock(detail::Setup setup)
       : norm1(setup.part(setup.sizes[0])),
         norm2(norm1),
@@ -113,4 +122,12 @@ struct TransformerBlock {
 };
 
 }  // namespace nn
+
+template <class T, auto Width, auto Heads, auto Hidden, class... Options, class Device>
+struct detail::Rebind<nn::TransformerBlock<T, Width, Heads, Hidden, Options...>, Device> {
+  template <class... Own>
+  struct With : std::type_identity<nn::TransformerBlock<T, Width, Heads, Hidden, Own...>> {};
+  using type = typename RebindOptions<With, Device, Options...>::type;
+};
+
 }  // namespace tfdsl

@@ -58,26 +58,29 @@ inline constexpr bool has_sizes_or_one_to_infer =
 template <class S, std::size_t Given>
 concept SizesGivenOrInferable = detail::has_sizes_or_one_to_infer<S, Given>;
 
-template <TensorType T, ShapeType S, IndexType... Sizes>
+template <TensorType T, ShapeType S, DeviceType Device = Cpu, IndexType... Sizes>
   requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
 auto fill(const std::type_identity_t<T>& value, Sizes... sizes) {
-  return detail::Access::tensor<detail::Normal<S>>(detail::Value<detail::Canonical<T>, Cpu>::filled(
-      "fill", detail::extents_for<S>(sizes...), value));
+  return detail::Access::tensor<detail::Normal<S>>(
+      detail::Value<detail::Canonical<T>, Device>::filled("fill", detail::extents_for<S>(sizes...),
+                                                          value));
 }
 
 /// For strings and other objects, their empty value.
-template <TensorType T, ShapeType S, IndexType... Sizes>
+template <TensorType T, ShapeType S, DeviceType Device = Cpu, IndexType... Sizes>
   requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
 auto zeros(Sizes... sizes) {
-  return detail::Access::tensor<detail::Normal<S>>(detail::Value<detail::Canonical<T>, Cpu>::filled(
-      "zeros", detail::extents_for<S>(sizes...), {}));
+  return detail::Access::tensor<detail::Normal<S>>(
+      detail::Value<detail::Canonical<T>, Device>::filled("zeros", detail::extents_for<S>(sizes...),
+                                                          {}));
 }
 
-template <OneOf<PlainTypes> T, ShapeType S, IndexType... Sizes>
+template <OneOf<PlainTypes> T, ShapeType S, DeviceType Device = Cpu, IndexType... Sizes>
   requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
 auto ones(Sizes... sizes) {
-  return detail::Access::tensor<detail::Normal<S>>(detail::Value<detail::Canonical<T>, Cpu>::filled(
-      "ones", detail::extents_for<S>(sizes...), static_cast<T>(1)));
+  return detail::Access::tensor<detail::Normal<S>>(
+      detail::Value<detail::Canonical<T>, Device>::filled("ones", detail::extents_for<S>(sizes...),
+                                                          static_cast<T>(1)));
 }
 
 template <TensorType T, class S, class Device>
@@ -90,9 +93,9 @@ auto ones_like(const Tensor<T, S, Device>& x) {
   return detail::filled_like("ones_like", x, static_cast<T>(1));
 }
 
-template <TensorType T>
+template <TensorType T, DeviceType Device = Cpu>
 auto scalar(const T& value) {
-  return tfdsl::fill<T, Shape<>>(value);
+  return tfdsl::fill<T, Shape<>, Device>(value);
 }
 
 template <std::same_as<char> Char>

@@ -34,12 +34,7 @@ Value<Index, Device> indices_of(const Tensor<I, S, Device>& indices) {
 template <class Device>
 void check_indices(const char* op, const char* noun, const Value<Index, Device>& indices,
                    Index bound, Index low = 0) {
-  const Index count = indices.extents.count();
-  if (const Index position = find_outside(indices.on, indices.data(), count, low, bound);
-      position < count) {
-    fail<ValueError>("{}: {} {} at position {} is outside [0, {})", op, noun,
-                     indices.data()[position], position, bound);
-  }
+  check_range(indices.on, {op, noun, indices.data(), indices.extents.count(), low, bound});
 }
 
 template <class T, class I, class Device>
@@ -146,7 +141,8 @@ struct ScatterSum {
       const Index* at = places != nullptr ? std::exchange(places, places + rows.count)
                                           : static_cast<const Index*>(data_of(rows.indices));
       scatter_add_rows(
-          V::on, IndexedRows<C>{values.data(), sums.writable(), at, rows.count, sparse.row_size});
+          V::on, IndexedRows<C>{values.data(), sums.writable(), at, rows.count, sparse.row_size, 1,
+                                size / std::max<Index>(sparse.row_size, 1)});
     }
     return converted<T>(sums).buffer;
   }

@@ -82,10 +82,10 @@ inline void check_inner_sizes(const char* op, const Extents& a, const Extents& b
   fail<ShapeError>("{}: inner sizes differ: {} x {}", op, Sizes{a}, Sizes{b});
 }
 
-/// The halves are multiplied in float.
+/// The halves are summed in float.
 template <class T, class Device, class... Rest>
 Value<T, Device> product(const Value<T, Device>& a, const Rest&... rest) {
-  if constexpr (is_half<T>) {
+  if constexpr (is_half<T> && !multiplies_halves<Device>) {
     return cast_value<T>(product(cast_value<float>(a), cast_value<float>(rest)...));
   } else {
     return run(MatMul<T, Device>{}, a, rest...);

@@ -21,7 +21,7 @@ template <class Device>
 Value<Index, Device> positions_in(const char* op, const Value<bool, Device>& mask) {
   const auto ones = flattened(converted<Index>(mask));
   const auto positions =
-      Value<Index, Device>::make(op, extents_of(*fold<formula::Add>(ones, 1, 0, {}).data()));
+      Value<Index, Device>::make(op, extents_of(fold<formula::Add>(ones, 1, 0, {}).element()));
   find_all(mask.on, mask.data(), mask.extents.count(), positions.writable());
   return positions;
 }
@@ -33,9 +33,10 @@ PoolVector<Value<Index, Device>> positions_by_id(const char* op, const Value<Ind
   const auto positions = Value<Index, Device>::make(op, extents_of(ids.extents.count()));
   const auto ends = Value<Index, Device>::make(op, extents_of(count));
   sort_by_id(ids.on, ids.data(), ids.extents.count(), count, positions.writable(), ends.writable());
+  const auto stops = Value<Index, Cpu>::from(ends);
   PoolVector<Value<Index, Device>> parts;
-  for (Index id = 0, begin = 0; id < count; begin = ends.data()[id++]) {
-    parts.push_back(sliced(op, positions, 0, begin, ends.data()[id] - begin));
+  for (Index id = 0, begin = 0; id < count; begin = stops.element(id++)) {
+    parts.push_back(sliced(op, positions, 0, begin, stops.element(id) - begin));
   }
   return parts;
 }
@@ -44,7 +45,7 @@ PoolVector<Value<Index, Device>> positions_by_id(const char* op, const Value<Ind
 template <class Device>
 Index bound_of(const char* op, const char* noun, const Value<Index, Device>& indices) {
   check_indices(op, noun, indices, max_elements);
-  return *fold<formula::Maximum>(flattened(indices), 1, -1, {}).data() + 1;
+  return fold<formula::Maximum>(flattened(indices), 1, -1, {}).element() + 1;
 }
 
 template <class T, class Device>

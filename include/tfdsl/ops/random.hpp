@@ -2,6 +2,7 @@
 
 // Each random op takes a `Generator` first, which it advances, or else draws from the default one.
 // `sizes...` are the named and dynamic dimensions of `S`. No result depends on the thread count.
+// Each device draws the same numbers, but for the rounding of normal ones.
 
 #include <concepts>
 #include <cstdint>
@@ -22,11 +23,11 @@ concept MutableGenerator = std::same_as<std::remove_reference_t<G>, Generator>;
 
 namespace detail {
 
-template <class T>
-Value<T, Cpu> draw(const char* op, Generator& generator, const Extents& extents,
-                   Distribution distribution, std::uint64_t bound = 0) {
+template <class T, class Device>
+Value<T, Device> draw(const char* op, Generator& generator, const Extents& extents,
+                      Distribution distribution, std::uint64_t bound = 0) {
   const Observation observation({op, {}});
-  auto result = Value<T, Cpu>::make(op, extents);
+  auto result = Value<T, Device>::make(op, extents);
   const Index count = extents.count();
   random_fill(result.on, RandomFill<T>{result.writable(), count, distribution,
                                        Draw::blocks(generator, blocks_for(count)), bound});
@@ -49,66 +50,70 @@ inline Value<Index, Cpu> shuffled_positions(Generator& generator, Index count) {
 }  // namespace detail
 
 /// Uniform in [0, 1).
-template <OneOf<FloatTypes> T, ShapeType S, MutableGenerator G, IndexType... Sizes>
+template <OneOf<FloatTypes> T, ShapeType S, DeviceType Device = Cpu, MutableGenerator G,
+          IndexType... Sizes>
   requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
 auto random_uniform(G&& generator, Sizes... sizes) {
-  return detail::Access::tensor<detail::Normal<S>>(detail::draw<T>("random_uniform", generator,
-                                                                   detail::extents_for<S>(sizes...),
-                                                                   detail::Distribution::uniform));
+  return detail::Access::tensor<detail::Normal<S>>(
+      detail::draw<T, Device>("random_uniform", generator, detail::extents_for<S>(sizes...),
+                              detail::Distribution::uniform));
 }
 
-template <OneOf<FloatTypes> T, ShapeType S, IndexType... Sizes>
+template <OneOf<FloatTypes> T, ShapeType S, DeviceType Device = Cpu, IndexType... Sizes>
   requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
 auto random_uniform(Sizes... sizes) {
-  return random_uniform<T, S>(detail::split_default_generator(), sizes...);
+  return random_uniform<T, S, Device>(detail::split_default_generator(), sizes...);
 }
 
 /// Normal, with mean 0 and variance 1.
-template <OneOf<FloatTypes> T, ShapeType S, MutableGenerator G, IndexType... Sizes>
+template <OneOf<FloatTypes> T, ShapeType S, DeviceType Device = Cpu, MutableGenerator G,
+          IndexType... Sizes>
   requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
 auto random_normal(G&& generator, Sizes... sizes) {
-  return detail::Access::tensor<detail::Normal<S>>(detail::draw<T>(
+  return detail::Access::tensor<detail::Normal<S>>(detail::draw<T, Device>(
       "random_normal", generator, detail::extents_for<S>(sizes...), detail::Distribution::normal));
 }
 
-template <OneOf<FloatTypes> T, ShapeType S, IndexType... Sizes>
+template <OneOf<FloatTypes> T, ShapeType S, DeviceType Device = Cpu, IndexType... Sizes>
   requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
 auto random_normal(Sizes... sizes) {
-  return random_normal<T, S>(detail::split_default_generator(), sizes...);
+  return random_normal<T, S, Device>(detail::split_default_generator(), sizes...);
 }
 
 /// Normal values that are drawn again until they lie in [-2, 2]. Their deviation is 0.8796.
-template <OneOf<FloatTypes> T, ShapeType S, MutableGenerator G, IndexType... Sizes>
+template <OneOf<FloatTypes> T, ShapeType S, DeviceType Device = Cpu, MutableGenerator G,
+          IndexType... Sizes>
   requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
 auto random_truncated_normal(G&& generator, Sizes... sizes) {
-  return detail::Access::tensor<detail::Normal<S>>(
-      detail::draw<T>("random_truncated_normal", generator, detail::extents_for<S>(sizes...),
-                      detail::Distribution::truncated_normal));
+  return detail::Access::tensor<detail::Normal<S>>(detail::draw<T, Device>(
+      "random_truncated_normal", generator, detail::extents_for<S>(sizes...),
+      detail::Distribution::truncated_normal));
 }
 
-template <OneOf<FloatTypes> T, ShapeType S, IndexType... Sizes>
+template <OneOf<FloatTypes> T, ShapeType S, DeviceType Device = Cpu, IndexType... Sizes>
   requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
 auto random_truncated_normal(Sizes... sizes) {
-  return random_truncated_normal<T, S>(detail::split_default_generator(), sizes...);
+  return random_truncated_normal<T, S, Device>(detail::split_default_generator(), sizes...);
 }
 
 /// Uniform integers in [0, bound).
-template <OneOf<IntegerTypes> T, ShapeType S, MutableGenerator G, IndexType... Sizes>
+template <OneOf<IntegerTypes> T, ShapeType S, DeviceType Device = Cpu, MutableGenerator G,
+          IndexType... Sizes>
   requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
 auto random_integers(G&& generator, IndexType auto bound, Sizes... sizes) {
   if (bound < 1 || !std::in_range<T>(bound - 1)) {
     detail::fail<ValueError>("random_integers: [0, {}) is empty or does not fit in {}", bound,
                              data_type<T>);
   }
-  return detail::Access::tensor<detail::Normal<S>>(detail::draw<detail::Canonical<T>>(
+  return detail::Access::tensor<detail::Normal<S>>(detail::draw<detail::Canonical<T>, Device>(
       "random_integers", generator, detail::extents_for<S>(sizes...),
       detail::Distribution::integers, static_cast<std::uint64_t>(bound)));
 }
 
-template <OneOf<IntegerTypes> T, ShapeType S, IndexType... Sizes>
+template <OneOf<IntegerTypes> T, ShapeType S, DeviceType Device = Cpu, IndexType... Sizes>
   requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
 auto random_integers(IndexType auto bound, Sizes... sizes) {
-  return random_integers<T, S>(detail::split_default_generator(), bound, sizes...);
+  return random_integers<T, S, Device>(detail::split_default_generator(), bound, sizes...);
 }
 
 /// The integers from 0 to `count - 1` in a random order.

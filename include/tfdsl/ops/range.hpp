@@ -37,13 +37,13 @@ Index range_count(C start, C limit, C step) {
 
 /// `start, start + step, ...` up to but without `limit`. A step of 0, or one that leads away from
 /// the limit, is a `ValueError`.
-template <OneOf<RealTypes> T>
+template <OneOf<RealTypes> T, DeviceType Device = Cpu>
 auto range(std::type_identity_t<T> start, std::type_identity_t<T> limit,
            std::type_identity_t<T> step = 1) {
   using namespace detail;
   const Index count = range_count<Compute<T>>(start, limit, step);
   return Access::tensor<Shape<dynamic>>(
-      Value<Canonical<T>, Cpu>::counting("range", extents_of(count), start, step));
+      Value<Canonical<T>, Device>::counting("range", extents_of(count), start, step));
 }
 
 }  // namespace tfdsl

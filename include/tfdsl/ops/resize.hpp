@@ -96,17 +96,18 @@ struct Footprints {
   }
 };
 
-template <class T>
-Value<T, Cpu> antialiased(const Value<T, Cpu>& x, int axis, Index size, Interpolation kind) {
-  using P = Plain<T, Cpu>;
+template <class T, class Device>
+Value<T, Device> antialiased(const Value<T, Device>& x, int axis, Index size, Interpolation kind) {
+  using P = Plain<T, Device>;
   constexpr const char* name = "resize";
   check_resize(name, x.extents, axis, size);
   if (x.extents[axis] == size) return x;
   const Footprints<T> all(x.extents[axis], size, kind);
+  const auto pixels = Value<Index, Device>::from(all.pixels);
+  const auto weights = Value<T, Device>::from(all.weights);
   const auto term = [&](Index tap) {
-    return P{gathered(name, x, axis,
-                      reshaped(sliced(name, all.pixels, 0, tap, 1), extents_of(size)))} *
-           P{reshaped(sliced(name, all.weights, 0, tap, 1),
+    return P{gathered(name, x, axis, reshaped(sliced(name, pixels, 0, tap, 1), extents_of(size)))} *
+           P{reshaped(sliced(name, weights, 0, tap, 1),
                       x.extents.reduced(~Axes{0}, true).with(axis, size))};
   };
   P total = term(0);
@@ -135,10 +136,10 @@ auto resize_bilinear(const Tensor<T, S, Device>& images, Sizes... sizes) {
 /// As `resize_bilinear`, but where it shrinks, every pixel counts: Pillow's `resize`, and
 /// `tf.image.resize` with `antialias=True`. A cubic may leave the range of the input.
 template <auto Height, auto Width, Interpolation Kind = Interpolation::linear, OneOf<RealTypes> T,
-          class S, IndexType... Sizes>
+          class S, class Device, IndexType... Sizes>
   requires Dimension<Height> && Dimension<Width> && (S::rank == 4) &&
            OneSizePerRunTimeDimension<Shape<Height, Width>, sizeof...(Sizes)>
-auto resize(const Tensor<T, S>& images, Sizes... sizes) {
+auto resize(const Tensor<T, S, Device>& images, Sizes... sizes) {
   using namespace detail;
   using Result = std::conditional_t<std::is_integral_v<T>, float, T>;
   const Extents to = extents_for<Shape<Height, Width>>(sizes...);

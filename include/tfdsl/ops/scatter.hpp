@@ -20,7 +20,8 @@ Value<T, Device> overwritten(const char* op, const Value<T, Device>& x, int axis
                              const Value<Index, Device>& sources,
                              const Value<Index, Device>& indices, const Value<T, Device>& rows) {
   const Index count = indices.extents.count();
-  invert_indices(x.on, indices.data(), count, x.extents[axis], sources.writable());
+  invert_indices(x.on, indices.data(), count, x.extents[axis], sources.writable(),
+                 sources.extents.count());
   return gathered(op, joined(axis, x, reshaped(rows, x.extents.with(axis, count))), axis, sources);
 }
 

@@ -90,9 +90,9 @@ class Accumulate {
       return sum;
     };
     if (!earlier.is_deferred()) {
-      return finish(add_gradients(Value<C, Device>{earlier}, converted<C>(gradient)));
+      return finish(add_gradients(Value<C, Device>::from(earlier), converted<C>(gradient)));
     }
-    const Value<T, Device> listed{earlier};
+    const auto listed = Value<T, Device>::from(earlier);
     if (gradient.is_rows() || gradient.is_lazy_zero()) {
       return finish(add_gradients(listed, gradient));
     }

@@ -42,8 +42,8 @@ struct Setting {
   template <class Number>
     requires std::is_arithmetic_v<Number> || is_half<Number>
   Setting(Number number) : value(static_cast<double>(number)) {}
-  template <OneOf<RealTypes> T>
-  Setting(const Tensor<T, Shape<>>& scalar) : value(static_cast<double>(scalar.item())) {}
+  template <OneOf<RealTypes> T, class Device>
+  Setting(const Tensor<T, Shape<>, Device>& scalar) : value(static_cast<double>(scalar.item())) {}
 
   double value;
 };

@@ -34,18 +34,31 @@ Value<T, Device> blended(const char* op, const Value<T, Device>& a, double p,
 }
 
 template <class C, class T, class Device>
-double sum_of_squares(const Value<T, Device>& x) {
-  using Function = ForComplex<C, formula::SquaredDistance, formula::SquaredDifference>;
-  const auto squares = mapped<Function>("norm", converted<C>(x), number_in<C>(0));
-  return std::real(*fold<formula::Add>(squares, axis_bit(x.extents.rank) - 1, {}, {}).data());
+Value<double, Device> sum_of_squares_in(const Value<T, Device>& x) {
+  const auto square = [](auto each) {
+    return formula::call<ForComplex<C, formula::SquaredDistance, formula::SquaredDifference>>(
+        each, formula::zero);
+  };
+  return converted<double>(fold<formula::Add>(map_untaped<C, Device>("norm", square, x),
+                                              axis_bit(x.extents.rank) - 1, {}, {}));
 }
 
-/// Squares that overflow a float are summed again in double.
+/// A scalar. The CPU sums in double only if a float overflows; a GPU would have to wait to know.
 template <class T, class Device>
-double norm_of(const Value<T, Device>& x) {
-  const double total = sum_of_squares<Compute<T>>(x);
-  return std::sqrt(
-      std::isinf(total) ? sum_of_squares<ForComplex<T, std::complex<double>, double>>(x) : total);
+Value<double, Device> sum_of_squares(const Value<T, Device>& x) {
+  if constexpr (SameDevice<Device, Cpu>) {
+    auto total = sum_of_squares_in<Compute<T>>(x);
+    if (!std::isinf(total.element())) return total;
+  }
+  return sum_of_squares_in<ForComplex<T, std::complex<double>, double>>(x);
+}
+
+/// For a scalar `factor`.
+template <class T, class Device>
+Value<T, Device> scaled(const char* op, const Value<T, Device>& x,
+                        const Value<double, Device>& factor) {
+  const auto times = [](auto each, auto by) { return each * by; };
+  return map_untaped<T, Device>(op, times, x, converted<Compute<T>>(factor));
 }
 
 /// `f(gradient)`, for an elementwise `f` that keeps zeros; of rows, only those are passed to it.
@@ -89,6 +102,15 @@ void read_gradients(const char* op, const G& gradients, const F& f) {
   for_each_trained(op, [&](const auto& gradient) { map_stored(gradient, read); }, gradients);
 }
 
+template <class G, class Scalar = Value<double, TrainedDevice<G>>>
+Scalar total_of_squares(const G& gradients) {
+  auto total = Scalar::filled("global_norm", {}, 0);
+  read_gradients("global_norm", gradients, [&](const auto& values) {
+    total = mapped<formula::Add>("global_norm", total, Scalar::from(sum_of_squares(values)));
+  });
+  return total;
+}
+
 }  // namespace detail
 
 namespace optim {
@@ -96,37 +118,40 @@ namespace optim {
 /// The root of the sum of the squares of all the gradients.
 template <Differentiable G>
 double global_norm(const G& gradients) {
-  double norm = 0;
-  const auto add = [&](const auto& values) {
-    const double own = detail::norm_of(values);
-    norm = std::isnan(norm + own) ? norm + own : std::hypot(norm, own);
-  };
-  detail::read_gradients("global_norm", gradients, add);
-  return norm;
+  return std::sqrt(detail::total_of_squares(gradients).element());
 }
 
 template <Differentiable G>
 bool all_finite(const G& gradients) {
   using namespace detail;
-  bool holds = true;
-  read_gradients("all_finite", gradients, [&](const auto& values) {
-    holds = holds && *fold<formula::And>(mapped<formula::IsFinite>("all_finite", values),
-                                         axis_bit(values.extents.rank) - 1, true, {})
-                          .data();
+  using Flag = Value<bool, TrainedDevice<G>>;
+  constexpr const char* name = "all_finite";
+  auto holds = Flag::filled(name, {}, true);
+  read_gradients(name, gradients, [&](const auto& values) {
+    const auto own = fold<formula::And>(mapped<formula::IsFinite>(name, values),
+                                        axis_bit(values.extents.rank) - 1, true, {});
+    holds = mapped<formula::And>(name, holds, Flag::from(own));
   });
-  return holds;
+  return holds.element();
 }
 
 /// Scaled down, if need be, to a `global_norm` of `limit`. Gradients that are not finite stay as
 /// they are.
 template <Differentiable G>
 Gradients<G> clip_by_global_norm(const G& gradients, double limit) {
+  using namespace detail;
   constexpr const char* name = "clip_by_global_norm";
   Require(name).positive("limit", limit);
-  const double norm = global_norm(gradients);
-  if (norm <= limit || !std::isfinite(norm)) return detail::independent_copy(gradients);
-  return detail::map_gradients(name, gradients, [&](const auto& values) {
-    return detail::scaled(name, values, limit / norm);
+  const auto share = [](auto squares, auto most) {
+    const auto norm = formula::call<formula::Sqrt>(squares);
+    return select(most < norm && formula::call<formula::IsFinite>(norm), most / norm, formula::one);
+  };
+  const auto factor = map_untaped<double, TrainedDevice<G>>(
+      name, share, total_of_squares(gradients), formula::number(limit));
+  if (SameDevice<TrainedDevice<G>, Cpu> && factor.element() == 1)
+    return independent_copy(gradients);
+  return map_gradients(name, gradients, [&]<class T, class Device>(const Value<T, Device>& values) {
+    return scaled(name, values, Value<double, Device>::from(factor));
   });
 }
 

@@ -33,18 +33,24 @@ struct LambRule : optim::LambConfig<T>, OnWholeTensors {
     require.not_negative("weight_decay", weight_decay);
   }
 
-  template <class V>
-  V next(std::int64_t step, const V& weight, const V& grad, V* moments) const {
-    using C = typename V::Element;
+  template <class C, class Device, class V = Value<C, Device>>
+  V next(std::int64_t step, const Value<C, Device>& weight, const V& grad, V* moments) const {
     // From a weight of zero and at a rate of 1, Adam's step is the opposite of its direction.
     const AdamStep<C> adam(optim::AdamWConfig<C>{1, beta1, beta2, epsilon}, step);
     const V direction =
         blended(name, weight, weight_decay,
                 updated_aside<2>(adam, V::filled(name, weight.extents, 0), grad, moments), -1);
-    const double length = norm_of(direction);
-    const double size = norm_of(weight);
-    return blended(name, weight, 1, direction,
-                   -learning_rate * (length > 0 && size > 0 ? size / length : 1));
+    const auto trust = [](auto size, auto length) {
+      using formula::call, formula::one, formula::Sqrt, formula::zero;
+      return select(zero < size && zero < length, call<Sqrt>(size) / call<Sqrt>(length), one);
+    };
+    const auto ratio =
+        map_untaped<double, Device>(name, trust, sum_of_squares(weight), sum_of_squares(direction));
+    const auto descend = [](auto from, auto along, auto rate, auto by) {
+      return from - along * (rate * by);
+    };
+    return map_untaped<C, Device>(name, descend, weight, direction, number_in<C>(learning_rate),
+                                  converted<C>(ratio));
   }
 };
 

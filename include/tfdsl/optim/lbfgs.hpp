@@ -1,6 +1,5 @@
 #pragma once
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
@@ -9,6 +8,7 @@
 #include <string_view>
 #include <utility>
 #include <vector>
+#include "tfdsl/optim/flat_weights.hpp"
 
 #include "tfdsl/optim/gradients.hpp"
 #include "tfdsl/optim/line_search.hpp"
@@ -67,10 +67,12 @@ struct LbfgsResult {
 
 namespace detail {
 
-/// On all the weights as one `Vector` of doubles.
-template <class Vector>
+/// On all the weights as one vector.
+template <class Device>
 class Lbfgs {
  public:
+  using Vector = FlatWeights<Device>;
+
   struct Point {
     Vector weights;
     Vector gradient;
@@ -113,10 +115,10 @@ class Lbfgs {
 
   optim::StopReason descend(Point& point) {
     evaluate(point);
-    if (!std::isfinite(point.loss) || !point.gradient.allFinite()) return not_finite;
+    if (!std::isfinite(point.loss) || !std::isfinite(point.gradient.largest())) return not_finite;
     // A poor memory can stall it, so only the steepest descent may end it.
     for (int stalls = 0;;) {
-      if ((point.gradient.array().abs() <= config_.gradient_tolerance).all()) return gradient_small;
+      if (point.gradient.largest() <= config_.gradient_tolerance) return gradient_small;
       if (result_.iterations == config_.max_iterations) return max_iterations;
       const bool is_steepest = memories_.empty();
       const double before = point.loss;
@@ -136,20 +138,20 @@ class Lbfgs {
   static double noise(const Point& point) { return 4 * point.epsilon * std::abs(point.loss); }
 
   LineSearch advance(Point& point) {
-    const Vector direction = -times_inverse_hessian(point.gradient);
+    const Vector direction = times_inverse_hessian(point.gradient).times(-1);
     const LinePoint start{0, point.loss, point.gradient.dot(direction)};
     if (!(start.slope < 0)) return {};
     Point trial;
     Point best;
     const auto probe = [&](double distance) {
-      trial.weights = point.weights + distance * direction;
+      trial.weights = point.weights.plus(distance, direction);
       evaluate(trial);
       return LinePoint{distance, trial.loss, trial.gradient.dot(direction)};
     };
     const LineSearch search = search_line(start, noise(point), config_.max_line_evaluations, probe,
                                           [&] { best = trial; });
     if (!search.has_moved) return search;
-    remember(best.weights - point.weights, best.gradient - point.gradient);
+    remember(best.weights.plus(-1, point.weights), best.gradient.plus(-1, point.gradient));
     point = std::move(best);
     ++result_.iterations;
     return search;
@@ -157,15 +159,16 @@ class Lbfgs {
 
   /// The two-loop recursion. With no memory, the result has length 1.
   [[nodiscard]] Vector times_inverse_hessian(Vector v) const {
-    if (memories_.empty()) return v.stableNormalized();
+    if (memories_.empty()) return v.normalized();
     std::vector<double> shares(memories_.size());
     for (std::size_t i = memories_.size(); i-- > 0;) {
       shares[i] = memories_[i].step.dot(v) / memories_[i].curvature;
-      v -= shares[i] * memories_[i].change;
+      v = v.plus(-shares[i], memories_[i].change);
     }
-    v *= memories_.back().curvature / memories_.back().change.squaredNorm();
+    v = v.times(memories_.back().curvature / memories_.back().change.dot(memories_.back().change));
     for (std::size_t i = 0; i < memories_.size(); ++i) {
-      v += (shares[i] - memories_[i].change.dot(v) / memories_[i].curvature) * memories_[i].step;
+      v = v.plus(shares[i] - memories_[i].change.dot(v) / memories_[i].curvature,
+                 memories_[i].step);
     }
     return v;
   }
@@ -183,35 +186,6 @@ class Lbfgs {
   optim::LbfgsResult result_;
 };
 
-/// The trainable tensors of a model, end to end.
-template <class Vector, class M>
-Vector flat_weights(const M& model) {
-  std::vector<double> all;
-  for_each_trained(
-      "lbfgs",
-      [&](const auto& value) {
-        const auto wide = converted<double>(value);
-        all.insert(all.end(), wide.data(), wide.data() + wide.extents.count());
-      },
-      model);
-  return Eigen::Map<const Vector>(all.data(), std::ssize(all));
-}
-
-template <class M>
-Owned<M> with_weights(const M& model, const double* next) {
-  Owned<M> copy = independent_copy(model);
-  for_each_trained(
-      "lbfgs",
-      [&]<class T>(Value<T, Cpu>& value) {
-        const auto wide = Value<double, Cpu>::make("lbfgs", value.extents);
-        std::copy_n(std::exchange(next, next + wide.extents.count()), wide.extents.count(),
-                    wide.writable());
-        value = converted<T>(wide);
-      },
-      copy);
-  return copy;
-}
-
 template <class Loss, class... Vs>
 constexpr double coarsest_epsilon(Pack<Vs...> /*weights*/) {
   return std::max<double>({std::numeric_limits<Real<Loss>>::epsilon(),
@@ -220,8 +194,8 @@ constexpr double coarsest_epsilon(Pack<Vs...> /*weights*/) {
 
 template <class Values>
 inline constexpr bool are_float_or_double = false;
-template <class... Ts>
-inline constexpr bool are_float_or_double<Pack<Value<Ts, Cpu>...>> =
+template <class... Ts, class... Devices>
+inline constexpr bool are_float_or_double<Pack<Value<Ts, Devices>...>> =
     (std::is_floating_point_v<Ts> && ...);
 
 template <class M>
@@ -243,27 +217,27 @@ template <class F, Differentiable M>
 auto lbfgs(F&& loss, M&& model, const LbfgsConfig& config = {})
     -> detail::IfScalar<decltype(detail::try_loss<M>(loss, 0)), LbfgsResult> {
   using namespace detail;
-  using Vector = Eigen::Matrix<FirstNonVoid<double, M>, Eigen::Dynamic, 1>;
+  using Solver = Lbfgs<TrainedDevice<M>>;
   const Owned<M> start = independent_copy(model);
   static_cast<void>(
       Weights("lbfgs", ModelView::of(model), ModelView::of(start)));  // Refuses early.
   const StateGuard state(model);
-  Lbfgs<Vector> solver(config, [&](auto& point) {
-    Owned<M> copy = with_weights(start, point.weights.data());
+  Solver solver(config, [&](auto& point) {
+    Owned<M> copy = point.weights.spread_over(start);
     Differentiation pass(ModelView::of(copy));
     const auto value = call_loss<M>(loss, copy);
     pass.backward(loss_in(value), [](std::size_t, DataType, const Array&) {});
     if (!config.allow_unused) pass.check_all_reached("lbfgs");
     pass.become_gradients();
-    point.loss = *converted<double>(loss_in(value)).data();
+    point.loss = converted<double>(loss_in(value)).element();
     point.epsilon =
         coarsest_epsilon<typename std::remove_cvref_t<decltype(loss_in(value))>::Element>(
             typename TreeOf<M>::Trained{});
-    point.gradient = flat_weights<Vector>(copy);
+    point.gradient = Solver::Vector::of(copy);
   });
-  typename Lbfgs<Vector>::Point point{flat_weights<Vector>(start), {}};
+  typename Solver::Point point{Solver::Vector::of(start), {}};
   const LbfgsResult result = solver.minimize(point);
-  const Owned<M> best = with_weights(start, point.weights.data());
+  const Owned<M> best = point.weights.spread_over(start);
   Weights weights("lbfgs", ModelView::of(model), ModelView::of(best));
   for (Weights::Entry& entry : weights.entries) *entry.array = std::move(entry.gradient);
   return result;

@@ -132,7 +132,9 @@ auto minimize_with(Optimizer&& minimizer, F&& loss, M&& model, MinimizeOptions o
   });
   if (!options.allow_unused) pass.check_all_reached("minimize_with");
   detail::PoolVector<detail::Array> next_state;
-  if constexpr (detail::TreeOf<M>::has_state) next_state = states_of(ModelView::of(working.copy));
+  if constexpr (detail::TreeOf<M>::has_state) {
+    next_state = state.prepared(states_of(ModelView::of(working.copy)));
+  }
   pass.become_gradients();
   if (detail::take_step(minimizer, model, working.copy) == StepOutcome::taken) {
     state.commit(std::move(next_state));

@@ -27,7 +27,8 @@ class MovingAverage {
     const auto follow = [&]<class T, class Device>(Value<T, Device>& weight,
                                                    const Value<T, Device>& old) {
       using C = Compute<T>;
-      const auto before = wide_.empty() ? converted<C>(old) : Value<C, Device>{wide_[wide.size()]};
+      const auto before =
+          wide_.empty() ? converted<C>(old) : Value<C, Device>::from(wide_[wide.size()]);
       const auto rule = [](auto average, auto target, auto share) {
         return average + (target - average) * share;
       };

@@ -33,10 +33,15 @@ namespace detail {
 
 /// About `u * transpose(v)`, if `x` is `u * s * transpose(v)`: five steps of a quintic
 /// Newton-Schulz iteration, which leave the singular values between 0.7 and 1.2.
-template <class V>
-V orthogonalized(const V& matrix, double epsilon) {
+template <class T, class Device, class V = Value<T, Device>>
+V orthogonalized(const Value<T, Device>& matrix, double epsilon) {
+  const auto inverse_norm = [](auto squares, auto least) {
+    return formula::one / (formula::call<formula::Sqrt>(squares) + least);
+  };
   const Extents order = matrix.extents[0] > matrix.extents[1] ? extents_of(1, 0) : extents_of(0, 1);
-  V x = scaled("Muon", transposed(matrix, order), 1 / (norm_of(matrix) + epsilon));
+  V x = scaled("Muon", transposed(matrix, order),
+               map_untaped<double, Device>("Muon", inverse_norm, sum_of_squares(matrix),
+                                           formula::number(epsilon)));
   for (int i = 0; i < 5; ++i) {
     const V gram = product(x, transposed(x, extents_of(1, 0)));
     x = blended("Muon", x, 3.4445,

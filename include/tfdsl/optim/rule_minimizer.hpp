@@ -26,16 +26,12 @@ template <class M, class Given> struct GradientsMustHaveModelType;
 // clang-format on
 
 template <class T, class Values>
-struct WeightsFlaw : std::type_identity<void> {
-  using Device = Cpu;
-};
+struct WeightsFlaw : std::type_identity<void> {};
 template <class T, class First, class D, class... Ts, class... Ds>
 struct WeightsFlaw<T, Pack<Value<First, D>, Value<Ts, Ds>...>>
     : FirstOf<Unless<SameDtype<T, First>, WeightsMustHaveMinimizerDtype<First, T>>,
               Unless<SameDtype<T, Ts>, WeightsMustHaveMinimizerDtype<Ts, T>>...,
-              Unless<SameDevice<D, Ds>, DevicesMustMatch<D, Ds>>...> {
-  using Device = D;
-};
+              Unless<SameDevice<D, Ds>, DevicesMustMatch<D, Ds>>...> {};
 
 /// The library's rules derive from a public struct of their settings.
 template <class Rule>
@@ -110,13 +106,12 @@ class RuleMinimizer {
   template <class M, class G, class BrokenRule = typename Flaw<M, G>::type>
     requires detail::NoneBroken<BrokenRule>
   void operator()(M&& model, const G& gradients) {
-    using Device = typename detail::WeightsFlaw<T, typename detail::TreeOf<M>::Trained>::Device;
-    step<Device>(detail::ModelView::of(model), detail::ModelView::of(gradients));
+    step<detail::TrainedDevice<M>>(detail::ModelView::of(model), detail::ModelView::of(gradients));
   }
 
   [[nodiscard]] std::int64_t step_count() const { return steps_; }
 
-  /// It shares the slots' memory, so while it lives the next step copies them.
+  /// On the CPU it shares the slots' memory, so while it lives the next step copies them.
   [[nodiscard]] MinimizerState state() const {
     MinimizerState state{Rule::name, steps_, {}};
     for (const Array& slot : slots_) state.slots.emplace_back(data_type<C>, slot);
@@ -256,9 +251,12 @@ class RuleMinimizer {
       touched.push_back(&entry.gradient);
     }
     const detail::Observation observation({Rule::name, touched});
+    auto together = start_updates(detail::On<Device>{});
     for (std::size_t i = 0; i < updates.size(); ++i) {
-      updates[i].apply(formulas[std::min(i, formulas.size() - 1)]);
+      updates[i].add_to(together, formulas[std::min(i, formulas.size() - 1)]);
     }
+    finish(together);
+    for (const Update& update : updates) update.put_back();
     observation.finish(detail::Arrays{});
   }
 
@@ -275,6 +273,10 @@ class RuleMinimizer {
           rule_at(rules, field)
               .next(steps_ + 1, detail::converted<C>(V{*entry.array}),
                     detail::converted<C>(V{entry.gradient}), &next_slots[field * slots])));
+      next.back() = {detail::unless_failed(next.back(), *entry.array)};
+    }
+    for (std::size_t i = 0; i < state.size(); ++i) {
+      next_slots[i] = {detail::unless_failed(next_slots[i], state[i])};
     }
     for (std::size_t i = 0; i < next.size(); ++i) *weights.entries[i].array = std::move(next[i]);
     std::ranges::move(next_slots, state.begin());
@@ -295,6 +297,11 @@ void RuleMinimizer<T, Rule>::step(detail::ModelView model, detail::ModelView gra
   std::vector<Array> fresh = is_first ? make_slots<Device>(weights, rules) : std::vector<Array>();
   std::vector<Array>& state = is_first ? fresh : slots_;
   weights.check_slots(state, slots);
+  // Slots follow their weights, after a `restore` or a move of the model.
+  for (Array& slot : state) {
+    if ((slot.buffer->remote == nullptr) != SameDevice<Device, Cpu>)
+      slot = detail::Value<C, Device>::from(slot);
+  }
   if constexpr (is_elementwise) {
     update_in_place<Device>(weights, rules, state);
   } else {

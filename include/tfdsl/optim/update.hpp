@@ -35,19 +35,31 @@ class Update {
     });
   }
 
-  /// A formula with `choose` hands on the one of several that suits its settings.
   template <class Formula>
   void apply(const Formula& formula) const {
+    auto updates = start_updates(On<Device>{});
+    add_to(updates, formula);
+    finish(updates);
+    put_back();
+  }
+
+  /// A formula with `choose` hands on the one of several that suits its settings.
+  template <class Updates, class Formula>
+  void add_to(Updates& updates, const Formula& formula) const {
     if constexpr (requires { formula.choose([](const auto& /*chosen*/) {}); }) {
-      formula.choose([this](const auto& chosen) { this->apply(chosen); });
+      formula.choose([&](const auto& chosen) { this->add_to(updates, chosen); });
     } else {
-      run(formula, std::make_integer_sequence<int, Slots>{});
-      if (!rows_.indices) return;
-      each_target([&]<class U>(std::size_t i, U* /*dtype*/) {
-        put_rows(On<Device>{}, picked(static_cast<const U*>(gathered_[i]->data),
-                                      static_cast<U*>(targets_[i]->bytes())));
-      });
+      run(updates, formula, std::make_integer_sequence<int, Slots>{});
     }
+  }
+
+  /// After the updates are finished.
+  void put_back() const {
+    if (!rows_.indices) return;
+    each_target([&]<class U>(std::size_t i, U* /*dtype*/) {
+      put_rows(On<Device>{}, picked(static_cast<const U*>(gathered_[i]->data),
+                                    static_cast<U*>(targets_[i]->bytes())));
+    });
   }
 
  private:
@@ -82,8 +94,9 @@ class Update {
             whole[0]};
   }
 
-  template <class Formula, int... Slot>
-  void run(const Formula& rule, std::integer_sequence<int, Slot...> /*slots*/) const {
+  template <class Updates, class Formula, int... Slot>
+  void run(Updates& updates, const Formula& rule,
+           std::integer_sequence<int, Slot...> /*slots*/) const {
     const auto result =
         rule(placeholder<C>(formula::Argument<0>{}), placeholder<C>(formula::Argument<1>{}),
              placeholder<C>(formula::Argument<2 + Slot>{})...);
@@ -98,7 +111,7 @@ class Update {
     const MapInput inputs[] = {
         {outputs[0], &extents}, {gradient_, &extents}, {outputs[1 + Slot], &extents}...};
     // A slot that only decays would end as a subnormal number, and stay one.
-    map(On<Device>{},
+    map(updates,
         Map<C, Pack<T, T, SlotType<Slot>...>, Pack<T, SlotType<Slot>...>,
             std::remove_const_t<decltype(program)>>{program, extents, inputs, outputs, true});
   }

@@ -12,6 +12,8 @@ namespace tfdsl::detail {
 
 inline constexpr Index max_elements = Index{1} << 42U;
 
+struct Remote;
+
 /// Room for the elements of a tensor, row-major.
 struct Buffer : Counted {
   /// Null in a `Deferred`.
@@ -20,11 +22,13 @@ struct Buffer : Counted {
   DataType dtype = DataType::invalid;
   /// Whether the elements are someone else's, and must not be written.
   bool is_borrowed = false;
+  /// Null if the host can read them.
+  const Remote* remote = nullptr;
 };
 
 /// A buffer that is made only if it is read: a gradient that is zero but for some rows.
 struct Deferred : Buffer {
-  /// `count` rows of `values`, each added to the row that its entry of `indices` names.
+  /// `count` rows of `values`, each added to the row that its entry of `indices` names, if any.
   struct Rows {
     Shared<Buffer> indices;
     Shared<Buffer> values;
@@ -93,6 +97,7 @@ struct Array {
     Deferred& made = other.deferred();
     made.capacity = buffer->capacity;
     made.dtype = buffer->dtype;
+    made.remote = buffer->remote;
     made.row_size = deferred().row_size;
     made.make_dense = deferred().make_dense;
     made.merge = deferred().merge;

@@ -13,11 +13,11 @@
 
 namespace tfdsl::detail {
 
-/// The position of the first index outside [low, high); `count` if there is none.
-inline Index find_outside(On<Cpu> /*device*/, const Index* indices, Index count, Index low,
-                          Index high) {
-  const auto is_outside = [=](Index index) { return index < low || index >= high; };
-  return std::find_if(indices, indices + count, is_outside) - indices;
+inline void check_range(On<Cpu> /*device*/, const IndexCheck& job) {
+  for (Index i = 0; i < job.count; ++i) {
+    const Index index = job.indices[i];
+    if (index < job.low || index >= job.bound) refuse_index(job.op, job.noun, index, i, job.bound);
+  }
 }
 
 /// Lists the positions at which `mask` holds.
@@ -37,9 +37,10 @@ inline void sort_by_id(On<Cpu> /*device*/, const Index* ids, Index count, Index 
   for (Index i = 0; i < count; ++i) positions[ends[ids[i]]++] = i;
 }
 
-/// `output[indices[i]] = first + i`; of equal indices, the last wins.
+/// `output[indices[i]] = first + i`, where all `size` of `output` are below `first`. Of equal
+/// indices, the last wins.
 inline void invert_indices(On<Cpu> /*device*/, const Index* indices, Index count, Index first,
-                           Index* output) {
+                           Index* output, Index /*size*/) {
   for (Index i = 0; i < count; ++i) output[indices[i]] = first + i;
 }
 
@@ -65,7 +66,7 @@ void put_rows(On<Cpu> /*device*/, const IndexedRows<T>& job) {
   });
 }
 
-/// `output[i] = input[indices[i]]` in each table. Says whether every index that it met was in
+/// `output[i] = input[indices[i]]` in each table. Says whether it knows that every index was in
 /// range.
 template <class T, class I>
 bool gather_rows(On<Cpu> /*device*/, const IndexedRows<T, I>& job) {

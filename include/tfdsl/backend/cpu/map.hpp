@@ -319,4 +319,8 @@ void map(On<Cpu> /*device*/, const Map<C, InputTypes, Pack<Outs...>, Program>& j
   }
 }
 
+/// Each update runs at once.
+inline On<Cpu> start_updates(On<Cpu> device) { return device; }
+inline void finish(On<Cpu> /*updates*/) {}
+
 }  // namespace tfdsl::detail

@@ -14,6 +14,11 @@
 
 namespace tfdsl::detail {
 
+template <class T>
+constexpr const Remote* remote_of(On<Cpu> /*device*/) {
+  return nullptr;
+}
+
 /// Plain elements are left unset. They follow the header in the same block.
 template <class T>
 Shared<Buffer> allocate(On<Cpu> /*device*/, Index count) {

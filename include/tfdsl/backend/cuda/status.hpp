@@ -1,0 +1,39 @@
+#pragma once
+
+// What CUDA's status codes mean to a user.
+
+#include <cuda_runtime_api.h>
+
+#include "tfdsl/storage/errors.hpp"
+
+static_assert(CUDART_VERSION >= 12080, "tfdsl::cuda needs the CUDA Toolkit 12.8 or later");
+
+namespace tfdsl::detail::gpu {
+
+[[noreturn, gnu::cold]] inline void refuse_driver() {
+  int version = 0;
+  if (cudaDriverGetVersion(&version) != cudaSuccess || version == 0) {
+    fail<DeviceError>("cuda: no NVIDIA driver is installed");
+  }
+  fail<DeviceError>("cuda: the NVIDIA driver is for CUDA {}.{}, and this program needs {}.{}",
+                    version / 1000, version % 1000 / 10, CUDART_VERSION / 1000,
+                    CUDART_VERSION % 1000 / 10);
+}
+
+/// Whether a call succeeded. A failure is taken off CUDA's record, where other code would find it.
+inline bool succeeded(cudaError_t status) {
+  if (status != cudaSuccess) static_cast<void>(cudaGetLastError());
+  return status == cudaSuccess;
+}
+
+inline void check(cudaError_t status, const char* doing) {
+  if (succeeded(status)) return;
+  if (status == cudaErrorInsufficientDriver || status == cudaErrorStubLibrary) refuse_driver();
+  if (status == cudaErrorNoDevice) {
+    fail<DeviceError>("cuda: the driver finds no GPU, or CUDA_VISIBLE_DEVICES hides them all");
+  }
+  fail<DeviceError>("cuda: {} while {} ({})", cudaGetErrorString(status), doing,
+                    cudaGetErrorName(status));
+}
+
+}  // namespace tfdsl::detail::gpu

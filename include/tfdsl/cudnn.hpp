@@ -1,0 +1,16 @@
+#pragma once
+
+// A program that includes this links `tfdsl::cudnn`.
+
+#include "tfdsl/backend/cuda/cudnn.hpp"
+#include "tfdsl/cuda.hpp"
+
+namespace tfdsl::cuda {
+
+/// Gives cuDNN the `float` convolutions over one or two axes that it can do; the others stay with
+/// tfdsl's own kernels. **Untested**: neither a GPU nor the emulation has run it.
+inline void use_cudnn(bool is_used = true) {
+  detail::gpu::other_convolver = is_used ? detail::gpu::convolve_by_cudnn : nullptr;
+}
+
+}  // namespace tfdsl::cuda

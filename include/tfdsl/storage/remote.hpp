@@ -1,0 +1,48 @@
+#pragma once
+
+// Tensors whose elements the host cannot read, for code that has erased their device.
+
+#include "tfdsl/storage/array.hpp"
+
+namespace tfdsl::detail {
+
+/// The memory of a device other than the CPU, for one dtype. A buffer there points to this.
+struct Remote {
+  Index element_size;
+  Shared<Buffer> (*allocate)(Index count);
+  Shared<Buffer> (*allocate_on_host)(Index count);
+  void (*upload)(const void* from, void* to, Index bytes);
+  void (*download)(const void* from, void* to, Index bytes);
+  /// Copies `kept` if some kernel has found a bad value that is yet to be reported, or else `next`.
+  void (*copy_unless_failed)(const void* next, const void* kept, void* to, Index bytes);
+  void (*wait)();
+};
+
+/// The elements of `array` in the memory `to`, which is null for the host's. They are a constant.
+[[gnu::noinline]] inline Array placed(const Array& array, const Remote* to) {
+  const Remote* from = array.buffer ? array.buffer->remote : nullptr;
+  if ((from == nullptr) == (to == nullptr)) return array.detached();
+  const Index count = array.extents.count();
+  const void* elements = array.bytes();
+  const Remote& remote = to != nullptr ? *to : *from;
+  Array copy{(to != nullptr ? remote.allocate : remote.allocate_on_host)(count), {}, array.extents};
+  (to != nullptr ? remote.upload : remote.download)(elements, copy.buffer->data,
+                                                    count * remote.element_size);
+  return copy;
+}
+
+inline Array on_host(const Array& array) { return placed(array, nullptr); }
+
+/// A device reports a bad index only later. This is what replaces `present` in a step: `next`,
+/// unless the step turns out to have failed.
+[[gnu::noinline]] inline Array unless_failed(Array next, const Array& present) {
+  const Remote* remote = next.buffer ? next.buffer->remote : nullptr;
+  if (remote == nullptr || next.extents != present.extents || next.is_same(present)) return next;
+  const Index count = next.extents.count();
+  Array chosen{remote->allocate(count), {}, next.extents};
+  remote->copy_unless_failed(next.bytes(), present.bytes(), chosen.buffer->data,
+                             count * remote->element_size);
+  return chosen;
+}
+
+}  // namespace tfdsl::detail

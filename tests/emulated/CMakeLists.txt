@@ -1,0 +1,14 @@
+# Preloaded, this library takes the place of CUDA's own. README.md says what it does and does not show.
+find_package(Boost REQUIRED CONFIG COMPONENTS context)
+
+add_library(emulated_cuda SHARED runtime.cpp graphs.cpp blas.cpp)
+target_link_libraries(emulated_cuda PRIVATE tfdsl::nvidia_cublasLt Boost::context Eigen3::Eigen fmt::fmt
+  tfdsl_warnings ${CMAKE_DL_LIBS})
+target_include_directories(emulated_cuda SYSTEM PRIVATE ${TFDSL_cudart_INCLUDE_DIR} ${TFDSL_nvrtc_INCLUDE_DIR})
+target_compile_features(emulated_cuda PRIVATE cxx_std_20)
+target_compile_options(emulated_cuda PRIVATE -O2 -ftree-vectorize)
+target_compile_definitions(emulated_cuda PRIVATE HOST_COMPILER="${CMAKE_CXX_COMPILER}"
+  INTRINSICS="${CMAKE_CURRENT_SOURCE_DIR}/intrinsics.inc")
+
+add_executable(compile_kernels compile_kernels.cpp)
+target_link_libraries(compile_kernels PRIVATE tfdsl::cuda tfdsl_warnings)
