@@ -4,7 +4,8 @@
 # FindCUDAToolkit would not do: it needs nvcc, and links the driver, without which a program would
 # then not start.
 
-set(tfdsl_cuda_roots ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_PATH ENV CUDA_HOME)
+set(tfdsl_cuda_roots ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_PATH ENV CUDA_HOME
+  ENV CUDNN_ROOT)
 set(tfdsl_cuda_target targets/${CMAKE_SYSTEM_PROCESSOR}-linux)
 
 # Makes tfdsl::nvidia_NAME, or adds NAME to the list `missing`. NVIDIA's Python packages have only

@@ -9,12 +9,12 @@ if command -v nproc >/dev/null; then jobs=$(nproc); fi
 build_packages=(g++ cmake ninja-build ccache libeigen3-dev libboost-dev libfmt-dev zlib1g-dev
   libpng-dev libjpeg-dev libpcre2-dev libprotozero-dev nlohmann-json3-dev libdlpack-dev)
 # shellcheck disable=SC2034
-test_packages=("${build_packages[@]}" catch2 python3)
+test_packages=("${build_packages[@]}" catch2 python3 libboost-context-dev)
 
 is_installed() {
   local name=$1
   # Any version of Boost will do, and installing the default one would remove the others.
-  if [[ $name == libboost-dev ]]; then name='libboost*[0-9]-dev'; fi
+  if [[ $name == libboost*-dev ]]; then name="${name%-dev}*[0-9]-dev"; fi
   [[ $(dpkg-query -W -f='${Status}\n' "$name" 2>/dev/null) == *'install ok installed'* ]]
 }
 
@@ -41,6 +41,21 @@ need_packages() {
   "${as_root[@]}" apt-get update -qq >&2 || echo "Some package lists could not be updated." >&2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# Where there is no CUDA Toolkit, takes its libraries and headers from NVIDIA's Python packages.
+need_cuda() {
+  local toolkit=${CUDAToolkit_ROOT:-${CUDA_PATH:-${CUDA_HOME:-/usr/local/cuda}}}
+  if [[ -f $toolkit/include/nvrtc.h ]]; then return; fi
+  local own=$root/build/cuda
+  if [[ ! -d $own/nvidia ]]; then
+    need_packages python3-venv
+    echo "Downloading the CUDA libraries, about 1 GB, to $own" >&2
+    python3 -m venv "$own/python"
+    "$own/python/bin/pip" install --quiet --disable-pip-version-check --no-deps --target "$own" \
+      nvidia-cuda-{runtime,nvrtc,crt,cccl}=='13.0.*' 'nvidia-cublas==13.0.*' 'nvidia-cudnn-cu13==9.13.*' >&2
+  fi
+  export CUDAToolkit_ROOT=$own/nvidia/cu13 CUDNN_ROOT=$own/nvidia/cudnn
 }
 
 configure() {

@@ -76,7 +76,7 @@ set_tests_properties(conformance_runner PROPERTIES ENVIRONMENT PROGRAM=$<TARGET_
 add_test(NAME install
   COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/install
     -DCOMPILER=${CMAKE_CXX_COMPILER} "-DPREFIXES=${CMAKE_PREFIX_PATH}" -DPRECOMPILED=${PROJECT_BINARY_DIR}
-    -P ${CMAKE_CURRENT_SOURCE_DIR}/install/check.cmake)
+    -DCUDA=$<$<TARGET_EXISTS:tfdsl::cuda>:cuda> -P ${CMAKE_CURRENT_SOURCE_DIR}/install/check.cmake)
 
 set(include_folders ${PROJECT_SOURCE_DIR}/include)
 foreach(library IN ITEMS Eigen3::Eigen Boost::headers fmt::fmt)

@@ -149,8 +149,8 @@ void add_slicing() {
 
 template <class T>
 void add_range() {
-  add<Of<T, 0>, Of<T, 0>, Of<T, 0>>("Range", "",
-                                    [](auto... bounds) { return range<T, Device>(bounds.item()...); });
+  add<Of<T, 0>, Of<T, 0>, Of<T, 0>>(
+      "Range", "", [](auto... bounds) { return range<T, Device>(bounds.item()...); });
 }
 
 }  // namespace

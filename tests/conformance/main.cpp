@@ -54,7 +54,7 @@ class Case {
 
   [[nodiscard]] bool is_for_device() const { return handler_ != nullptr; }
 
-void check() const {
+  void check() const {
     Call call{inputs_};
     try {
       handler_(call);
@@ -128,12 +128,12 @@ Outcome run_case(const std::string& line, std::string name) {
     const Json json = Json::parse(line);
     name += ": " + json.at("id").get<std::string>();
     const Case own(json);
-if (!own.is_for_device()) return skipped;
-own.check();
-return passed;
+    if (!own.is_for_device()) return skipped;
+    own.check();
+    return passed;
   } catch (const std::exception& error) {
     fmt::print("FAILED {}: {}\n", name, error.what());
-return failed;
+    return failed;
   }
 }
 
@@ -161,8 +161,8 @@ int run_folder(const std::filesystem::path& folder) {
     throw Mismatch("there is no case in a .jsonl file under " + folder.string());
   }
   // Only a GPU skips cases: those of strings and solvers. Any other that cannot be run has failed.
-fmt::print("{} passed, {} failed, {} skipped\n", counts[passed], counts[failed], counts[skipped]);
-return counts[failed] == 0 ? 0 : 1;
+  fmt::print("{} passed, {} failed, {} skipped\n", counts[passed], counts[failed], counts[skipped]);
+  return counts[failed] == 0 ? 0 : 1;
 }
 
 }  // namespace

@@ -29,7 +29,6 @@ using Device = Cuda;
 using Device = Cpu;
 #endif
 
-
 template <int Rank, auto... Dims>
 struct Dynamics : Dynamics<Rank - 1, dynamic, Dims...> {};
 template <auto... Dims>
@@ -41,7 +40,8 @@ template <int Rank>
 using AnyShape = typename Dynamics<Rank>::type;
 
 template <class T, int Rank>
-using Of = Tensor<T, AnyShape<Rank>, std::conditional_t<std::is_same_v<T, std::string>, Cpu, Device>>;
+using Of =
+    Tensor<T, AnyShape<Rank>, std::conditional_t<std::is_same_v<T, std::string>, Cpu, Device>>;
 
 // clang-format off
 template <int Rank> using F16 = Of<float16, Rank>;
@@ -81,8 +81,8 @@ struct Call {
     using T = typename X::value_type;
     // A copy that nothing else holds, so that the op may write over it.
     auto copy = inputs[position].as<OnDevice<X, Cpu>>();
-copy.mutate([](auto /*values*/) {});
-X x = to<Device>(copy);
+    copy.mutate([](auto /*values*/) {});
+    X x = to<Device>(copy);
     if constexpr (GradientCompatible<T>) {
       if (tracked == nullptr) return x;
       const auto earlier =
@@ -97,9 +97,10 @@ X x = to<Device>(copy);
   }
 
   template <class T, class S, class Own>
-void output(const Tensor<T, S, Own>& y) {
-static_assert(std::is_same_v<Own, Device>);
-outputs.emplace_back(to<Cpu>(y)); if constexpr (GradientCompatible<T>) {
+  void output(const Tensor<T, S, Own>& y) {
+    static_assert(std::is_same_v<Own, Device>);
+    outputs.emplace_back(to<Cpu>(y));
+    if constexpr (GradientCompatible<T>) {
       flats_of<T>(tracked_outputs).push_back(reshape<Shape<dynamic>>(y));
     }
   }
@@ -133,7 +134,8 @@ CpuOnly(F) -> CpuOnly<F>;
 /// `f(inputs...)` returns the outputs in the case's order: a tensor, or a tuple or vector of them.
 template <class... Xs, class F>
 void add(std::string_view op, std::string_view attributes, [[maybe_unused]] F f) {
-  constexpr bool needs_cpu = detail::is_instance<F, CpuOnly> || (std::is_same_v<typename Xs::device_type, Cpu> || ...);
+  constexpr bool needs_cpu =
+      detail::is_instance<F, CpuOnly> || (std::is_same_v<typename Xs::device_type, Cpu> || ...);
   Handler handler;
   if constexpr (std::is_same_v<Device, Cpu> || !needs_cpu) {
     handler = [f](Call& call) {
@@ -142,7 +144,8 @@ void add(std::string_view op, std::string_view attributes, [[maybe_unused]] F f)
       }(std::index_sequence_for<Xs...>{});
     };
   }
-  add_handler(op, attributes, {{data_type<typename Xs::value_type>, Xs::rank}...}, std::move(handler));
+  add_handler(op, attributes, {{data_type<typename Xs::value_type>, Xs::rank}...},
+              std::move(handler));
 }
 
 /// For each of `Xs`, the op on one tensor of that type.

@@ -29,6 +29,8 @@ add_emulated_test(conformance "LD_PRELOAD=${emulation};TFDSL_CUDA_POOL=0"
 add_emulated_test(examples "EMULATION=${emulation};EXAMPLES=${PROJECT_BINARY_DIR}/examples"
   Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/tests/test_emulated_examples.py)
 
+add_executable(compile_kernels ../nvrtc/compile_kernels.cpp)
+target_link_libraries(compile_kernels PRIVATE tfdsl::cuda tfdsl_warnings)
 foreach(architecture IN ITEMS sm_80 sm_90)
   add_test(NAME nvrtc_${architecture} COMMAND compile_kernels ${kernels} ${architecture})
   set_tests_properties(nvrtc_${architecture} PROPERTIES FIXTURES_REQUIRED kernels COST 300)

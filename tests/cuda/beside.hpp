@@ -61,7 +61,8 @@ std::vector<double> numbers(const auto& x) {
 /// `f` gives the same on both devices.
 void check_same(double tolerance, auto f, const auto&... inputs) {
   const auto on_gpu = f(to<Cuda>(inputs)...);
-  STATIC_REQUIRE(std::is_same_v<decltype(on_gpu), const detail::Rebound<decltype(f(inputs...)), Cuda>>);
+  STATIC_REQUIRE(
+      std::is_same_v<decltype(on_gpu), const detail::Rebound<decltype(f(inputs...)), Cuda>>);
   check_close(numbers(on_gpu), numbers(f(inputs...)), tolerance);
 }
 
@@ -91,9 +92,9 @@ class Setting {
 
 /// Runs a test twice: the second time as if its tensors were huge, with 64-bit positions and in
 /// several passes.
-#define AT_BOTH_SCALES                                                                             \
-  const bool is_huge = GENERATE(false, true);                                                      \
-  const Setting narrow(detail::gpu::process.narrow_limit, is_huge ? 0 : Index{1} << 30U);          \
+#define AT_BOTH_SCALES                                                                    \
+  const bool is_huge = GENERATE(false, true);                                             \
+  const Setting narrow(detail::gpu::process.narrow_limit, is_huge ? 0 : Index{1} << 30U); \
   const Setting scratch(detail::gpu::process.scratch_limit, Index{1} << (is_huge ? 11U : 26U))
 
 /// For the tests that are tagged `[emulated]`.

@@ -61,7 +61,9 @@ TEST_CASE("a damaged entry is replaced", "[.][no_gpu]") {
   const std::string whole = bytes_of(entry);
   std::string flipped = whole;
   flipped[whole.size() - 100] ^= 1;
-  for (const std::string& damaged : {std::string(), whole.substr(0, 9), whole.substr(0, whole.size() - 1), whole + "\n", flipped, foreign}) {
+  for (const std::string& damaged :
+       {std::string(), whole.substr(0, 9), whole.substr(0, whole.size() - 1), whole + "\n", flipped,
+        foreign}) {
     std::ofstream(entry, std::ios::binary) << damaged;
     CHECK(folder.cache.image(doubling, "sm_80") == image);
     CHECK(bytes_of(entry) == whole);
@@ -69,7 +71,8 @@ TEST_CASE("a damaged entry is replaced", "[.][no_gpu]") {
 }
 
 TEST_CASE("a cache that cannot be written only costs time", "[.][no_gpu]") {
-  CHECK(KernelCache("/dev/null/kernels").image(doubling, "sm_80") == compile(doubling, "sm_80").image);
+  CHECK(KernelCache("/dev/null/kernels").image(doubling, "sm_80") ==
+        compile(doubling, "sm_80").image);
 }
 
 TEST_CASE("processes may fill one cache at once", "[.][no_gpu]") {

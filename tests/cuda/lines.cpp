@@ -5,8 +5,16 @@
 TEST_CASE("folds of every shape agree with the CPU") {
   AT_BOTH_SCALES;
   const auto folds = [](auto x) { return std::tuple(sum<1>(x), reduce_max<1>(x), argmax<1>(x)); };
-  for (const auto& [outer, length, inner] : {std::array{1, 1, 1}, {300, 3, 1}, {9, 70, 1}, {3, 5003, 1}, {1, 150'001, 1}, {2, 40'000, 1},
-                                            {5, 3, 100}, {2, 100, 37}, {1, 9001, 3}, {2, 2500, 33}}) {
+  for (const auto& [outer, length, inner] : {std::array{1, 1, 1},
+                                             {300, 3, 1},
+                                             {9, 70, 1},
+                                             {3, 5003, 1},
+                                             {1, 150'001, 1},
+                                             {2, 40'000, 1},
+                                             {5, 3, 100},
+                                             {2, 100, 37},
+                                             {1, 9001, 3},
+                                             {2, 2500, 33}}) {
     INFO(outer << " x " << length << " x " << inner);
     // Sums of these are exact, and there are many ties.
     check_same(0, folds, drawn_below<float>(100, outer, length, inner));
@@ -32,7 +40,10 @@ TEST_CASE("long scans go in pieces") {
 
 TEST_CASE("sorting is stable across merged runs") {
   AT_BOTH_SCALES;
-  const auto orders = [](auto x) { return std::tuple(argsort<1>(x), argsort<1>(x, Order::descending), top_k(matrix_transpose(x), 3).indices); };
+  const auto orders = [](auto x) {
+    return std::tuple(argsort<1>(x), argsort<1>(x, Order::descending),
+                      top_k(matrix_transpose(x), 3).indices);
+  };
   for (const int length : {3, 256, 257, 1500}) {
     const auto x = drawn_below<float>(50, 2, length, 2);
     check_same(0, orders, x / minimum(x, 1));
@@ -42,11 +53,14 @@ TEST_CASE("sorting is stable across merged runs") {
 TEST_CASE("rows are gathered, added and chosen with many repeats") {
   AT_BOTH_SCALES;
   const auto rows = [](auto table, auto ids, auto updates) {
-    return std::tuple(gather(table, ids), scatter_add(table, ids, updates), scatter(table, ids, updates), boolean_mask(updates, ids > 20),
-                      dynamic_partition(updates, ids, 40)[7], gather<1>(matrix_transpose(table), ids));
+    return std::tuple(gather(table, ids), scatter_add(table, ids, updates),
+                      scatter(table, ids, updates), boolean_mask(updates, ids > 20),
+                      dynamic_partition(updates, ids, 40)[7],
+                      gather<1>(matrix_transpose(table), ids));
   };
   for (const int width : {3, 8}) {
-    check_same(0, rows, drawn<float>(40, width), drawn_below<int>(40, 700), drawn<float>(700, width));
+    check_same(0, rows, drawn<float>(40, width), drawn_below<int>(40, 700),
+               drawn<float>(700, width));
   }
 }
 
@@ -54,10 +68,14 @@ TEST_CASE("softmax, its loss and the norms take rows of any width") {
   AT_BOTH_SCALES;
   for (const auto& [rows, width] : {std::pair{300, 2}, {37, 10}, {9, 100}, {3, 1100}}) {
     const auto x = drawn<float>(rows, width);
-    const auto rowwise = [](auto y, auto scale, auto offset) { return softmax(y) + log_softmax(y) + layer_norm(y, scale, offset) + rms_norm(y, scale); };
+    const auto rowwise = [](auto y, auto scale, auto offset) {
+      return softmax(y) + log_softmax(y) + layer_norm(y, scale, offset) + rms_norm(y, scale);
+    };
     check_same_gradients(2e-4, rowwise, x, drawn<float>(width), drawn<float>(width));
     const auto loss = [](auto logits, auto labels) {
-      const auto of = [&](const auto& y) { return sum(square(sparse_softmax_cross_entropy(y, labels))); };
+      const auto of = [&](const auto& y) {
+        return sum(square(sparse_softmax_cross_entropy(y, labels)));
+      };
       return std::tuple(of(logits), grad(of, logits));
     };
     check_same(1e-5, loss, x, drawn_below<int>(width, rows));

@@ -10,9 +10,18 @@ using Images = Tensor<float, Shape<dynamic, dynamic, dynamic, dynamic>>;
 
 void check_convolutions() {
   const Images x = drawn<float>(5, 9, 8, 4);
-  check_same_gradients(1e-4, [](auto a, auto b) { return conv<Window{.padding = Padding::same}>(a, b); }, x, drawn<float>(3, 3, 4, 6) / 4);
-  check_same_gradients(1e-4, [](auto a, auto b) { return conv<Window{.stride = {2, 3}, .padding = 2, .dilation = {2, 1}}>(a, b); }, drawn<float>(5, 9, 8, 3), drawn<float>(2, 3, 3, 5) / 4);
-  check_same_gradients(1e-4, [](auto a, auto b) { return conv<Window{.padding = Padding::same}>(a, b); }, x, drawn<float>(1, 1, 4, 3));
+  check_same_gradients(
+      1e-4, [](auto a, auto b) { return conv<Window{.padding = Padding::same}>(a, b); }, x,
+      drawn<float>(3, 3, 4, 6) / 4);
+  check_same_gradients(
+      1e-4,
+      [](auto a, auto b) {
+        return conv<Window{.stride = {2, 3}, .padding = 2, .dilation = {2, 1}}>(a, b);
+      },
+      drawn<float>(5, 9, 8, 3), drawn<float>(2, 3, 3, 5) / 4);
+  check_same_gradients(
+      1e-4, [](auto a, auto b) { return conv<Window{.padding = Padding::same}>(a, b); }, x,
+      drawn<float>(1, 1, 4, 3));
   check_same(1e-5, [](auto layer, auto a) { return layer(a); }, nn::Conv2d<float, 4, 6, 3>(), x);
 }
 
@@ -47,8 +56,11 @@ TEST_CASE("a product that cuBLASLt declines has a kernel of its own", "[emulated
 
 TEST_CASE("halves are summed in float") {
   // A sum in either half format would stop growing at 2048 or before.
-  CHECK(matmul(ones<float16, Shape<1, 4096>, Cuda>(), ones<float16, Shape<4096, 1>, Cuda>()).item() == 4096);
-  CHECK(matmul(ones<bfloat16, Shape<1, 4096>, Cuda>(), ones<bfloat16, Shape<4096, 1>, Cuda>()).item() == 4096);
+  CHECK(
+      matmul(ones<float16, Shape<1, 4096>, Cuda>(), ones<float16, Shape<4096, 1>, Cuda>()).item() ==
+      4096);
+  CHECK(matmul(ones<bfloat16, Shape<1, 4096>, Cuda>(), ones<bfloat16, Shape<4096, 1>, Cuda>())
+            .item() == 4096);
 }
 
 TEST_CASE("the precision rounds the factors of float products, and not their sums") {
@@ -57,7 +69,9 @@ TEST_CASE("the precision rounds the factors of float products, and not their sum
   const auto squares = [&](cuda::Precision precision) {
     const Setting set(detail::gpu::process.precision, cuda::precision());
     cuda::set_precision(precision);
-    return matmul(fill<float, Shape<128, 128>, Cuda>(factor), ones<float, Shape<128, 128>, Cuda>()).at(5, 7) / 128;
+    return matmul(fill<float, Shape<128, 128>, Cuda>(factor), ones<float, Shape<128, 128>, Cuda>())
+               .at(5, 7) /
+           128;
   };
   CHECK(cuda::precision() == cuda::Precision::float32);
   CHECK(squares(cuda::Precision::float32) == factor);
@@ -70,8 +84,12 @@ TEST_CASE("convolutions and poolings agree with the CPU") {
   AT_BOTH_SCALES;
   check_convolutions();
   const Images x = drawn<float>(5, 9, 8, 4);
-  check_same_gradients(1e-4, [](auto a, auto b) { return depthwise_conv<Window{.stride = 2, .padding = 1}>(a, b); }, x, drawn<float>(3, 3, 4, 1));
-  check_same_gradients(1e-5, [](auto a) { return max_pool<3, Window{.stride = 2, .padding = Padding::same}>(a); }, floor(x));
+  check_same_gradients(
+      1e-4, [](auto a, auto b) { return depthwise_conv<Window{.stride = 2, .padding = 1}>(a, b); },
+      x, drawn<float>(3, 3, 4, 1));
+  check_same_gradients(
+      1e-5, [](auto a) { return max_pool<3, Window{.stride = 2, .padding = Padding::same}>(a); },
+      floor(x));
 }
 
 TEST_CASE("attention agrees with the CPU, masked or causal") {
@@ -83,7 +101,9 @@ TEST_CASE("attention agrees with the CPU, masked or causal") {
     // The mask hides all the keys of the second sequence.
     const Matrix<bool> mask = concat<0>(drawn<float>(1, keys) > 0, drawn<float>(1, keys) > 100);
     for (const bool causal : {false, true}) {
-      const auto attend = [&]<class X>(X a, X b, X c) { return attention(a, b, c, to<typename X::device_type>(mask), {.causal = causal}); };
+      const auto attend = [&]<class X>(X a, X b, X c) {
+        return attention(a, b, c, to<typename X::device_type>(mask), {.causal = causal});
+      };
       check_same_gradients(1e-4, attend, q, k, v);
     }
   }

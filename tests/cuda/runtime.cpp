@@ -28,7 +28,8 @@ TEST_CASE("integer faults are reported") {
 
 TEST_CASE("running out of memory names the sizes, and the program goes on") {
   const std::size_t before = cuda::memory_use().in_use;
-  CHECK_FAILS(DeviceError, "cuda: out of memory on " + cuda::device_name() + ": 4398046511104 bytes are wanted",
+  CHECK_FAILS(DeviceError,
+              "cuda: out of memory on " + cuda::device_name() + ": 4398046511104 bytes are wanted",
               zeros<float, Shape<dynamic>, Cuda>(Index{1} << 40U) + 1);
   CHECK(cuda::memory_use().in_use == before);
   CHECK(sum(ones<float, Shape<3>, Cuda>()).item() == 3);
@@ -47,7 +48,8 @@ TEST_CASE("freed memory is kept for reuse until it is released") {
   CHECK(cuda::memory_use().peak >= before.in_use + 4096);
 }
 
-TEST_CASE("cached memory makes way for a tensor of another size, within a graph too", "[emulated]") {
+TEST_CASE("cached memory makes way for a tensor of another size, within a graph too",
+          "[emulated]") {
   cuda::release_cached_memory();
   const Setting small(emulation().memory, cuda::memory_use().in_use + (std::size_t{1} << 20U));
   const auto total = [](Index count) { return sum(ones<float, Shape<dynamic>, Cuda>(count)); };
@@ -110,7 +112,8 @@ TEST_CASE("a process keeps the GPU that it chose", "[.][emulated][fresh]") {
 
 TEST_CASE("with no GPU a program starts, and each use says why it cannot go on", "[.][no_gpu]") {
   CHECK(cuda::device_count() == 0);
-  const char* cause = dlopen("libcuda.so.1", RTLD_LAZY) == nullptr ? "no NVIDIA driver is installed" : "driver";
+  const char* cause =
+      dlopen("libcuda.so.1", RTLD_LAZY) == nullptr ? "no NVIDIA driver is installed" : "driver";
   CHECK_FAILS(DeviceError, cause, to<Cuda>(scalar(1.0F)));
   CHECK_FAILS(DeviceError, cause, cuda::set_device(0));
   CHECK_FAILS(DeviceError, cause, cuda::synchronize());

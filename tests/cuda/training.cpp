@@ -27,12 +27,15 @@ struct Reader {
   nn::Gru<float, 5, 11, Device> gru;
   TFDSL_FIELDS(Reader, words, block, lstm, gru);
 
-  auto operator()(const auto& ids, Mode mode) const { return gru(lstm(block(words(ids), mode)).outputs).outputs; }
+  auto operator()(const auto& ids, Mode mode) const {
+    return gru(lstm(block(words(ids), mode)).outputs).outputs;
+  }
 };
 
 /// The losses of some steps, and then the model. `run` takes each step.
 template <class Device>
-std::vector<double> train(auto minimizer, const auto& start, const auto& inputs, const auto& labels, auto&& run) {
+std::vector<double> train(auto minimizer, const auto& start, const auto& inputs, const auto& labels,
+                          auto&& run) {
   set_seed(5);
   auto model = to<Device>(start);
   const auto x = to<Device>(inputs);
@@ -69,7 +72,9 @@ struct Pictures {
 using Line = nn::Dense<float, 4, 1, Cuda>;
 
 auto line_loss(float scale) {
-  return [scale, x = to<Cuda>(random_normal<float, Shape<8, 4>>())](const Line& line) { return scale * mean(square(line(x) - 1)); };
+  return [scale, x = to<Cuda>(random_normal<float, Shape<8, 4>>())](const Line& line) {
+    return scale * mean(square(line(x) - 1));
+  };
 }
 
 }  // namespace
@@ -81,7 +86,8 @@ TEST_CASE("a model moves with all its members, and back") {
   CHECK(moved.gain == 3);
   CHECK(moved.dropout.rate == 0.5);
   CHECK(numbers(to<Cpu>(moved)) == numbers(model));
-  CHECK(text(moved.conv.weight).find(text(model.conv.weight.at(0, 0, 0, 0)).substr(0, 5)) != std::string::npos);
+  CHECK(text(moved.conv.weight).find(text(model.conv.weight.at(0, 0, 0, 0)).substr(0, 5)) !=
+        std::string::npos);
 }
 
 TEST_CASE("a gradient flows back through a move") {
@@ -99,7 +105,8 @@ TEST_CASE("embeddings, attention and recurrent layers train as on the CPU") {
   const Reader<> start;
   const auto ids = drawn_below<int>(9, 3, 6);
   const auto next = reverse<1>(ids);
-  check_close(train<Cuda>(scheduled_adam(), start, ids, next, at_once), train<Cpu>(scheduled_adam(), start, ids, next, at_once), 1e-4);
+  check_close(train<Cuda>(scheduled_adam(), start, ids, next, at_once),
+              train<Cpu>(scheduled_adam(), start, ids, next, at_once), 1e-4);
 }
 
 TEST_CASE("a graph's steps are those without one: counts, schedules and dropout advance") {
@@ -133,8 +140,11 @@ TEST_CASE("warm steps neither wait, allocate nor copy to the host", "[emulated]"
   const auto ids = drawn_below<int>(9, 3, 6);
   const auto step = [&] {
     const auto x = to<Cuda>(ids);
-    const auto clipped = [&](auto& own, const auto& gradients) { adam(own, optim::clip_by_global_norm(gradients, 1.0)); };
-    minimize_with(clipped, [&](const auto& own) { return cross_entropy(own(x, Mode::training), x); }, model);
+    const auto clipped = [&](auto& own, const auto& gradients) {
+      adam(own, optim::clip_by_global_norm(gradients, 1.0));
+    };
+    minimize_with(
+        clipped, [&](const auto& own) { return cross_entropy(own(x, Mode::training), x); }, model);
   };
   step();
   step();
@@ -150,9 +160,12 @@ TEST_CASE("one launch updates all weights, each with its own settings", "[emulat
     set_seed(1);
     std::vector<Tensor<float, Shape<dynamic>, Device>> weights;
     for (int i = 0; i < count; ++i) weights.push_back(to<Device>(drawn<float>(i * 37 % 1100)));
-    const auto gradients = grad([](const auto& all) { return sum(square(concat<0>(all))); }, weights);
+    const auto gradients =
+        grad([](const auto& all) { return sum(square(concat<0>(all))); }, weights);
     optim::Adam<float> adam;
-    adam.per_field = [](const Field& field, auto& config) { config.learning_rate *= static_cast<float>(field.path().size()); };
+    adam.per_field = [](const Field& field, auto& config) {
+      config.learning_rate *= static_cast<float>(field.path().size());
+    };
     adam(weights, gradients);
     const long before = emulation().kernel_launches;
     adam(weights, gradients);
@@ -168,7 +181,9 @@ TEST_CASE("a step with a bad label changes no weight and no state") {
   auto model = to<Cuda>(task.start);
   auto adam = scheduled_adam();
   const auto labels = to<Cuda>(task.labels + 1);
-  const auto loss = [&](const auto& own) { return cross_entropy(own(to<Cuda>(task.images), Mode::training), labels); };
+  const auto loss = [&](const auto& own) {
+    return cross_entropy(own(to<Cuda>(task.images), Mode::training), labels);
+  };
   CHECK_FAILS(ValueError, "is outside [0, 3)", minimize_with(adam, loss, model).item());
   CHECK(numbers(model) == numbers(task.start));
 }
@@ -195,7 +210,10 @@ TEST_CASE("a loss scale keeps the gradients that float16 would lose") {
   const Setting mixed(detail::gpu::process.precision, cuda::Precision::float16);
   CHECK(stepped(plain) == numbers(start.weight));
   CHECK(exact != numbers(start.weight));
-  check_close(stepped([&](auto descent, Line& line) { optim::LossScale({.initial = 0x1p24}).minimize(descent, loss, line); }), exact, 1e-3);
+  check_close(stepped([&](auto descent, Line& line) {
+                optim::LossScale({.initial = 0x1p24}).minimize(descent, loss, line);
+              }),
+              exact, 1e-3);
 }
 
 TEST_CASE("L-BFGS fits a model on the GPU") {

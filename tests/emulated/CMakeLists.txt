@@ -9,6 +9,3 @@ target_compile_features(emulated_cuda PRIVATE cxx_std_20)
 target_compile_options(emulated_cuda PRIVATE -O2 -ftree-vectorize)
 target_compile_definitions(emulated_cuda PRIVATE HOST_COMPILER="${CMAKE_CXX_COMPILER}"
   INTRINSICS="${CMAKE_CURRENT_SOURCE_DIR}/intrinsics.inc")
-
-add_executable(compile_kernels compile_kernels.cpp)
-target_link_libraries(compile_kernels PRIVATE tfdsl::cuda tfdsl_warnings)

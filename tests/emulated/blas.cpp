@@ -16,7 +16,8 @@ template <class X, class Getter, class Descriptor, class Attribute>
 X read(Getter get, Descriptor descriptor, Attribute attribute) {
   X value{};
   std::size_t written = 0;
-  require(get(descriptor, attribute, static_cast<void*>(&value), sizeof(X[1]), &written) == CUBLAS_STATUS_SUCCESS,
+  require(get(descriptor, attribute, static_cast<void*>(&value), sizeof(X[1]), &written) ==
+              CUBLAS_STATUS_SUCCESS,
           "an attribute could not be read");
   return value;
 }
@@ -60,8 +61,11 @@ struct Layout {
   void check(const void* data, std::uint64_t alignment) const {
     with_type(type, [&]<class T>(T) {
       const auto bytes = [](long count) { return static_cast<std::size_t>(count) * sizeof(T); };
-      require(device().memory.holds(data, bytes((batch - 1) * stride + (columns - 1) * leading + rows)), "a matrix outside device memory");
-      require((std::bit_cast<std::size_t>(data) | bytes(leading) | bytes(stride)) % alignment == 0, "a matrix less aligned than promised");
+      require(
+          device().memory.holds(data, bytes((batch - 1) * stride + (columns - 1) * leading + rows)),
+          "a matrix outside device memory");
+      require((std::bit_cast<std::size_t>(data) | bytes(leading) | bytes(stride)) % alignment == 0,
+              "a matrix less aligned than promised");
     });
   }
 
@@ -72,7 +76,9 @@ struct Layout {
       if constexpr (is_complex<T> == is_complex<C>) {
         T* const first = static_cast<T*>(const_cast<void*>(data)) + matrix * stride;
         for (long j = 0; j < columns; ++j) {
-          for (long i = 0; i < rows; ++i) f(first[j * leading + i], static_cast<std::size_t>(transposes ? i * columns + j : j * rows + i));
+          for (long i = 0; i < rows; ++i)
+            f(first[j * leading + i],
+              static_cast<std::size_t>(transposes ? i * columns + j : j * rows + i));
         }
       }
     });
@@ -81,7 +87,8 @@ struct Layout {
   template <class C>
   std::vector<C> dense(const void* data, long matrix, bool transposes) const {
     std::vector<C> all(static_cast<std::size_t>(rows * columns));
-    for_each<C>(data, matrix, transposes, [&](auto x, std::size_t at) { all[at] = static_cast<C>(x); });
+    for_each<C>(data, matrix, transposes,
+                [&](auto x, std::size_t at) { all[at] = static_cast<C>(x); });
     return all;
   }
 };
@@ -94,7 +101,8 @@ struct Product {
   cublasLtEpilogue_t epilogue;
   const void* bias;
 
-  Product(cublasLtMatmulDesc_t own, cublasLtMatrixLayout_t left, cublasLtMatrixLayout_t right, cublasLtMatrixLayout_t result)
+  Product(cublasLtMatmulDesc_t own, cublasLtMatrixLayout_t left, cublasLtMatrixLayout_t right,
+          cublasLtMatrixLayout_t result)
       : a(left), b(right), d(result) {
     const auto get = [own]<class X>(X& value, cublasLtMatmulDescAttributes_t attribute) {
       value = read<X>(cublasLtMatmulDescGetAttribute, own, attribute);
@@ -106,23 +114,29 @@ struct Product {
     get(epilogue, CUBLASLT_MATMUL_DESC_EPILOGUE);
     get(bias, CUBLASLT_MATMUL_DESC_BIAS_POINTER);
     const bool of_halves = a.type == CUDA_R_16F || a.type == CUDA_R_16BF;
-    require(a.type == b.type && (d.type == a.type || (of_halves && d.type == CUDA_R_32F)) && scale == (of_halves ? CUDA_R_32F : a.type) &&
+    require(a.type == b.type && (d.type == a.type || (of_halves && d.type == CUDA_R_32F)) &&
+                scale == (of_halves ? CUDA_R_32F : a.type) &&
                 (computed == CUBLAS_COMPUTE_64F) == (scale == CUDA_R_64F || scale == CUDA_C_64F),
             "a product of these types");
-    require((of_a == CUBLAS_OP_N ? a.rows : a.columns) == d.rows && (of_b == CUBLAS_OP_N ? b.columns : b.rows) == d.columns &&
-                (of_b == CUBLAS_OP_N ? b.rows : b.columns) == depth() && a.batch == d.batch && b.batch == d.batch,
+    require((of_a == CUBLAS_OP_N ? a.rows : a.columns) == d.rows &&
+                (of_b == CUBLAS_OP_N ? b.columns : b.rows) == d.columns &&
+                (of_b == CUBLAS_OP_N ? b.rows : b.columns) == depth() && a.batch == d.batch &&
+                b.batch == d.batch,
             "sizes that do not fit");
-    require(epilogue == (bias != nullptr ? CUBLASLT_EPILOGUE_BIAS : CUBLASLT_EPILOGUE_DEFAULT), "this epilogue");
+    require(epilogue == (bias != nullptr ? CUBLASLT_EPILOGUE_BIAS : CUBLASLT_EPILOGUE_DEFAULT),
+            "this epilogue");
   }
 
   [[nodiscard]] long depth() const { return of_a == CUBLAS_OP_N ? a.columns : a.rows; }
 
   template <class C>
-  std::vector<C> factor(const Layout& layout, const void* data, long matrix, cublasOperation_t operation) const {
+  std::vector<C> factor(const Layout& layout, const void* data, long matrix,
+                        cublasOperation_t operation) const {
     std::vector<C> all = layout.dense<C>(data, matrix, operation != CUBLAS_OP_N);
     if constexpr (std::is_same_v<C, float>) {
       if (computed != CUBLAS_COMPUTE_32F_FAST_TF32) return all;
-      for (float& x : all) x = std::bit_cast<float>((std::bit_cast<unsigned>(x) + 0x1000U) & ~0x1FFFU);
+      for (float& x : all)
+        x = std::bit_cast<float>((std::bit_cast<unsigned>(x) + 0x1000U) & ~0x1FFFU);
     }
     return all;
   }
@@ -142,7 +156,9 @@ struct Product {
     }
     d.for_each<C>(result, matrix, false, [&]<class T>(T& own, std::size_t at) {
       if (beta != C{}) sums[at] += beta * static_cast<C>(own);
-      if (bias != nullptr) sums[at] += static_cast<C>(static_cast<const T*>(bias)[at % static_cast<std::size_t>(d.rows)]);
+      if (bias != nullptr)
+        sums[at] +=
+            static_cast<C>(static_cast<const T*>(bias)[at % static_cast<std::size_t>(d.rows)]);
       own = static_cast<T>(sums[at]);
     });
   }
@@ -159,23 +175,30 @@ cublasStatus_t cublasLtCreate(cublasLtHandle_t* handle) {
 }
 
 /// An algorithm is the alignments that it was promised.
-cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t operation, cublasLtMatrixLayout_t a,
-                                              cublasLtMatrixLayout_t b, cublasLtMatrixLayout_t /*c*/, cublasLtMatrixLayout_t d,
-                                              cublasLtMatmulPreference_t wishes, int /*wanted*/, cublasLtMatmulHeuristicResult_t* results, int* found) {
+cublasStatus_t cublasLtMatmulAlgoGetHeuristic(
+    cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t operation, cublasLtMatrixLayout_t a,
+    cublasLtMatrixLayout_t b, cublasLtMatrixLayout_t /*c*/, cublasLtMatrixLayout_t d,
+    cublasLtMatmulPreference_t wishes, int /*wanted*/, cublasLtMatmulHeuristicResult_t* results,
+    int* found) {
   const Product product(operation, a, b, d);
-  if (!emulated_controls.has_algorithms || (product.bias != nullptr && product.scale != CUDA_R_32F)) return CUBLAS_STATUS_NOT_SUPPORTED;
+  if (!emulated_controls.has_algorithms || (product.bias != nullptr && product.scale != CUDA_R_32F))
+    return CUBLAS_STATUS_NOT_SUPPORTED;
   *found = 1;
   *results = {};
-  for (int i = 0; const auto attribute : {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
+  for (int i = 0; const auto attribute : {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES,
+                                          CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
                                           CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES}) {
-    results->algo.data[i++] = read<std::uint32_t>(cublasLtMatmulPreferenceGetAttribute, wishes, attribute);
+    results->algo.data[i++] =
+        read<std::uint32_t>(cublasLtMatmulPreferenceGetAttribute, wishes, attribute);
   }
   return CUBLAS_STATUS_SUCCESS;
 }
 
-cublasStatus_t cublasLtMatmul(cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t operation, const void* alpha, const void* a,
-                              cublasLtMatrixLayout_t of_a, const void* b, cublasLtMatrixLayout_t of_b, const void* beta, const void* c,
-                              cublasLtMatrixLayout_t of_c, void* d, cublasLtMatrixLayout_t of_d, const cublasLtMatmulAlgo_t* algorithm,
+cublasStatus_t cublasLtMatmul(cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t operation,
+                              const void* alpha, const void* a, cublasLtMatrixLayout_t of_a,
+                              const void* b, cublasLtMatrixLayout_t of_b, const void* beta,
+                              const void* c, cublasLtMatrixLayout_t of_c, void* d,
+                              cublasLtMatrixLayout_t of_d, const cublasLtMatmulAlgo_t* algorithm,
                               void* workspace, std::size_t workspace_size, cudaStream_t stream) {
   const Product product(operation, of_a, of_b, of_d);
   require(c == d && of_c == of_d, "a product that is not in place");
@@ -186,9 +209,11 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t 
   ++emulated_controls.products;
   with_type(product.scale, [&]<class C>(C) {
     if constexpr (sizeof(C) >= sizeof(float)) {
-      device().submit(stream, [=, times = *static_cast<const C*>(alpha), kept = *static_cast<const C*>(beta)] {
-        for (long matrix = 0; matrix < product.d.batch; ++matrix) product.run(times, a, b, kept, d, matrix);
-      });
+      device().submit(
+          stream, [=, times = *static_cast<const C*>(alpha), kept = *static_cast<const C*>(beta)] {
+            for (long matrix = 0; matrix < product.d.batch; ++matrix)
+              product.run(times, a, b, kept, d, matrix);
+          });
     }
   });
   return CUBLAS_STATUS_SUCCESS;

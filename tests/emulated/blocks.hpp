@@ -60,7 +60,8 @@ class Blocks {
     while (started_ < threads_ || !ready_.empty()) {
       // Threads that can go on come first, so that some run far ahead of the others.
       if (ready_.empty()) {
-        resume(Fiber(std::allocator_arg, stacks_, [this](Fiber&& scheduler) { return work(std::move(scheduler)); }));
+        resume(Fiber(std::allocator_arg, stacks_,
+                     [this](Fiber&& scheduler) { return work(std::move(scheduler)); }));
         continue;
       }
       Waiting next = std::move(ready_.back());
@@ -68,7 +69,8 @@ class Blocks {
       current_.thread = next.thread;
       resume(std::move(next.fiber));
     }
-    require(finished_ == threads_, "threads wait at a barrier or a shuffle that others never reach");
+    require(finished_ == threads_,
+            "threads wait at a barrier or a shuffle that others never reach");
   }
 
   void resume(Fiber fiber) {
@@ -76,7 +78,9 @@ class Blocks {
     if (!fiber) return;
     meeting_->present.push_back({current_.thread, std::move(fiber)});
     if (meeting_->present.size() < (meeting_ == &barrier_ ? threads_ : warp)) return;
-    std::ranges::sort(meeting_->present, [&](const Waiting& a, const Waiting& b) { return backwards_ ? a.thread < b.thread : b.thread < a.thread; });
+    std::ranges::sort(meeting_->present, [&](const Waiting& a, const Waiting& b) {
+      return backwards_ ? a.thread < b.thread : b.thread < a.thread;
+    });
     std::ranges::move(meeting_->present, std::back_inserter(ready_));
     meeting_->present.clear();
     ++meeting_->round;

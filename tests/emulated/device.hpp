@@ -2,10 +2,10 @@
 
 // The emulated GPU's memory and its queue of work.
 
-#include <utility>
-#include <bit>
 #include <fmt/core.h>
 #include <sys/mman.h>
+#include <bit>
+#include <utility>
 
 #include <algorithm>
 #include <cstdlib>
@@ -53,7 +53,8 @@ class Memory {
     const auto [first, bytes] = *block;
     const auto is_poison = [](std::byte each) { return each == poison; };
     opened([&, first = first, bytes = bytes] {
-      require(std::all_of(first - margin, first, is_poison) && std::all_of(first + bytes, first + bytes + margin, is_poison),
+      require(std::all_of(first - margin, first, is_poison) &&
+                  std::all_of(first + bytes, first + bytes + margin, is_poison),
               "a kernel wrote outside its memory");
       std::fill_n(first, bytes, poison);
     });
@@ -74,7 +75,8 @@ class Memory {
   /// Only within `work` may the memory be touched.
   void opened(const std::function<void()>& work) {
     mprotect(base_, used_, PROT_READ | PROT_WRITE);
-    for (std::byte* block : std::exchange(unset_, {})) std::fill_n(block - margin, sizes_.at(block) + 2 * margin, poison);
+    for (std::byte* block : std::exchange(unset_, {}))
+      std::fill_n(block - margin, sizes_.at(block) + 2 * margin, poison);
     work();
     mprotect(base_, used_, PROT_NONE);
   }
@@ -84,7 +86,8 @@ class Memory {
   static constexpr std::size_t margin = 256;
   static constexpr std::byte poison{0xFF};
 
-  std::byte* base_ = static_cast<std::byte*>(mmap(nullptr, span, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+  std::byte* base_ = static_cast<std::byte*>(
+      mmap(nullptr, span, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
   std::size_t used_ = 0;
   std::size_t in_use_ = 0;
   std::map<std::byte*, std::size_t, std::less<>> sizes_;

@@ -14,7 +14,8 @@ using Chain = std::vector<Work>;
 Chain& chain_of(void* graph) { return *static_cast<Chain*>(graph); }
 
 Work work_of(const cudaKernelNodeParams* node) {
-  return static_cast<const Kernel*>(node->func)->launch(node->gridDim, node->blockDim, node->kernelParams);
+  return static_cast<const Kernel*>(node->func)
+      ->launch(node->gridDim, node->blockDim, node->kernelParams);
 }
 
 Work work_of(void* graph) {
@@ -23,9 +24,11 @@ Work work_of(void* graph) {
   };
 }
 
-cudaError_t append(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* before, std::size_t count, Work work) {
+cudaError_t append(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* before,
+                   std::size_t count, Work work) {
   Chain& chain = chain_of(graph);
-  require(chain.empty() ? count == 0 : count == 1 && std::bit_cast<std::size_t>(*before) == chain.size(),
+  require(chain.empty() ? count == 0
+                        : count == 1 && std::bit_cast<std::size_t>(*before) == chain.size(),
           "a node that does not follow the last");
   chain.push_back(std::move(work));
   *node = std::bit_cast<cudaGraphNode_t>(chain.size());
@@ -54,17 +57,20 @@ cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
   return cudaSuccess;
 }
 
-cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* before, std::size_t count,
+cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                   const cudaGraphNode_t* before, std::size_t count,
                                    const cudaKernelNodeParams* parameters) {
   return append(node, graph, before, count, work_of(parameters));
 }
 
-cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* before, std::size_t count,
+cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                       const cudaGraphNode_t* before, std::size_t count,
                                        cudaGraph_t child) {
   return append(node, graph, before, count, work_of(child));
 }
 
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long /*flags*/) {
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
+                                 unsigned long long /*flags*/) {
   *executable = reinterpret_cast<cudaGraphExec_t>(new Chain(chain_of(graph)));
   return cudaSuccess;
 }
@@ -74,11 +80,13 @@ cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
   return cudaSuccess;
 }
 
-cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node, const cudaKernelNodeParams* parameters) {
+cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                             const cudaKernelNodeParams* parameters) {
   return replace(executable, node, work_of(parameters));
 }
 
-cudaError_t cudaGraphExecChildGraphNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node, cudaGraph_t child) {
+cudaError_t cudaGraphExecChildGraphNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                                 cudaGraph_t child) {
   return replace(executable, node, work_of(child));
 }
 
@@ -89,12 +97,14 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {
-  require(!std::exchange(reinterpret_cast<Stream*>(stream)->is_capturing, true), "a capture within a capture");
+  require(!std::exchange(reinterpret_cast<Stream*>(stream)->is_capturing, true),
+          "a capture within a capture");
   return cudaSuccess;
 }
 
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
-  *graph = reinterpret_cast<cudaGraph_t>(new Chain(std::exchange(*reinterpret_cast<Stream*>(stream), {}).captured));
+  *graph = reinterpret_cast<cudaGraph_t>(
+      new Chain(std::exchange(*reinterpret_cast<Stream*>(stream), {}).captured));
   return cudaSuccess;
 }
 }

@@ -2,7 +2,6 @@
 
 #define __device__
 #define __global__
-#define __launch_bounds__(threads)
 #define __forceinline__ inline
 #define __noinline__
 // Blocks run one after another.

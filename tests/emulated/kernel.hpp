@@ -23,7 +23,8 @@ class Kernel {
     void* const library = dlopen(built(source, name).c_str(), RTLD_NOW | RTLD_LOCAL);
     require(library != nullptr, "a kernel could not be loaded");
     run_ = reinterpret_cast<decltype(run_)>(dlsym(library, "emulated_run"));
-    reinterpret_cast<void (*)(const Thread*, std::size_t*)>(dlsym(library, "emulated_describe"))(Blocks::instance().thread(), sizes_);
+    reinterpret_cast<void (*)(const Thread*, std::size_t*)>(dlsym(library, "emulated_describe"))(
+        Blocks::instance().thread(), sizes_);
   }
 
   /// It copies the arguments.
@@ -45,17 +46,35 @@ class Kernel {
     std::filesystem::create_directories(folder);
     std::ostringstream all;
     all << std::ifstream(INTRINSICS).rdbuf() << source;
-    const std::string stem = fmt::format("{}/{}-{:016x}", folder, name, std::hash<std::string>()(all.str()));
+    const std::string stem =
+        fmt::format("{}/{}-{:016x}", folder, name, std::hash<std::string>()(all.str()));
     if (std::filesystem::exists(stem + ".so")) return stem + ".so";
 
     // Other processes may want the same kernel.
     const std::string draft = fmt::format("{}.{}", stem, getpid());
-    std::ofstream(draft + ".text") << source << "\n#ifdef EMULATED_ENTRY\nEMULATED_ENTRY(" << name << ")\n#endif\n";
+    std::ofstream(draft + ".text")
+        << source << "\n#ifdef EMULATED_ENTRY\nEMULATED_ENTRY(" << name << ")\n#endif\n";
     std::filesystem::rename(draft + ".text", stem + ".cu");
-    run_program({HOST_COMPILER, "-std=c++20", "-Og", "-shared", "-fPIC", "-pipe", "-nostdlib", "-fvisibility=hidden",
-                 "-fno-exceptions", "-fno-strict-aliasing", "-ffp-contract=off",
+    run_program({HOST_COMPILER,
+                 "-std=c++20",
+                 "-Og",
+                 "-shared",
+                 "-fPIC",
+                 "-pipe",
+                 "-nostdlib",
+                 "-fvisibility=hidden",
+                 "-fno-exceptions",
+                 "-fno-strict-aliasing",
+                 "-ffp-contract=off",
                  "-fsanitize=alignment,signed-integer-overflow,integer-divide-by-zero,bounds,shift",
-                 "-fsanitize-undefined-trap-on-error", "-include", INTRINSICS, "-xc++", stem + ".cu", "-lgcc", "-o", draft});
+                 "-fsanitize-undefined-trap-on-error",
+                 "-include",
+                 INTRINSICS,
+                 "-xc++",
+                 stem + ".cu",
+                 "-lgcc",
+                 "-o",
+                 draft});
     std::filesystem::rename(draft, stem + ".so");
     return stem + ".so";
   }
@@ -73,7 +92,9 @@ class Kernel {
     environment.push_back(nullptr);
     pid_t child = 0;
     int status = 1;
-    if (posix_spawn(&child, pointers[0], nullptr, nullptr, pointers.data(), environment.data()) == 0) waitpid(child, &status, 0);
+    if (posix_spawn(&child, pointers[0], nullptr, nullptr, pointers.data(), environment.data()) ==
+        0)
+      waitpid(child, &status, 0);
     require(status == 0, "a kernel did not compile");
   }
 

@@ -79,7 +79,8 @@ cudaError_t cudaMemsetAsync(void* to, int value, std::size_t bytes, cudaStream_t
   return cudaSuccess;
 }
 
-cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
   const bool to_host = kind == cudaMemcpyDeviceToHost;
   require(device().memory.holds(to_host ? from : to, bytes), "a copy outside device memory");
   if (to_host && !pinned_blocks.contains(to)) ++emulated_controls.copies_to_host;
@@ -112,8 +113,10 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return cudaSuccess;
 }
 
-cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* code, cudaJitOption* /*options*/, void** /*values*/,
-                                unsigned /*count*/, cudaLibraryOption* /*more*/, void** /*more_values*/, unsigned /*more_count*/) {
+cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* code,
+                                cudaJitOption* /*options*/, void** /*values*/, unsigned /*count*/,
+                                cudaLibraryOption* /*more*/, void** /*more_values*/,
+                                unsigned /*more_count*/) {
   *library = reinterpret_cast<cudaLibrary_t>(new std::string(static_cast<const char*>(code)));
   return cudaSuccess;
 }
@@ -123,7 +126,8 @@ cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t library, co
   return cudaSuccess;
 }
 
-cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, std::size_t /*shared*/, cudaStream_t stream) {
+cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
+                             std::size_t /*shared*/, cudaStream_t stream) {
   ++emulated_controls.kernel_launches;
   device().submit(stream, static_cast<const Kernel*>(kernel)->launch(grid, block, arguments));
   return cudaSuccess;
@@ -135,8 +139,9 @@ nvrtcResult nvrtcVersion(int* major, int* minor) {
   return NVRTC_SUCCESS;
 }
 
-nvrtcResult nvrtcCreateProgram(nvrtcProgram* program, const char* source, const char* /*name*/, int /*count*/,
-                               const char* const* /*headers*/, const char* const* /*names*/) {
+nvrtcResult nvrtcCreateProgram(nvrtcProgram* program, const char* source, const char* /*name*/,
+                               int /*count*/, const char* const* /*headers*/,
+                               const char* const* /*names*/) {
   *program = reinterpret_cast<nvrtcProgram>(new std::string(source));
   return NVRTC_SUCCESS;
 }
@@ -146,7 +151,10 @@ nvrtcResult nvrtcDestroyProgram(nvrtcProgram* program) {
   return NVRTC_SUCCESS;
 }
 
-nvrtcResult nvrtcCompileProgram(nvrtcProgram /*program*/, int /*count*/, const char* const* /*options*/) { return NVRTC_SUCCESS; }
+nvrtcResult nvrtcCompileProgram(nvrtcProgram /*program*/, int /*count*/,
+                                const char* const* /*options*/) {
+  return NVRTC_SUCCESS;
+}
 
 nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram /*program*/, std::size_t* size) {
   *size = 1;

@@ -1,6 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
 project(user CXX)
 
-find_package(tfdsl 0.1 REQUIRED COMPONENTS io)
+find_package(tfdsl 0.1 REQUIRED COMPONENTS io ${CUDA})
 add_executable(user user.cpp)
 target_link_libraries(user PRIVATE tfdsl::tfdsl tfdsl::io)
+if(CUDA)
+  target_link_libraries(user PRIVATE tfdsl::cuda)
+  target_compile_definitions(user PRIVATE WITH_CUDA)
+endif()

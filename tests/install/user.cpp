@@ -3,6 +3,10 @@
 #include <tfdsl/io.hpp>
 #include <tfdsl/tfdsl.hpp>
 
+#ifdef WITH_CUDA
+#include <tfdsl/cuda.hpp>
+#endif
+
 // NOLINTNEXTLINE(bugprone-exception-escape)
 int main() {
   using namespace tfdsl;
@@ -12,6 +16,10 @@ int main() {
   optim::Adam<float> adam{{.learning_rate = 0.05F}};
   const auto loss = [&](const auto& m) { return mean_squared_error(m(x), y); };
   for (int step = 0; step < 300; ++step) minimize_with(adam, loss, layer);
+
+#ifdef WITH_CUDA
+  if (cuda::device_count() > 0 && to<Cuda>(x).to_vector() != x.to_vector()) return 1;
+#endif
 
   try {
     io::load_idx("missing");

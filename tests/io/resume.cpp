@@ -73,6 +73,21 @@ TEST_CASE("a resumed run equals an unbroken one, bit for bit") {
       optim::SkipNonFinite(optim::Accumulate(optim::Adagrad<float16>{{.learning_rate = 0.1F}}, 2)));
 }
 
+TEST_CASE("a loss scale is saved with its run") {
+  Floats<2> w = vector_of({1.0F, 2.0F});
+  const auto step = [&](optim::LossScale& scale) {
+    scale.minimize(
+        optim::GradientDescent<float>(), [](const Floats<2>& own) { return sum(own); }, w);
+  };
+  optim::LossScale first({.initial = 8, .growth_interval = 2});
+  step(first);
+  optim::LossScale second({.growth_interval = 2});
+  io::load(io::to_safetensors(io::Checkpoint(w, {{"scale", first}})),
+           io::Checkpoint(w, {{"scale", second}}));
+  step(second);
+  CHECK(second.scale() == 16);
+}
+
 TEST_CASE("a checkpoint of format version 1 loads whole") {
   Net net;
   optim::Accumulate minimizer(optim::Adam<float>{{.learning_rate = 0.5F}}, 2);

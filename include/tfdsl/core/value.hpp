@@ -18,6 +18,7 @@ struct Value : Array {
 
   /// With its elements unset.
   [[gnu::noinline]] static Value make(const char* op, const Extents& extents) {
+    static_assert(requires { allocate<T>(on, 0); }, "a tensor on Cuda needs <tfdsl/cuda.hpp>");
     return {{allocate<T>(on, checked_count(op, extents)), {}, extents}};
   }
 

@@ -14,11 +14,11 @@
 #include <string_view>
 #include <system_error>
 
-#include "tfdsl/ops/moving.hpp"
 #include "tfdsl/io/image_summary.hpp"
 #include "tfdsl/io/proto/graph.hpp"
 #include "tfdsl/io/summaries.hpp"
 #include "tfdsl/io/tfrecord.hpp"
+#include "tfdsl/ops/moving.hpp"
 
 namespace tfdsl::io {
 
@@ -49,17 +49,24 @@ class SummaryWriter {
     write(scalar_summary(tag, value), step);
   }
 
-  template <OneOf<RealTypes> T, class S, class Device> requires HasOneElement<S> void scalar(const std::string& tag, const Tensor<T, S, Device>& value, std::int64_t step) const { write(scalar_summary(tag, to<Cpu>(value)), step);
+  template <OneOf<RealTypes> T, class S, class Device>
+    requires HasOneElement<S>
+  void scalar(const std::string& tag, const Tensor<T, S, Device>& value, std::int64_t step) const {
+    write(scalar_summary(tag, to<Cpu>(value)), step);
   }
 
-  template <OneOf<RealTypes> T, class S, class Device> void histogram(const std::string& tag, const Tensor<T, S, Device>& values, std::int64_t step) const { write(histogram_summary(tag, to<Cpu>(values)), step);
+  template <OneOf<RealTypes> T, class S, class Device>
+  void histogram(const std::string& tag, const Tensor<T, S, Device>& values,
+                 std::int64_t step) const {
+    write(histogram_summary(tag, to<Cpu>(values)), step);
   }
 
   void text(const std::string& tag, std::string_view content, std::int64_t step) const {
     write(text_summary(tag, content), step);
   }
 
-  template <OneOf<ImageTypes> T, ImageBatch S, class Device> void images(const std::string& tag, const Tensor<T, S, Device>& batch, std::int64_t step,
+  template <OneOf<ImageTypes> T, ImageBatch S, class Device>
+  void images(const std::string& tag, const Tensor<T, S, Device>& batch, std::int64_t step,
               const ImageOptions& options = {}) const {
     write(image_summary(tag, to<Cpu>(batch), options), step);
   }

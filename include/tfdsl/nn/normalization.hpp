@@ -120,7 +120,7 @@ struct BatchNorm {
 
   Tensor<T, detail::Normal<Shape<Channels>>, Device> weight, bias;
   State<Statistic> running_mean, running_var;
-  State<Tensor<std::int64_t, Shape<>>> num_batches_tracked;
+  State<Tensor<std::int64_t, Shape<>, Device>> num_batches_tracked;
   double epsilon = 1e-5;
   /// The weight of a batch in the running statistics, which PyTorch calls momentum.
   double update_rate = 0.1;
@@ -137,7 +137,7 @@ struct BatchNorm {
         bias(to<Device>(other.bias)),
         running_mean(to<Device>(other.running_mean)),
         running_var(to<Device>(other.running_var)),
-        num_batches_tracked(other.num_batches_tracked),
+        num_batches_tracked(to<Device>(other.num_batches_tracked)),
         epsilon(other.epsilon),
         update_rate(other.update_rate) {}
 
@@ -162,7 +162,7 @@ struct BatchNorm {
     }
     const auto step =
         batch_norm_training(x, scale, offset, *running_mean, *running_var, {epsilon, update_rate});
-    num_batches_tracked.update(scalar(num_batches_tracked->item() + 1));
+    num_batches_tracked.update(*num_batches_tracked + 1);
     running_mean.update(step.mean);
     running_var.update(step.variance);
     return step.output;

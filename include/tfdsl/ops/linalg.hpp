@@ -118,20 +118,23 @@ inline constexpr bool is_square = S::rank >= 2 && can_match(codes<S>[S::rank - 2
 template <class S>
 concept SquareMatrices = detail::is_square<S>;
 
+template <class Device>
+concept DeviceHasSolvers = std::is_same_v<Device, Cpu>;
+
 /// The lower triangular `L` with `L * adjoint(L) = a`. It reads only the lower triangle of `a`, and
 /// takes `a` for Hermitian, so the gradient is Hermitian too.
-template <OneOf<FractionalTypes> T, class S>
-  requires SquareMatrices<S>
-auto cholesky(const Tensor<T, S>& a) {
+template <OneOf<FractionalTypes> T, class S, class Device>
+  requires DeviceHasSolvers<Device> && SquareMatrices<S>
+auto cholesky(const Tensor<T, S, Device>& a) {
   using namespace detail;
   return Access::tensor<Normal<S>>(cast_value<T>(
       run(Cholesky<Compute<T>>{"cholesky"}, cast_value<Compute<T>>(Access::value(a)))));
 }
 
 /// The real logarithm of the determinant of a Hermitian positive definite matrix, by `cholesky`.
-template <OneOf<FractionalTypes> T, class S>
-  requires SquareMatrices<S>
-auto logdet(const Tensor<T, S>& a) {
+template <OneOf<FractionalTypes> T, class S, class Device>
+  requires DeviceHasSolvers<Device> && SquareMatrices<S>
+auto logdet(const Tensor<T, S, Device>& a) {
   using namespace detail;
   return Access::tensor<Splice<S, S::rank - 2, S::rank, Shape<>>>(
       cast_value<std::conditional_t<is_complex<T>, Real<T>, T>>(
@@ -139,18 +142,20 @@ auto logdet(const Tensor<T, S>& a) {
 }
 
 /// The `x` with `matmul(a, x) = b`, by LU with partial pivoting. Leading dimensions broadcast.
-template <OneOf<FractionalTypes> T, class A, class U, class B>
-  requires SquareMatrices<A> && SameDtype<T, U> && RankAtLeast<B, 2> &&
-           InnerDimensionsAgree<A, B> && LeadingDimensionsBroadcast<A, B>
-auto solve(const Tensor<T, A>& a, const Tensor<U, B>& b) {
+template <OneOf<FractionalTypes> T, class A, class Device, class U, class B, class Other>
+  requires DeviceHasSolvers<Device> && SameDevice<Device, Other> && SquareMatrices<A> &&
+           SameDtype<T, U> && RankAtLeast<B, 2> && InnerDimensionsAgree<A, B> &&
+           LeadingDimensionsBroadcast<A, B>
+auto solve(const Tensor<T, A, Device>& a, const Tensor<U, B, Other>& b) {
   return detail::solve_with(detail::Solve<detail::Compute<T>, false>{}, a, b);
 }
 
 /// As `solve`, and reads only one triangle of `a`.
-template <OneOf<FractionalTypes> T, class A, class U, class B>
-  requires SquareMatrices<A> && SameDtype<T, U> && RankAtLeast<B, 2> &&
-           InnerDimensionsAgree<A, B> && LeadingDimensionsBroadcast<A, B>
-auto triangular_solve(const Tensor<T, A>& a, const Tensor<U, B>& b,
+template <OneOf<FractionalTypes> T, class A, class Device, class U, class B, class Other>
+  requires DeviceHasSolvers<Device> && SameDevice<Device, Other> && SquareMatrices<A> &&
+           SameDtype<T, U> && RankAtLeast<B, 2> && InnerDimensionsAgree<A, B> &&
+           LeadingDimensionsBroadcast<A, B>
+auto triangular_solve(const Tensor<T, A, Device>& a, const Tensor<U, B, Other>& b,
                       Triangle triangle = Triangle::lower) {
   return detail::solve_with(detail::Solve<detail::Compute<T>, true>{triangle == Triangle::lower}, a,
                             b);

@@ -50,11 +50,10 @@ inline constexpr bool is_stuck =
     !decltype(are_all_on<Device>(typename TreeOf<M>::Trained{}))::value;
 
 template <class Device, class M>
-struct MoveFlaw : FirstOf<Unless<Backend<Device>, ProgramMustIncludeTfdslCudaHpp<Device>>,
-                          typename ModelFlaw<M>::type,
+struct MoveFlaw : FirstOf<typename ModelFlaw<M>::type,
                           typename decltype(dtype_flaw<Device>(typename LeavesOf<M>::type{}))::type,
-                          Unless<!is_stuck<M, Device>, ModelMustTakeDeviceAsTemplateArgument<M>>> {
-};
+                          Unless<!is_stuck<M, Device>, ModelMustTakeDeviceAsTemplateArgument<M>>,
+                          Unless<Backend<Device>, ProgramMustIncludeTfdslCudaHpp<Device>>> {};
 
 struct Mover {
   template <class To, class From>

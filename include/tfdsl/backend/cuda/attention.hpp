@@ -33,13 +33,17 @@ template <class T>
 class Heads {
  public:
   Heads(const Attention<T>& job, Index length, Index size)
-      : extents_(extents_of(job.batch, job.heads, length, size)), room_(extents_.count() * Index{sizeof(T)}) {}
+      : extents_(extents_of(job.batch, job.heads, length, size)),
+        room_(extents_.count() * Index{sizeof(T)}) {}
 
-  Heads(const Attention<T>& job, Index length, Index size, const Sequences<const T>& from) : Heads(job, length, size) {
+  Heads(const Attention<T>& job, Index length, Index size, const Sequences<const T>& from)
+      : Heads(job, length, size) {
     read_view(On<Cuda>{}, from.data, view_of(from), room_.data<T>());
   }
 
-  void write_to(const Sequences<T>& to) const { write_view(On<Cuda>{}, room_.data<T>(), to.data, view_of(to)); }
+  void write_to(const Sequences<T>& to) const {
+    write_view(On<Cuda>{}, room_.data<T>(), to.data, view_of(to));
+  }
 
   template <class Data = const void>
   [[nodiscard]] Matrices<Data> from(Index step) const {
@@ -60,7 +64,8 @@ template <class T>
 class Attender {
  public:
   Attender(const Attention<T>& job, const AttentionParts<const T>& inputs)
-      : job_(job), heads_(job.batch * job.heads),
+      : job_(job),
+        heads_(job.batch * job.heads),
         at_once_(std::clamp<Index>(process.scratch_limit / (heads_ * job.keys), 1, job.queries)),
         queries_(job, job.queries, job.key_size, inputs.queries),
         keys_(job, job.keys, job.key_size, inputs.keys),
@@ -71,7 +76,8 @@ class Attender {
     const Heads<T> mixed(job_, job_.queries, job_.value_size);
     for (Index first = 0; first < job_.queries; first += at_once_) {
       const Index rows = weigh(first);
-      product(scores(weights_, rows), values_.from(0), mixed.template from<void>(first), rows, job_.value_size, job_.keys);
+      product(scores(weights_, rows), values_.from(0), mixed.template from<void>(first), rows,
+              job_.value_size, job_.keys);
     }
     mixed.write_to(joined(output));
   }
@@ -84,12 +90,18 @@ class Attender {
     const Room slopes(score_bytes());
     for (Index first = 0; first < job_.queries; first += at_once_) {
       const Index rows = weigh(first);
-      const std::uint64_t summed = Gemm::transpose_a | (first > 0 ? Gemm::accumulate : Gemm::Flag{});
-      product(scores(weights_, rows), upstream.from(first), values.template from<void>(0), job_.keys, job_.value_size, rows, summed);
-      product(upstream.from(first), values_.from(0), scores<void>(slopes, rows), rows, job_.keys, job_.value_size, Gemm::transpose_b);
-      launch_rows(softmax_gradient_source, data_type<T>, heads_ * rows, job_.keys, weights_.data(), slopes.data(), slopes.data(), Bits::of(job_.scale));
-      product(scores(slopes, rows), keys_.from(0), queries.template from<void>(first), rows, job_.key_size, job_.keys);
-      product(scores(slopes, rows), queries_.from(first), keys.template from<void>(0), job_.keys, job_.key_size, rows, summed);
+      const std::uint64_t summed =
+          Gemm::transpose_a | (first > 0 ? Gemm::accumulate : Gemm::Flag{});
+      product(scores(weights_, rows), upstream.from(first), values.template from<void>(0),
+              job_.keys, job_.value_size, rows, summed);
+      product(upstream.from(first), values_.from(0), scores<void>(slopes, rows), rows, job_.keys,
+              job_.value_size, Gemm::transpose_b);
+      launch_rows(softmax_gradient_source, data_type<T>, heads_ * rows, job_.keys, weights_.data(),
+                  slopes.data(), slopes.data(), Bits::of(job_.scale));
+      product(scores(slopes, rows), keys_.from(0), queries.template from<void>(first), rows,
+              job_.key_size, job_.keys);
+      product(scores(slopes, rows), queries_.from(first), keys.template from<void>(0), job_.keys,
+              job_.key_size, rows, summed);
     }
     queries.write_to(gradients.queries);
     keys.write_to(gradients.keys);
@@ -97,7 +109,9 @@ class Attender {
   }
 
  private:
-  [[nodiscard]] Index score_bytes() const { return heads_ * at_once_ * job_.keys * Index{sizeof(T)}; }
+  [[nodiscard]] Index score_bytes() const {
+    return heads_ * at_once_ * job_.keys * Index{sizeof(T)};
+  }
 
   template <class Data = const void>
   [[nodiscard]] Matrices<Data> scores(const Room& room, Index rows) const {
@@ -118,10 +132,11 @@ class Attender {
   /// The weights of the queries from `first`. It returns how many those are.
   [[nodiscard]] Index weigh(Index first) const {
     const Index rows = std::min(at_once_, job_.queries - first);
-    product(queries_.from(first), keys_.from(0), scores<void>(weights_, rows), rows, job_.keys, job_.key_size, Gemm::transpose_b);
+    product(queries_.from(first), keys_.from(0), scores<void>(weights_, rows), rows, job_.keys,
+            job_.key_size, Gemm::transpose_b);
     const Index seen = job_.is_causal ? first + 1 + job_.keys - job_.queries : job_.keys;
-    launch_rows(weigh_source, data_type<T>, heads_ * rows, job_.keys, weights_.data(), Bits::of(job_.scale),
-                job_.heads, rows, seen, job_.is_causal, job_.mask);
+    launch_rows(weigh_source, data_type<T>, heads_ * rows, job_.keys, weights_.data(),
+                Bits::of(job_.scale), job_.heads, rows, seen, job_.is_causal, job_.mask);
     return rows;
   }
 
@@ -137,13 +152,15 @@ class Attender {
 }  // namespace gpu
 
 template <class T>
-void attend(On<Cuda> /*device*/, const Attention<T>& job, const AttentionParts<const T>& inputs, T* output) {
+void attend(On<Cuda> /*device*/, const Attention<T>& job, const AttentionParts<const T>& inputs,
+            T* output) {
   gpu::Attender<T>(job, inputs).attend(output);
 }
 
 template <class T>
-void attend_gradient(On<Cuda> /*device*/, const Attention<T>& job, const AttentionParts<const T>& inputs,
-                     const T* upstream, const AttentionParts<T>& gradients) {
+void attend_gradient(On<Cuda> /*device*/, const Attention<T>& job,
+                     const AttentionParts<const T>& inputs, const T* upstream,
+                     const AttentionParts<T>& gradients) {
   gpu::Attender<T>(job, inputs).differentiate(upstream, gradients);
 }
 

@@ -56,7 +56,7 @@ inline void check(cublasStatus_t status) {
 
 constexpr std::optional<cudaDataType> library_type(DataType dtype) {
   switch (dtype) {
-    // clang-format off
+      // clang-format off
     case DataType::float16:    return CUDA_R_16F;
     case DataType::bfloat16:   return CUDA_R_16BF;
     case DataType::float32:    return CUDA_R_32F;
@@ -74,8 +74,10 @@ struct Descriptors {
     using enum DataType;
     const DataType summed = size_of(job.result_type) == 2 ? float32 : job.result_type;
     is_double = summed == float64 || summed == complex128;
-    const cublasComputeType_t single = job.has(Gemm::tf32) ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
-    check(cublasLtMatmulDescInit(&product, is_double ? CUBLAS_COMPUTE_64F : single, library_type(summed).value_or(CUDA_R_32F)));
+    const cublasComputeType_t single =
+        job.has(Gemm::tf32) ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
+    check(cublasLtMatmulDescInit(&product, is_double ? CUBLAS_COMPUTE_64F : single,
+                                 library_type(summed).value_or(CUDA_R_32F)));
     set(CUBLASLT_MATMUL_DESC_TRANSA, job.has(Gemm::transpose_b) ? CUBLAS_OP_T : CUBLAS_OP_N);
     set(CUBLASLT_MATMUL_DESC_TRANSB, job.has(Gemm::transpose_a) ? CUBLAS_OP_T : CUBLAS_OP_N);
     if (job.bias != nullptr) {
@@ -96,18 +98,22 @@ struct Descriptors {
  private:
   template <class X>
   void set(cublasLtMatmulDescAttributes_t attribute, X value) {
-    check(cublasLtMatmulDescSetAttribute(&product, attribute, static_cast<const void*>(&value), sizeof(X[1])));
+    check(cublasLtMatmulDescSetAttribute(&product, attribute, static_cast<const void*>(&value),
+                                         sizeof(X[1])));
   }
 
   template <class Data>
   static void describe(cublasLtMatrixLayoutOpaque_t& layout, const Matrices<Data>& matrices,
                        std::pair<Index, Index> sizes, DataType dtype, Index batch) {
-    check(cublasLtMatrixLayoutInit(&layout, library_type(dtype).value_or(CUDA_R_32F), static_cast<std::uint64_t>(sizes.second),
+    check(cublasLtMatrixLayoutInit(&layout, library_type(dtype).value_or(CUDA_R_32F),
+                                   static_cast<std::uint64_t>(sizes.second),
                                    static_cast<std::uint64_t>(sizes.first), matrices.row_stride));
     if (batch == 1) return;
     const auto count = static_cast<std::int32_t>(batch);
-    check(cublasLtMatrixLayoutSetAttribute(&layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &count, sizeof count));
-    check(cublasLtMatrixLayoutSetAttribute(&layout, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, &matrices.batch_stride, sizeof(Index)));
+    check(cublasLtMatrixLayoutSetAttribute(&layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &count,
+                                           sizeof count));
+    check(cublasLtMatrixLayoutSetAttribute(&layout, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET,
+                                           &matrices.batch_stride, sizeof(Index)));
   }
 };
 
@@ -143,9 +149,10 @@ class Blas {
       };
       alignas(16) const Bits alpha = number(true);
       alignas(16) const Bits beta = number(job.has(Gemm::accumulate));
-      check(cublasLtMatmul(blas->handle_, &all.product, &alpha, job.b.data, &all.left, job.a.data, &all.right, &beta,
-                           job.result.data, &all.result, job.result.data, &all.result, &algorithm,
-                           blas->workspace_.data(), workspace_size, stream));
+      check(cublasLtMatmul(blas->handle_, &all.product, &alpha, job.b.data, &all.left, job.a.data,
+                           &all.right, &beta, job.result.data, &all.result, job.result.data,
+                           &all.result, &algorithm, blas->workspace_.data(), workspace_size,
+                           stream));
     }
   };
 
@@ -161,11 +168,14 @@ class Blas {
 
   template <class Data>
   static std::uint32_t alignment_of(const Matrices<Data>& matrices, DataType dtype) {
-    return static_cast<std::uint32_t>(common_size(256, matrices.data, matrices.row_stride * size_of(dtype), matrices.batch_stride * size_of(dtype)));
+    return static_cast<std::uint32_t>(common_size(256, matrices.data,
+                                                  matrices.row_stride * size_of(dtype),
+                                                  matrices.batch_stride * size_of(dtype)));
   }
 
   std::optional<cublasLtMatmulAlgo_t> algorithm_for(const Gemm& job) {
-    const std::array alignments{alignment_of(job.b, job.factor_type), alignment_of(job.a, job.factor_type),
+    const std::array alignments{alignment_of(job.b, job.factor_type),
+                                alignment_of(job.a, job.factor_type),
                                 alignment_of(job.result, job.result_type)};
     // The choice depends on an address only through its alignment.
     auto key = std::bit_cast<Key>(job);
@@ -178,7 +188,8 @@ class Blas {
     return algorithms_[key] = search(job, alignments);
   }
 
-  [[nodiscard]] std::optional<cublasLtMatmulAlgo_t> search(const Gemm& job, const std::array<std::uint32_t, 3>& alignments) const {
+  [[nodiscard]] std::optional<cublasLtMatmulAlgo_t> search(
+      const Gemm& job, const std::array<std::uint32_t, 3>& alignments) const {
     cublasLtMatmulPreferenceOpaque_t wishes{};
     check(cublasLtMatmulPreferenceInit(&wishes));
     const auto wish = [&](cublasLtMatmulPreferenceAttributes_t attribute, auto value) {
@@ -186,7 +197,8 @@ class Blas {
     };
     wish(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, workspace_size);
     // Partial sums are not rounded to the result's dtype.
-    wish(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, std::uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
+    wish(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
+         std::uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
     wish(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, alignments[0]);
     wish(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, alignments[1]);
     wish(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, alignments[2]);
@@ -195,10 +207,12 @@ class Blas {
     Descriptors all(job);
     cublasLtMatmulHeuristicResult_t best{};
     int found = 0;
-    const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(handle_, &all.product, &all.left, &all.right, &all.result,
-                                                                 &all.result, &wishes, 1, &best, &found);
+    const cublasStatus_t status =
+        cublasLtMatmulAlgoGetHeuristic(handle_, &all.product, &all.left, &all.right, &all.result,
+                                       &all.result, &wishes, 1, &best, &found);
     // It calls some combinations that it lacks invalid.
-    if (status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_INVALID_VALUE) return std::nullopt;
+    if (status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_INVALID_VALUE)
+      return std::nullopt;
     check(status);
     if (found == 0 || best.state != CUBLAS_STATUS_SUCCESS) return std::nullopt;
     return best.algo;

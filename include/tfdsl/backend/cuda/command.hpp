@@ -56,7 +56,8 @@ class Arguments {
   [[nodiscard]] PoolVector<void*> pointers() const {
     PoolVector<void*> all;
     all.reserve(starts_.size());
-    for (const std::size_t start : starts_) all.push_back(const_cast<std::uint64_t*>(&words_[start]));
+    for (const std::size_t start : starts_)
+      all.push_back(const_cast<std::uint64_t*>(&words_[start]));
     return all;
   }
 

@@ -14,7 +14,8 @@
 namespace tfdsl::detail::gpu {
 
 /// Products and sums round one by one, so that `x * y - x * y` is 0.
-inline constexpr const char* compiler_flags[] = {"--std=c++20", "--device-as-default-execution-space",
+inline constexpr const char* compiler_flags[] = {"--std=c++20",
+                                                 "--device-as-default-execution-space",
                                                  "--fmad=false", "--ptxas-options=--verbose"};
 
 inline void check(nvrtcResult status) {
@@ -70,7 +71,8 @@ inline Compiled compile(const std::string& source, const std::string& architectu
   const std::string target = "--gpu-architecture=" + architecture;
   std::vector<const char*> flags(std::begin(compiler_flags), std::end(compiler_flags));
   flags.push_back(target.c_str());
-  const nvrtcResult status = nvrtcCompileProgram(program, static_cast<int>(flags.size()), flags.data());
+  const nvrtcResult status =
+      nvrtcCompileProgram(program, static_cast<int>(flags.size()), flags.data());
   std::string log = read(nvrtcGetProgramLogSize, nvrtcGetProgramLog);
   if (log.ends_with('\0')) log.pop_back();
   if (status != NVRTC_SUCCESS) {

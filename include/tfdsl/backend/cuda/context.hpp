@@ -90,14 +90,17 @@ class Context {
 
   void upload(const void* from, void* to, std::size_t bytes) {
     flush();
-    staging_.upload(static_cast<const std::byte*>(from), static_cast<std::byte*>(to), bytes, stream_);
+    staging_.upload(static_cast<const std::byte*>(from), static_cast<std::byte*>(to), bytes,
+                    stream_);
   }
 
   /// Waits for all work, and throws if it has met a bad value.
   void download(const void* from, void* to, std::size_t bytes) {
     flush();
-    check(cudaMemcpyAsync(fault_copy_, fault_, sizeof(Fault), cudaMemcpyDeviceToHost, stream_), waiting);
-    if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream_), waiting);
+    check(cudaMemcpyAsync(fault_copy_, fault_, sizeof(Fault), cudaMemcpyDeviceToHost, stream_),
+          waiting);
+    if (bytes > 0)
+      check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream_), waiting);
     check(cudaStreamSynchronize(stream_), waiting);
     if (!pool_.keeps()) pool_.release();
     const Fault fault = *static_cast<const Fault*>(fault_copy_);
@@ -160,8 +163,8 @@ struct Process {
   std::atomic<cuda::Precision> precision{cuda::Precision::float32};
   /// A kernel whose positions stay within this counts in 32 bits, with room for its last block.
   std::atomic<Index> narrow_limit{Index{1} << 30U};
-/// The most elements of patches or attention scores to hold at once, where they can be divided.
-std::atomic<Index> scratch_limit{Index{1} << 26U};
+  /// The most elements of patches or attention scores to hold at once, where they can be divided.
+  std::atomic<Index> scratch_limit{Index{1} << 26U};
 };
 
 /// Visible, so that shared libraries queue on the same stream.

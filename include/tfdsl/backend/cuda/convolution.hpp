@@ -1,7 +1,7 @@
 #pragma once
 
-// A convolution as a product: each window is copied out as a row of patches, [taps * channels], some
-// images at a time.
+// A convolution as a product: each window is copied out as a row of patches, [taps * channels],
+// some images at a time.
 
 #include "tfdsl/backend/cuda/depthwise.hpp"
 #include "tfdsl/backend/cuda/gemm.hpp"
@@ -34,26 +34,57 @@ KERNEL void add_patches(const Windows __grid_constant__ windows, const T* patche
 class Patches {
  public:
   Patches(DataType dtype, const Windows& windows)
-      : dtype_(dtype), windows_(windows), rows_(windows.batch * windows.outputs()),
+      : dtype_(dtype),
+        windows_(windows),
+        rows_(windows.batch * windows.outputs()),
         width_(windows.taps() * windows.channels),
-        are_pixels_(std::ranges::all_of(windows.slides, [](const Slide& own) {
-          return own.size == 1 && own.stride == 1 && own.input == own.output;
-        })),
+        are_pixels_(std::ranges::all_of(windows.slides,
+                                        [](const Slide& own) {
+                                          return own.size == 1 && own.stride == 1 &&
+                                                 own.input == own.output;
+                                        })),
         room_(are_pixels_ ? 0 : rows_ * width_ * size_of(dtype)) {}
 
-  void to_output(const void* input, const void* filter, const void* bias, Index filters, void* output) const {
-    multiply({{cut(input), width_}, {filter, filters}, {output, filters}, rows_, filters, width_, 1, 0, bias}, dtype_);
+  void to_output(const void* input, const void* filter, const void* bias, Index filters,
+                 void* output) const {
+    multiply({{cut(input), width_},
+              {filter, filters},
+              {output, filters},
+              rows_,
+              filters,
+              width_,
+              1,
+              0,
+              bias},
+             dtype_);
   }
 
-  void to_filter(const void* input, const void* output, Index filters, void* filter, bool adds) const {
-    multiply({{cut(input), width_}, {output, filters}, {filter, filters}, width_, filters, rows_, 1,
-              Gemm::transpose_a | (adds ? Gemm::accumulate : Gemm::Flag{})}, dtype_);
+  void to_filter(const void* input, const void* output, Index filters, void* filter,
+                 bool adds) const {
+    multiply({{cut(input), width_},
+              {output, filters},
+              {filter, filters},
+              width_,
+              filters,
+              rows_,
+              1,
+              Gemm::transpose_a | (adds ? Gemm::accumulate : Gemm::Flag{})},
+             dtype_);
   }
 
   void to_input(const void* filter, const void* output, Index filters, void* input) const {
-    multiply({{output, filters}, {filter, filters}, {are_pixels_ ? input : room_.data(), width_}, rows_, width_, filters, 1, Gemm::transpose_b}, dtype_);
+    multiply({{output, filters},
+              {filter, filters},
+              {are_pixels_ ? input : room_.data(), width_},
+              rows_,
+              width_,
+              filters,
+              1,
+              Gemm::transpose_b},
+             dtype_);
     if (are_pixels_) return;
-    launch(add_patches_source, {dtype_, reach()}, input_size(windows_), windows_, room_.data(), input);
+    launch(add_patches_source, {dtype_, reach()}, input_size(windows_), windows_, room_.data(),
+           input);
   }
 
  private:
@@ -64,7 +95,8 @@ class Patches {
     Windows in_words = windows_;
     const Index word = common_size(widest_load, input, windows_.channels * size_of(dtype_));
     in_words.channels = windows_.channels * size_of(dtype_) / word;
-    launch(patches_source, {word_of(word), reach()}, output_size(in_words) * windows_.taps(), in_words, input, room_.data());
+    launch(patches_source, {word_of(word), reach()}, output_size(in_words) * windows_.taps(),
+           in_words, input, room_.data());
     return room_.data();
   }
 
@@ -81,11 +113,14 @@ class Patches {
 using Convolver = bool (*)(DataType, const Convolution<void>&, const void*, const void*, void*);
 [[gnu::visibility("default")]] inline constinit std::atomic<Convolver> other_convolver{nullptr};
 
-[[gnu::noinline]] inline void convolve_any(DataType dtype, const Convolution<void>& job, const void* a, const void* b, void* result) {
+[[gnu::noinline]] inline void convolve_any(DataType dtype, const Convolution<void>& job,
+                                           const void* a, const void* b, void* result) {
   if (job.is_depthwise) return convolve_apart(dtype, job, a, b, result);
-  if (const Convolver other = other_convolver; other != nullptr && other(dtype, job, a, b, result)) return;
+  if (const Convolver other = other_convolver; other != nullptr && other(dtype, job, a, b, result))
+    return;
   Windows some = job.windows;
-  const Index at_once = std::max<Index>(process.scratch_limit / (some.outputs() * some.taps() * some.channels), 1);
+  const Index at_once =
+      std::max<Index>(process.scratch_limit / (some.outputs() * some.taps() * some.channels), 1);
   for (Index image = 0; image < job.windows.batch; image += at_once) {
     some.batch = std::min(at_once, job.windows.batch - image);
     const Patches patches(dtype, some);
@@ -105,7 +140,9 @@ using Convolver = bool (*)(DataType, const Convolution<void>&, const void*, cons
 
 template <class T>
 void convolve(On<Cuda> /*device*/, const Convolution<T>& job, const T* a, const T* b, T* result) {
-  gpu::convolve_any(data_type<T>, {job.windows, job.filters, job.is_depthwise, job.wanted, job.bias}, a, b, result);
+  gpu::convolve_any(data_type<T>,
+                    {job.windows, job.filters, job.is_depthwise, job.wanted, job.bias}, a, b,
+                    result);
 }
 
 }  // namespace tfdsl::detail

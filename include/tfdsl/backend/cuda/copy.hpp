@@ -10,7 +10,8 @@ namespace tfdsl::detail {
 namespace gpu {
 
 inline constexpr Source view_source{"copy_view", "", R"cuda(
-KERNEL void copy_view(const T* from, T* to, I count, const View __grid_constant__ view, bool writes_view) {
+KERNEL void copy_view(const T* from, T* to, I count, const View __grid_constant__ view,
+                      bool writes_view) {
   const I i = thread_number();
   if (i >= count) return;
   const I offset = view.offset(i);
@@ -20,8 +21,9 @@ KERNEL void copy_view(const T* from, T* to, I count, const View __grid_constant_
 
 /// A block turns a square in shared memory, so that both its reads and its writes are consecutive.
 inline constexpr Source transpose_source{"transpose", "", R"cuda(
-KERNEL void transpose(const T* from, T* to, const View __grid_constant__ sources, const View __grid_constant__ targets, I rows,
-                      I columns, I column_stride, I row_stride) {
+KERNEL void transpose(const T* from, T* to, const View __grid_constant__ sources,
+                      const View __grid_constant__ targets, I rows, I columns, I column_stride,
+                      I row_stride) {
   __shared__ T square[32][33];
   const I across = (columns + 31) / 32, down = (rows + 31) / 32, block = blockIdx.x;
   const I left = block % across * 32, top = block / across % down * 32;
@@ -70,9 +72,11 @@ inline void copy_view(const void* from, void* to, Layout layout, Index size, boo
     if (read_transposed(from, layout, to, size)) return;
   }
   const int last = layout.extents.rank - 1;
-  Index word = layout.strides[last] == 1 ? common_size(widest_load, from, to, layout.extents[last] * size) : size;
+  Index word = layout.strides[last] == 1
+                   ? common_size(widest_load, from, to, layout.extents[last] * size)
+                   : size;
   for (int axis = 0; axis < last; ++axis) word = common_size(word, layout.strides[axis] * size);
-  
+
   const Index together = word / size;
   for (int axis = 0; axis < last; ++axis) layout.strides[axis] /= together;
   layout.extents[last] /= together;

@@ -9,35 +9,40 @@ namespace tfdsl::detail::gpu {
 
 /// From the input to the output, or from the output's gradient to the input's.
 inline constexpr Source depthwise_source{"depthwise", windows_source, R"cuda(
-KERNEL void depthwise(const Windows __grid_constant__ windows, const T* from, const T* filter, T* to, bool to_output) {
+KERNEL void depthwise(const Windows __grid_constant__ windows, const T* from, const T* filter,
+                      T* to, bool to_output) {
   const I own = thread_number(), channels = windows.channels, channel = own % channels;
   if (own >= (to_output ? windows.output_pixels() : windows.input_pixels()) * channels) return;
   T total = 0;
   const auto join = [&](I tap, I pixel) {
     total = fma(from[pixel * channels + channel], filter[tap * channels + channel], total);
   };
-  to_output ? windows.for_each_input(own / channels, join) : windows.for_each_window(own / channels, join);
+  to_output ? windows.for_each_input(own / channels, join)
+            : windows.for_each_window(own / channels, join);
   to[own] = total;
 }
 )cuda"};
 
 inline constexpr Source depthwise_filter_source{"depthwise_filter", windows_source, R"cuda(
-KERNEL void depthwise_filter(const Windows __grid_constant__ windows, const T* input, const T* output, I parts,
-                             I piece, T* sums) {
+KERNEL void depthwise_filter(const Windows __grid_constant__ windows, const T* input,
+                             const T* output, I parts, I piece, T* sums) {
   const I own = thread_number(), channels = windows.channels, channel = own % channels;
   const I tap = own / channels % windows.taps(), part = own / channels / windows.taps();
   if (part >= parts) return;
   T total = 0;
-  for (I window = part * piece; window < smaller((part + 1) * piece, windows.output_pixels()); ++window) {
+  for (I window = part * piece; window < smaller((part + 1) * piece, windows.output_pixels());
+       ++window) {
     const I pixel = windows.input_at(window, tap);
-    if (pixel >= 0) total = fma(input[pixel * channels + channel], output[window * channels + channel], total);
+    if (pixel >= 0)
+      total = fma(input[pixel * channels + channel], output[window * channels + channel], total);
   }
   sums[own] = total;
 }
 )cuda"};
 
 /// As `convolve`.
-inline void convolve_apart(DataType dtype, const Convolution<void>& job, const void* a, const void* b, void* result) {
+inline void convolve_apart(DataType dtype, const Convolution<void>& job, const void* a,
+                           const void* b, void* result) {
   const Windows& windows = job.windows;
   const Variant variant{dtype, reach_of(windows)};
   if (job.wanted == ConvolutionPart::output) {

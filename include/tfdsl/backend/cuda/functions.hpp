@@ -94,14 +94,12 @@ C floor_divide(C a, C b, Fault* fault) {
 )cuda";
 
 inline constexpr const char* real_functions_source = R"cuda(
-// clang-format off
 template <class X> X absolute(X x) { return fabs(x); }
 template <class X> X rounded_down(X x) { return floor(x); }
 template <class X> X rounded(X x) { return rint(x); }
 template <class X> bool has_logarithm(X x) { return x > 0; }
 template <class X> X power(X base, X exponent, Fault*) { return pow(base, exponent); }
 template <class X> X floor_divide(X a, X b, Fault*) { return floor(a / b); }
-// clang-format on
 
 template <class X>
 X floor_modulo(X a, X b, Fault*) {
@@ -139,7 +137,6 @@ __noinline__ X polygamma(X n, X x) {
 inline constexpr const char* complex_functions_source = R"cuda(
 using R = decltype(C::re);
 
-// clang-format off
 inline C times_i(C z) { return {-z.im, z.re}; }
 inline C over_i(C z) { return {z.im, -z.re}; }
 inline C absolute(C z) { return hypot(z.re, z.im); }
@@ -149,7 +146,6 @@ inline C sinh(C z) { return {sinh(z.re) * cos(z.im), cosh(z.re) * sin(z.im)}; }
 inline C cosh(C z) { return {cosh(z.re) * cos(z.im), sinh(z.re) * sin(z.im)}; }
 inline C sin(C z) { return over_i(sinh(times_i(z))); }
 inline C cos(C z) { return cosh(times_i(z)); }
-// clang-format on
 
 inline C sqrt(C z) {
   if (z == C(0)) return {0, z.im};

@@ -16,7 +16,8 @@ struct Matrices {
   X* data;
   int64 row_stride, batch_stride;
   X& at(I matrix, I row, I column, bool is_transposed = false) const {
-    return data[matrix * batch_stride + (is_transposed ? column : row) * row_stride + (is_transposed ? row : column)];
+    return data[matrix * batch_stride + (is_transposed ? column : row) * row_stride +
+                (is_transposed ? row : column)];
   }
 };
 
@@ -29,8 +30,11 @@ KERNEL void gemm(Matrices<const T> a, Matrices<const T> b, Matrices<U> result, I
   const I matrix = block / across / down;
   C total = C(0);
   for (I k = 0; k < depth; k += 16) {
-    left[y][x] = row < rows && k + x < depth ? convert<C>(a.at(matrix, row, k + x, transpose_a)) : C(0);
-    right[y][x] = column < columns && k + y < depth ? convert<C>(b.at(matrix, k + y, column, transpose_b)) : C(0);
+    left[y][x] =
+        row < rows && k + x < depth ? convert<C>(a.at(matrix, row, k + x, transpose_a)) : C(0);
+    right[y][x] = column < columns && k + y < depth
+                      ? convert<C>(b.at(matrix, k + y, column, transpose_b))
+                      : C(0);
     __syncthreads();
     for (int i = 0; i < 16; ++i) total = add(total, multiply(left[y][i], right[i][x]));
     __syncthreads();
@@ -44,15 +48,17 @@ KERNEL void gemm(Matrices<const T> a, Matrices<const T> b, Matrices<U> result, I
 inline void multiply_batch(Gemm job) {
   if (job.depth > 0 && Blas::multiply(job)) return;
   if (job.bias != nullptr) {
-    copy_view(job.bias, job.result.data, {extents_of(job.batch * job.rows, job.columns), extents_of(0, 1)}, size_of(job.result_type), false);
+    copy_view(job.bias, job.result.data,
+              {extents_of(job.batch * job.rows, job.columns), extents_of(0, 1)},
+              size_of(job.result_type), false);
     job.bias = nullptr;
     job.flags |= Gemm::accumulate;
     return multiply_batch(job);
   }
   launch(gemm_source, {job.factor_type, job.depth, 1, job.result_type},
-         job.batch * divide_up(job.rows, 16) * divide_up(job.columns, 16) * block_threads, job.a, job.b,
-         job.result, job.rows, job.columns, job.depth, job.has(Gemm::transpose_a), job.has(Gemm::transpose_b),
-         job.has(Gemm::accumulate));
+         job.batch * divide_up(job.rows, 16) * divide_up(job.columns, 16) * block_threads, job.a,
+         job.b, job.result, job.rows, job.columns, job.depth, job.has(Gemm::transpose_a),
+         job.has(Gemm::transpose_b), job.has(Gemm::accumulate));
 }
 
 /// The factors are read as they are. Only TF32 applies.
@@ -60,36 +66,45 @@ inline void multiply_in_place(Gemm job, DataType factors, DataType result) {
   if (job.rows == 0 || job.columns == 0) return;
   job.factor_type = factors;
   job.result_type = result;
-  if (factors == DataType::float32 && process.precision != cuda::Precision::float32) job.flags |= Gemm::tf32;
+  if (factors == DataType::float32 && process.precision != cuda::Precision::float32)
+    job.flags |= Gemm::tf32;
   for (Index left = job.batch; left > 0; left -= job.batch) {
     job.batch = std::min(left, Blas::largest_batch);
     multiply_batch(job);
     job.a.data = advanced(job.a.data, job.batch * job.a.batch_stride * size_of(factors));
     job.b.data = advanced(job.b.data, job.batch * job.b.batch_stride * size_of(factors));
-    job.result.data = advanced(job.result.data, job.batch * job.result.batch_stride * size_of(result));
+    job.result.data =
+        advanced(job.result.data, job.batch * job.result.batch_stride * size_of(result));
   }
 }
 
 /// A copy of `float` matrices in a half format, with their gaps.
 class Narrowed : public Room {
  public:
-  Narrowed(const Matrices<const void>& matrices, std::pair<Index, Index> sizes, Index batch, DataType dtype)
+  Narrowed(const Matrices<const void>& matrices, std::pair<Index, Index> sizes, Index batch,
+           DataType dtype)
       : Narrowed(static_cast<const float*>(matrices.data),
-                 (batch - 1) * matrices.batch_stride + (sizes.first - 1) * matrices.row_stride + sizes.second, dtype) {}
+                 (batch - 1) * matrices.batch_stride + (sizes.first - 1) * matrices.row_stride +
+                     sizes.second,
+                 dtype) {}
 
  private:
   Narrowed(const float* from, Index count, DataType dtype) : Room(2 * count) {
-    dtype == DataType::float16 ? convert_all(from, data<float16>(), count) : convert_all(from, data<bfloat16>(), count);
+    dtype == DataType::float16 ? convert_all(from, data<float16>(), count)
+                               : convert_all(from, data<bfloat16>(), count);
   }
 };
 
 [[gnu::noinline]] inline void multiply(Gemm job, DataType dtype) {
   const cuda::Precision precision = process.precision;
-  const bool narrows = precision == cuda::Precision::bfloat16 || precision == cuda::Precision::float16;
-  if (dtype != DataType::float32 || !narrows || job.batch * job.rows * job.columns == 0 || job.depth == 0) {
+  const bool narrows =
+      precision == cuda::Precision::bfloat16 || precision == cuda::Precision::float16;
+  if (dtype != DataType::float32 || !narrows || job.batch * job.rows * job.columns == 0 ||
+      job.depth == 0) {
     return multiply_in_place(job, dtype, dtype);
   }
-  const DataType half = precision == cuda::Precision::float16 ? DataType::float16 : DataType::bfloat16;
+  const DataType half =
+      precision == cuda::Precision::float16 ? DataType::float16 : DataType::bfloat16;
   const Narrowed a(job.a, job.sizes_of_a(), job.batch, half);
   const Narrowed b(job.b, job.sizes_of_b(), job.batch, half);
   job.a.data = a.data();
@@ -105,8 +120,12 @@ void gemm(On<Cuda> /*device*/, const Product<T>& p) {
   gpu::multiply({{p.a, p.transpose_a ? p.rows : p.depth, p.rows * p.depth},
                  {p.b, p.transpose_b ? p.depth : p.columns, p.depth * p.columns},
                  {p.result, p.columns, p.rows * p.columns},
-                 p.rows, p.columns, p.depth, p.batch,
-                 (p.transpose_a ? Gemm::transpose_a : Gemm::Flag{}) | (p.transpose_b ? Gemm::transpose_b : Gemm::Flag{}),
+                 p.rows,
+                 p.columns,
+                 p.depth,
+                 p.batch,
+                 (p.transpose_a ? Gemm::transpose_a : Gemm::Flag{}) |
+                     (p.transpose_b ? Gemm::transpose_b : Gemm::Flag{}),
                  p.bias},
                 data_type<T>);
 }

@@ -41,7 +41,8 @@ class Graph {
  private:
   class Scope {
    public:
-    explicit Scope(detail::gpu::Recording& recording) : is_open_(detail::gpu::Locked()->begin(recording)) {}
+    explicit Scope(detail::gpu::Recording& recording)
+        : is_open_(detail::gpu::Locked()->begin(recording)) {}
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
 

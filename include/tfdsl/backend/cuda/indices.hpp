@@ -33,7 +33,8 @@ inline constexpr Source check_source{"check_range", "", R"cuda(
 KERNEL void check_range(const T* indices, I count, T low, T bound, const char* op, const char* noun,
                         Fault* fault) {
   const auto is_bad = [&](I i) { return indices[i] < low || indices[i] >= bound; };
-  if (thread_number() >= count || !is_bad(thread_number()) || !fault->note(Fault::bad_index)) return;
+  if (thread_number() >= count || !is_bad(thread_number()) || !fault->note(Fault::bad_index))
+    return;
   I first = 0;
   while (!is_bad(first)) ++first;
   fault->op = op;
@@ -92,23 +93,29 @@ inline void find_all(On<Cuda> device, const bool* mask, Index count, Index* posi
   const gpu::Room ranks(count * Index{sizeof(Index)});
   gpu::convert_all(mask, ones.data<Index>(), count);
   scan(device, Scan<Index>{nullptr, ones.data<Index>(), ranks.data<Index>(), 1, count, 1, false});
-  gpu::launch(gpu::find_source, {data_type<Index>, count}, count, mask, ranks.data(), count, positions);
+  gpu::launch(gpu::find_source, {data_type<Index>, count}, count, mask, ranks.data(), count,
+              positions);
 }
 
-inline void sort_by_id(On<Cuda> device, const Index* ids, Index count, Index bound, Index* positions, Index* ends) {
+inline void sort_by_id(On<Cuda> device, const Index* ids, Index count, Index bound,
+                       Index* positions, Index* ends) {
   sort_positions(device, Fold<Index, Index>{ids, positions, 1, count, 1}, count, false);
-  gpu::launch(gpu::ends_source, {data_type<Index>, count}, bound, ids, positions, count, bound, ends);
+  gpu::launch(gpu::ends_source, {data_type<Index>, count}, bound, ids, positions, count, bound,
+              ends);
 }
 
-inline void invert_indices(On<Cuda> /*device*/, const Index* indices, Index count, Index first, Index* output, Index size) {
-  gpu::launch(gpu::invert_source, {data_type<Index>, count}, count, indices, count, first, output, size);
+inline void invert_indices(On<Cuda> /*device*/, const Index* indices, Index count, Index first,
+                           Index* output, Index size) {
+  gpu::launch(gpu::invert_source, {data_type<Index>, count}, count, indices, count, first, output,
+              size);
 }
 
 /// To count the distinct indices, the host would have to wait. So they stay where they are, and
 /// each repeat becomes -1, which names no row.
 inline Index group_indices(On<Cuda> /*device*/, Index* indices, Index count, Index* groups) {
   const gpu::Order order(indices, count);
-  gpu::launch(gpu::groups_source, {data_type<Index>, count}, count, indices, order.data(), count, groups);
+  gpu::launch(gpu::groups_source, {data_type<Index>, count}, count, indices, order.data(), count,
+              groups);
   gpu::launch(gpu::repeats_source, {data_type<Index>, count}, count, indices, count, groups);
   return count;
 }

@@ -32,9 +32,11 @@ class KernelCache {
     return {};
   }
 
-  [[nodiscard]] std::string image(const std::string& source, const std::string& architecture) const {
+  [[nodiscard]] std::string image(const std::string& source,
+                                  const std::string& architecture) const {
     if (folder_.empty()) return compile(source, architecture).image;
-    const std::string key = fmt::format("{} {}\n{}", compiler_identity(), architecture, source) + '\0';
+    const std::string key =
+        fmt::format("{} {}\n{}", compiler_identity(), architecture, source) + '\0';
     const std::filesystem::path path = folder_ / (checksum(key) + ".kernel");
     if (auto kept = read(path, key)) return std::move(*kept);
     std::string made = compile(source, architecture).image;
@@ -50,7 +52,8 @@ class KernelCache {
     return fmt::format("{:016x}", Fingerprint::of(bytes));
   }
 
-  static std::optional<std::string> read(const std::filesystem::path& path, const std::string& key) {
+  static std::optional<std::string> read(const std::filesystem::path& path,
+                                         const std::string& key) {
     std::error_code error;
     const std::uintmax_t size = std::filesystem::file_size(path, error);
     if (error || size > largest_entry || size < checksum_size) return std::nullopt;

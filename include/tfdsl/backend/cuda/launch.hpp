@@ -41,10 +41,10 @@ struct Variant {
   const KernelKey key{std::bit_cast<std::uint64_t>(&source), std::bit_cast<std::uint64_t>(types),
                       std::bit_cast<std::uint64_t>(variant.subject), variant.detail};
   return Locked()->kernel(key, source.name, [&] {
-    return fmt::format("{}\nusing T = {};\nusing U = {};\nusing I = {};\nconstexpr int lanes = {};\n{}{}{}{}",
-                       dtypes_source, variant.dtype, variant.other, is_wide ? "int64" : "int32",
-                       variant.lanes, threads_source, source.needs,
-                       variant.preface ? variant.preface() : "", source.text);
+    return fmt::format(
+        "{}\nusing T = {};\nusing U = {};\nusing I = {};\nconstexpr int lanes = {};\n{}{}{}{}",
+        dtypes_source, variant.dtype, variant.other, is_wide ? "int64" : "int32", variant.lanes,
+        threads_source, source.needs, variant.preface ? variant.preface() : "", source.text);
   });
 }
 
@@ -107,13 +107,16 @@ constexpr DataType word_of(Index size) {
 /// The largest power of two up to `most` that divides all of some addresses and sizes.
 template <class... Multiples>
 Index common_size(Index most, Multiples... multiples) {
-  const std::uint64_t all = (static_cast<std::uint64_t>(most) | ... | std::bit_cast<std::uint64_t>(multiples));
+  const std::uint64_t all =
+      (static_cast<std::uint64_t>(most) | ... | std::bit_cast<std::uint64_t>(multiples));
   return Index{1} << std::countr_zero(all);
 }
 
 inline const void* advanced(const void* address, Index bytes) {
   return static_cast<const std::byte*>(address) + bytes;
 }
-inline void* advanced(void* address, Index bytes) { return static_cast<std::byte*>(address) + bytes; }
+inline void* advanced(void* address, Index bytes) {
+  return static_cast<std::byte*>(address) + bytes;
+}
 
 }  // namespace tfdsl::detail::gpu

@@ -61,17 +61,24 @@ class MapPart {
 
   [[nodiscard]] Variant variant(Index reach, std::size_t capacity) const {
     std::uint64_t detail = capacity;
-    for (const Reading reading : readings_) detail = detail * 8 + static_cast<std::uint64_t>(reading);
-    return {types_->computed, reach, lanes_, DataType::int64,
-            [this, capacity] { return print(capacity); }, types_, detail};
+    for (const Reading reading : readings_)
+      detail = detail * 8 + static_cast<std::uint64_t>(reading);
+    return {types_->computed,
+            reach,
+            lanes_,
+            DataType::int64,
+            [this, capacity] { return print(capacity); },
+            types_,
+            detail};
   }
 
  private:
   /// `rows` and `columns` are broadcast: consecutive along the last axis, or the same along it.
   enum class Reading : std::uint8_t { unused, whole, single, rows, columns };
 
-  [[gnu::noinline]] void describe(const MapTypes& types, const void* program, const Extents& extents,
-                                  const MapInput* inputs, void* const* outputs) {
+  [[gnu::noinline]] void describe(const MapTypes& types, const void* program,
+                                  const Extents& extents, const MapInput* inputs,
+                                  void* const* outputs) {
     types_ = &types;
     count_ = extents.count();
     if (count_ == 0) return;
@@ -89,7 +96,8 @@ class MapPart {
     for (const Term& term : formulas_.terms) {
       if (term.kind != Term::Kind::number) continue;
       if (dtype_of(term) == term.dtype) {
-        put(term.address, static_cast<std::size_t>(term.value), static_cast<std::size_t>(term.value));
+        put(term.address, static_cast<std::size_t>(term.value),
+            static_cast<std::size_t>(term.value));
       } else {
         put(static_cast<float>(*static_cast<const double*>(term.address)));
       }
@@ -131,29 +139,33 @@ class MapPart {
 
   [[nodiscard]] std::string print_fields() const {
     std::string fields;
-    for (int i = 0; const DataType dtype : types_->outputs) fields += fmt::format("  {}* output{};\n", dtype, i++);
+    for (int i = 0; const DataType dtype : types_->outputs)
+      fields += fmt::format("  {}* output{};\n", dtype, i++);
     for (std::size_t i = 0; i < types_->inputs.size(); ++i) {
       if (readings_[i] == Reading::unused) continue;
       fields += fmt::format("  const {}* input{};\n", types_->inputs[i], i);
       if (readings_[i] >= Reading::rows) fields += fmt::format("  View view{};\n", i);
     }
     for (int i = 0; const Term& term : formulas_.terms) {
-      if (term.kind == Term::Kind::number) fields += fmt::format("  {} number{};\n", dtype_of(term), i++);
+      if (term.kind == Term::Kind::number)
+        fields += fmt::format("  {} number{};\n", dtype_of(term), i++);
     }
     return fields;
   }
 
   [[nodiscard]] std::string print(std::size_t capacity) const {
     constexpr const char* loads[] = {
-        "",
-        "  const auto x{0} = load(part.input{0} + first, left);\n",
-        "  const auto x{0} = repeat(*part.input{0});\n",
-        "  const auto x{0} = load(part.input{0} + part.view{0}.offset(first), lanes);\n",
-        "  const auto x{0} = repeat(part.input{0}[part.view{0}.offset(first)]);\n"};
+        "", "    x{0} = load(part.input{0} + first, left);\n",
+        "    x{0} = repeat(*part.input{0});\n",
+        "    x{0} = load(part.input{0} + part.view{0}.offset(first), lanes);\n",
+        "    x{0} = repeat(part.input{0}[part.view{0}.offset(first)]);\n"};
     std::string before;
+    std::string reads;
     Printer::Names arguments;
     for (std::size_t i = 0; i < types_->inputs.size(); ++i) {
-      before += fmt::format(fmt::runtime(loads[static_cast<int>(readings_[i])]), i);
+      if (readings_[i] != Reading::unused)
+        before += fmt::format("  Lanes<{}> x{};\n", types_->inputs[i], i);
+      reads += fmt::format(fmt::runtime(loads[static_cast<int>(readings_[i])]), i);
       arguments.push_back(fmt::format("convert<C>(x{}.at[lane])", i));
     }
     Printer printer;
@@ -162,7 +174,8 @@ class MapPart {
     std::string after;
     for (std::size_t i = 0; i < results.size(); ++i) {
       before += fmt::format("  Lanes<{}> y{};\n", types_->outputs[i], i);
-      within += fmt::format("    y{}.at[lane] = convert<{}>({});\n", i, types_->outputs[i], results[i]);
+      within +=
+          fmt::format("    y{}.at[lane] = convert<{}>({});\n", i, types_->outputs[i], results[i]);
       after += fmt::format("  store(part.output{0} + first, y{0}, left);\n", i);
     }
     return fmt::format(R"({}
@@ -174,12 +187,17 @@ struct alignas(16) Part {{
 static_assert(sizeof(Part) == {});
 
 __forceinline__ void evaluate(const Part& part, I first, I left, Fault* fault) {{
-{}#pragma unroll
+{}  const auto read = [&](I left) {{
+{}  }};
+  // With no branch between them, all the loads are under way at once.
+  left >= lanes ? read(lanes) : read(left);
+#pragma unroll
   for (int lane = 0; lane < lanes; ++lane) {{
 {}  }}
 {}}}
 )",
-                       functions_for(types_->computed), capacity, print_fields(), bytes_.size(), before, within, after);
+                       functions_for(types_->computed), capacity, print_fields(), bytes_.size(),
+                       before, reads, within, after);
   }
 
   const MapTypes* types_ = nullptr;
@@ -215,7 +233,8 @@ class MapBatch {
     while (capacity < parts_) capacity *= 4;
     capacity = std::min(capacity, most_parts());
     while (parts_ < capacity) put(first_.bytes(), std::numeric_limits<Index>::max());
-    Command made = command_for(map_source, first_.variant(reach_, capacity), blocks_ * block_threads);
+    Command made =
+        command_for(map_source, first_.variant(reach_, capacity), blocks_ * block_threads);
     made.arguments.add_bytes(bytes_.data(), bytes_.size());
     made.arguments.add(Locked()->fault());
     made.arguments.add(is_update);
@@ -286,7 +305,8 @@ void convert_all(const From* from, To* to, Index count) {
   const Extents extents = extents_of(count);
   const MapInput input{from, &extents};
   void* const output = to;
-  launch_map(MapPart(Map<Compute<To>, Pack<From>, Pack<To>, Copy>{Copy{}, extents, &input, &output}));
+  launch_map(
+      MapPart(Map<Compute<To>, Pack<From>, Pack<To>, Copy>{Copy{}, extents, &input, &output}));
 }
 
 }  // namespace gpu

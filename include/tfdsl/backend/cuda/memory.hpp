@@ -34,7 +34,8 @@ struct DeviceBuffer : Buffer {
   Room room;
 };
 
-[[gnu::noinline]] inline Shared<Buffer> make_buffer(DataType dtype, const Remote* remote, Index count) {
+[[gnu::noinline]] inline Shared<Buffer> make_buffer(DataType dtype, const Remote* remote,
+                                                    Index count) {
   Shared<Buffer> buffer = make_pooled<DeviceBuffer, Buffer>(count * remote->element_size);
   buffer->capacity = count;
   buffer->dtype = dtype;
@@ -93,7 +94,10 @@ const Remote* remote_of(On<Cuda> /*device*/) {
       sizeof(T),
       [](Index count) { return gpu::make_buffer(data_type<T>, remote_of<T>(On<Cuda>{}), count); },
       [](Index count) { return allocate<T>(On<Cpu>{}, count); },
-      gpu::upload, gpu::download, gpu::copy_unless_failed, gpu::wait};
+      gpu::upload,
+      gpu::download,
+      gpu::copy_unless_failed,
+      gpu::wait};
   return &remote;
 }
 
@@ -109,7 +113,8 @@ void fill(On<Cuda> /*device*/, T* to, Index count, const T& value) {
 
 template <class T>
 void count_from(On<Cuda> /*device*/, T* to, Index count, Wide<T> start, Wide<T> step) {
-  gpu::launch(gpu::count_source, {data_type<T>, count, 1, data_type<Wide<T>>}, count, to, count, start, step);
+  gpu::launch(gpu::count_source, {data_type<T>, count, 1, data_type<Wide<T>>}, count, to, count,
+              start, step);
 }
 
 }  // namespace tfdsl::detail

@@ -7,11 +7,12 @@
 namespace tfdsl::detail {
 namespace gpu {
 
-/// Without `upstream` it writes the result. With it, and with n the normal form and g = upstream *
-/// scale, it writes `factor * (g - mean(g) - n * mean(g n))` and each row's mean and factor.
+/// It writes each row's mean and factor to `spreads`, or else the result. With `upstream`, and with
+/// n the normal form and g = upstream * scale, that is `factor * (g - mean(g) - n * mean(g n))`.
 inline constexpr Source normalize_source{"normalize_rows", team_source, R"cuda(
 KERNEL void normalize_rows(int threads, I rows, I width, const T* input, const T* scale, T epsilon,
-                           bool centers, const T* offset, const T* upstream, T* output, T* spreads) {
+                           bool centers, const T* offset, const T* upstream, T* output,
+                           T* spreads) {
   const Team team(threads, rows, width);
   const T* x = input + team.row * width;
   T* y = output + team.row * width;
@@ -19,18 +20,21 @@ KERNEL void normalize_rows(int threads, I rows, I width, const T* input, const T
   const T mean = centers ? average([&](I k) { return x[k]; }) : T(0);
   const T factor = 1 / sqrt(average([&](I k) { return (x[k] - mean) * (x[k] - mean); }) + epsilon);
   const auto normal = [&](I k) { return (x[k] - mean) * factor; };
+  if (spreads != nullptr) {
+    if (!team.leads()) return;
+    spreads[2 * team.row] = mean;
+    spreads[2 * team.row + 1] = factor;
+    return;
+  }
   if (upstream == nullptr) {
-    team.for_each([&](I k) { y[k] = fma(normal(k), scale[k], offset != nullptr ? offset[k] : T(0)); });
+    team.for_each(
+        [&](I k) { y[k] = fma(normal(k), scale[k], offset != nullptr ? offset[k] : T(0)); });
     return;
   }
   const auto g = [&](I k) { return upstream[team.row * width + k] * scale[k]; };
   const T level = centers ? average(g) : T(0);
   const T tilt = average([&](I k) { return g(k) * normal(k); });
   team.for_each([&](I k) { y[k] = factor * (g(k) - level - normal(k) * tilt); });
-  if (team.leads()) {
-    spreads[2 * team.row] = mean;
-    spreads[2 * team.row + 1] = factor;
-  }
 }
 )cuda"};
 
@@ -51,7 +55,8 @@ KERNEL void sum_norm_gradients(const T* x, const T* upstream, const T* spreads, 
 )cuda"};
 
 template <class T>
-void launch_norm(const NormRows<T>& job, const void* offset, const void* upstream, T* output, void* spreads) {
+void launch_norm(const NormRows<T>& job, const void* offset, const void* upstream, T* output,
+                 void* spreads) {
   launch_rows(normalize_source, data_type<T>, job.rows, job.width, job.input, job.scale,
               Bits::of(job.epsilon), job.centers, offset, upstream, output, spreads);
 }
@@ -64,15 +69,18 @@ void normalize_rows(On<Cuda> /*device*/, const NormRows<T>& job, const T* offset
 }
 
 template <class T>
-void normalize_gradient_rows(On<Cuda> /*device*/, const NormRows<T>& job, const T* upstream, T* gradient, T* sums) {
+void normalize_gradient_rows(On<Cuda> /*device*/, const NormRows<T>& job, const T* upstream,
+                             T* gradient, T* sums) {
   constexpr Index piece = 32;
   const Index parts = gpu::divide_up(job.rows, piece);
   const gpu::Room spreads(2 * job.rows * Index{sizeof(T)});
   const gpu::Room partial(parts * 2 * job.width * Index{sizeof(T)});
-  gpu::launch_norm(job, nullptr, upstream, gradient, spreads.data());
-  gpu::launch(gpu::norm_sums_source, {data_type<T>, 2 * job.rows * job.width}, parts * job.width, job.input,
-              upstream, spreads.data(), job.rows, job.width, piece, partial.data());
+  gpu::launch_norm(job, nullptr, nullptr, gradient, spreads.data());
+  gpu::launch(gpu::norm_sums_source, {data_type<T>, 2 * job.rows * job.width}, parts * job.width,
+              job.input, upstream, spreads.data(), job.rows, job.width, piece, partial.data());
   gpu::add_up(data_type<T>, partial.data(), sums, parts, 2 * job.width);
+  // Last, since `gradient` may be `upstream`.
+  gpu::launch_norm(job, nullptr, upstream, gradient, nullptr);
 }
 
 }  // namespace tfdsl::detail

@@ -7,7 +7,8 @@ namespace tfdsl::detail {
 namespace gpu {
 
 inline constexpr Source max_windows_source{"max_windows", windows_source, R"cuda(
-KERNEL void max_windows(const Windows __grid_constant__ windows, const T* input, T* output, T lowest) {
+KERNEL void max_windows(const Windows __grid_constant__ windows, const T* input, T* output,
+                        T lowest) {
   const I own = thread_number(), channels = windows.channels;
   if (own >= windows.output_pixels() * channels) return;
   C best = convert<C>(lowest);
@@ -20,7 +21,8 @@ KERNEL void max_windows(const Windows __grid_constant__ windows, const T* input,
 )cuda"};
 
 inline constexpr Source find_in_windows_source{"find_in_windows", windows_source, R"cuda(
-KERNEL void find_in_windows(const Windows __grid_constant__ windows, const T* input, const T* largest, U* positions) {
+KERNEL void find_in_windows(const Windows __grid_constant__ windows, const T* input,
+                            const T* largest, U* positions) {
   const I own = thread_number(), channels = windows.channels;
   if (own >= windows.output_pixels() * channels) return;
   const C best = convert<C>(largest[own]);
@@ -35,7 +37,8 @@ KERNEL void find_in_windows(const Windows __grid_constant__ windows, const T* in
 )cuda"};
 
 inline constexpr Source unpool_source{"unpool", windows_source, R"cuda(
-KERNEL void unpool(const Windows __grid_constant__ windows, const U* positions, const T* upstream, T* gradient) {
+KERNEL void unpool(const Windows __grid_constant__ windows, const U* positions, const T* upstream,
+                   T* gradient) {
   const I own = thread_number(), channels = windows.channels;
   if (own >= windows.input_pixels() * channels) return;
   C total = 0;
@@ -51,14 +54,15 @@ KERNEL void unpool(const Windows __grid_constant__ windows, const U* positions, 
 
 template <class T>
 void max_windows(On<Cuda> /*device*/, const Windows& windows, const T* input, T* output) {
-  gpu::launch(gpu::max_windows_source, {data_type<T>, gpu::reach_of(windows)}, gpu::output_size(windows),
-              windows, input, output, gpu::Bits::of(lowest<T>));
+  gpu::launch(gpu::max_windows_source, {data_type<T>, gpu::reach_of(windows)},
+              gpu::output_size(windows), windows, input, output, gpu::Bits::of(lowest<T>));
 }
 
 template <class T>
-void find_in_windows(On<Cuda> /*device*/, const Windows& windows, const T* input, const T* largest, Index* positions) {
-  gpu::launch(gpu::find_in_windows_source, {data_type<T>, gpu::reach_of(windows)}, gpu::output_size(windows),
-              windows, input, largest, positions);
+void find_in_windows(On<Cuda> /*device*/, const Windows& windows, const T* input, const T* largest,
+                     Index* positions) {
+  gpu::launch(gpu::find_in_windows_source, {data_type<T>, gpu::reach_of(windows)},
+              gpu::output_size(windows), windows, input, largest, positions);
 }
 
 template <class T>

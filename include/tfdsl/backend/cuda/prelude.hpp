@@ -6,13 +6,11 @@
 namespace tfdsl::detail::gpu {
 
 inline constexpr const char* dtypes_source = R"cuda(
-// clang-format off
 using int8 = signed char;      using uint8 = unsigned char;
 using int16 = short;           using uint16 = unsigned short;
 using int32 = int;             using uint32 = unsigned;
 using int64 = long long;       using uint64 = unsigned long long;
 using float32 = float;         using float64 = double;
-// clang-format on
 
 extern "C" __device__ float __nv_half2float(uint16);
 extern "C" __device__ uint16 __nv_float2half_rn(float);
@@ -58,7 +56,6 @@ struct alignas(2 * sizeof(R)) Complex {
 using complex64 = Complex<float>;
 using complex128 = Complex<double>;
 
-// clang-format off
 template <class A, class B> constexpr bool is_same = false;
 template <class A> constexpr bool is_same<A, A> = true;
 template <class X> concept Half = is_same<X, float16> || is_same<X, bfloat16>;
@@ -67,7 +64,6 @@ template <class X> concept ComplexNumber = is_same<X, complex64> || is_same<X, c
 template <class X> concept Integer = !Half<X> && !Floating<X> && !ComplexNumber<X>;
 template <class X> struct Computed { using type = X; };
 template <Half X> struct Computed<X> { using type = float; };
-// clang-format on
 
 // A float outside an integer's range saturates, and NaN gives 0.
 template <class To, class From>
@@ -105,18 +101,16 @@ auto wrapping(X x) {
   }
 }
 
-// clang-format off
 template <class X> X add(X a, X b) { return X(wrapping(a) + wrapping(b)); }
 template <class X> X subtract(X a, X b) { return X(wrapping(a) - wrapping(b)); }
 template <class X> X multiply(X a, X b) { return X(wrapping(a) * wrapping(b)); }
 template <class X> X negate(X x) { return X(-wrapping(x)); }
 template <class X> X smaller(X a, X b) { return b < a ? b : a; }
-// clang-format on
 )cuda";
 
 /// It follows the kernel's own `T` and `U` (dtypes), `I` (positions) and `lanes`.
 inline constexpr const char* threads_source = R"cuda(
-#define KERNEL extern "C" __global__ __launch_bounds__(256)
+#define KERNEL extern "C" __global__
 
 using C = Computed<T>::type;
 constexpr int block_threads = 256;

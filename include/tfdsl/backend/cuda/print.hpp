@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "tfdsl/backend/terms.hpp"
 #include "tfdsl/backend/cuda/functions.hpp"
+#include "tfdsl/backend/terms.hpp"
 
 namespace tfdsl::detail::gpu {
 
@@ -27,7 +27,8 @@ struct FunctionText {
 struct Texts {
   template <class Function, int Count>
   static const void* of() {
-    static constexpr FunctionText text = text_of<Function>(std::make_integer_sequence<int, Count>{});
+    static constexpr FunctionText text =
+        text_of<Function>(std::make_integer_sequence<int, Count>{});
     return &text;
   }
 
@@ -89,7 +90,8 @@ class Printer {
       return print(definition, operands, true).front();
     }
     operands.resize(3);
-    return variable(fmt::format(fmt::runtime(function.expression), operands[0], operands[1], operands[2]));
+    return variable(
+        fmt::format(fmt::runtime(function.expression), operands[0], operands[1], operands[2]));
   }
 
   std::string variable(const std::string& value) {
@@ -110,7 +112,8 @@ std::string print_binary() {
   formula.spell(formula::call<Function>(formula::Argument<0>{}, formula::Argument<1>{}));
   Printer printer;
   const std::string result = printer.print(formula, {"a", "b"}).front();
-  return fmt::format("auto apply(C a, C b) {{\n{}    return {};\n}}\n", printer.statements(), result);
+  return fmt::format("auto apply(C a, C b) {{\n{}    return {};\n}}\n", printer.statements(),
+                     result);
 }
 
 }  // namespace tfdsl::detail::gpu

@@ -1,6 +1,7 @@
 #pragma once
 
-// The same streams as on the CPU, so a seed gives the same draws, up to the rounding of a logarithm.
+// The same streams as on the CPU, so a seed gives the same draws, up to the rounding of a
+// logarithm.
 
 #include "tfdsl/backend/cuda/launch.hpp"
 
@@ -31,7 +32,10 @@ enum Distribution { uniform, normal, truncated_normal };
 
 template <class X>
 double unit_interval(uint64 bits) {
-  constexpr int kept = is_same<X, double> ? 53 : is_same<X, float> ? 24 : is_same<X, float16> ? 11 : 8;
+  constexpr int kept = is_same<X, double>    ? 53
+                       : is_same<X, float>   ? 24
+                       : is_same<X, float16> ? 11
+                                             : 8;
   return double(bits >> (64 - kept)) * (1.0 / double(1ULL << kept));
 }
 
@@ -53,7 +57,8 @@ void draw(Block bits, Distribution distribution, uint64 bound, Lanes<X>& values)
                           ? complex128(unit_interval<X>(bits.first), unit_interval<X>(bits.second))
                           : normal_pair(bits);
     const Stream retries{bits.first, bits.second, 0};
-    for (uint64 tries = 0; distribution == truncated_normal && fmax(fabs(pair.re), fabs(pair.im)) > 2;) {
+    for (uint64 tries = 0;
+         distribution == truncated_normal && fmax(fabs(pair.re), fabs(pair.im)) > 2;) {
       const double again = normal_pair(retries[tries++]).re;
       pair = fabs(pair.re) > 2 ? complex128(again, pair.im) : complex128(pair.re, again);
     }

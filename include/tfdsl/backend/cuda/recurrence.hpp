@@ -1,7 +1,7 @@
 #pragma once
 
-// LSTM and GRU, by the equations of ops/recurrence.hpp: a product and one kernel for each step, with
-// a thread for each unit of each sequence.
+// LSTM and GRU, by the equations of ops/recurrence.hpp: a product and one kernel for each step,
+// with a thread for each unit of each sequence.
 
 #include "tfdsl/backend/cuda/gemm.hpp"
 
@@ -63,7 +63,8 @@ KERNEL void step_cells_back(bool is_lstm, I batch, I steps, I n, I step, const T
   } else {
     const T dn = dh * (1 - second) * tanh_slope(fresh);
     slopes[at] = hidden_slopes[at] = dn * recalled * sigmoid_slope(first);
-    slopes[at + n] = hidden_slopes[at + n] = dh * (previous[row * n + unit] - fresh) * sigmoid_slope(second);
+    slopes[at + n] = hidden_slopes[at + n] =
+        dh * (previous[row * n + unit] - fresh) * sigmoid_slope(second);
     slopes[at + 2 * n] = dn;
     hidden_slopes[at + 2 * n] = dn * first;
     state[0] = dh * second;
@@ -72,9 +73,11 @@ KERNEL void step_cells_back(bool is_lstm, I batch, I steps, I n, I step, const T
 )cuda"};
 
 template <class T, class... Values>
-void launch_cells(const Source& source, const RecurrentSteps<T>& job, Index step, const Values&... values) {
+void launch_cells(const Source& source, const RecurrentSteps<T>& job, Index step,
+                  const Values&... values) {
   launch(source, {data_type<T>, 4 * job.batch * job.steps * job.width}, job.batch * job.width,
-         job.cell == RecurrentCell::lstm, job.batch, job.steps, job.width, step, job.gates, job.memory, values...);
+         job.cell == RecurrentCell::lstm, job.batch, job.steps, job.width, step, job.gates,
+         job.memory, values...);
 }
 
 }  // namespace gpu
@@ -84,22 +87,33 @@ void recur(On<Cuda> /*device*/, const RecurrentSteps<T>& job, const T* bias, T* 
   const Index n = job.width;
   const Index wide = gate_count(job.cell) * n;
   const gpu::Room hidden(job.batch * wide * Index{sizeof(T)});
-  const gpu::Matrices<const void> states{output + job.steps * n, (job.steps + state_count(job.cell)) * n};
+  const gpu::Matrices<const void> states{output + job.steps * n,
+                                         (job.steps + state_count(job.cell)) * n};
   for (Index step = 0; step < job.steps; ++step) {
-    gpu::multiply_in_place({states, {job.weight, wide}, {hidden.data(), wide}, job.batch, wide, n, 1, 0, bias}, data_type<T>, data_type<T>);
+    gpu::multiply_in_place(
+        {states, {job.weight, wide}, {hidden.data(), wide}, job.batch, wide, n, 1, 0, bias},
+        data_type<T>, data_type<T>);
     gpu::launch_cells(gpu::cell_source, job, step, hidden.data(), output);
   }
 }
 
 template <class T>
-void recur_gradient(On<Cuda> /*device*/, const RecurrentSteps<T>& job, const RecurrentGradient<T>& pass) {
+void recur_gradient(On<Cuda> /*device*/, const RecurrentSteps<T>& job,
+                    const RecurrentGradient<T>& pass) {
   const Index n = job.width;
   const Index wide = gate_count(job.cell) * n;
   for (Index step = job.steps - 1; step >= 0; --step) {
-    gpu::launch_cells(gpu::cell_gradient_source, job, step, pass.upstream, pass.previous, pass.from_input, pass.from_state, pass.states);
-    gpu::multiply_in_place({{pass.from_state + step * wide, job.steps * wide}, {job.weight, wide},
-                            {pass.states, state_count(job.cell) * n}, job.batch, n, wide, 1,
-                            gpu::Gemm::transpose_b | gpu::Gemm::accumulate}, data_type<T>, data_type<T>);
+    gpu::launch_cells(gpu::cell_gradient_source, job, step, pass.upstream, pass.previous,
+                      pass.from_input, pass.from_state, pass.states);
+    gpu::multiply_in_place({{pass.from_state + step * wide, job.steps * wide},
+                            {job.weight, wide},
+                            {pass.states, state_count(job.cell) * n},
+                            job.batch,
+                            n,
+                            wide,
+                            1,
+                            gpu::Gemm::transpose_b | gpu::Gemm::accumulate},
+                           data_type<T>, data_type<T>);
   }
 }
 

@@ -94,24 +94,29 @@ struct Folding {
   const char* total;
   Bits identity;
 
-  void run(const void* input, const void* earlier, void* output, Index outer, Index length, Index inner) const {
+  void run(const void* input, const void* earlier, void* output, Index outer, Index length,
+           Index inner) const {
     constexpr Index full_device = 1024 * block_threads;
     constexpr Index least_work = 64;
     const Index lines = outer * inner;
     if (lines == 0) return;
     const Index widest = widest_load / size_of(dtype);
-    const bool is_aligned = common_size(widest_load, input, outer > 1 ? length * size_of(dtype) : 0) == widest_load;
+    const bool is_aligned =
+        common_size(widest_load, input, outer > 1 ? length * size_of(dtype) : 0) == widest_load;
     const Index lanes = inner == 1 && is_aligned ? widest : 1;
-    const Index threads = inner == 1 ? team_for(length / lanes) : std::min<Index>(team_for(length / 4), inner < 8 ? 32 : 8);
-    const Index wanted = std::clamp<Index>(length / (threads * least_work), 1, divide_up(full_device, lines * threads));
+    const Index threads = inner == 1 ? team_for(length / lanes)
+                                     : std::min<Index>(team_for(length / 4), inner < 8 ? 32 : 8);
+    const Index wanted = std::clamp<Index>(length / (threads * least_work), 1,
+                                           divide_up(full_device, lines * threads));
     const Index piece = divide_up(divide_up(std::max<Index>(length, 1), wanted), widest) * widest;
     const Index pieces = divide_up(std::max<Index>(length, 1), piece);
 
     const auto fold_into = [&](void* results, void* later) {
       launch(inner == 1 ? fold_rows_source : fold_columns_source,
-             {dtype, lines * (length + widest), lanes, result, [this] { return function() + total; },
-              total, std::bit_cast<std::uint64_t>(function)},
-             lines * pieces * threads, input, earlier, results, later, outer, length, inner, pieces, piece, threads, identity);
+             {dtype, lines * (length + widest), lanes, result,
+              [this] { return function() + total; }, total, std::bit_cast<std::uint64_t>(function)},
+             lines * pieces * threads, input, earlier, results, later, outer, length, inner, pieces,
+             piece, threads, identity);
     };
     if (pieces == 1) return fold_into(output, nullptr);
     const Room totals(lines * pieces * 16);
@@ -122,20 +127,23 @@ struct Folding {
 
 /// The sum of `count` consecutive arrays of `size` elements.
 inline void add_up(DataType dtype, const void* parts, void* sum, Index count, Index size) {
-  Folding{dtype, dtype, print_binary<formula::Add>, value_total_source, {}}.run(parts, nullptr, sum, 1, count, size);
+  Folding{dtype, dtype, print_binary<formula::Add>, value_total_source, {}}.run(parts, nullptr, sum,
+                                                                                1, count, size);
 }
 
 }  // namespace gpu
 
 template <class Function, class T>
 void reduce(On<Cuda> /*device*/, const Fold<T>& job, T identity) {
-  gpu::Folding{data_type<T>, data_type<T>, gpu::print_binary<Function>, gpu::value_total_source, gpu::Bits::of(identity)}
+  gpu::Folding{data_type<T>, data_type<T>, gpu::print_binary<Function>, gpu::value_total_source,
+               gpu::Bits::of(identity)}
       .run(job.input, nullptr, job.output, job.outer, job.length, job.inner);
 }
 
 template <class Beats, class T>
 void arg_reduce(On<Cuda> /*device*/, const Fold<T, Index>& job) {
-  gpu::Folding{data_type<T>, data_type<Index>, gpu::print_binary<Beats>, gpu::position_total_source, {}}
+  gpu::Folding{
+      data_type<T>, data_type<Index>, gpu::print_binary<Beats>, gpu::position_total_source, {}}
       .run(job.input, nullptr, job.output, job.outer, job.length, job.inner);
 }
 

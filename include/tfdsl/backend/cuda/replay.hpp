@@ -59,7 +59,8 @@ class Replay {
     return Template(graph);
   }
 
-  bool update(cudaGraphExec_t executable, const std::vector<Command>& commands, cudaStream_t spare) {
+  bool update(cudaGraphExec_t executable, const std::vector<Command>& commands,
+              cudaStream_t spare) {
     const auto are_alike = [](const Command& a, const Command& b) {
       return a.kernel == b.kernel && a.library == b.library;
     };
@@ -68,10 +69,12 @@ class Replay {
       if (commands[i] == commands_[i]) continue;
       if (commands[i].library != nullptr) {
         const Template child = captured(commands[i], spare);
-        if (!succeeded(cudaGraphExecChildGraphNodeSetParams(executable, nodes_[i], child.get()))) return false;
+        if (!succeeded(cudaGraphExecChildGraphNodeSetParams(executable, nodes_[i], child.get())))
+          return false;
       } else {
         const KernelNode node(commands[i]);
-        if (!succeeded(cudaGraphExecKernelNodeSetParams(executable, nodes_[i], &node.parameters))) return false;
+        if (!succeeded(cudaGraphExecKernelNodeSetParams(executable, nodes_[i], &node.parameters)))
+          return false;
       }
       commands_[i] = commands[i];
     }

@@ -49,8 +49,9 @@ template <class T, class I>
 void move_rows(const IndexedRows<T, I>& job, bool to_table) {
   const Index bytes = job.row_size * Index{sizeof(T)};
   const Index word = common_size(widest_load, job.input, job.output, bytes);
-  launch(move_rows_source, {word_of(word), reach_of(job), 1, data_type<I>}, job.tables * job.count * (bytes / word),
-         job.input, job.output, job.indices, job.count, bytes / word, job.tables, job.table_rows, to_table);
+  launch(move_rows_source, {word_of(word), reach_of(job), 1, data_type<I>},
+         job.tables * job.count * (bytes / word), job.input, job.output, job.indices, job.count,
+         bytes / word, job.tables, job.table_rows, to_table);
 }
 
 }  // namespace gpu
@@ -69,8 +70,9 @@ void put_rows(On<Cuda> /*device*/, const IndexedRows<T>& job) {
 template <class T>
 void scatter_add_rows(On<Cuda> /*device*/, const IndexedRows<T>& job) {
   const gpu::Order order(job.indices, job.count);
-  gpu::launch(gpu::add_rows_source, {data_type<T>, gpu::reach_of(job)}, job.tables * job.count * job.row_size,
-              job.input, job.output, job.indices, order.data(), job.count, job.row_size, job.tables, job.table_rows);
+  gpu::launch(gpu::add_rows_source, {data_type<T>, gpu::reach_of(job)},
+              job.tables * job.count * job.row_size, job.input, job.output, job.indices,
+              order.data(), job.count, job.row_size, job.tables, job.table_rows);
 }
 
 }  // namespace tfdsl::detail

@@ -24,7 +24,8 @@ KERNEL void scan(const T* factors, const T* terms, I outer, I length, I inner, b
       total = has_total ? multiply(total, factor) : factor;
       product = multiply(product, factor);
     }
-    if (terms != nullptr) total = has_total ? add(total, convert<C>(terms[at])) : convert<C>(terms[at]);
+    if (terms != nullptr)
+      total = has_total ? add(total, convert<C>(terms[at])) : convert<C>(terms[at]);
     if (output != nullptr) output[at] = convert<T>(total);
   }
   if (piece_factors != nullptr) piece_factors[own] = convert<T>(product);
@@ -38,8 +39,9 @@ inline void scan_lines(DataType dtype, const Scan<void>& job) {
   const Index piece = job.length <= 512 || lines >= 16384 ? job.length : 128;
   const Index pieces = divide_up(job.length, piece);
   const auto pass = [&](const void* ends, void* output, void* factors, void* terms) {
-    launch(scan_source, {dtype, lines * job.length}, lines * pieces, job.factors, job.terms, job.outer,
-           job.length, job.inner, job.reverse, pieces, piece, ends, output, factors, terms);
+    launch(scan_source, {dtype, lines * job.length}, lines * pieces, job.factors, job.terms,
+           job.outer, job.length, job.inner, job.reverse, pieces, piece, ends, output, factors,
+           terms);
   };
   if (pieces == 1) return pass(nullptr, job.output, nullptr, nullptr);
   const Index bytes = lines * pieces * size_of(dtype);
@@ -55,7 +57,8 @@ inline void scan_lines(DataType dtype, const Scan<void>& job) {
 
 template <class T>
 void scan(On<Cuda> /*device*/, const Scan<T>& job) {
-  gpu::scan_lines(data_type<T>, {job.factors, job.terms, job.output, job.outer, job.length, job.inner, job.reverse});
+  gpu::scan_lines(data_type<T>, {job.factors, job.terms, job.output, job.outer, job.length,
+                                 job.inner, job.reverse});
 }
 
 }  // namespace tfdsl::detail

@@ -24,7 +24,8 @@ inline void set_device(int number) {
   }
   const std::scoped_lock lock(gpu::process.mutex);
   if (gpu::process.context != nullptr && number != gpu::process.device) {
-    fail<DeviceError>("cuda::set_device: this process already uses GPU {}, and cannot move to {}", gpu::process.device, number);
+    fail<DeviceError>("cuda::set_device: this process already uses GPU {}, and cannot move to {}",
+                      gpu::process.device, number);
   }
   gpu::process.device = number;
 }

@@ -46,7 +46,8 @@ KERNEL void softmax_gradient(int threads, I rows, I classes, const T* p, const T
 template <class T>
 void launch_softmax(const SoftmaxRows<T>& job, SoftmaxResult wanted, const Index* labels = nullptr,
                     const T* upstream = nullptr) {
-  launch_rows(softmax_source, data_type<T>, job.rows, job.classes, job.logits, job.output, wanted, labels, upstream);
+  launch_rows(softmax_source, data_type<T>, job.rows, job.classes, job.logits, job.output, wanted,
+              labels, upstream);
 }
 
 }  // namespace gpu
@@ -58,7 +59,8 @@ void softmax_rows(On<Cuda> /*device*/, const SoftmaxRows<T>& job, bool logarithm
 
 template <class T>
 void softmax_gradient_rows(On<Cuda> /*device*/, const SoftmaxRows<T>& job, const T* upstream) {
-  gpu::launch_rows(gpu::softmax_gradient_source, data_type<T>, job.rows, job.classes, job.logits, upstream, job.output, gpu::Bits::of(T{1}));
+  gpu::launch_rows(gpu::softmax_gradient_source, data_type<T>, job.rows, job.classes, job.logits,
+                   upstream, job.output, gpu::Bits::of(T{1}));
 }
 
 template <class T>
@@ -67,7 +69,8 @@ void cross_entropy_rows(On<Cuda> /*device*/, const SoftmaxRows<T>& job, const In
 }
 
 template <class T>
-void cross_entropy_gradient_rows(On<Cuda> /*device*/, const SoftmaxRows<T>& job, const Index* labels, const T* upstream) {
+void cross_entropy_gradient_rows(On<Cuda> /*device*/, const SoftmaxRows<T>& job,
+                                 const Index* labels, const T* upstream) {
   gpu::launch_softmax(job, gpu::SoftmaxResult::loss_gradient, labels, upstream);
 }
 

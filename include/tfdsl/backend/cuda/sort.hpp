@@ -11,7 +11,8 @@ namespace gpu {
 inline constexpr Source sort_source{"sort", "", R"cuda(
 bool is_less(C a, C b) { return a < b || (a == a && !(b == b)); }
 
-// It sorts runs of `run` positions. Their halves are sorted in `from`, unless that is null.
+// It sorts runs of `run` positions. Their halves are sorted
+// in `from`, unless that is null.
 KERNEL void sort(const T* input, I outer, I length, I inner, bool descending, const int64* from,
                  I run, int64* to, I kept) {
   const I own = thread_number();
@@ -21,7 +22,9 @@ KERNEL void sort(const T* input, I outer, I length, I inner, bool descending, co
   const C value = convert<C>(input[line + position * inner]);
   const auto precedes = [&](I other) {
     const C rival = convert<C>(input[line + other * inner]);
-    return is_less(rival, value) ? !descending : is_less(value, rival) ? descending : other < position;
+    return is_less(rival, value)   ? !descending
+           : is_less(value, rival) ? descending
+                                   : other < position;
   };
 
   const I begin = k / run * run, end = begin + smaller(run, length - begin);
@@ -50,8 +53,8 @@ inline void sort_lines(DataType dtype, const Fold<void, Index>& job, Index kept,
   for (Index run = first_run, turn = 0;; run *= 2, turn = count - turn) {
     const bool is_last = run >= job.length;
     Index* const to = is_last ? job.output : room.data<Index>() + turn;
-    launch(sort_source, {dtype, std::max(count, run)}, count, job.input, job.outer, job.length, job.inner,
-           descending, from, run, to, is_last ? kept : job.length);
+    launch(sort_source, {dtype, std::max(count, run)}, count, job.input, job.outer, job.length,
+           job.inner, descending, from, run, to, is_last ? kept : job.length);
     if (is_last) return;
     from = to;
   }
@@ -61,7 +64,8 @@ inline void sort_lines(DataType dtype, const Fold<void, Index>& job, Index kept,
 
 template <class T>
 void sort_positions(On<Cuda> /*device*/, const Fold<T, Index>& job, Index kept, bool descending) {
-  gpu::sort_lines(data_type<T>, {job.input, job.output, job.outer, job.length, job.inner}, kept, descending);
+  gpu::sort_lines(data_type<T>, {job.input, job.output, job.outer, job.length, job.inner}, kept,
+                  descending);
 }
 
 }  // namespace tfdsl::detail

@@ -19,7 +19,8 @@ class Staging {
       const std::size_t part = std::min(bytes, half_size - used_);
       void* const pinned = static_cast<std::byte*>(halves_[0].memory) + used_;
       std::memcpy(pinned, from, part);
-      check(cudaMemcpyAsync(to, pinned, part, cudaMemcpyHostToDevice, stream), "copying to the GPU");
+      check(cudaMemcpyAsync(to, pinned, part, cudaMemcpyHostToDevice, stream),
+            "copying to the GPU");
       used_ += (part + alignment - 1) / alignment * alignment;
       from += part;
       to += part;
@@ -41,7 +42,8 @@ class Staging {
     constexpr const char* doing = "preparing pinned memory";
     auto& [full, next] = halves_;
     if (full.memory != nullptr) check(cudaEventRecord(full.read, stream), doing);
-    if (next.read == nullptr) check(cudaEventCreateWithFlags(&next.read, cudaEventDisableTiming), doing);
+    if (next.read == nullptr)
+      check(cudaEventCreateWithFlags(&next.read, cudaEventDisableTiming), doing);
     if (next.memory == nullptr) check(cudaMallocHost(&next.memory, half_size), doing);
     check(cudaEventSynchronize(next.read), doing);
     std::swap(full, next);

@@ -70,12 +70,14 @@ struct Team {
 
 inline Index team_for(Index width) {
   if (width > 1024) return block_threads;
-  return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(std::clamp<Index>(width / 2, 1, 32))));
+  return static_cast<Index>(
+      std::bit_ceil(static_cast<std::uint64_t>(std::clamp<Index>(width / 2, 1, 32))));
 }
 
 /// For a kernel whose first arguments make its `Team`.
 template <class... Values>
-void launch_rows(const Source& source, DataType dtype, Index rows, Index width, const Values&... values) {
+void launch_rows(const Source& source, DataType dtype, Index rows, Index width,
+                 const Values&... values) {
   const Index team = team_for(width);
   launch(source, {dtype, rows * width}, rows * team, team, rows, width, values...);
 }

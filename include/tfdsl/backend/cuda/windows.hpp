@@ -68,20 +68,24 @@ struct Windows {
     }
   }
 
-  // clang-format off
-  template <class F> void for_each_input(I window, F f) const { for_each_tap<true>(window, f); }
-  template <class F> void for_each_window(I pixel, F f) const { for_each_tap<false>(pixel, f); }
-  // clang-format on
+template <class F> void for_each_input(I window, F f) const { for_each_tap<true>(window, f); }
+template <class F> void for_each_window(I pixel, F f) const { for_each_tap<false>(pixel, f); }
 };
 )cuda";
 
-inline Index input_size(const Windows& windows) { return windows.batch * windows.inputs() * windows.channels; }
-inline Index output_size(const Windows& windows) { return windows.batch * windows.outputs() * windows.channels; }
+inline Index input_size(const Windows& windows) {
+  return windows.batch * windows.inputs() * windows.channels;
+}
+inline Index output_size(const Windows& windows) {
+  return windows.batch * windows.outputs() * windows.channels;
+}
 
 inline Index reach_of(const Windows& windows) {
-  Index reach = std::max({input_size(windows), output_size(windows), windows.taps() * windows.channels});
+  Index reach =
+      std::max({input_size(windows), output_size(windows), windows.taps() * windows.channels});
   for (const Slide& slide : windows.slides) {
-    reach = std::max(reach, slide.input + slide.before + slide.output * slide.stride + slide.size * slide.dilation);
+    reach = std::max(reach, slide.input + slide.before + slide.output * slide.stride +
+                                slide.size * slide.dilation);
   }
   return reach;
 }

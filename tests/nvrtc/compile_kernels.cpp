@@ -14,7 +14,8 @@ namespace {
 long reported(const std::string& log, const std::string& what) {
   const std::regex pattern("(\\d+) " + what);
   std::sregex_iterator match(log.begin(), log.end(), pattern);
-  if (match == std::sregex_iterator()) throw std::runtime_error("no report of " + what + " in:\n" + log);
+  if (match == std::sregex_iterator())
+    throw std::runtime_error("no report of " + what + " in:\n" + log);
   long sum = 0;
   for (; match != std::sregex_iterator(); ++match) sum += std::stol((*match)[1]);
   return sum;
@@ -46,8 +47,8 @@ int main(int argc, char** argv) try {
   for (const auto& entry : std::filesystem::directory_iterator(argv[1])) {
     if (entry.path().extension() == ".cu") tally.check(entry.path(), argv[2]);
   }
-  fmt::print("{}: {} kernels compiled with no spills and at most {} registers, {} failed\n", argv[2],
-             tally.compiled, tally.most_registers, tally.failed);
+  fmt::print("{}: {} kernels compiled with no spills and at most {} registers, {} failed\n",
+             argv[2], tally.compiled, tally.most_registers, tally.failed);
   return tally.compiled > 0 && tally.failed == 0 ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());
