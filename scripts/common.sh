@@ -56,6 +56,8 @@ need_cuda() {
       nvidia-cuda-{runtime,nvrtc,crt,cccl}=='13.0.*' 'nvidia-cublas==13.0.*' 'nvidia-cudnn-cu13==9.13.*' >&2
   fi
   export CUDAToolkit_ROOT=$own/nvidia/cu13 CUDNN_ROOT=$own/nvidia/cudnn
+  # NVRTC loads a second library by its name.
+  export LD_LIBRARY_PATH=$CUDAToolkit_ROOT/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 }
 
 configure() {

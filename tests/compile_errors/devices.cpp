@@ -27,7 +27,7 @@ auto move_model(const Net& net) {
 }
 
 auto solver([[maybe_unused]] const OnGpu<3, 3>& a) {
-#ifdef SOLVER_ON_GPU  // DeviceHasSolvers<; Cuda
+#ifdef SOLVER_ON_GPU  // DeviceHasSolvers; Cuda
   return cholesky(a);
 #else
   return cholesky(Floats<3, 3>());

@@ -156,10 +156,10 @@ TEST_CASE("warm steps neither wait, allocate nor copy to the host", "[emulated]"
 }
 
 TEST_CASE("one launch updates all weights, each with its own settings", "[emulated]") {
-  const auto stepped = []<class Device>(Device, int count, long launches) {
+  const auto stepped = []<class Device>(Device, std::size_t count, long launches) {
     set_seed(1);
-    std::vector<Tensor<float, Shape<dynamic>, Device>> weights;
-    for (int i = 0; i < count; ++i) weights.push_back(to<Device>(drawn<float>(i * 37 % 1100)));
+    std::vector<Tensor<float, Shape<dynamic>, Device>> weights(count);
+    for (int i = 0; auto& weight : weights) weight = to<Device>(drawn<float>(i++ * 37 % 1100));
     const auto gradients =
         grad([](const auto& all) { return sum(square(concat<0>(all))); }, weights);
     optim::Adam<float> adam;

@@ -14,7 +14,7 @@ namespace {
 
 template <class X, class Getter, class Descriptor, class Attribute>
 X read(Getter get, Descriptor descriptor, Attribute attribute) {
-  X value{};
+  X value;
   std::size_t written = 0;
   require(get(descriptor, attribute, static_cast<void*>(&value), sizeof(X[1]), &written) ==
               CUBLAS_STATUS_SUCCESS,

@@ -68,8 +68,9 @@ class Memory {
 
   [[nodiscard]] bool holds(const void* address, std::size_t bytes) const {
     const auto* first = static_cast<const std::byte*>(address);
-    auto block = sizes_.upper_bound(first);
-    return block != sizes_.begin() && first + bytes <= (--block)->first + block->second;
+    const auto next = sizes_.upper_bound(first);
+    return next != sizes_.begin() &&
+           first + bytes <= std::prev(next)->first + std::prev(next)->second;
   }
 
   /// Only within `work` may the memory be touched.

@@ -49,11 +49,15 @@ inline constexpr bool is_stuck =
     std::is_same_v<Rebound<M, Device>, M> &&
     !decltype(are_all_on<Device>(typename TreeOf<M>::Trained{}))::value;
 
-template <class Device, class M>
-struct MoveFlaw : FirstOf<typename ModelFlaw<M>::type,
-                          typename decltype(dtype_flaw<Device>(typename LeavesOf<M>::type{}))::type,
-                          Unless<!is_stuck<M, Device>, ModelMustTakeDeviceAsTemplateArgument<M>>,
-                          Unless<Backend<Device>, ProgramMustIncludeTfdslCudaHpp<Device>>> {};
+template <class Target, class M>
+struct MoveFlaw : FirstOf<typename ModelFlaw<M>::type, typename ModelFlaw<Target>::type> {};
+
+template <DeviceType Device, class M>
+struct MoveFlaw<Device, M>
+    : FirstOf<typename ModelFlaw<M>::type,
+              typename decltype(dtype_flaw<Device>(typename LeavesOf<M>::type{}))::type,
+              Unless<!is_stuck<M, Device>, ModelMustTakeDeviceAsTemplateArgument<M>>,
+              Unless<Backend<Device>, ProgramMustIncludeTfdslCudaHpp<Device>>> {};
 
 struct Mover {
   template <class To, class From>
@@ -156,20 +160,19 @@ struct Mover {
 template <Model M, DeviceType Device>
 using OnDevice = detail::Rebound<detail::Owned<M>, Device>;
 
-/// A copy of a tensor or a model on `Device`. Gradients flow back through it. A model of your own
-/// takes its device as a template argument; if it has constructors, one must take the same model on
-/// another device.
-template <DeviceType Device, class M,
-          class Rule = typename detail::MoveFlaw<Device, detail::Owned<M>>::type>
+/// A copy of a tensor or a model on the device `Target`. Gradients flow back through it. A model of
+/// your own takes its device as a template argument; if it has constructors, one must take the same
+/// model on another device. `Target` may also be a model that has the members of `M` but for their
+/// devices.
+template <class Target, class M,
+          class Rule = typename detail::MoveFlaw<Target, detail::Owned<M>>::type>
   requires detail::NoneBroken<Rule>
 auto to(const M& model) {
-  return detail::Mover::moved<OnDevice<M, Device>>(model);
-}
-
-/// The same, for a type that has the same members as `M` but for their devices.
-template <Model Target, Model M>
-Target to(const M& model) {
-  return detail::Mover::moved<Target>(model);
+  if constexpr (DeviceType<Target>) {
+    return detail::Mover::moved<OnDevice<M, Target>>(model);
+  } else {
+    return detail::Mover::moved<Target>(model);
+  }
 }
 
 }  // namespace tfdsl

@@ -90,8 +90,7 @@ class Attender {
     const Room slopes(score_bytes());
     for (Index first = 0; first < job_.queries; first += at_once_) {
       const Index rows = weigh(first);
-      const std::uint64_t summed =
-          Gemm::transpose_a | (first > 0 ? Gemm::accumulate : Gemm::Flag{});
+      const std::uint64_t summed = Gemm::transpose_a | (first > 0 ? Gemm::accumulate : Gemm::plain);
       product(scores(weights_, rows), upstream.from(first), values.template from<void>(0),
               job_.keys, job_.value_size, rows, summed);
       product(upstream.from(first), values_.from(0), scores<void>(slopes, rows), rows, job_.keys,

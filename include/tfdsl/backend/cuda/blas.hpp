@@ -23,7 +23,13 @@ struct Matrices {
 
 /// `result = a b + bias`, or `result += a b`. The kernel of gemm.hpp reads it too.
 struct Gemm {
-  enum Flag : std::uint64_t { transpose_a = 1, transpose_b = 2, accumulate = 4, tf32 = 8 };
+  enum Flag : std::uint64_t {
+    plain = 0,
+    transpose_a = 1,
+    transpose_b = 2,
+    accumulate = 4,
+    tf32 = 8
+  };
 
   Matrices<const void> a;
   Matrices<const void> b;

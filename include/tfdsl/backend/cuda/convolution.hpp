@@ -68,7 +68,7 @@ class Patches {
               filters,
               rows_,
               1,
-              Gemm::transpose_a | (adds ? Gemm::accumulate : Gemm::Flag{})},
+              Gemm::transpose_a | (adds ? Gemm::accumulate : Gemm::plain)},
              dtype_);
   }
 

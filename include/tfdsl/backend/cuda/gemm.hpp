@@ -124,8 +124,8 @@ void gemm(On<Cuda> /*device*/, const Product<T>& p) {
                  p.columns,
                  p.depth,
                  p.batch,
-                 (p.transpose_a ? Gemm::transpose_a : Gemm::Flag{}) |
-                     (p.transpose_b ? Gemm::transpose_b : Gemm::Flag{}),
+                 (p.transpose_a ? Gemm::transpose_a : Gemm::plain) |
+                     (p.transpose_b ? Gemm::transpose_b : Gemm::plain),
                  p.bias},
                 data_type<T>);
 }
