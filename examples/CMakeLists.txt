@@ -1,12 +1,26 @@
-foreach(example IN ITEMS linear_regression pinn cartpole)
-  add_executable(${example} ${example}.cpp)
-  target_link_libraries(${example} PRIVATE tfdsl::tfdsl tfdsl_warnings)
-endforeach()
+option(TFDSL_EXAMPLES_CUDA "Build the examples for --device cuda too, where there is a toolkit" ON)
 
-foreach(example IN ITEMS fashion_mnist fashion_cnn click_through optimizers char_gpt resnet18
-    finetune gpt2)
+add_library(example_settings INTERFACE)
+target_link_libraries(example_settings INTERFACE tfdsl::io tfdsl_warnings)
+if(TFDSL_EXAMPLES_CUDA AND TARGET tfdsl::cuda)
+  target_link_libraries(example_settings INTERFACE tfdsl::cuda)
+  target_compile_definitions(example_settings INTERFACE EXAMPLES_HAVE_CUDA)
+endif()
+
+# A precompiled header pays only where all the examples are built, as for the tests.
+if(TFDSL_BUILD_TESTS)
+  add_library(example_header OBJECT ${PROJECT_SOURCE_DIR}/tests/support/empty.cpp)
+  target_link_libraries(example_header PRIVATE example_settings)
+  target_precompile_headers(example_header PRIVATE device.hpp journal.hpp <tfdsl/data.hpp>)
+endif()
+
+foreach(example IN ITEMS linear_regression pinn cartpole fashion_mnist fashion_cnn click_through
+    optimizers char_gpt resnet18 finetune gpt2)
   add_executable(${example} ${example}.cpp)
-  target_link_libraries(${example} PRIVATE tfdsl::io tfdsl_warnings)
+  target_link_libraries(${example} PRIVATE example_settings)
+  if(TARGET example_header)
+    target_precompile_headers(${example} REUSE_FROM example_header)
+  endif()
 endforeach()
 
 # GPT-2 cuts text by a pattern of Unicode classes.

@@ -3,6 +3,7 @@
 // The command lines of the examples.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -65,6 +66,15 @@ class Arguments {
     const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), result);
     if (error == std::errc() && *end == '\0' && result >= 0 && std::isfinite(result)) return result;
     throw std::invalid_argument(fmt::format("{} needs a number from 0 up, not '{}'", name, value));
+  }
+
+  /// One of `choices`, of which the first is the default.
+  [[nodiscard]] std::string choice(const std::string& name,
+                                   std::initializer_list<std::string_view> choices) const {
+    std::string value = text(name).value_or(std::string(*choices.begin()));
+    if (std::ranges::count(choices, value) > 0) return value;
+    throw std::invalid_argument(
+        fmt::format("{} needs {}, not '{}'", name, fmt::join(choices, " or "), value));
   }
 
   [[nodiscard]] std::string required(const std::string& name) const {

@@ -5,21 +5,31 @@
 #include <cstdint>
 #include <cstdio>
 #include <exception>
+#include <string_view>
 #include <tfdsl/tfdsl.hpp>
 #include <vector>
 
-#include "arguments.hpp"
+#include "device.hpp"
 
 using namespace tfdsl;
 
 namespace {
+
+constexpr std::string_view usage = R"(usage: cartpole [OPTION...]
+Learns to keep a simulated pole up for 500 steps. The episodes are always played on the CPU.
+
+  --rounds N         the most rounds of 32 episodes to learn from (default: 500)
+  --seed N           (default: 1)
+)";
 
 constexpr int longest = 500;
 
 constexpr struct Steps : NamedDim {
 } steps;
 
-using Policy = nn::Sequential<nn::Dense<float, 4, 32>, nn::Tanh, nn::Dense<float, 32, 2>>;
+template <class Device>
+using Policy =
+    nn::Sequential<nn::Dense<float, 4, 32, Device>, nn::Tanh, nn::Dense<float, 32, 2, Device>>;
 
 struct Cart {
   float place, speed, angle, spin;
@@ -44,14 +54,16 @@ struct Cart {
   [[nodiscard]] bool is_up() const { return std::abs(place) < 2.4F && std::abs(angle) < 0.2094F; }
 };
 
+template <class Device>
 struct Experience {
-  Tensor<float, Shape<steps, 4>> states;
-  Tensor<std::int64_t, Shape<steps>> actions;
-  Tensor<float, Shape<steps>> returns;
+  Tensor<float, Shape<steps, 4>, Device> states;
+  Tensor<std::int64_t, Shape<steps>, Device> actions;
+  Tensor<float, Shape<steps>, Device> returns;
+  TFDSL_FIELDS(Experience, states, actions, returns);
 };
 
-Experience play(const Policy& policy, int episodes) {
-  Experience seen;
+Experience<Cpu> play(const Policy<Cpu>& policy, int episodes) {
+  Experience<Cpu> seen;
   for (int episode = 0; episode < episodes; ++episode) {
     const auto start = random_uniform<float, Shape<4>>() / 10 - 0.05F;
     Cart cart{start.at(0), start.at(1), start.at(2), start.at(3)};
@@ -71,35 +83,40 @@ Experience play(const Policy& policy, int episodes) {
   return seen;
 }
 
-}  // namespace
-
-int main(int argc, char** argv) try {
-  const Arguments arguments(argc, argv, {"--seed N"});
-  if (arguments.has("--help")) {
-    fmt::print("usage: cartpole [--seed N]\nLearns to keep a simulated pole up for {} steps.\n",
-               longest);
-    return 0;
-  }
+template <class Device>
+void run(const Arguments& arguments) {
+  const int rounds = arguments.count("--rounds", 500);
   set_seed(arguments.seed());
-  Policy policy;
+  Policy<Device> policy;
   optim::Adam<float> adam{{.learning_rate = 0.01F}};
 
   constexpr int episodes = 32;
-  for (int round = 1; round <= 500; ++round) {
-    const Experience seen = play(policy, episodes);
+  for (int round = 1; round <= rounds; ++round) {
+    const auto seen = to<Device>(play(to<Cpu>(policy), episodes));
     const Index length = seen.actions.size() / episodes;
     if (round % 10 == 0 || length == longest)
       fmt::print("round {:3}: up for {} steps\n", round, length);
     if (length == longest) break;
     const auto advantages =
         (seen.returns - mean(seen.returns)) * rsqrt(variance(seen.returns) + 1e-8F);
-    const auto loss = [&](const Policy& p) {
+    const auto loss = [&](const Policy<Device>& p) {
       return mean(sparse_softmax_cross_entropy(p(seen.states), seen.actions) * advantages);
     };
     minimize_with(adam, loss, policy);
   }
   fmt::print("over 100 new episodes: up for {} of {} steps\n",
-             play(policy, 100).actions.size() / 100, longest);
+             play(to<Cpu>(policy), 100).actions.size() / 100, longest);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const Arguments arguments(argc, argv, {"--rounds N", "--seed N", "--device NAME"});
+  if (arguments.has("--help")) {
+    fmt::print("{}{}", usage, device::usage);
+    return 0;
+  }
+  device::dispatch(arguments, [&]<class Device>(Device) { run<Device>(arguments); });
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

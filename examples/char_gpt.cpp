@@ -12,6 +12,7 @@
 #include <tfdsl/io/text.hpp>
 #include <vector>
 
+#include "device.hpp"
 #include "gpt.hpp"
 #include "journal.hpp"
 #include "terminal.hpp"
@@ -29,10 +30,12 @@ Trains a transformer on a text file, tests it on the last tenth, and writes in i
   --layers N         (default: 4)
   --length N         characters to write (default: 500)
   --encoding NAME    such as windows-1252 (default: UTF-8, or UTF-16 with a mark)
+  --precision NAME   of the products on a GPU: float32, tf32 or bfloat16 (default: float32)
 )";
 
 constexpr Index context = 64;
-using Text = Tensor<std::int64_t, Shape<dynamic>>;
+template <class Device>
+using Text = Tensor<std::int64_t, Shape<dynamic>, Device>;
 
 struct Corpus {
   std::vector<std::string> alphabet;
@@ -56,15 +59,17 @@ struct Corpus {
 };
 
 /// In nats a character, on 16 passages that `generator` picks.
-auto loss_on(const Gpt& model, const Text& text, Generator generator, Mode mode) {
+template <class Device>
+auto loss_on(const GptOn<Device>& model, const Text<Device>& text, Generator generator, Mode mode) {
   const auto starts =
-      random_integers<std::int64_t, Shape<batch, 1>>(generator, text.size() - context, 16);
+      random_integers<std::int64_t, Shape<batch, 1>, Device>(generator, text.size() - context, 16);
   const auto places =
-      starts + with_shape<Shape<1, steps>>(expand_dims<0>(range<std::int64_t>(0, context)));
+      starts + with_shape<Shape<1, steps>>(expand_dims<0>(range<std::int64_t, Device>(0, context)));
   return cross_entropy(model(gather(text, places), mode), gather(text, places + 1));
 }
 
-float held_out_loss(const Gpt& model, const Text& text) {
+template <class Device>
+float held_out_loss(const GptOn<Device>& model, const Text<Device>& text) {
   constexpr int batches = 10;
   float total = 0;
   for (int i = 0; i < batches; ++i)
@@ -72,12 +77,13 @@ float held_out_loss(const Gpt& model, const Text& text) {
   return total / batches;
 }
 
-void train(Gpt& model, const Corpus& corpus, const Text& text, const Text& held_out,
-           const Arguments& arguments) {
+template <class Device>
+void train(GptOn<Device>& model, const Corpus& corpus, const Text<Device>& text,
+           const Text<Device>& held_out, const Arguments& arguments) {
   const int count = arguments.count("--steps", 1000);
   optim::AdamW<float> adam{{.learning_rate = 2e-3F}};
   adam.schedule = optim::schedules::warm_up(count / 20, optim::schedules::cosine(count, 0.1));
-  const auto clipped = [&](Gpt& m, const Gpt& gradients) {
+  const auto clipped = [&](GptOn<Device>& m, const GptOn<Device>& gradients) {
     adam(m, optim::clip_by_global_norm(gradients, 1.0));
   };
   std::int64_t step = 0;
@@ -91,15 +97,16 @@ void train(Gpt& model, const Corpus& corpus, const Text& text, const Text& held_
         "another order");
   }
 
+  device::Graph<Device> graph;
   while (step < count) {
     const std::int64_t stop = std::min<std::int64_t>(step + 100, count);
     const std::string label = fmt::format("step {:5}/{}", stop, count);
     float value = 0;
     for (; step < stop; ++step) {
-      const auto loss = [&](const Gpt& m) {
+      const auto loss = [&](const GptOn<Device>& m) {
         return loss_on(m, text, Generator(42).fold_in(step), Mode::training);
       };
-      value = minimize_with(clipped, loss, model).item();
+      value = graph([&] { return minimize_with(clipped, loss, model); }).item();
       terminal::progress(label, step % 100, 100, fmt::format("loss {:.3f}", value));
       if (journal.log) journal.log->scalar("loss", value, step + 1);
     }
@@ -110,35 +117,27 @@ void train(Gpt& model, const Corpus& corpus, const Text& text, const Text& held_
   }
 }
 
-}  // namespace
-
-int main(int argc, char** argv) try {
-  const Arguments arguments(argc, argv,
-                            {"FILE", "--steps N", "--width N", "--layers N", "--length N",
-                             "--encoding NAME", "--logdir DIR", "--checkpoint FILE", "--resume"});
-  if (arguments.has("--help")) {
-    fmt::print("{}{}", usage, Journal::usage);
-    return 0;
-  }
+template <class Device>
+void run(const Arguments& arguments) {
   const std::string path = arguments.required("FILE");
   const int length = arguments.count("--length", 500);
   check_apart({path, arguments.text("--checkpoint")});
   const Corpus corpus(
       io::load_text(path, {.encoding = arguments.text("--encoding").value_or("UTF-8")}));
-  const Text all = constant<std::int64_t, Shape<dynamic>>(corpus.ids);
+  const auto all = to<Device>(constant<std::int64_t, Shape<dynamic>>(corpus.ids));
   const Index tenth = all.size() / 10;
   if (tenth <= context) {
     throw std::runtime_error(
         fmt::format("{} has {} characters, but needs {}", path, all.size(), 10 * (context + 1)));
   }
-  const Text held_out = slice<0>(all, all.size() - tenth, tenth);
+  const auto held_out = slice<0>(all, all.size() - tenth, tenth);
 
   set_seed(42);
-  Gpt model({.vocabulary = std::ssize(corpus.alphabet),
-             .context = context,
-             .width = arguments.count("--width", 128, 2048),
-             .heads = 4,
-             .layers = arguments.count("--layers", 4, 48)});
+  GptOn<Device> model({.vocabulary = std::ssize(corpus.alphabet),
+                       .context = context,
+                       .width = arguments.count("--width", 128, 2048),
+                       .heads = 4,
+                       .layers = arguments.count("--layers", 4, 48)});
   fmt::print("{} characters of {} kinds; {} parameters\n", all.size(), corpus.alphabet.size(),
              parameter_count(model));
   train(model, corpus, slice<0>(all, 0, all.size() - tenth), held_out, arguments);
@@ -148,6 +147,20 @@ int main(int argc, char** argv) try {
   for (int i = 1; i < length; ++i)
     fmt::print("{}", corpus.alphabet.at(static_cast<std::size_t>(writer.write(0.8F))));
   fmt::print("\n\nheld-out loss: {:.4f} nats a character\n", held_out_loss(model, held_out));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const Arguments arguments(
+      argc, argv,
+      {"FILE", "--steps N", "--width N", "--layers N", "--length N", "--encoding NAME",
+       "--precision NAME", "--logdir DIR", "--checkpoint FILE", "--resume", "--device NAME"});
+  if (arguments.has("--help")) {
+    fmt::print("{}{}{}", usage, Journal::usage, device::usage);
+    return 0;
+  }
+  device::dispatch(arguments, [&]<class Device>(Device) { run<Device>(arguments); });
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

@@ -16,6 +16,7 @@
 #include <tfdsl/io.hpp>
 #include <vector>
 
+#include "device.hpp"
 #include "journal.hpp"
 
 using namespace tfdsl;
@@ -44,16 +45,17 @@ struct Impressions {
   TFDSL_FIELDS(Impressions, features, clicked);
 };
 
+template <class Device>
 struct Predictor {
-  Tensor<float, Shape<3 * buckets>> weights;
-  Tensor<float, Shape<>> bias;
+  Tensor<float, Shape<3 * buckets>, Device> weights;
+  Tensor<float, Shape<>, Device> bias;
   TFDSL_FIELDS(Predictor, weights, bias);
 
-  /// The logit of a click. Each feature has buckets of its own.
+  /// The logit of a click. Each feature has buckets of its own. Strings stay on the CPU.
   auto operator()(const Features& features) const {
     const auto rows = string_to_hash_bucket(string_strip(features), buckets) +
                       buckets * constant<std::int64_t, Shape<3>>({0, 1, 2});
-    return sum<1>(gather(weights, rows)) + bias;
+    return sum<1>(gather(weights, to<Device>(rows))) + bias;
   }
 };
 
@@ -118,15 +120,16 @@ void simulate(const std::filesystem::path& path, int count) {
   if (!table.flush()) throw std::runtime_error(fmt::format("cannot write {}", path.string()));
 }
 
-Predictor train(const std::filesystem::path& path, const Arguments& arguments) {
-  Predictor model;
+template <class Device>
+Predictor<Device> train(const std::filesystem::path& path, const Arguments& arguments) {
+  Predictor<Device> model;
   optim::Ftrl<float> ftrl{{.learning_rate = 0.3F, .l1 = 0.5F}};
   data::Position position;
   std::int64_t step = 0;
   const Journal journal(
       arguments, io::Checkpoint(model, {{"ftrl", ftrl}, {"position", position}, {"step", step}}),
       step);
-  if (journal.log) journal.log->graph(io::export_graph(model, Features()));
+  if (journal.log) journal.log->graph(io::export_graph(to<Cpu>(model), Features()));
 
   while (position.epoch < arguments.count("--epochs", 1)) {
     double total = 0;
@@ -137,8 +140,8 @@ Predictor train(const std::filesystem::path& path, const Arguments& arguments) {
       if (reduce_any(some.clicked < 0 || some.clicked > 1).item()) {
         throw std::runtime_error("`clicked` must be 0 or 1");
       }
-      const auto loss = [&](const Predictor& m) {
-        return sum(sigmoid_cross_entropy(m(some.features), cast<float>(some.clicked)));
+      const auto loss = [&](const Predictor<Device>& m) {
+        return sum(sigmoid_cross_entropy(m(some.features), to<Device>(cast<float>(some.clicked))));
       };
       total += minimize_with(ftrl, loss, model).item();
       seen += static_cast<double>(some.clicked.size());
@@ -156,36 +159,41 @@ Predictor train(const std::filesystem::path& path, const Arguments& arguments) {
   return model;
 }
 
-}  // namespace
-
-int main(int argc, char** argv) try {
-  const Arguments arguments(argc, argv,
-                            {"FILE", "--simulate N", "--epochs N", "--model FILE", "--logdir DIR",
-                             "--checkpoint FILE", "--resume"});
-  const auto path = arguments.text("FILE");
-  if (arguments.has("--help") || !path) {
-    fmt::print("{}{}", usage, Journal::usage);
-    return arguments.has("--help") ? 0 : 2;
-  }
-
+template <class Device>
+void run(const Arguments& arguments) {
+  const std::string path = arguments.required("FILE");
   const std::string saved = arguments.text("--model").value_or("click_through.safetensors");
   check_apart({path, saved, arguments.text("--checkpoint")});
   check_destination(saved);
   if (arguments.has("--simulate") && !arguments.has("--resume")) {
-    simulate(*path, arguments.count("--simulate", 1));
+    simulate(path, arguments.count("--simulate", 1));
   }
-  io::save(saved, train(*path, arguments));
+  io::save(saved, train<Device>(path, arguments));
 
-  Predictor model;
+  Predictor<Device> model;
   io::load(saved, model);
   fmt::print("saved and loaded {}: {} weights are not 0\n", saved,
              sum(cast<int>(model.weights != 0)));
-  for (const Impressions& first : read(*path) | data::rebatch(3) | data::take(1)) {
+  for (const Impressions& first : read(path) | data::rebatch(3) | data::take(1)) {
     const auto chances = sigmoid(model(first.features));
     for (Index i = 0; i < chances.size(); ++i) {
       fmt::print("{:5.1f}% for {}\n", 100 * chances.at(i), strided_slice(first.features, i));
     }
   }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const Arguments arguments(argc, argv,
+                            {"FILE", "--simulate N", "--epochs N", "--model FILE", "--logdir DIR",
+                             "--checkpoint FILE", "--resume", "--device NAME"});
+  if (arguments.has("--help") || argc == 1) {
+    fmt::print("{}{}{}", usage, Journal::usage, device::usage);
+    return arguments.has("--help") ? 0 : 2;
+  }
+
+  device::dispatch(arguments, [&]<class Device>(Device) { run<Device>(arguments); });
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

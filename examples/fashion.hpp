@@ -17,9 +17,13 @@ using namespace tfdsl;
 inline constexpr struct Batch : NamedDim {
 } batch;
 
+template <class Device>
+using Images = Tensor<float, Shape<batch, 784>, Device>;
+
+template <class Device>
 struct Samples {
-  Tensor<float, Shape<batch, 784>> images;
-  Tensor<std::int64_t, Shape<batch>> labels;
+  Images<Device> images;
+  Tensor<std::int64_t, Shape<batch>, Device> labels;
   TFDSL_FIELDS(Samples, images, labels);
 };
 
@@ -44,7 +48,7 @@ inline std::filesystem::path find_file(const std::filesystem::path& folder, cons
 }
 
 /// `part` is "train" or "t10k".
-inline Samples load(const std::filesystem::path& folder, const std::string& part) {
+inline Samples<Cpu> load(const std::filesystem::path& folder, const std::string& part) {
   const auto image_file = find_file(folder, part + "-images", 3);
   const auto label_file = find_file(folder, part + "-labels", 1);
   using Pixels = Tensor<std::uint8_t, Shape<batch, 28, 28>>;

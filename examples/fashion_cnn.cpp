@@ -9,6 +9,7 @@
 #include <string_view>
 #include <tfdsl/data.hpp>
 
+#include "device.hpp"
 #include "fashion.hpp"
 #include "journal.hpp"
 #include "terminal.hpp"
@@ -20,15 +21,16 @@ namespace {
 
 constexpr Window same{.padding = Padding::same};
 
+template <class Device>
 struct Network {
-  nn::Conv2d<float, 1, 32, 3, same> conv1;
-  nn::Conv2d<float, 32, 64, 3, same> conv2;
-  nn::Dense<float, 7 * 7 * 64, 128> hidden;
-  nn::Dense<float, 128, 10> output;
+  nn::Conv2d<float, 1, 32, 3, same, Device> conv1;
+  nn::Conv2d<float, 32, 64, 3, same, Device> conv2;
+  nn::Dense<float, 7 * 7 * 64, 128, Device> hidden;
+  nn::Dense<float, 128, 10, Device> output;
   nn::Dropout dropout{0.25};
   TFDSL_FIELDS(Network, conv1, conv2, hidden, output, dropout);
 
-  auto operator()(const Tensor<float, Shape<batch, 784>>& images, Mode mode) const {
+  auto operator()(const Images<Device>& images, Mode mode) const {
     const auto coarse = max_pool<2>(relu(conv1(reshape<Shape<batch, 28, 28, 1>>(images))));
     const auto features = reshape<Shape<batch, 7 * 7 * 64>>(max_pool<2>(relu(conv2(coarse))));
     return output(relu(hidden(dropout(features, mode))));
@@ -43,14 +45,16 @@ Trains a network of two convolutions on Fashion-MNIST, and tests it.
   --epochs N         passes over the training set (default: 6)
 )";
 
-auto predict(const Network& model, const Samples& samples) {
-  Tensor<float, Shape<batch, 10>> logits;
+template <class Device>
+auto predict(const Network<Device>& model, const Samples<Device>& samples) {
+  Tensor<float, Shape<batch, 10>, Device> logits;
   for (const auto& images : data::batches(samples.images, 100))
     append(logits, model(images, Mode::evaluation));
   return logits;
 }
 
-void train(Network& model, const Samples& samples, const Samples& test,
+template <class Device>
+void train(Network<Device>& model, const Samples<Device>& samples, const Samples<Device>& test,
            const Arguments& arguments) {
   const int epochs = arguments.count("--epochs", 6);
   const auto batches_of = [&](std::int64_t epoch) {
@@ -67,8 +71,8 @@ void train(Network& model, const Samples& samples, const Samples& test,
 
   while (position.epoch < epochs) {
     const std::string label = fmt::format("epoch {}/{}", position.epoch + 1, epochs);
-    for (const Samples& some : batches_of(position.epoch) | data::track(position)) {
-      const auto loss = [&](const Network& m) {
+    for (const Samples<Device>& some : batches_of(position.epoch) | data::track(position)) {
+      const auto loss = [&](const Network<Device>& m) {
         return cross_entropy(m(some.images, Mode::training), some.labels);
       };
       const float value = minimize_with(adam, loss, model).item();
@@ -77,26 +81,19 @@ void train(Network& model, const Samples& samples, const Samples& test,
     }
     const auto score = accuracy(predict(model, test), test.labels);
     terminal::progress(label, 1, 1, fmt::format("test accuracy {:.4f}", score));
-    if (journal.log) journal.log->scalar("test accuracy", score, step);
+    if (journal.log) journal.log->scalar("test accuracy", score.item(), step);
     journal.save();
   }
 }
 
-}  // namespace
-
-int main(int argc, char** argv) try {
-  const Arguments arguments(
-      argc, argv, {"--data DIR", "--epochs N", "--logdir DIR", "--checkpoint FILE", "--resume"});
-  if (arguments.has("--help")) {
-    fmt::print("{}{}", usage, Journal::usage);
-    return 0;
-  }
+template <class Device>
+void run(const Arguments& arguments) {
   const std::string folder = arguments.text("--data").value_or(usual_folder);
-  const Samples training = load(folder, "train");
-  const Samples test = load(folder, "t10k");
+  const auto training = to<Device>(load(folder, "train"));
+  const auto test = to<Device>(load(folder, "t10k"));
 
   set_seed(42);
-  Network model;
+  Network<Device> model;
   summary(model);
   const auto start = std::chrono::steady_clock::now();
   train(model, training, test, arguments);
@@ -106,8 +103,21 @@ int main(int argc, char** argv) try {
   const auto guesses = unstack(confusion_matrix(logits, test.labels));
   for (std::size_t i = 0; i < guesses.size(); ++i)
     fmt::print("{:>10} taken for {:4}\n", class_names[i], guesses[i]);
-  fmt::print("trained in {:.1f} s on {} threads\n", elapsed.count(), thread_count());
+  fmt::print("trained in {:.1f} s on {}\n", elapsed.count(), device::describe(Device{}));
   fmt::print("test accuracy: {:.4f}\n", accuracy(logits, test.labels));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const Arguments arguments(argc, argv,
+                            {"--data DIR", "--epochs N", "--logdir DIR", "--checkpoint FILE",
+                             "--resume", "--device NAME"});
+  if (arguments.has("--help")) {
+    fmt::print("{}{}{}", usage, Journal::usage, device::usage);
+    return 0;
+  }
+  device::dispatch(arguments, [&]<class Device>(Device) { run<Device>(arguments); });
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

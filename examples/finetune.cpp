@@ -15,6 +15,7 @@
 #include <tfdsl/data.hpp>
 #include <vector>
 
+#include "device.hpp"
 #include "journal.hpp"
 #include "resnet.hpp"
 #include "terminal.hpp"
@@ -38,12 +39,15 @@ Trains a new head on a frozen ResNet-18, and keeps the one that does best on eve
 constexpr struct Classes : NamedDim {
 } classes;
 
+template <class Device>
 struct Classifier {
-  Frozen<Body> body;
-  nn::Dense<float, 512, classes> head;
+  Frozen<Body<Device>> body;
+  nn::Dense<float, 512, classes, Device> head;
   TFDSL_FIELDS(Classifier, body, head);
 
-  auto operator()(const Images& images, Mode mode) const { return head(body(images, mode)); }
+  auto operator()(const ImagesOn<Device>& images, Mode mode) const {
+    return head(body(images, mode));
+  }
 };
 
 struct Picture {
@@ -100,6 +104,18 @@ struct Album {
   }
 };
 
+Album open_album(const Arguments& arguments) {
+  Album album(arguments.required("--images"));
+  fmt::print("{} classes; {} pictures to train on, {} held out\n", album.names.size(),
+             album.training.size(), album.held_out.size());
+  if (!album.others.empty()) {
+    fmt::print("passing over {} that are not JPEG or PNG files, such as {}\n", album.others.size(),
+               album.others.front().string());
+  }
+  return album;
+}
+
+template <class Device>
 void finetune(const Album& album, const Arguments& arguments) {
   const std::string weights = arguments.required("--weights");
   const std::string output = arguments.text("--output").value_or("finetuned.safetensors");
@@ -112,7 +128,8 @@ void finetune(const Album& album, const Arguments& arguments) {
   };
   const auto batches = data::map(read) | data::rebatch(8) | data::prefetch(2);
 
-  Classifier model{load_resnet18(weights).body, nn::Dense<float, 512, classes>(album.names.size())};
+  Classifier<Device> model{to<Device>(load_resnet18(weights).body),
+                           nn::Dense<float, 512, classes, Device>(album.names.size())};
   optim::Adam<float> adam{{.learning_rate = 3e-3F}};
   float best = std::numeric_limits<float>::infinity();
   for (int epoch = 1; epoch <= epochs; ++epoch) {
@@ -121,9 +138,9 @@ void finetune(const Album& album, const Arguments& arguments) {
     Index done = 0;
     for (const Samples& some :
          album.training | data::shuffle(std::ssize(album.training), generator.split()) | batches) {
-      const Images images = random_flip<2>(generator, some.images);
-      const auto loss = [&](const Classifier& m) {
-        return cross_entropy(m(images, Mode::training), some.labels);
+      const auto images = random_flip<2>(generator, to<Device>(some.images));
+      const auto loss = [&](const Classifier<Device>& m) {
+        return cross_entropy(m(images, Mode::training), to<Device>(some.labels));
       };
       terminal::progress(label, done, std::ssize(album.training),
                          fmt::format("loss {:.4f}", minimize_with(adam, loss, model)));
@@ -133,7 +150,7 @@ void finetune(const Album& album, const Arguments& arguments) {
     auto logits = zeros<float, Shape<batch, classes>>(0, album.names.size());
     Tensor<std::int64_t, Shape<batch>> labels;
     for (const Samples& some : album.held_out | batches) {
-      append(logits, model(some.images, Mode::evaluation));
+      append(logits, to<Cpu>(model(to<Device>(some.images), Mode::evaluation)));
       append(labels, some.labels);
     }
     const float loss = cross_entropy(logits, labels).item();
@@ -155,20 +172,15 @@ void finetune(const Album& album, const Arguments& arguments) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const Arguments arguments(
-      argc, argv, {"--images DIR", "--weights FILE", "--output FILE", "--epochs N", "--size N"});
+  const Arguments arguments(argc, argv,
+                            {"--images DIR", "--weights FILE", "--output FILE", "--epochs N",
+                             "--size N", "--device NAME"});
   if (arguments.has("--help")) {
-    fmt::print("{}", usage);
+    fmt::print("{}{}", usage, device::usage);
     return 0;
   }
-  const Album album(arguments.required("--images"));
-  fmt::print("{} classes; {} pictures to train on, {} held out\n", album.names.size(),
-             album.training.size(), album.held_out.size());
-  if (!album.others.empty()) {
-    fmt::print("passing over {} that are not JPEG or PNG files, such as {}\n", album.others.size(),
-               album.others.front().string());
-  }
-  finetune(album, arguments);
+  device::dispatch(
+      arguments, [&]<class Device>(Device) { finetune<Device>(open_album(arguments), arguments); });
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

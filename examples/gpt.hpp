@@ -18,7 +18,9 @@ inline constexpr struct Vocabulary : NamedDim {} vocabulary;
 inline constexpr struct Width : NamedDim {} width;
 // clang-format on
 
-using Tokens = Tensor<std::int64_t, Shape<batch, steps>>;
+template <class Device>
+using TokensOn = Tensor<std::int64_t, Shape<batch, steps>, Device>;
+using Tokens = TokensOn<Cpu>;
 
 struct Sizes {
   Index vocabulary;
@@ -28,17 +30,19 @@ struct Sizes {
   Index layers;
 };
 
-struct Gpt {
-  using Block = nn::TransformerBlock<float, width, dynamic, dynamic, nn::Causal, nn::GeluTanh>;
-  using Memory = std::vector<Block::Cache>;
+template <class Device>
+struct GptOn {
+  using Block =
+      nn::TransformerBlock<float, width, dynamic, dynamic, nn::Causal, nn::GeluTanh, Device>;
+  using Memory = std::vector<typename Block::Cache>;
 
-  nn::Embedding<float, vocabulary, width> tokens;
-  nn::Embedding<float, dynamic, width> positions;
+  nn::Embedding<float, vocabulary, width, Device> tokens;
+  nn::Embedding<float, dynamic, width, Device> positions;
   std::vector<Block> blocks;
-  nn::LayerNorm<float, width> norm;
-  TFDSL_FIELDS(Gpt, tokens, positions, blocks, norm);
+  nn::LayerNorm<float, width, Device> norm;
+  TFDSL_FIELDS(GptOn, tokens, positions, blocks, norm);
 
-  explicit Gpt(const Sizes& sizes)
+  explicit GptOn(const Sizes& sizes)
       : tokens(sizes.vocabulary, sizes.width),
         positions(sizes.context, sizes.width),
         norm(sizes.width) {
@@ -49,14 +53,14 @@ struct Gpt {
   }
 
   /// The logits of the token after each one. The output layer is the embedding again.
-  auto operator()(const Tokens& ids, Mode mode) const {
+  auto operator()(const TokensOn<Device>& ids, Mode mode) const {
     auto x = tokens(ids) + slice<0>(positions.weight, 0, ids.dim(1));
     for (const Block& block : blocks) x = block(x, mode);
     return tokens.logits(norm(x));
   }
 
   /// The logits of the token after the last. `memory` holds all that came before `ids`.
-  auto next(const Tokens& ids, Memory& memory) const {
+  auto next(const TokensOn<Device>& ids, Memory& memory) const {
     memory.resize(blocks.size());
     auto x = tokens(ids) + slice<0>(positions.weight, memory.at(0).steps(), ids.dim(1));
     for (std::size_t i = 0; i < blocks.size(); ++i) x = blocks[i](x, Mode::evaluation, memory[i]);
@@ -66,14 +70,17 @@ struct Gpt {
   [[nodiscard]] Index context() const { return positions.weight.dim(0); }
 };
 
+using Gpt = GptOn<Cpu>;
+
 inline Tokens one_sequence(const std::vector<std::int64_t>& ids) {
   return constant<std::int64_t, Shape<batch, steps>>(ids, 1, ids.size());
 }
 
 /// Adds tokens to a text. When the context is full, it keeps the later half.
+template <class Device>
 class Writer {
  public:
-  Writer(const Gpt& model, const std::vector<std::int64_t>& prompt)
+  Writer(const GptOn<Device>& model, const std::vector<std::int64_t>& prompt)
       : model_(model), text_(prompt), unread_(std::ssize(prompt)) {}
 
   /// One of the 40 likeliest tokens, or at a temperature of 0 the first of them.
@@ -82,7 +89,8 @@ class Writer {
       memory_.clear();
       unread_ = (model_.context() + 1) / 2;
     }
-    const auto logits = model_.next(one_sequence({text_.end() - unread_, text_.end()}), memory_);
+    const Tokens unread = one_sequence({text_.end() - unread_, text_.end()});
+    const auto logits = model_.next(to<Device>(unread), memory_);
     const auto [scores, ids] = top_k(logits, std::min<Index>(40, logits.dim(1)));
     unread_ = 1;
     return text_.emplace_back(
@@ -90,10 +98,10 @@ class Writer {
   }
 
  private:
-  const Gpt& model_;
+  const GptOn<Device>& model_;
   std::vector<std::int64_t> text_;
   Index unread_;
-  Gpt::Memory memory_;
+  typename GptOn<Device>::Memory memory_;
 };
 
 }  // namespace gpt

@@ -7,12 +7,14 @@
 #include <string>
 #include <string_view>
 
-#include "arguments.hpp"
+#include "device.hpp"
 #include "gpt2_files.hpp"
 #include "tokenizer.hpp"
 
 using namespace tfdsl;
 using namespace gpt;
+
+namespace {
 
 constexpr std::string_view usage = R"(usage: gpt2 --model DIR --prompt TEXT [OPTION...]
 Goes on with a text. DIR holds config.json, model.safetensors, vocab.json and merges.txt
@@ -23,19 +25,14 @@ from https://huggingface.co/distilbert/distilgpt2.
   --seed N           (default: 1)
 )";
 
-int main(int argc, char** argv) try {
-  const Arguments arguments(
-      argc, argv, {"--model DIR", "--prompt TEXT", "--tokens N", "--temperature X", "--seed N"});
-  if (arguments.has("--help")) {
-    fmt::print("{}", usage);
-    return 0;
-  }
+template <class Device>
+void run(const Arguments& arguments) {
   const std::string prompt = arguments.required("--prompt");
   const int most = arguments.count("--tokens", 50);
   const auto temperature = static_cast<float>(arguments.number("--temperature", 0.8));
   const Tokenizer tokenizer(arguments.required("--model"));
   const auto ids = tokenizer.encode(prompt.empty() ? Tokenizer::end_of_text : prompt);
-  const Gpt model = load_gpt2(arguments.required("--model"));
+  const auto model = load_gpt2<Device>(arguments.required("--model"));
   if (std::ssize(ids) > model.context()) {
     throw std::runtime_error(fmt::format("the prompt has {} tokens, but the model reads {}",
                                          ids.size(), model.context()));
@@ -56,6 +53,19 @@ int main(int argc, char** argv) try {
   fmt::print("\n");
   std::fflush(stdout);
   fmt::print(stderr, "{} tokens, {:.1f} a second\n", count, count / elapsed.count());
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const Arguments arguments(argc, argv,
+                            {"--model DIR", "--prompt TEXT", "--tokens N", "--temperature X",
+                             "--seed N", "--device NAME"});
+  if (arguments.has("--help")) {
+    fmt::print("{}{}", usage, device::usage);
+    return 0;
+  }
+  device::dispatch(arguments, [&]<class Device>(Device) { run<Device>(arguments); });
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

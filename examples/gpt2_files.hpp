@@ -42,8 +42,9 @@ inline Sizes read_sizes(const std::filesystem::path& path) {
 }
 
 /// From config.json and model.safetensors.
-inline Gpt load_gpt2(const std::filesystem::path& folder) {
-  Gpt model(read_sizes(folder / "config.json"));
+template <class Device = Cpu>
+GptOn<Device> load_gpt2(const std::filesystem::path& folder) {
+  GptOn<Device> model(read_sizes(folder / "config.json"));
   const io::Rename theirs{{"tokens", "transformer.wte"},
                           {"positions", "transformer.wpe"},
                           {"blocks", "transformer.h"},

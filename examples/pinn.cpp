@@ -4,13 +4,20 @@
 #include <cmath>
 #include <cstdio>
 #include <exception>
+#include <string_view>
 #include <tfdsl/tfdsl.hpp>
 
-#include "arguments.hpp"
+#include "device.hpp"
 
 using namespace tfdsl;
 
 namespace {
+
+constexpr std::string_view usage = R"(usage: pinn [OPTION...]
+Solves a differential equation by L-BFGS.
+
+  --iterations N     the most to take (default: 1000)
+)";
 
 constexpr double damping = 1;
 constexpr double frequency = 10;
@@ -18,47 +25,45 @@ constexpr double frequency = 10;
 constexpr struct Points : NamedDim {
 } points;
 
-using Column = Tensor<double, Shape<points, 1>>;
-using Network = nn::Sequential<nn::Dense<double, 1, 24>, nn::Tanh, nn::Dense<double, 24, 24>,
-                               nn::Tanh, nn::Dense<double, 24, 1>>;
+template <class Device>
+using Column = Tensor<double, Shape<points, 1>, Device>;
+template <class Device>
+using Network =
+    nn::Sequential<nn::Dense<double, 1, 24, Device>, nn::Tanh, nn::Dense<double, 24, 24, Device>,
+                   nn::Tanh, nn::Dense<double, 24, 1, Device>>;
 
 /// Each row of `f(t)` depends on its own row of `t`, so the gradient of their sum is all their
 /// slopes.
 auto derivative(auto f) {
-  return [=](const Column& t) -> Column {
-    return grad([&](const Column& at) { return sum(f(at)); }, t);
+  return [=]<class Device>(const Column<Device>& t) -> Column<Device> {
+    return grad([&](const Column<Device>& at) { return sum(f(at)); }, t);
   };
 }
 
 /// Whatever the network gives, this starts at 1 and at rest.
-auto motion(const Network& network) {
-  return [&](const Column& t) -> Column {
+template <class Device>
+auto motion(const Network<Device>& network) {
+  return [&](const Column<Device>& t) -> Column<Device> {
     return 1 + square(tanh(frequency * t)) * network(2 * t - 1);
   };
 }
 
-Column exact(const Column& t) {
+template <class Device>
+Column<Device> exact(const Column<Device>& t) {
   const double w = std::sqrt(frequency * frequency - damping * damping);
   return exp(-damping * t) * (cos(w * t) + damping / w * sin(w * t));
 }
 
 /// From 0 to 1.
-Column times(int count) {
-  return with_dim<0, points>(expand_dims<1>(range<double>(0, count))) / (count - 1);
+template <class Device>
+Column<Device> times(int count) {
+  return with_dim<0, points>(expand_dims<1>(range<double, Device>(0, count))) / (count - 1);
 }
 
-}  // namespace
-
-int main(int argc, char** argv) try {
-  const Arguments arguments(argc, argv, {"--iterations N"});
-  if (arguments.has("--help")) {
-    fmt::print(
-        "usage: pinn [--iterations N]\nSolves a differential equation by up to N steps of L-BFGS "
-        "(default: 1000).\n");
-    return 0;
-  }
-  const Column t = times(64);
-  const auto residual = [&](const Network& network) {
+template <class Device>
+void solve(int iterations) {
+  const auto t = times<Device>(64);
+  const auto residual = [&](const Network<Device>& network) {
     const auto u = motion(network);
     return mean(square((derivative(derivative(u))(t) + 2 * damping * derivative(u)(t)) /
                            (frequency * frequency) +
@@ -66,18 +71,32 @@ int main(int argc, char** argv) try {
   };
 
   set_seed(42);
-  Network network;
-  const auto result = optim::lbfgs(
-      residual, network, {.max_iterations = arguments.count("--iterations", 1000), .history = 50});
+  Network<Device> network;
+  const auto result =
+      optim::lbfgs(residual, network, {.max_iterations = iterations, .history = 50});
   fmt::print("mean squared residual {:.1e} after {} iterations\n", result.loss, result.iterations);
 
   const auto u = motion(network);
+  const auto few = times<Device>(11);
+  const auto many = times<Device>(1000);
   fmt::print("       t  network    exact\n");
-  for (const auto& row : unstack(concat<1>(times(11), u(times(11)), exact(times(11))))) {
+  for (const auto& row : unstack(concat<1>(few, u(few), exact(few)))) {
     fmt::print("{:7.4f}\n", row);
   }
-  fmt::print("largest error at 1000 points: {:.2e}\n",
-             reduce_max(abs(u(times(1000)) - exact(times(1000)))));
+  fmt::print("largest error at 1000 points: {:.2e}\n", reduce_max(abs(u(many) - exact(many))));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const Arguments arguments(argc, argv, {"--iterations N", "--device NAME"});
+  if (arguments.has("--help")) {
+    fmt::print("{}{}", usage, device::usage);
+    return 0;
+  }
+  device::dispatch(arguments, [&]<class Device>(Device) {
+    solve<Device>(arguments.count("--iterations", 1000));
+  });
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

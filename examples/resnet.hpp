@@ -19,20 +19,22 @@ inline constexpr struct Height : NamedDim {} height;
 inline constexpr struct Width : NamedDim {} width;
 // clang-format on
 
-using Images = Tensor<float, Shape<batch, height, width, 3>>;
+template <class Device>
+using ImagesOn = Tensor<float, Shape<batch, height, width, 3>, Device>;
+using Images = ImagesOn<Cpu>;
 
-template <int In, int Out, int Size, int Stride>
-using Conv =
-    nn::Conv2d<float, In, Out, Size, Window{.stride = Stride, .padding = Size / 2}, nn::NoBias>;
+template <int In, int Out, int Size, int Stride, class Device>
+using Conv = nn::Conv2d<float, In, Out, Size, Window{.stride = Stride, .padding = Size / 2},
+                        nn::NoBias, Device>;
 
 /// Where it widens, it also halves the image.
-template <int In, int Out>
+template <int In, int Out, class Device>
 struct Block {
-  using Projection = nn::Sequential<Conv<In, Out, 1, 2>, nn::BatchNorm<float, Out>>;
+  using Projection = nn::Sequential<Conv<In, Out, 1, 2, Device>, nn::BatchNorm<float, Out, Device>>;
 
-  Conv<In, Out, 3, Out / In> conv1;
-  Conv<Out, Out, 3, 1> conv2;
-  nn::BatchNorm<float, Out> bn1, bn2;
+  Conv<In, Out, 3, Out / In, Device> conv1;
+  Conv<Out, Out, 3, 1, Device> conv2;
+  nn::BatchNorm<float, Out, Device> bn1, bn2;
   std::conditional_t<In == Out, nn::Sequential<>, Projection> downsample;
   TFDSL_FIELDS(Block, conv1, bn1, conv2, bn2, downsample);
 
@@ -41,36 +43,41 @@ struct Block {
   }
 };
 
-template <int In, int Out>
-using Stage = nn::Sequential<Block<In, Out>, Block<Out, Out>>;
+template <int In, int Out, class Device>
+using Stage = nn::Sequential<Block<In, Out, Device>, Block<Out, Out, Device>>;
 
 /// All but the classifier.
+template <class Device>
 struct Body {
-  Conv<3, 64, 7, 2> conv1;
-  nn::BatchNorm<float, 64> bn1;
-  Stage<64, 64> layer1;
-  Stage<64, 128> layer2;
-  Stage<128, 256> layer3;
-  Stage<256, 512> layer4;
+  Conv<3, 64, 7, 2, Device> conv1;
+  nn::BatchNorm<float, 64, Device> bn1;
+  Stage<64, 64, Device> layer1;
+  Stage<64, 128, Device> layer2;
+  Stage<128, 256, Device> layer3;
+  Stage<256, 512, Device> layer4;
   TFDSL_FIELDS(Body, conv1, bn1, layer1, layer2, layer3, layer4);
 
-  Tensor<float, Shape<batch, 512>> operator()(const Images& images, Mode mode) const {
+  Tensor<float, Shape<batch, 512>, Device> operator()(const ImagesOn<Device>& images,
+                                                      Mode mode) const {
     const auto x = max_pool<3, Window{.stride = 2, .padding = 1}>(relu(bn1(conv1(images), mode)));
     return mean<1, 2>(layer4(layer3(layer2(layer1(x, mode), mode), mode), mode));
   }
 };
 
+template <class Device = Cpu>
 struct ResNet18 {
-  Body body;
-  nn::Dense<float, 512, 1000> fc;
+  Body<Device> body;
+  nn::Dense<float, 512, 1000, Device> fc;
   TFDSL_FIELDS(ResNet18, body, fc);
 
-  auto operator()(const Images& images, Mode mode) const { return fc(body(images, mode)); }
+  auto operator()(const ImagesOn<Device>& images, Mode mode) const {
+    return fc(body(images, mode));
+  }
 };
 
 /// From the model.safetensors of timm/resnet18.a1_in1k.
-inline ResNet18 load_resnet18(const std::filesystem::path& path) {
-  ResNet18 model;
+inline ResNet18<Cpu> load_resnet18(const std::filesystem::path& path) {
+  ResNet18<Cpu> model;
   io::load(path, model, {.rename = {{"body", ""}}, .layout = io::KernelLayout::pytorch});
   return model;
 }

@@ -10,7 +10,7 @@
 #include <tfdsl/io/text.hpp>
 #include <vector>
 
-#include "arguments.hpp"
+#include "device.hpp"
 #include "resnet.hpp"
 
 using namespace tfdsl;
@@ -34,25 +34,31 @@ std::vector<std::string> read_labels(const std::string& path) {
   throw std::runtime_error(fmt::format("{} has {} names, not 1000", path, labels.size()));
 }
 
-}  // namespace
-
-int main(int argc, char** argv) try {
-  const Arguments arguments(argc, argv, {"FILE", "--weights FILE", "--labels FILE", "--size N"});
-  if (arguments.has("--help")) {
-    fmt::print("{}", usage);
-    return 0;
-  }
+template <class Device>
+void run(const Arguments& arguments) {
   const auto names = arguments.text("--labels");
   const auto labels = names ? read_labels(*names) : std::vector<std::string>(1000);
   const Images picture =
       read_picture(arguments.required("FILE"), arguments.count("--size", 224, 2048));
-  const ResNet18 model = load_resnet18(arguments.required("--weights"));
+  const auto model = to<Device>(load_resnet18(arguments.required("--weights")));
 
-  const auto [chances, classes] = top_k<5>(softmax(model(picture, Mode::evaluation)));
+  const auto [chances, classes] = top_k<5>(softmax(model(to<Device>(picture), Mode::evaluation)));
   for (int i = 0; i < 5; ++i) {
     fmt::print("{:5.1f}%  class {:<3}  {}\n", 100 * chances.at(0, i), classes.at(0, i),
                labels.at(static_cast<std::size_t>(classes.at(0, i))));
   }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const Arguments arguments(
+      argc, argv, {"FILE", "--weights FILE", "--labels FILE", "--size N", "--device NAME"});
+  if (arguments.has("--help")) {
+    fmt::print("{}{}", usage, device::usage);
+    return 0;
+  }
+  device::dispatch(arguments, [&]<class Device>(Device) { run<Device>(arguments); });
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

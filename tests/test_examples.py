@@ -15,12 +15,17 @@ from xml.etree import ElementTree
 DATA = Path("/usr/share/datasets/fashion-mnist")
 
 
+def example_names():
+    return sorted(source.stem for source in (Path(__file__).parents[1] / "examples").glob("*.cpp"))
+
+
 def program(name):
     return Path(os.environ["EXAMPLES"], name)
 
 
-def run(name, *arguments):
-    return subprocess.run([program(name), *arguments], capture_output=True, text=True, check=False)
+def run(name, *arguments, **variables):
+    command, environment = [program(name), *arguments], os.environ | variables
+    return subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
 
 
 def idx(sizes, values):
@@ -34,6 +39,20 @@ class LinearRegression(unittest.TestCase):
         ).groups()
         self.assertAlmostEqual(float(slope), 3, delta=0.001)
         self.assertAlmostEqual(float(intercept), 8, delta=0.001)
+
+
+class Devices(unittest.TestCase):
+    def test_every_example_takes_a_device(self):
+        for name in example_names():
+            with self.subTest(name):
+                self.assertIn("--device NAME", run(name, "--help").stdout)
+                result = run(name, "--device", "gpu")
+                self.assertEqual(result.returncode, 1)
+                self.assertIn("--device needs cpu or cuda, not 'gpu'", result.stderr)
+
+    def test_only_a_gpu_has_other_precisions(self):
+        self.assertIn("needs --device cuda", run("char_gpt", "--precision", "tf32").stderr)
+        self.assertIn("or bfloat16, not 'half'", run("char_gpt", "--precision", "half").stderr)
 
 
 class Optimizers(unittest.TestCase):

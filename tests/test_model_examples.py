@@ -52,6 +52,41 @@ def colour_resnet():
     return tensors
 
 
+def counting_gpt2(folder):
+    """Writes all its files but the weights, which it gives."""
+    pieces = ["a", "b", "Ġ", "ab", "Ġab", "Ã©", "<|endoftext|>", "c"]
+    (folder / "vocab.json").write_text(json.dumps({p: i for i, p in enumerate(pieces)}))
+    (folder / "merges.txt").write_text("#version: 0.2\na b\nĠ ab\n", encoding="utf-8")
+    config = {"vocab_size": 8, "n_positions": 8, "n_embd": 8, "n_head": 2, "n_layer": 1}
+    (folder / "config.json").write_text(json.dumps(config))
+    # The blocks add nothing, and the token after position i is i + 1.
+    tensors = {
+        "wte.weight": ([8, 8], {9 * i: 1 for i in range(8)}),
+        "wpe.weight": ([8, 8], {9 * i + 1: 50 for i in range(7)}),
+        "ln_f.weight": ([8], dict.fromkeys(range(8), 1)),
+        "ln_f.bias": ([8], {}),
+    }
+    layers = {"ln_1": [8], "ln_2": [8], "attn.c_attn": [8, 24], "attn.c_proj": [8, 8]}
+    for name, sizes in (layers | {"mlp.c_fc": [8, 32], "mlp.c_proj": [32, 8]}).items():
+        tensors |= {f"h.0.{name}.weight": (sizes, {}), f"h.0.{name}.bias": (sizes[-1:], {})}
+    return {f"transformer.{name}": tensor for name, tensor in tensors.items()}
+
+
+def write_album(folder):
+    for kind, name in [("colours", "quarters.jpg"), ("greys", "deep.png")]:
+        (folder / kind).mkdir()
+        (folder / kind / "._0.jpg").write_text("left by an archiver")
+        for i in range(3):
+            shutil.copy(PICTURES / name, folder / kind / f"{i}{name.upper()}")
+
+
+def write_two_images(folder):
+    for part in ("train", "t10k"):
+        images = idx([2, 28, 28], [0, 255] * 392 + [255] * 784)
+        (folder / f"{part}-images-idx3-ubyte").write_bytes(images)
+        (folder / f"{part}-labels-idx1-ubyte").write_bytes(idx([2], [0, 9]))
+
+
 class InFolder(unittest.TestCase):
     def setUp(self):
         scratch = tempfile.TemporaryDirectory(prefix="models ")
@@ -73,10 +108,7 @@ class WithoutFiles(InFolder):
 
 class Training(InFolder):
     def test_fashion_cnn_learns_two_images(self):
-        for part in ("train", "t10k"):
-            images = idx([2, 28, 28], [0, 255] * 392 + [255] * 784)
-            (self.folder / f"{part}-images-idx3-ubyte").write_bytes(images)
-            (self.folder / f"{part}-labels-idx1-ubyte").write_bytes(idx([2], [0, 9]))
+        write_two_images(self.folder)
         result = run("fashion_cnn", "--data", self.folder, "--epochs", "20")
         self.assertEqual(self.last_number(result), 1)
         self.assertIn("421,642 trainable", result.stdout)
@@ -130,11 +162,7 @@ class ResNet(InFolder):
         self.assertIn("not a JPEG or PNG", run("resnet18", labels, *options).stderr)
 
     def test_finetune_keeps_the_best_weights(self):
-        for kind, name in [("colours", "quarters.jpg"), ("greys", "deep.png")]:
-            (self.folder / kind).mkdir()
-            (self.folder / kind / "._0.jpg").write_text("left by an archiver")
-            for i in range(3):
-                shutil.copy(PICTURES / name, self.folder / kind / f"{i}{name.upper()}")
+        write_album(self.folder)
         (self.folder / "greys" / "x.webp").write_text("")
         output = self.folder / "tuned"
         options = ["--images", self.folder, "--weights", self.weights, "--output", output]
@@ -149,22 +177,7 @@ class ResNet(InFolder):
 
 class Gpt2(InFolder):
     def test_it_goes_on_from_the_tokens_of_its_prompt(self):
-        pieces = ["a", "b", "Ġ", "ab", "Ġab", "Ã©", "<|endoftext|>", "c"]
-        (self.folder / "vocab.json").write_text(json.dumps({p: i for i, p in enumerate(pieces)}))
-        (self.folder / "merges.txt").write_text("#version: 0.2\na b\nĠ ab\n", encoding="utf-8")
-        config = {"vocab_size": 8, "n_positions": 8, "n_embd": 8, "n_head": 2, "n_layer": 1}
-        (self.folder / "config.json").write_text(json.dumps(config))
-        # The blocks add nothing, and the token after position i is i + 1.
-        tensors = {
-            "wte.weight": ([8, 8], {9 * i: 1 for i in range(8)}),
-            "wpe.weight": ([8, 8], {9 * i + 1: 50 for i in range(7)}),
-            "ln_f.weight": ([8], dict.fromkeys(range(8), 1)),
-            "ln_f.bias": ([8], {}),
-        }
-        layers = {"ln_1": [8], "ln_2": [8], "attn.c_attn": [8, 24], "attn.c_proj": [8, 8]}
-        for name, sizes in (layers | {"mlp.c_fc": [8, 32], "mlp.c_proj": [32, 8]}).items():
-            tensors |= {f"h.0.{name}.weight": (sizes, {}), f"h.0.{name}.bias": (sizes[-1:], {})}
-        named = {f"transformer.{name}": tensor for name, tensor in tensors.items()}
+        named = counting_gpt2(self.folder)
         save_weights(self.folder / "model.safetensors", named)
 
         def written(prompt):
