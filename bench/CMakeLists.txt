@@ -27,3 +27,23 @@ foreach(program IN ITEMS policy_train layers)
   add_executable(compile_${program} EXCLUDE_FROM_ALL compile/${program}.cpp)
   target_link_libraries(compile_${program} PRIVATE tfdsl::tfdsl tfdsl_warnings)
 endforeach()
+
+if(TARGET tfdsl::cuda)
+  add_executable(gpu_workloads gpu_workloads.cpp)
+  target_link_libraries(gpu_workloads PRIVATE tfdsl::cuda tfdsl_warnings)
+  # A small step is bound by the host, and scripts/gpu-check builds this among unoptimised tests.
+  target_compile_options(gpu_workloads PRIVATE -O2)
+  if(TARGET tfdsl::cudnn)
+    target_link_libraries(gpu_workloads PRIVATE tfdsl::cudnn)
+    target_compile_definitions(gpu_workloads PRIVATE BENCH_HAS_CUDNN)
+  endif()
+
+  tfdsl_find_nvidia(cublas_missing cublas cublas_v2.h libcublas.so.13)
+endif()
+
+if(TARGET tfdsl::nvidia_cublas)
+  add_executable(gpu_ceilings peers/gpu_ceilings.cpp)
+  target_link_libraries(gpu_ceilings PRIVATE tfdsl::tfdsl tfdsl::nvidia_cudart tfdsl::nvidia_cublas
+    tfdsl_warnings)
+  target_compile_options(gpu_ceilings PRIVATE -O2)
+endif()

@@ -1,0 +1,174 @@
+"""The training workloads in PyTorch on a GPU, eager and as CUDA graphs.
+
+It takes PyTorch's fastest options within float32: fused Adam, fused attention, channels last, and
+the convolutions that cuDNN finds fastest.
+"""
+
+import argparse
+import itertools
+import math
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import torch
+
+nn, functional = torch.nn, torch.nn.functional
+Step = Callable[[], Any]
+
+
+class Training(NamedTuple):
+    model: Any
+    """The module that holds all the weights."""
+    loss: Callable[[Any, Any], Any]
+    draw: Callable[[], tuple[Any, Any]]
+
+
+def classifier(model: Any, draw: Step, rows: int) -> Training:
+    return Training(
+        model,
+        lambda x, y: functional.cross_entropy(model(x), y),
+        lambda: (draw(), torch.randint(10, [rows])),
+    )
+
+
+def policy_train() -> Training:
+    model = nn.Sequential(
+        nn.Linear(16, 64), nn.Tanh(), nn.Linear(64, 64), nn.Tanh(), nn.Linear(64, 4)
+    )
+    return Training(
+        model,
+        lambda x, y: functional.mse_loss(model(x), y),
+        lambda: (torch.randn(32, 16), torch.randn(32, 4)),
+    )
+
+
+def mlp_train() -> Training:
+    model = nn.Sequential(nn.Linear(784, 500), nn.ReLU(), nn.Linear(500, 10))
+    return classifier(model, lambda: torch.randn(100, 784), 100)
+
+
+def cnn_train() -> Training:
+    model = nn.Sequential(
+        *(nn.Conv2d(1, 32, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2)),
+        *(nn.Conv2d(32, 64, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2)),
+        *(nn.Flatten(), nn.Linear(3136, 128), nn.ReLU(), nn.Linear(128, 10)),
+    ).to(memory_format=torch.channels_last)
+    return classifier(
+        model, lambda: torch.randn(64, 1, 28, 28).to(memory_format=torch.channels_last), 64
+    )
+
+
+def gpt_train() -> Training:
+    def block() -> Any:
+        attend = nn.Sequential(nn.LayerNorm(128), nn.Linear(128, 384))
+        widen = nn.Sequential(
+            nn.LayerNorm(128), nn.Linear(128, 512), nn.GELU("tanh"), nn.Linear(512, 128)
+        )
+        return nn.ModuleList([attend, nn.Linear(128, 128), widen])
+
+    tokens, positions = nn.Embedding(256, 128), nn.Embedding(64, 128)
+    blocks = [block() for _ in range(4)]
+    head = nn.Sequential(nn.LayerNorm(128), nn.Linear(128, 256))
+
+    def loss(ids: Any, labels: Any) -> Any:
+        x = tokens(ids) + positions.weight
+        for attend, out, widen in blocks:
+            heads = attend(x).view(16, 64, 12, 32).transpose(1, 2).chunk(3, 1)
+            mixed = functional.scaled_dot_product_attention(*heads, is_causal=True)
+            x = x + out(mixed.transpose(1, 2).reshape(16, 64, 128))
+            x = x + widen(x)
+        return functional.cross_entropy(head(x).flatten(0, 1), labels)
+
+    return Training(
+        nn.ModuleList([tokens, positions, *blocks, head]),
+        loss,
+        lambda: (torch.randint(256, [16, 64]), torch.randint(256, [1024])),
+    )
+
+
+def stepper(training: Training, device: str, as_graph: bool) -> Step:
+    """Adam steps that rotate through 64 batches. Each gives its loss, and does not read it."""
+    adam = torch.optim.Adam(training.model.to(device).parameters(), fused=True, capturable=as_graph)
+    batches = itertools.cycle([[part.to(device) for part in training.draw()] for _ in range(64)])
+
+    def step_on(x: Any, y: Any) -> Any:
+        adam.zero_grad()
+        loss = training.loss(x, y)
+        loss.backward()
+        adam.step()
+        return loss.detach()
+
+    if not as_graph:
+        return lambda: step_on(*next(batches))
+
+    # A graph reads fixed addresses, and is captured after some steps on another stream.
+    inputs = [part.clone() for part in next(batches)]
+    side = torch.cuda.Stream()
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):
+        for _ in range(3):
+            step_on(*inputs)
+    torch.cuda.current_stream().wait_stream(side)
+    graph = torch.cuda.CUDAGraph()
+    adam.zero_grad()
+    with torch.cuda.graph(graph):
+        result = step_on(*inputs)
+
+    def replay(_alive: object = step_on) -> Any:
+        """The graph does not own the weights and the moments that it writes."""
+        for fixed, part in zip(inputs, next(batches), strict=True):
+            fixed.copy_(part)
+        graph.replay()
+        return result
+
+    return replay
+
+
+def mean_microseconds(step: Step, finish: Step, count: int) -> float:
+    finish()
+    start = time.perf_counter()
+    for _ in range(count):
+        step()
+    finish()
+    return (time.perf_counter() - start) / count * 1e6
+
+
+def median_microseconds(step: Step, finish: Step) -> float:
+    """The rule of gpu_timing.hpp."""
+    mean_microseconds(step, finish, 3)
+    count = 1
+    while mean_microseconds(step, finish, count) * count < 50_000:
+        count *= 2
+    return statistics.median(mean_microseconds(step, finish, count) for _ in range(7))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--once", action="store_true", help="time one step; with no GPU, an eager one on the CPU"
+    )
+    once = parser.parse_args().once
+    has_gpu = torch.cuda.is_available()
+    if not has_gpu and not once:
+        sys.exit("error: PyTorch finds no GPU")
+    device, finish = ("cuda", torch.cuda.synchronize) if has_gpu else ("cpu", lambda: None)
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cudnn.benchmark = True
+    print(f"PyTorch {torch.__version__} on {device}", file=sys.stderr)
+
+    for as_graph in (False, True) if has_gpu else (False,):
+        program = "pytorch graph" if as_graph else "pytorch"
+        for make in (policy_train, mlp_train, cnn_train, gpt_train):
+            step = stepper(make(), device, as_graph)
+            before = step().item()
+            mean = mean_microseconds(step, finish, 1) if once else median_microseconds(step, finish)
+            if not math.isfinite(after := step().item()) or after == before:
+                sys.exit(f"error: the loss of {make.__name__} went from {before} to {after}")
+            print(f"{make.__name__}\t{program}\t{mean:.3f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
