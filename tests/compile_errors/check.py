@@ -3,6 +3,7 @@
 A case is `#ifdef NAME  // text; text`, the mistake, and after `#else` its correct twin. The file
 must compile as it is. With one NAME defined it must give one error, in at most 25 lines, on a line
 of the mistake (or the line marked `// NAME fails here`), and each text must be in the explanation.
+Under g++-12, the message must also hold what the gallery in docs/errors.md quotes of it.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from pathlib import Path
 
 MOST_LINES = 25
 HERE = Path(__file__).resolve().parent
+GALLERY = HERE.parents[1] / "docs/errors.md"
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,28 @@ def length(output: str) -> int:
     return count
 
 
+def gallery() -> dict[str, str]:
+    """The block of text that follows each case's diff."""
+    entry = r"<!-- (\w+) -->\n```diff\n[^`]*```\n+```text\n([^`]*)```"
+    page = GALLERY.read_text("utf-8")
+    quotes = dict(re.findall(entry, page))
+    if not quotes or len(quotes) != page.count("```diff"):
+        sys.exit(f"{GALLERY}: each diff needs a case's name before it, and its message after it")
+    return quotes
+
+
+def misquoted(quote: str, output: str) -> list[str]:
+    """The parts between `...` that do not come in turn. Wrapping and the locale do not matter."""
+    quote, rest = (" ".join(re.sub("[‘’]", "'", text).split()) for text in (quote, output))
+    missing = []
+    for part in map(str.strip, quote.split("...")):
+        if part in rest:
+            rest = rest[rest.index(part) + len(part) :]
+        else:
+            missing.append(f"{GALLERY.name} misquotes '{part}'")
+    return missing
+
+
 def faults(case: Case, output: str) -> list[str]:
     errors = re.findall(r"^(.+?):(\d+):\d+: (?:fatal )?error:", output, re.MULTILINE)
     if not errors:
@@ -110,6 +134,7 @@ def main() -> int:
     cases = [
         case for file in files for case in cases_in(file) if re.search(options.only, case.name)
     ]
+    quotes = gallery() if re.search(r"\bg\+\+-12$", options.compiler) else {}
 
     with tempfile.TemporaryDirectory() as scratch:
         if not options.no_pch:
@@ -143,7 +168,7 @@ def main() -> int:
             print(f"FAILED: the twins do not compile\n{twin.stderr}")
             failed += 1
     for case, result in zip(cases, mistakes, strict=True):
-        found = faults(case, result.stderr)
+        found = faults(case, result.stderr) + misquoted(quotes.get(case.name, ""), result.stderr)
         failed += bool(found)
         if found or options.show:
             print(f"{'FAILED' if found else 'ok'} {case.name}: {'; '.join(found)}\n{result.stderr}")
