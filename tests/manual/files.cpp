@@ -14,7 +14,7 @@ TEST_CASE("files: NumPy") {
   io::save_npz("both.npz", {{"x", x}, {"y", y}}, {.compress = true});
   const io::NamedTensors both = io::load_npz("both.npz");  // a vector of names may follow
   // [/files-numpy]
-  CHECK(both.size() == 2);
+  CHECK(both.contains("x"));
   check_close(both.at("y").as<Floats<batch, 3>>(), {0, 1, 2, 3, 4, 5});
 }
 

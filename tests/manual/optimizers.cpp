@@ -36,31 +36,6 @@ TEST_CASE("optimizers: around a minimizer") {
   CHECK(adam.step_count() == 2);
 }
 
-// [optimizers-rule]
-struct Signum {
-  static constexpr auto name = "Signum";
-  static constexpr int slots = 1;
-  float learning_rate = 0.01F;
-  float beta = 0.9F;
-
-  void check(const optim::Require& require) const { require.decay_rate("beta", beta); }
-
-  auto operator()(auto weight, auto grad, auto m) const {
-    const auto next_m = beta * m + (1 - beta) * grad;
-    return outputs(weight - learning_rate * sign(next_m), next_m);
-  }
-};
-// [/optimizers-rule]
-
-TEST_CASE("optimizers: a rule of one's own") {
-  // [optimizers-rule]
-  optim::RuleMinimizer<float, Signum> signum{{.learning_rate = 0.001F}};
-  // [/optimizers-rule]
-  Floats<2> weights;
-  signum(weights, vector_of({5.0F, -3.0F}));
-  check_close(weights, {-0.001, 0.001});
-}
-
 TEST_CASE("optimizers: L-BFGS") {
   const auto loss = loss_on(make_samples(20));
   Classifier model;

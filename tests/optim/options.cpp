@@ -18,6 +18,7 @@ struct Layer {
   [[nodiscard]] auto values() const { return concat<0>(weight, expand_dims<0>(bias.read_value())); }
 };
 
+// [optimizers-rule]
 /// Signum (Bernstein, Wang, Azizzadenesheli and Anandkumar, 2018).
 struct Signum {
   static constexpr auto name = "Signum";
@@ -32,6 +33,7 @@ struct Signum {
     return outputs(weight - learning_rate * sign(next_m), next_m);
   }
 };
+// [/optimizers-rule]
 
 using Table = Doubles<dynamic, 2>;
 
@@ -56,7 +58,9 @@ std::vector<double> first_factors(const optim::Schedule& schedule) {
 TEST_CASE("a user's rule gets threads, rows, schedules, checks and saved state") {
   const Threads three(3);
   auto table = zeros<double, Shape<dynamic, 2>>(50'000);
+  // [optimizers-rule]
   optim::RuleMinimizer<double, Signum> signum{{.learning_rate = 1}};
+  // [/optimizers-rule]
   signum.schedule = optim::schedules::exponential(1, 0.5);
   signum(table, ones_like(table));
   signum(table, gradient_of_rows(table, {1}));
