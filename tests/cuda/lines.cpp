@@ -29,7 +29,18 @@ TEST_CASE("the first NaN wins a long search") {
   CHECK(std::isnan(reduce_max(to<Cuda>(x)).item()));
 }
 
-TEST_CASE("long scans go in pieces") {
+TEST_CASE("a search whose first launch alone counts in 64 bits finds its place") {
+  const Setting narrow(detail::gpu::process.narrow_limit, Index{50'000});
+  check_same(0, [](auto x) { return argmax(x); }, drawn<float>(100'000));
+}
+
+TEST_CASE("a running product stays 0 over factors whose own product overflows") {
+  auto x = fill<float, Shape<dynamic>>(3, 1000);
+  x.mutate([](auto values) { values[0] = 0; });
+  CHECK(cumprod<0>(to<Cuda>(x)).to_vector() == std::vector<float>(1000));
+}
+
+TEST_CASE("long scans agree with the CPU") {
   AT_BOTH_SCALES;
   for (const int length : {5, 513, 70'001}) {
     const auto x = 1 + drawn<double>(2, length, 2) / 500;

@@ -2,8 +2,10 @@
 
 // CUDA source to machine code, through NVRTC. It needs no GPU.
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 #include <nvrtc.h>
+#include <filesystem>
 
 #include <memory>
 #include <string>
@@ -23,12 +25,26 @@ inline void check(nvrtcResult status) {
   fail<DeviceError>("cuda: NVRTC failed: {}", nvrtcGetErrorString(status));
 }
 
-/// All that decides the code for a source, but for the architecture.
-inline std::string compiler_identity() {
+inline std::string compiler_version() {
   int major = 0;
   int minor = 0;
   check(nvrtcVersion(&major, &minor));
-  std::string identity = fmt::format("NVRTC {}.{}", major, minor);
+  return fmt::format("{}.{}", major, minor);
+}
+
+/// NVRTC opens a second library by its bare name, for which the program's run path does not count.
+/// If it does not lie beside NVRTC, the usual search may still find it.
+inline void* load_builtins() {
+  Dl_info nvrtc{};
+  if (dladdr(nvrtcGetErrorString(NVRTC_SUCCESS), &nvrtc) == 0) return nullptr;
+  const auto beside = std::filesystem::path(nvrtc.dli_fname)
+                          .replace_filename("libnvrtc-builtins.so." + compiler_version());
+  return dlopen(beside.c_str(), RTLD_LAZY);
+}
+
+/// All that decides the code for a source, but for the architecture.
+inline std::string compiler_identity() {
+  std::string identity = "NVRTC " + compiler_version();
   for (const char* flag : compiler_flags) identity += fmt::format(" {}", flag);
   return identity;
 }
@@ -56,6 +72,7 @@ struct Compiled {
 };
 
 inline Compiled compile(const std::string& source, const std::string& architecture) {
+  [[maybe_unused]] static const void* const builtins = load_builtins();
   nvrtcProgram program = nullptr;
   check(nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr));
   const auto destroy = [](nvrtcProgram* own) { nvrtcDestroyProgram(own); };

@@ -81,10 +81,10 @@ inline void multiply_in_place(Gemm job, DataType factors, DataType result) {
 /// A copy of `float` matrices in a half format, with their gaps.
 class Narrowed : public Room {
  public:
-  Narrowed(const Matrices<const void>& matrices, std::pair<Index, Index> sizes, Index batch,
+  Narrowed(const Matrices<const void>& matrices, std::pair<Index, Index> sizes, Index count,
            DataType dtype)
       : Narrowed(static_cast<const float*>(matrices.data),
-                 (batch - 1) * matrices.batch_stride + (sizes.first - 1) * matrices.row_stride +
+                 (count - 1) * matrices.batch_stride + (sizes.first - 1) * matrices.row_stride +
                      sizes.second,
                  dtype) {}
 

@@ -21,7 +21,7 @@ U result_of(Total total) { return convert<U>(total); }
 inline constexpr const char* position_total_source = R"cuda(
 struct Total {
   C value;
-  I position;
+  long long position;  // The two launches may count in different widths.
 };
 Total nothing(T) { return {C(0), -1}; }
 Total total_of(T x, I position) { return {convert<C>(x), position}; }

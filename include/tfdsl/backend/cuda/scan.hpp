@@ -1,7 +1,8 @@
 #pragma once
 
-// A thread scans one piece of a line. A piece acts on what comes before it as one factor and one
-// term, so a shorter scan of those gives each piece its start.
+// A thread scans one piece of a line. For a sum, a shorter scan of the pieces' totals gives each
+// its start. A line with factors stays whole: a piece's product can overflow where the line's does
+// not.
 
 #include "tfdsl/backend/cuda/memory.hpp"
 
@@ -10,47 +11,41 @@ namespace gpu {
 
 inline constexpr Source scan_source{"scan", "", R"cuda(
 KERNEL void scan(const T* factors, const T* terms, I outer, I length, I inner, bool reverse,
-                 I pieces, I piece, const T* ends, T* output, T* piece_factors, T* piece_terms) {
+                 I pieces, I piece, const T* ends, T* output, T* totals) {
   const I own = thread_number();
   if (own >= outer * pieces * inner) return;
   const I begin = own / inner % pieces * piece, end = smaller(begin + piece, length);
   const I line = own / inner / pieces * length * inner + own % inner;
   bool has_total = ends != nullptr && begin > 0;
-  C total = has_total ? convert<C>(ends[own - inner]) : C(0), product = C(1);
+  C total = has_total ? convert<C>(ends[own - inner]) : C(0);
   for (I k = begin; k < end; ++k, has_total = true) {
     const I at = line + (reverse ? length - 1 - k : k) * inner;
-    if (factors != nullptr) {
-      const C factor = convert<C>(factors[at]);
-      total = has_total ? multiply(total, factor) : factor;
-      product = multiply(product, factor);
-    }
+    if (factors != nullptr)
+      total = has_total ? multiply(total, convert<C>(factors[at])) : convert<C>(factors[at]);
     if (terms != nullptr)
       total = has_total ? add(total, convert<C>(terms[at])) : convert<C>(terms[at]);
     if (output != nullptr) output[at] = convert<T>(total);
   }
-  if (piece_factors != nullptr) piece_factors[own] = convert<T>(product);
-  if (piece_terms != nullptr) piece_terms[own] = convert<T>(total);
+  if (totals != nullptr) totals[own] = convert<T>(total);
 }
 )cuda"};
 
 inline void scan_lines(DataType dtype, const Scan<void>& job) {
   const Index lines = job.outer * job.inner;
   if (lines * job.length == 0) return;
-  const Index piece = job.length <= 512 || lines >= 16384 ? job.length : 128;
+  const bool is_whole = job.factors != nullptr || job.length <= 512 || lines >= 16384;
+  const Index piece = is_whole ? job.length : 128;
   const Index pieces = divide_up(job.length, piece);
-  const auto pass = [&](const void* ends, void* output, void* factors, void* terms) {
+  const auto pass = [&](const void* ends, void* output, void* totals) {
     launch(scan_source, {dtype, lines * job.length}, lines * pieces, job.factors, job.terms,
-           job.outer, job.length, job.inner, job.reverse, pieces, piece, ends, output, factors,
-           terms);
+           job.outer, job.length, job.inner, job.reverse, pieces, piece, ends, output, totals);
   };
-  if (pieces == 1) return pass(nullptr, job.output, nullptr, nullptr);
-  const Index bytes = lines * pieces * size_of(dtype);
-  const Room room(3 * bytes);
-  void* const factors = job.factors != nullptr ? advanced(room.data(), bytes) : nullptr;
-  void* const terms = job.terms != nullptr ? advanced(room.data(), 2 * bytes) : nullptr;
-  pass(nullptr, nullptr, factors, terms);
-  scan_lines(dtype, {factors, terms, room.data(), job.outer, pieces, job.inner, false});
-  pass(room.data(), job.output, nullptr, nullptr);
+  if (pieces == 1) return pass(nullptr, job.output, nullptr);
+  const Room totals(lines * pieces * size_of(dtype));
+  const Room ends(lines * pieces * size_of(dtype));
+  pass(nullptr, nullptr, totals.data());
+  scan_lines(dtype, {nullptr, totals.data(), ends.data(), job.outer, pieces, job.inner, false});
+  pass(ends.data(), job.output, nullptr);
 }
 
 }  // namespace gpu
