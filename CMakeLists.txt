@@ -1,7 +1,13 @@
 cmake_minimum_required(VERSION 3.25)
-project(tfdsl VERSION 0.1.0 DESCRIPTION "A typed tensor DSL for C++20" LANGUAGES CXX)
+
+file(READ include/tfdsl/types/version.hpp version)
+string(REGEX REPLACE ".*MAJOR ([0-9]+).*MINOR ([0-9]+).*PATCH ([0-9]+).*" "\\1.\\2.\\3" version "${version}")
+project(tfdsl VERSION ${version} DESCRIPTION "A typed tensor DSL for C++20" LANGUAGES CXX)
 
 option(TFDSL_NATIVE "Compile everything that links tfdsl for this machine's instruction set" OFF)
+option(TFDSL_FETCH "Fetch Eigen, Boost.Hana and fmt if the system lacks them" ON)
+option(TFDSL_FIND_CUDA "Look for the CUDA Toolkit" ON)
+option(TFDSL_INSTALL "Install tfdsl" ${PROJECT_IS_TOP_LEVEL})
 option(TFDSL_PRECOMPILED_KERNELS "Build the common kernels once, as an optimised static library" OFF)
 option(TFDSL_BUILD_TESTS "Build the tests" OFF)
 option(TFDSL_BUILD_EXAMPLES "Build the examples" OFF)
@@ -17,40 +23,22 @@ target_compile_features(tfdsl INTERFACE cxx_std_20)
 target_include_directories(tfdsl INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(tfdsl INTERFACE Eigen3::Eigen Boost::headers fmt::fmt Threads::Threads)
+tfdsl_use_dependencies(tfdsl INTERFACE)
 set(tfdsl_targets tfdsl)
 
 if(TFDSL_NATIVE)
-  target_compile_options(tfdsl INTERFACE -march=native)
+  include(cmake/Native.cmake)
+  target_compile_options(tfdsl INTERFACE "$<BUILD_INTERFACE:${tfdsl_native_flags}>")
 endif()
 
 if(TFDSL_PRECOMPILED_KERNELS)
   include(cmake/PrecompiledKernels.cmake)
 endif()
 
-if(NOT tfdsl_io_missing)
-  add_library(tfdsl_io INTERFACE)
-  add_library(tfdsl::io ALIAS tfdsl_io)
-  set_target_properties(tfdsl_io PROPERTIES EXPORT_NAME io)
-  target_link_libraries(tfdsl_io INTERFACE tfdsl ${tfdsl_io_libraries})
+include(cmake/Components.cmake)
+if(TFDSL_INSTALL)
+  include(cmake/Install.cmake)
 endif()
-
-if(NOT tfdsl_cuda_missing)
-  add_library(tfdsl_cuda INTERFACE)
-  add_library(tfdsl::cuda ALIAS tfdsl_cuda)
-  set_target_properties(tfdsl_cuda PROPERTIES EXPORT_NAME cuda)
-  target_link_libraries(tfdsl_cuda INTERFACE tfdsl tfdsl::nvidia_cudart tfdsl::nvidia_nvrtc
-    tfdsl::nvidia_cublasLt)
-endif()
-
-if(NOT tfdsl_cudnn_missing)
-  add_library(tfdsl_cudnn INTERFACE)
-  add_library(tfdsl::cudnn ALIAS tfdsl_cudnn)
-  set_target_properties(tfdsl_cudnn PROPERTIES EXPORT_NAME cudnn)
-  target_link_libraries(tfdsl_cudnn INTERFACE tfdsl_cuda tfdsl::nvidia_cudnn)
-endif()
-
-include(cmake/Install.cmake)
 
 # For the project's own programs only.
 add_library(tfdsl_warnings INTERFACE)

@@ -1,6 +1,14 @@
 add_executable(workloads workloads.cpp)
 target_link_libraries(workloads PRIVATE tfdsl::tfdsl tfdsl_warnings)
 
+add_executable(latency latency.cpp)
+target_link_libraries(latency PRIVATE tfdsl::tfdsl tfdsl_warnings)
+
+if(TARGET tfdsl::mpi)
+  add_executable(ranks ranks.cpp)
+  target_link_libraries(ranks PRIVATE tfdsl::mpi tfdsl_warnings)
+endif()
+
 add_executable(models models.cpp)
 target_include_directories(models PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_link_libraries(models PRIVATE tfdsl::io tfdsl_warnings)

@@ -57,7 +57,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         prog="scripts/bench",
         description=__doc__,
-        epilog="`scripts/bench --cliffs [TEXT]` times single ops beside plain loops.",
+        epilog="`--cliffs [TEXT]` times single ops beside plain loops, `--latency` gives the "
+        "percentiles of policy_infer, and `--ranks [N]` times gpt_train under MPI.",
     )
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help="default: all")
     parser.add_argument(

@@ -5,12 +5,16 @@
 # then not start.
 
 set(tfdsl_cuda_roots ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_PATH ENV CUDA_HOME
-  ENV CUDNN_ROOT)
+  ENV CUDNN_ROOT ENV NCCL_ROOT)
 set(tfdsl_cuda_target targets/${CMAKE_SYSTEM_PROCESSOR}-linux)
 
 # Makes tfdsl::nvidia_NAME, or adds NAME to the list `missing`. NVIDIA's Python packages have only
 # the library's `versioned` name.
 function(tfdsl_find_nvidia missing name header versioned)
+  if(DEFINED TFDSL_FIND_CUDA AND NOT TFDSL_FIND_CUDA)
+    set(${missing} TFDSL_FIND_CUDA PARENT_SCOPE)
+    return()
+  endif()
   find_path(TFDSL_${name}_INCLUDE_DIR ${header} HINTS ${tfdsl_cuda_roots} PATHS /usr/local/cuda
     PATH_SUFFIXES include ${tfdsl_cuda_target}/include)
   find_library(TFDSL_${name}_LIBRARY NAMES ${name} ${versioned} NAMES_PER_DIR

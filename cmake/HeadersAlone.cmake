@@ -1,6 +1,6 @@
 # The target `headers_alone` compiles each header by itself, with warnings as errors. To save time, a
 # header starts from the first of these that it includes anyway, precompiled.
-set(bases backend/cuda/gemm backend/cuda/memory backend/cuda/launch
+set(bases distributed/collectives backend/cuda/gemm backend/cuda/memory backend/cuda/launch
   io/proto/attribute io/safetensors_header optim/rule_minimizer core/tensor_data core/tensor
   backend/cpu/packet_ops io/input_stream storage/errors)
 
@@ -25,10 +25,10 @@ add_custom_target(headers_alone)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include/tfdsl
   ${PROJECT_SOURCE_DIR}/include/tfdsl/*.hpp)
 list(TRANSFORM headers REPLACE "\\.hpp$" "")
-foreach(component IN ITEMS cuda cudnn)
-  if(TARGET tfdsl::${component})
-    list(APPEND components tfdsl::${component})
-  else()
+list(TRANSFORM tfdsl_components PREPEND tfdsl:: OUTPUT_VARIABLE components)
+foreach(component IN ITEMS cuda cudnn nccl "mpi|distributed")
+  string(REGEX MATCH "[a-z]+" name ${component})
+  if(NOT name IN_LIST tfdsl_components)
     list(FILTER headers EXCLUDE REGEX ${component})
   endif()
 endforeach()
@@ -46,7 +46,7 @@ foreach(header IN LISTS headers)
   if(NOT TARGET ${group})
     add_library(${group} OBJECT EXCLUDE_FROM_ALL)
     add_dependencies(headers_alone ${group})
-    target_link_libraries(${group} PRIVATE tfdsl::io ${components} tfdsl_warnings)
+    target_link_libraries(${group} PRIVATE ${components} tfdsl_warnings)
     target_compile_options(${group} PRIVATE -Werror -O0)
     # A cache would take longer to hash a precompiled header than the compiler to use it.
     set_target_properties(${group} PROPERTIES CXX_COMPILER_LAUNCHER "")

@@ -2,3 +2,7 @@
 
 #define TFDSL_BUILDING_KERNELS
 #include "tfdsl/precompiled.hpp"
+
+#include "tfdsl/backend/build_info.hpp"
+
+const char* tfdsl::detail::precompiled_simd() { return cpu::simd_name; }

@@ -15,13 +15,22 @@ if(TFDSL_BUILD_TESTS)
 endif()
 
 foreach(example IN ITEMS linear_regression pinn cartpole fashion_mnist fashion_cnn click_through
-    optimizers char_gpt resnet18 finetune gpt2)
+    optimizers char_gpt resnet18 finetune gpt2 stream_gru)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE example_settings)
   if(TARGET example_header)
     target_precompile_headers(${example} REUSE_FROM example_header)
   endif()
 endforeach()
+
+if(TARGET tfdsl::mpi)
+  add_executable(fashion_mpi fashion_mpi.cpp)
+  target_link_libraries(fashion_mpi PRIVATE example_settings tfdsl::mpi)
+  if(TFDSL_EXAMPLES_CUDA AND TARGET tfdsl::nccl)
+    target_link_libraries(fashion_mpi PRIVATE tfdsl::nccl)
+    target_compile_definitions(fashion_mpi PRIVATE EXAMPLES_HAVE_NCCL)
+  endif()
+endif()
 
 # GPT-2 cuts text by a pattern of Unicode classes.
 find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)

@@ -9,7 +9,7 @@ if command -v nproc >/dev/null; then jobs=$(nproc); fi
 build_packages=(g++ cmake ninja-build ccache libeigen3-dev libboost-dev libfmt-dev zlib1g-dev
   libpng-dev libjpeg-dev libpcre2-dev libprotozero-dev nlohmann-json3-dev libdlpack-dev)
 # shellcheck disable=SC2034
-test_packages=("${build_packages[@]}" catch2 python3 libboost-context-dev)
+test_packages=("${build_packages[@]}" catch2 python3 libboost-context-dev libopenmpi-dev openmpi-bin)
 
 is_installed() {
   local name=$1
@@ -53,12 +53,11 @@ need_cuda() {
     echo "Downloading the CUDA libraries, about 1 GB, to $own" >&2
     python3 -m venv "$own/python"
     "$own/python/bin/pip" install --quiet --disable-pip-version-check --no-deps --target "$own" \
-      nvidia-cuda-{runtime,nvrtc,crt,cccl}=='13.0.*' 'nvidia-cublas==13.0.*' 'nvidia-cudnn-cu13==9.13.*' >&2
+      nvidia-cuda-{runtime,nvrtc,crt,cccl}=='13.0.*' 'nvidia-cublas==13.0.*' \
+      'nvidia-cudnn-cu13==9.13.*' 'nvidia-nccl-cu13==2.28.*' >&2
   fi
-  export CUDAToolkit_ROOT=$own/nvidia/cu13 CUDNN_ROOT=$own/nvidia/cudnn
-  # NVRTC loads a second library by its name.
-  export LD_LIBRARY_PATH=$CUDAToolkit_ROOT/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-}
+  export CUDAToolkit_ROOT=$own/nvidia/cu13 CUDNN_ROOT=$own/nvidia/cudnn NCCL_ROOT=$own/nvidia/nccl
+  }
 
 configure() {
   if command -v ccache >/dev/null; then
@@ -73,4 +72,64 @@ configure() {
 build() {
   configure "$1"
   (cd "$root" && cmake --build --preset "$2" --parallel "$jobs" >&2)
+}
+
+# test_preset PRESET [CTEST_ARGUMENT...]
+test_preset() {
+  configure "$1"
+  cmake --build "$root/build/$1" --parallel "$jobs"
+  (cd "$root" && ctest --preset "$1" --parallel "$jobs" "${@:2}")
+}
+
+# Prints the folder of a current g++ and current libraries, which it installs from conda-forge.
+forge_environment() {
+  local prefix=$root/build/forge installer
+  if [[ ! -x $prefix/bin/x86_64-conda-linux-gnu-g++ ]]; then
+    if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
+      echo "This needs micromamba, mamba or conda on the PATH." >&2
+      return 1
+    fi
+    "$installer" create -y -q -p "$prefix" --override-channels -c conda-forge gxx_linux-64=16 eigen=5.0.1 \
+      fmt=12.2.0 libboost-devel=1.91.0 catch2=3 nlohmann_json zlib libpng libjpeg-turbo dlpack pcre2 >&2
+  fi
+  echo "$prefix"
+}
+
+# choose ARRAY [NAME...]: keeps only those names in the array, if any are given.
+choose() {
+  local -n known=$1
+  local name
+  for name in "${@:2}"; do
+    if [[ " ${known[*]} " == *" $name "* ]]; then continue; fi
+    echo "usage: $0 [NAME...], each one of: ${known[*]}" >&2
+    if [[ $name == -h || $name == --help ]]; then exit 0; fi
+    exit 2
+  done
+  if (($# > 1)); then known=("${@:2}"); fi
+}
+
+# run_each COMMAND FOLDER NAME...: runs `COMMAND NAME` for each, with its output in FOLDER/NAME.log. It
+# fails at the end if any did.
+run_each() {
+  local name status failures=0
+  for name in "${@:3}"; do
+    printf '%-14s ' "$name"
+    SECONDS=0
+    # Within an `if`, a failing command would not stop the subshell.
+    set +e
+    (
+      set -e
+      "$1" "$name"
+    ) >"$2/$name.log" 2>&1
+    status=$?
+    set -e
+    if ((status == 0)); then
+      echo "passed in $SECONDS s"
+    else
+      echo "FAILED"
+      tail -n 40 "$2/$name.log"
+      failures=$((failures + 1))
+    fi
+  done
+  ((failures == 0))
 }

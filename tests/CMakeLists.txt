@@ -5,8 +5,10 @@ add_library(test_settings INTERFACE)
 target_include_directories(test_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_settings INTERFACE tfdsl::io Catch2::Catch2 tfdsl_warnings)
 
+add_library(test_runner STATIC support/runner.cpp)
+target_link_libraries(test_runner PUBLIC test_settings)
 add_library(test_main OBJECT support/main.cpp)
-target_link_libraries(test_main PUBLIC test_settings)
+target_link_libraries(test_main PUBLIC test_runner)
 
 # The precompiled header that all the programs here share.
 add_library(test_header OBJECT support/empty.cpp)
@@ -19,10 +21,10 @@ target_precompile_headers(test_slopes REUSE_FROM test_header)
 
 include(Unity.cmake)
 
-# One program for each folder of the library, one of seeded random cases, and one that replaces the
-# allocator.
+# One program for each folder of the library, one of seeded random cases, one that replaces the
+# allocator, and one of the manual's snippets.
 foreach(suite IN ITEMS types formula storage backend core ops autodiff debug optim nn data io
-    properties allocation)
+    properties allocation manual)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   add_executable(test_${suite} ${sources})
   target_link_libraries(test_${suite} PRIVATE test_main)
@@ -36,8 +38,15 @@ target_link_libraries(test_autodiff PRIVATE test_slopes)
 target_link_libraries(test_nn PRIVATE test_slopes)
 target_link_libraries(test_properties PRIVATE test_slopes)
 
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  target_compile_definitions(test_settings INTERFACE UNDER_QEMU)
+endif()
+
 if(TARGET tfdsl::cuda)
   add_subdirectory(cuda)
+endif()
+if(TARGET tfdsl::mpi)
+  add_subdirectory(distributed)
 endif()
 
 add_executable(test_large large/indices.cpp)
@@ -50,7 +59,6 @@ add_library(interop MODULE EXCLUDE_FROM_ALL interop/files.cpp interop/graphs.cpp
 target_link_libraries(interop PRIVATE tfdsl::io tfdsl_warnings)
 add_executable(beside_pytorch EXCLUDE_FROM_ALL pytorch/layers.cpp pytorch/models.cpp)
 target_include_directories(beside_pytorch PRIVATE ${PROJECT_SOURCE_DIR}/examples)
-find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
 target_link_libraries(beside_pytorch PRIVATE tfdsl::io tfdsl_warnings ${PCRE2_LIBRARY})
 
 file(GLOB sources CONFIGURE_DEPENDS op_table/*.cpp)
@@ -64,19 +72,34 @@ add_executable(debugged gdb/debugged.cpp)
 target_link_libraries(debugged PRIVATE tfdsl::tfdsl tfdsl_warnings)
 target_compile_options(debugged PRIVATE -g)
 
-foreach(check IN ITEMS layering examples model_examples gdb_printer conformance_runner)
-  add_test(NAME ${check}
-    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${check}.py)
-endforeach()
-set_tests_properties(examples model_examples PROPERTIES
-  ENVIRONMENT EXAMPLES=${PROJECT_BINARY_DIR}/examples)
-set_tests_properties(gdb_printer PROPERTIES ENVIRONMENT PROGRAM=$<TARGET_FILE:debugged>)
-set_tests_properties(conformance_runner PROPERTIES ENVIRONMENT PROGRAM=$<TARGET_FILE:conformance>)
+add_executable(bare bare/main.cpp)
+target_include_directories(bare PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(bare PRIVATE tfdsl::tfdsl tfdsl_warnings)
+target_compile_options(bare PRIVATE -fno-exceptions -fno-rtti -DTFDSL_NO_THREADS
+  -UTFDSL_PRECOMPILED_KERNELS)
+
+function(add_python_test name script)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${script}.py)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${ARGN}" LABELS tools)
+endfunction()
+
+add_python_test(layering layering)
+add_python_test(snippets manual)
+add_python_test(bare bare PROGRAM=$<TARGET_FILE:bare>)
+add_python_test(gdb_printer gdb_printer PROGRAM=$<TARGET_FILE:debugged>)
+add_python_test(conformance_runner conformance_runner PROGRAM=$<TARGET_FILE:conformance>)
+if(TFDSL_BUILD_EXAMPLES)
+  add_python_test(examples examples EXAMPLES=${PROJECT_BINARY_DIR}/examples)
+  add_python_test(model_examples model_examples EXAMPLES=${PROJECT_BINARY_DIR}/examples)
+  set_tests_properties(examples PROPERTIES COST 90)
+endif()
 
 add_test(NAME install
-  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/install
-    -DCOMPILER=${CMAKE_CXX_COMPILER} "-DPREFIXES=${CMAKE_PREFIX_PATH}" -DPRECOMPILED=${PROJECT_BINARY_DIR}
-    -DCUDA=$<$<TARGET_EXISTS:tfdsl::cuda>:cuda> -P ${CMAKE_CURRENT_SOURCE_DIR}/install/check.cmake)
+  COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/install
+    -DCOMPILER=${CMAKE_CXX_COMPILER} "-DPREFIXES=${CMAKE_PREFIX_PATH}"
+    -DWITH_CUDA=$<TARGET_EXISTS:tfdsl::cuda> -DWITH_MPI=$<TARGET_EXISTS:tfdsl::mpi>
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/install/check.cmake)
+set_tests_properties(install op_table PROPERTIES LABELS tools)
 
 set(include_folders ${PROJECT_SOURCE_DIR}/include)
 foreach(library IN ITEMS Eigen3::Eigen Boost::headers fmt::fmt)
@@ -91,7 +114,7 @@ foreach(compiler IN ITEMS g++-12 clang++-19)
   add_test(NAME compile_errors_${compiler}
     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/check.py
       --compiler ${path_of_${compiler}} ${include_folders})
-  set_tests_properties(compile_errors_${compiler} PROPERTIES COST 100)
+  set_tests_properties(compile_errors_${compiler} PROPERTIES COST 100 LABELS tools)
   if(NOT path_of_${compiler})
     set_tests_properties(compile_errors_${compiler} PROPERTIES DISABLED ON)
   endif()
@@ -99,5 +122,6 @@ endforeach()
 
 # Only for clang-tidy: the tests above compile these themselves.
 file(GLOB mistakes CONFIGURE_DEPENDS compile_errors/*.cpp)
-add_library(built_elsewhere OBJECT EXCLUDE_FROM_ALL ${mistakes} install/user.cpp)
+add_library(built_elsewhere OBJECT EXCLUDE_FROM_ALL ${mistakes} install/user.cpp
+  install/libraries/main.cpp install/libraries/trainer.cpp)
 target_link_libraries(built_elsewhere PRIVATE tfdsl::io)

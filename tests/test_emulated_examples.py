@@ -51,6 +51,9 @@ class Emulated(InFolder):
     def test_cartpole(self):
         self.compare("cartpole", "--rounds", "2")
 
+    def test_stream_gru(self):
+        self.compare("stream_gru", "--steps", "2")
+
     def test_optimizers(self):
         self.compare("optimizers", self.folder / "chart.svg", "--steps", "3")
 

@@ -16,7 +16,8 @@ DATA = Path("/usr/share/datasets/fashion-mnist")
 
 
 def example_names():
-    return sorted(source.stem for source in (Path(__file__).parents[1] / "examples").glob("*.cpp"))
+    names = sorted(source.stem for source in (Path(__file__).parents[1] / "examples").glob("*.cpp"))
+    return [name for name in names if "mpi" not in name or program(name).exists()]
 
 
 def program(name):
@@ -39,6 +40,17 @@ class LinearRegression(unittest.TestCase):
         ).groups()
         self.assertAlmostEqual(float(slope), 3, delta=0.001)
         self.assertAlmostEqual(float(intercept), 8, delta=0.001)
+
+
+class StreamGru(unittest.TestCase):
+    def test_the_stream_follows_the_effect_once_it_is_trained(self):
+        def error(*options):
+            return float(run("stream_gru", *options).stdout.split()[-1])
+
+        self.assertGreater(error("--steps", "1"), 0.3)
+        with tempfile.TemporaryDirectory() as folder:
+            self.assertLess(error("--export", Path(folder, "weights.h")), 0.05)
+            self.assertIn("> gru_weights{", Path(folder, "weights.h").read_text())
 
 
 class Devices(unittest.TestCase):

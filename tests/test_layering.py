@@ -18,6 +18,7 @@ LAYERS = [
     "nn",
     "data",
     "io",
+    "distributed",
 ]
 
 

@@ -2,6 +2,12 @@
 
 // A program that includes this links `tfdsl::cudnn`.
 
+// Some platforms define these as macros.
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
 #include "tfdsl/backend/cuda/cudnn.hpp"
 #include "tfdsl/cuda.hpp"
 
@@ -14,3 +20,6 @@ inline void use_cudnn(bool is_used = true) {
 }
 
 }  // namespace tfdsl::cuda
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")

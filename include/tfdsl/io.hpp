@@ -4,11 +4,18 @@
 // libjpeg, protozero and nlohmann-json. Each header below can also be included alone, which
 // compiles faster.
 
+// Some platforms define these as macros.
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
 #include "tfdsl/data.hpp"
 
 #include "tfdsl/io/checkpoint.hpp"
 #include "tfdsl/io/csv.hpp"
 #include "tfdsl/io/eigen.hpp"
+#include "tfdsl/io/embedded.hpp"
 #include "tfdsl/io/export_graph.hpp"
 #include "tfdsl/io/features.hpp"
 #include "tfdsl/io/idx.hpp"
@@ -21,3 +28,6 @@
 #if __has_include(<dlpack/dlpack.h>)
 #include "tfdsl/io/dlpack.hpp"
 #endif
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")

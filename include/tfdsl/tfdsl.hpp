@@ -6,6 +6,12 @@
 // Each header comes before those that use it: g++ prints the chain of includes by which it first
 // reached a header, and this order keeps that to two lines.
 
+// Some platforms define these as macros.
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
 // clang-format off
 #include "tfdsl/types/dtypes.hpp"
 #include "tfdsl/types/type_list.hpp"
@@ -127,8 +133,16 @@
 #include "tfdsl/nn/losses.hpp"
 #include "tfdsl/nn/classification.hpp"
 #include "tfdsl/data/batches.hpp"
+
+#include "tfdsl/backend/build_info.hpp"
+#include "tfdsl/core/embedded.hpp"
+#include "tfdsl/core/published.hpp"
+#include "tfdsl/storage/arena.hpp"
 // clang-format on
 
 #ifdef TFDSL_PRECOMPILED_KERNELS
 #include "tfdsl/precompiled.hpp"
 #endif
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")

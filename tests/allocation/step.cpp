@@ -1,53 +1,5 @@
-// Counts and fails heap allocations by replacing every form of `operator new` that the library
-// uses, and under glibc counts `malloc` itself.
-
-#include <atomic>
-#include <cstdlib>
-#include <new>
-
+#include "hooks.hpp"
 #include "support/test.hpp"
-
-namespace {
-
-std::atomic<long> allocations = 0;
-/// How many more `new`s succeed; negative for all.
-std::atomic<long> allowed = -1;
-
-void* allocate(std::size_t bytes, std::size_t alignment) noexcept {
-  ++allocations;
-  if (allowed == 0) return nullptr;
-  if (allowed > 0) --allowed;
-  return std::aligned_alloc(alignment, (bytes / alignment + 1) * alignment);
-}
-
-void* or_throw(void* block) { return block != nullptr ? block : throw std::bad_alloc(); }
-
-}  // namespace
-
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-*)
-void* operator new(std::size_t bytes) { return or_throw(allocate(bytes, 16)); }
-void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
-  return allocate(bytes, 16);
-}
-void* operator new(std::size_t bytes, std::align_val_t alignment) {
-  return or_throw(allocate(bytes, static_cast<std::size_t>(alignment)));
-}
-void* operator new(std::size_t bytes, std::align_val_t alignment,
-                   const std::nothrow_t& /*tag*/) noexcept {
-  return allocate(bytes, static_cast<std::size_t>(alignment));
-}
-void operator delete(void* block) noexcept { std::free(block); }
-void operator delete(void* block, std::size_t /*bytes*/) noexcept { std::free(block); }
-void operator delete(void* block, std::align_val_t /*alignment*/) noexcept { std::free(block); }
-
-#if defined(__GLIBC__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-extern "C" void* __libc_malloc(std::size_t bytes);
-extern "C" void* malloc(std::size_t bytes) noexcept {
-  ++allocations;
-  return __libc_malloc(bytes);
-}
-#endif
-// NOLINTEND(bugprone-reserved-identifier, readability-*)
 
 namespace {
 
@@ -127,9 +79,9 @@ std::vector<float> weights(const auto& model) {
 TEMPLATE_TEST_CASE("a warm step allocates nothing and copies no parameter", "", Classifier, Mixed) {
   const Threads threads(2);
   Trainer<TestType> trainer;
-  const long cold = allocations;
+  const long cold = hooks::allocations;
   for (int epoch = 0; epoch < 2; ++epoch) trainer.epoch([] {});
-  REQUIRE(allocations > cold);
+  REQUIRE(hooks::allocations > cold);
 
   std::uintptr_t places = addresses(trainer.model);
   int copies = 0;
@@ -137,9 +89,9 @@ TEMPLATE_TEST_CASE("a warm step allocates nothing and copies no parameter", "", 
     const std::uintptr_t now = addresses(trainer.model);
     copies += std::exchange(places, now) != now ? 1 : 0;
   };
-  const long warm = allocations;
+  const long warm = hooks::allocations;
   for (int epoch = 0; epoch < 3; ++epoch) trainer.epoch(count_copies);
-  const long made = allocations - warm;
+  const long made = hooks::allocations - warm;
   CHECK(made == 0);
   CHECK(copies == 0);
 
@@ -149,21 +101,21 @@ TEMPLATE_TEST_CASE("a warm step allocates nothing and copies no parameter", "", 
   CHECK(copies == 1);
 }
 
-TEST_CASE("a step in which any one allocation fails changes nothing") {
+TEST_CASE("a failed allocation changes no variable, and no layer in a vector") {
   Trainer<Mixed> trainer;
   const auto before = weights(trainer.model);
   int failures = 0;
   for (bool done = false; !done;) {
     const auto shared = trainer.model;
     release_cached_memory();
-    allowed = failures;
+    hooks::allowed = failures;
     try {
       trainer.step(trainer.samples);
       done = true;
     } catch (const std::bad_alloc&) {
       ++failures;
     }
-    allowed = -1;
+    hooks::allowed = -1;
     REQUIRE((weights(trainer.model) == before) == !done);
     REQUIRE(trainer.adam.step_count() == (done ? 1 : 0));
   }

@@ -11,6 +11,7 @@ set_tests_properties(cuda_without_gpu PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICE
 
 # The emulated runs leave their kernels in a folder, from which NVRTC then compiles them all.
 set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels)
+set(kernels ${kernels} PARENT_SCOPE)
 add_test(NAME emulated_start COMMAND ${CMAKE_COMMAND} -E rm -rf ${kernels})
 set_tests_properties(emulated_start PROPERTIES FIXTURES_SETUP no_kernels COST 500)
 
@@ -26,8 +27,10 @@ add_emulated_test(device_choice LD_PRELOAD=${emulation} test_cuda [fresh])
 # With no pool, a write just past a tensor is seen.
 add_emulated_test(conformance "LD_PRELOAD=${emulation};TFDSL_CUDA_POOL=0"
   conformance_cuda ${PROJECT_SOURCE_DIR}/tests/conformance/cases)
-add_emulated_test(examples "EMULATION=${emulation};EXAMPLES=${PROJECT_BINARY_DIR}/examples"
-  Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/tests/test_emulated_examples.py)
+if(TFDSL_BUILD_EXAMPLES)
+  add_emulated_test(examples "EMULATION=${emulation};EXAMPLES=${PROJECT_BINARY_DIR}/examples"
+    Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/tests/test_emulated_examples.py)
+endif()
 
 add_executable(compile_kernels ../nvrtc/compile_kernels.cpp)
 target_link_libraries(compile_kernels PRIVATE tfdsl::cuda tfdsl_warnings)

@@ -100,6 +100,9 @@ using Work = std::function<void()>;
 struct Stream {
   bool is_capturing = false;
   std::vector<Work> captured;
+  /// For NCCL's stream: how much of the device's work comes before its own, and that work.
+  std::size_t has_waited_for = 0;
+  std::vector<Work> held;
 };
 
 /// tfdsl gives work to one stream alone, and calls CUDA from one thread at a time.

@@ -16,7 +16,13 @@ int chosen_device = 0;
 std::set<const void*> pinned_blocks;
 
 std::string& text_of(void* handle) { return *static_cast<std::string*>(handle); }
-std::size_t& mark_of(void* event) { return *static_cast<std::size_t*>(event); }
+
+struct Event {
+  std::size_t mark = 0;
+  Stream* stream = nullptr;
+};
+
+Event& event_of(void* handle) { return *static_cast<Event*>(handle); }
 
 void wait_for_all() {
   ++emulated_controls.waits;
@@ -99,17 +105,37 @@ cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) {
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
-  *event = reinterpret_cast<cudaEvent_t>(new std::size_t(0));
+  *event = reinterpret_cast<cudaEvent_t>(new Event);
   return cudaSuccess;
 }
 
-cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t /*stream*/) {
-  mark_of(event) = device().submitted();
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  event_of(event) = {device().submitted(), reinterpret_cast<Stream*>(stream)};
+  return cudaSuccess;
+}
+
+/// Collectives run at once, since that is a point which all ranks reach.
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+  reinterpret_cast<Stream*>(stream)->has_waited_for = event_of(event).mark;
+  for (Work& work : std::exchange(event_of(event).stream->held, {})) {
+    device().submit(stream, std::move(work));
+    device().run_until(device().submitted());
+  }
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  delete &event_of(event);
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  delete reinterpret_cast<Stream*>(stream);
   return cudaSuccess;
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  device().run_until(mark_of(event));
+  device().run_until(event_of(event).mark);
   return cudaSuccess;
 }
 

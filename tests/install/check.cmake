@@ -1,21 +1,15 @@
-# Installs tfdsl, header-only and with precompiled kernels, and runs a program against each.
+# Installs this build, with its precompiled kernels, and runs a program that uses every component.
+# scripts/check-install tries the other ways to get tfdsl.
 
 function(run)
-  execute_process(COMMAND ${ARGV} COMMAND_ERROR_IS_FATAL ANY)
+  execute_process(COMMAND ${ARGV} WORKING_DIRECTORY ${SCRATCH} COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
 
 file(REMOVE_RECURSE ${SCRATCH})
-run(${CMAKE_COMMAND} -S ${SOURCE} -B ${SCRATCH}/library -DCMAKE_CXX_COMPILER=${COMPILER}
-  -DCMAKE_PREFIX_PATH=${PREFIXES} -G Ninja)
-run(${CMAKE_COMMAND} --install ${SCRATCH}/library --prefix ${SCRATCH}/header_only)
-run(${CMAKE_COMMAND} --install ${PRECOMPILED} --prefix ${SCRATCH}/precompiled)
-
-# The first program links nothing of CUDA.
-set(precompiled_cuda ${CUDA})
-foreach(kind IN ITEMS header_only precompiled)
-  run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR} -B ${SCRATCH}/${kind}_user -G Ninja
-    -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_PREFIX_PATH=${PREFIXES} -Dtfdsl_ROOT=${SCRATCH}/${kind}
-    -DCUDA=${${kind}_cuda})
-  run(${CMAKE_COMMAND} --build ${SCRATCH}/${kind}_user)
-  run(${SCRATCH}/${kind}_user/user)
-endforeach()
+file(MAKE_DIRECTORY ${SCRATCH})
+run(${CMAKE_COMMAND} --install ${BUILD} --prefix prefix)
+run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR}/find_package -B user -G Ninja
+  -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_PREFIX_PATH=${PREFIXES} -Dtfdsl_ROOT=${SCRATCH}/prefix
+  -DWITH_IO=ON -DWITH_CUDA=${WITH_CUDA} -DWITH_MPI=${WITH_MPI})
+run(${CMAKE_COMMAND} --build user)
+run(user/my_program)

@@ -1,30 +1,57 @@
-// A user's program: it succeeds if a layer learns and zlib is linked.
+// A user's program: it succeeds if a static model learns, on a platform with macros like these.
 
+#include <cstddef>
+
+// NOLINTBEGIN(readability-identifier-naming)
+#define min(a, b) ((a) < (b) ? (a) : (b))
+#define max(a, b) ((a) > (b) ? (a) : (b))
+// NOLINTEND(readability-identifier-naming)
+
+#ifdef WITH_IO
+#include <tfdsl/debug.hpp>
 #include <tfdsl/io.hpp>
-#include <tfdsl/tfdsl.hpp>
-
+#endif
 #ifdef WITH_CUDA
 #include <tfdsl/cuda.hpp>
 #endif
+#ifdef WITH_MPI
+#include <tfdsl/mpi.hpp>
+#endif
+#include <tfdsl/tfdsl.hpp>
+
+using namespace tfdsl;
+
+namespace {
+
+// NOLINTBEGIN(bugprone-throwing-static-initialization)
+nn::Dense<float, 9, 5> layer;
+optim::Adam<float> adam{{.learning_rate = 0.05F}};
+// NOLINTEND(bugprone-throwing-static-initialization)
+
+}  // namespace
 
 // NOLINTNEXTLINE(bugprone-exception-escape)
 int main() {
-  using namespace tfdsl;
+  fmt::print("{}\n", build_info());
   const auto x = random_normal<float, Shape<50, 9>>();
   const auto y = nn::Dense<float, 9, 5>()(x) + 1;
-  nn::Dense<float, 9, 5> layer;
-  optim::Adam<float> adam{{.learning_rate = 0.05F}};
   const auto loss = [&](const auto& m) { return mean_squared_error(m(x), y); };
-  for (int step = 0; step < 300; ++step) minimize_with(adam, loss, layer);
+#ifdef WITH_MPI
+  const mpi::Communicator world;
+  mpi::DataParallel minimizer(world, adam, layer);
+#else
+  auto& minimizer = adam;
+#endif
+  for (int step = 0; step < max(300, min(1, 2)); ++step) minimize_with(minimizer, loss, layer);
 
 #ifdef WITH_CUDA
+  if (build_info().cuda.empty()) return 1;
   if (cuda::device_count() > 0 && to<Cuda>(x).to_vector() != x.to_vector()) return 1;
 #endif
-
-  try {
-    io::load_idx("missing");
-  } catch (const FormatError&) {
-    return loss(layer).item() < 1e-6F ? 0 : 1;
-  }
-  return 1;
+#ifdef WITH_IO
+  io::save_npz("bias.npz", {{"bias", layer.bias}});
+  if (io::load_npz("bias.npz").at("bias").size() != 5) return 1;
+#endif
+  fmt::print("loss: {}\n", loss(layer));
+  return loss(layer).item() < 1e-6F ? 0 : 1;
 }

@@ -109,4 +109,11 @@ Owned<M> independent_copy(const M& model) {
   return copy;
 }
 
+/// Unlike `=`, it writes into the cells of `Variable`s, and leaves skipped members alone.
+template <class M>
+void assign_fields(M& model, const Owned<M>& from) {
+  for_each_field([](const Field& /*field*/, auto& own, const auto& other) { own = other; }, model,
+                 from);
+}
+
 }  // namespace tfdsl::detail

@@ -9,6 +9,7 @@
 
 #include "tfdsl/core/meaning.hpp"
 #include "tfdsl/storage/array.hpp"
+#include "tfdsl/storage/threading.hpp"
 
 namespace tfdsl::detail {
 
@@ -35,7 +36,7 @@ struct OpRun {
 class Observer;
 
 /// The newest of this thread. Visible, so that a scope sees the ops of every shared library.
-[[gnu::visibility("default")]] inline constinit thread_local Observer* observers = nullptr;
+[[gnu::visibility("default")]] inline constinit TFDSL_THREAD_LOCAL Observer* observers = nullptr;
 
 /// Sees the ops of its thread for as long as it lives.
 class Observer {

@@ -7,7 +7,6 @@
 
 #include <atomic>
 #include <cstddef>
-#include <thread>
 #include <utility>
 
 #include "tfdsl/core/observer.hpp"
@@ -15,6 +14,7 @@
 #include "tfdsl/storage/errors.hpp"
 #include "tfdsl/storage/pool.hpp"
 #include "tfdsl/storage/shared.hpp"
+#include "tfdsl/storage/threading.hpp"
 
 namespace tfdsl::detail {
 
@@ -51,7 +51,7 @@ struct Node : Counted {
 
   /// Null once the tape has unwound past it.
   std::atomic<Tape*> tape{nullptr};
-  std::thread::id thread;
+  ThreadId thread;
   /// The same value on another tape.
   Shared<Node> sibling;
   Node* previous = nullptr;
@@ -121,7 +121,7 @@ class Tape {
   static Tape* recorder_of(const Node& node) {
     Tape* tape = node.tape.load(std::memory_order_acquire);
     if (tape == nullptr) return nullptr;
-    if (node.thread != std::this_thread::get_id()) {
+    if (node.thread != this_thread()) {
       fail<ValueError>("grad: a tensor that is being differentiated was used on another thread");
     }
     return tape->recording_ ? tape : nullptr;
@@ -139,7 +139,7 @@ class Tape {
   [[gnu::noinline]] Node& track(Array& array) {
     Shared<Node> node = make_pooled<Node>();
     node->tape.store(this, std::memory_order_relaxed);
-    node->thread = std::this_thread::get_id();
+    node->thread = this_thread();
     forget_closed_tapes(array);
     node->sibling = std::exchange(array.node, node);
     node->previous = std::exchange(last_, node.get());

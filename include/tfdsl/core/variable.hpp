@@ -6,6 +6,7 @@
 #include "tfdsl/core/elementwise.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/storage/shared.hpp"
+#include "tfdsl/storage/threading.hpp"
 
 namespace tfdsl {
 namespace detail {
@@ -23,7 +24,7 @@ struct Cell : Counted {
     value = next.detached();
   }
 
-  std::recursive_mutex mutex;
+  RecursiveMutex mutex;
   Array value;
 };
 

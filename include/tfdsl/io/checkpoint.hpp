@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <filesystem>
 #include <functional>
-#include <mutex>
 #include <set>
 #include <string>
 #include <tuple>
@@ -39,15 +38,9 @@ auto held(std::string name, X&& x) {
 }
 
 inline void archive_default_generator(Archive& archive, Generator& copy) {
-  {
-    const std::scoped_lock lock(default_generator.mutex);
-    copy = default_generator.generator;
-  }
+  copy = default_generator.get();
   archive.part("default_generator", copy);
-  archive.on_commit([&copy] {
-    const std::scoped_lock lock(default_generator.mutex);
-    default_generator.generator = copy;
-  });
+  archive.on_commit([&copy] { default_generator.set(copy); });
 }
 
 template <class X>

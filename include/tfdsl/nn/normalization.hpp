@@ -153,7 +153,8 @@ struct BatchNorm {
   Tensor<T, detail::Normal<S>, Device> operator()(const Tensor<U, S, Other>& x, Mode mode) const {
     const auto scale = cast<detail::Compute<T>>(weight);
     const auto offset = cast<detail::Compute<T>>(bias);
-    if (mode == Mode::evaluation)
+    // An empty batch, such as a rank's shard of a short one, has no statistics.
+    if (mode == Mode::evaluation || x.size() == 0)
       return batch_norm(x, scale, offset, *running_mean, *running_var, {epsilon});
     if (x.size() == weight.size()) {
       detail::fail<ShapeError>(

@@ -6,7 +6,6 @@
 #include <array>
 #include <boost/hana/unpack.hpp>
 #include <cstddef>
-#include <mutex>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -142,15 +141,8 @@ struct Mover {
   /// The initializers that this runs leave the default generator where it was.
   template <class M>
   static M without_drawing() {
-    const auto exchange = [](const Generator* next) {
-      const std::scoped_lock lock(default_generator.mutex);
-      return next != nullptr ? std::exchange(default_generator.generator, *next)
-                             : default_generator.generator;
-    };
-    const Generator before = exchange(nullptr);
-    M model{};
-    exchange(&before);
-    return model;
+    const KeptGenerator kept;
+    return M{};
   }
 };
 

@@ -34,6 +34,7 @@ class Accumulate {
     };
     for_each_trained(name, add, mean, std::as_const(model));
     if (pending_ > 0 && sums.size() != sums_.size()) refuse_change();
+    if (!is_due) check_arena();
     const StepOutcome outcome = is_due ? take_step(inner, model, mean) : StepOutcome::taken;
     if (is_due) sums.clear();
     sums_ = std::move(sums);

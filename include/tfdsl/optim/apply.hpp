@@ -111,6 +111,7 @@ void run_kernel(const char* op, const std::array<Target, Count>& targets, const 
     check_untracked(op, *arrays[i]);
   }
   const Update<T, Device, Count - 1> update(arrays, gradient, by_rows);
+  check_arena();
   const Observation observation({op, Arrays(arrays.data(), Count)});
   update.apply(formula);
   observation.finish(Arrays{});

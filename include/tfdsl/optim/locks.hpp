@@ -37,7 +37,7 @@ class Locks {
   }
 
  private:
-  PoolVector<std::unique_lock<std::recursive_mutex>> held_;
+  PoolVector<std::unique_lock<RecursiveMutex>> held_;
 };
 
 }  // namespace tfdsl::detail

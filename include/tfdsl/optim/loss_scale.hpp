@@ -68,7 +68,7 @@ class LossScale {
       return value;
     };
     const auto unscaled_step = [&](auto& trained, const Gradients<M>& gradients) {
-      if (!all_finite(gradients)) return skip();
+      if (!detail::Replicas::everywhere(minimizer, all_finite(gradients))) return skip();
       const auto unscale = [&](const auto& values) {
         return detail::scaled(name, values, 1 / scale_);
       };
@@ -77,6 +77,7 @@ class LossScale {
       count_finite_step();
       return outcome;
     };
+    [[maybe_unused]] const auto noise = detail::Replicas::own_noise(minimizer);
     return minimize_with(unscaled_step, scaled_loss, std::forward<M>(model), options);
   }
 

@@ -9,6 +9,7 @@
 #include "tfdsl/core/any_tensor.hpp"
 #include "tfdsl/core/leaves.hpp"
 #include "tfdsl/core/state_guard.hpp"
+#include "tfdsl/optim/replicas.hpp"
 
 namespace tfdsl {
 
@@ -76,7 +77,12 @@ class WorkingCopy {
   ~WorkingCopy() {
     if constexpr (is_recycled) {
       ModelView::of(copy).each([](const Field& /*field*/, const Leaf& leaf) {
-        if (leaf.variable == nullptr || leaf.variable->is_only_owner()) *leaf.array = {};
+        if (leaf.link != nullptr) *leaf.link = {};
+        if (leaf.variable != nullptr) {
+          *leaf.variable = {};
+        } else {
+          *leaf.array = {};
+        }
       });
       spare() = std::move(copy);
     }
@@ -90,7 +96,7 @@ class WorkingCopy {
                                       std::is_nothrow_move_assignable_v<std::optional<Copy>>;
 
   static std::optional<Copy>& spare() {
-    thread_local std::optional<Copy> kept;
+    static TFDSL_THREAD_LOCAL std::optional<Copy> kept;
     return kept;
   }
 
@@ -120,12 +126,15 @@ template <class Optimizer, class F, TrainableBy<Optimizer> M>
 auto minimize_with(Optimizer&& minimizer, F&& loss, M&& model, MinimizeOptions options = {})
     -> detail::IfScalar<decltype(detail::try_loss<M>(loss, 0))> {
   using detail::ModelView;
+  [[maybe_unused]] const auto noise = detail::Replicas::own_noise(minimizer);
+  const auto replicas = detail::Replicas::open_step(minimizer);
   detail::StateGuard state(model);
   detail::WorkingCopy<Gradients<M>> working(model);
   detail::Differentiation pass(ModelView::of(working.copy));
   auto value = detail::call_loss<M>(loss, working.copy);
   pass.backward(detail::loss_in(value), [&](std::size_t position, DataType dtype,
                                             const detail::Array& gradient) {
+    replicas.offer(position, gradient);
     if constexpr (requires { minimizer.gradient_ready(position, AnyTensor(dtype, gradient)); }) {
       minimizer.gradient_ready(position, AnyTensor(dtype, gradient));
     }

@@ -38,6 +38,7 @@ class MovingAverage {
       wide.push_back(after);
     };
     if (decay_ > 0) for_each_trained(name, follow, next, std::as_const(average_));
+    check_arena();
     average_ = std::move(next);
     wide_ = std::move(wide);
   }

@@ -124,7 +124,7 @@ class RuleMinimizer {
       detail::fail<ValueError>("{}: the state is that of {:?}", Rule::name, state.rule);
     }
     Require(Rule::name).not_negative("step_count", static_cast<double>(state.step_count));
-    std::vector<Array> restored;
+    Slots restored;
     for (const AnyTensor& slot : state.slots) {
       if (slot.dtype() != data_type<C>) {
         detail::fail<ValueError>("{}: a slot must be {}, not {}", Rule::name, data_type<C>,
@@ -148,6 +148,7 @@ class RuleMinimizer {
  private:
   using C = detail::Compute<T>;
   using Array = detail::Array;
+  using Slots = detail::PoolVector<Array>;
   using Weights = detail::Weights;
   static constexpr std::size_t slots = Rule::slots;
   static constexpr bool is_elementwise = !std::is_base_of_v<detail::OnWholeTensors, Rule>;
@@ -172,10 +173,10 @@ class RuleMinimizer {
   /// The checked and scheduled rule of each trainable field, or one for all of them.
   [[nodiscard]] detail::PoolVector<Rule> rules_for(detail::ModelView model) const {
     const double factor = schedule(steps_);
-    const Require require(Rule::name);
-    require.not_negative("the schedule's factor", factor);
+    Require(Rule::name).not_negative("the schedule's factor", factor);
     detail::PoolVector<Rule> rules;
-    const auto add = [&](const Config& settings) {
+    const auto add = [&](const Config& settings, const Field* field) {
+      const Require require(Rule::name, field);
       Rule& rule = rules.emplace_back(rule_for(settings));
       detail::check_rule(require, rule);
       rule.learning_rate = static_cast<decltype(rule.learning_rate)>(rule.learning_rate * factor);
@@ -185,18 +186,14 @@ class RuleMinimizer {
       require.finite("the scheduled learning_rate", rule.learning_rate);
     };
     if (!per_field) {
-      add(config);
+      add(config, nullptr);
       return rules;
     }
     model.each([&](const Field& field, const detail::Leaf& leaf) {
       if (leaf.role != Role::trainable) return;
       Config own = config;
       per_field(field, own);
-      try {
-        add(own);
-      } catch (const ValueError& error) {
-        detail::fail<ValueError>("{}, for {}", error.what(), detail::describe(field));
-      }
+      add(own, &field);
     });
     return rules;
   }
@@ -206,10 +203,9 @@ class RuleMinimizer {
   }
 
   template <class Device>
-  static std::vector<Array> make_slots(const Weights& weights,
-                                       const detail::PoolVector<Rule>& rules) {
+  static Slots make_slots(const Weights& weights, const detail::PoolVector<Rule>& rules) {
     using V = detail::Value<C, Device>;
-    std::vector<Array> made;
+    Slots made;
     for (std::size_t field = 0; field < weights.entries.size(); ++field) {
       const detail::Extents& extents = weights.entries[field].array->extents;
       for (std::size_t slot = 0; slot != slots; ++slot) {
@@ -228,7 +224,7 @@ class RuleMinimizer {
   /// Throws only before it writes.
   template <class Device>
   void update_in_place(const Weights& weights, const detail::PoolVector<Rule>& rules,
-                       std::vector<Array>& state) const {
+                       Slots& state) const {
     using Update = detail::Update<T, Device, slots>;
     const auto formula_of = [&](const Rule& rule) {
       if constexpr (requires { rule.at_step(steps_); }) {
@@ -250,6 +246,7 @@ class RuleMinimizer {
       touched.insert(touched.end(), targets.begin(), targets.end());
       touched.push_back(&entry.gradient);
     }
+    detail::check_arena();
     const detail::Observation observation({Rule::name, touched});
     auto together = start_updates(detail::On<Device>{});
     for (std::size_t i = 0; i < updates.size(); ++i) {
@@ -262,7 +259,7 @@ class RuleMinimizer {
 
   template <class Device>
   void update_aside(const Weights& weights, const detail::PoolVector<Rule>& rules,
-                    std::vector<Array>& state) const {
+                    Slots& state) const {
     using V = detail::Value<T, Device>;
     detail::PoolVector<detail::Value<C, Device>> next_slots;
     for (const Array& slot : state) next_slots.push_back({slot});
@@ -278,13 +275,14 @@ class RuleMinimizer {
     for (std::size_t i = 0; i < state.size(); ++i) {
       next_slots[i] = {detail::unless_failed(next_slots[i], state[i])};
     }
+    detail::check_arena();
     for (std::size_t i = 0; i < next.size(); ++i) *weights.entries[i].array = std::move(next[i]);
     std::ranges::move(next_slots, state.begin());
   }
 
   std::int64_t steps_ = 0;
   /// For each trainable tensor in turn, its slots.
-  std::vector<Array> slots_;
+  Slots slots_;
 };
 
 // Outside the class, so that it is not inline and can be precompiled.
@@ -294,8 +292,8 @@ void RuleMinimizer<T, Rule>::step(detail::ModelView model, detail::ModelView gra
   const auto rules = rules_for(model);
   const Weights weights(Rule::name, model, gradients);
   const bool is_first = steps_ == 0 && slots_.empty();
-  std::vector<Array> fresh = is_first ? make_slots<Device>(weights, rules) : std::vector<Array>();
-  std::vector<Array>& state = is_first ? fresh : slots_;
+  Slots fresh = is_first ? make_slots<Device>(weights, rules) : Slots();
+  Slots& state = is_first ? fresh : slots_;
   weights.check_slots(state, slots);
   // Slots follow their weights, after a `restore` or a move of the model.
   for (Array& slot : state) {

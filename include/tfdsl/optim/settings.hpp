@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "tfdsl/core/walk.hpp"
 #include "tfdsl/storage/errors.hpp"
 
 namespace tfdsl::optim {
@@ -9,7 +10,8 @@ namespace tfdsl::optim {
 /// Throws a `ValueError` that names its owner and the setting. NaN and infinity pass no check.
 class Require {
  public:
-  explicit Require(const char* owner) : owner_(owner) {}
+  explicit Require(const char* owner, const Field* field = nullptr)
+      : owner_(owner), field_(field) {}
 
   void finite(const char* setting, double value) const { that(true, setting, "finite", value); }
 
@@ -28,11 +30,18 @@ class Require {
   /// `wanted` finishes the sentence "the setting must be".
   void that(bool holds, const char* setting, const char* wanted, double value) const {
     if (holds && std::isfinite(value)) return;
-    detail::fail<ValueError>("{}: {} must be {}, but is {:g}", owner_, setting, wanted, value);
+    refuse(setting, wanted, value);
   }
 
  private:
+  [[noreturn, gnu::cold, gnu::noinline]] void refuse(const char* setting, const char* wanted,
+                                                     double value) const {
+    detail::fail<ValueError>("{}: {} must be {}, but is {:g}{}", owner_, setting, wanted, value,
+                             field_ != nullptr ? ", for " + detail::describe(*field_) : "");
+  }
+
   const char* owner_;
+  const Field* field_;
 };
 
 /// Where Adam and RMSProp add their epsilon.

@@ -22,7 +22,7 @@ class SkipNonFinite {
   template <Differentiable M>
     requires Minimizer<Inner, std::remove_cvref_t<M>>
   StepOutcome operator()(M&& model, const Gradients<M>& gradients) {
-    if (all_finite(gradients)) {
+    if (detail::Replicas::everywhere(inner, all_finite(gradients))) {
       const StepOutcome outcome = detail::take_step(inner, model, gradients);
       in_a_row_ = 0;
       return outcome;

@@ -1,6 +1,12 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <atomic>
+#include <cstddef>
+#include <cstdio>
+#include <cstdlib>
+#include <new>
+#include <string>
 
 #include <stdexcept>
 #include <string_view>
@@ -42,16 +48,56 @@ struct DeviceError : Error {
   using Error::Error;
 };
 
+/// Another process of an MPI job has failed, or the processes disagree.
+struct RankError : Error {
+  using Error::Error;
+};
+
+/// An `Arena` is too small.
+struct ArenaError : Error {
+  ArenaError(const std::string& message, std::size_t bytes) : Error(message), needed(bytes) {}
+  /// The bytes that would do, for the run that failed and for its repeats.
+  std::size_t needed;
+};
+
 #pragma GCC visibility pop
+
+using ErrorHandler = void (*)(const Error& error);
 
 namespace detail {
 
-template <class Exception>
-[[noreturn, gnu::cold, gnu::noinline]] void raise(fmt::string_view text, fmt::format_args values) {
-  throw Exception(fmt::vformat(text, values));
+[[gnu::visibility("default")]] inline constinit std::atomic<ErrorHandler> error_handler{nullptr};
+
+/// For an error that cannot be thrown.
+[[noreturn, gnu::cold, gnu::noinline]] inline void abort_with(const char* message) noexcept {
+  if (const ErrorHandler handler = error_handler.load()) handler(Error(message));
+  std::fprintf(stderr, "tfdsl: %s\n", message);
+  std::abort();
 }
 
-/// Every error is thrown from here.
+template <class Exception>
+[[noreturn]] void raise(const Exception& error) {
+#ifdef __cpp_exceptions
+  throw error;
+#else
+  abort_with(error.what());
+#endif
+}
+
+template <class Exception>
+[[noreturn, gnu::cold, gnu::noinline]] void raise(fmt::string_view text, fmt::format_args values) {
+  raise(Exception(fmt::vformat(text, values)));
+}
+
+[[noreturn, gnu::cold]] inline void fail_to_allocate([[maybe_unused]] std::size_t bytes) {
+#ifdef __cpp_exceptions
+  throw std::bad_alloc();
+#else
+  raise<Error>("out of memory: {} bytes are wanted", fmt::make_format_args(bytes));
+#endif
+}
+
+/// Throws, or where there are no exceptions calls the error handler.
 template <class Exception, class... Values>
 [[noreturn, gnu::cold]] void fail(fmt::string_view text, const Values&... values) {
   raise<Exception>(text, fmt::make_format_args(values...));
@@ -73,6 +119,13 @@ struct PlainFormatter {
 };
 
 }  // namespace detail
+
+/// Sets what is called for an error that cannot be thrown, as under -fno-exceptions, and returns
+/// the former handler. If it returns, or is null, the message is printed and the program aborts.
+inline ErrorHandler set_error_handler(ErrorHandler handler) {
+  return detail::error_handler.exchange(handler);
+}
+
 }  // namespace tfdsl
 
 template <>

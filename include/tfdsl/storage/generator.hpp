@@ -1,9 +1,9 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <concepts>
 #include <cstdint>
-#include <mutex>
 
 namespace tfdsl {
 namespace detail {
@@ -97,25 +97,52 @@ struct Draw {
   static RandomStream& state(Generator& generator) { return generator.state_; }
 };
 
-struct DefaultGenerator {
-  std::mutex mutex;
-  Generator generator;
+/// It takes no lock. A split that races with `set` may mix the two states, and is still random.
+class DefaultGenerator {
+ public:
+  [[nodiscard]] Generator get() const { return at(position_); }
+
+  void set(Generator generator) {
+    const RandomStream& state = Draw::state(generator);
+    key_ = state.key;
+    stream_ = state.stream;
+    position_ = state.position;
+  }
+
+  Generator split() { return at(position_++).split(); }
+
+ private:
+  [[nodiscard]] Generator at(std::uint64_t position) const {
+    Generator generator;
+    Draw::state(generator) = {key_, stream_, position};
+    return generator;
+  }
+
+  std::atomic<std::uint64_t> key_{0};
+  std::atomic<std::uint64_t> stream_{0};
+  std::atomic<std::uint64_t> position_{0};
 };
 
 // Visible, so that all shared libraries of a program see one seed.
 [[gnu::visibility("default")]] inline constinit DefaultGenerator default_generator;
 
-inline Generator split_default_generator() {
-  const std::scoped_lock lock(default_generator.mutex);
-  return default_generator.generator.split();
-}
+inline Generator split_default_generator() { return default_generator.split(); }
+
+/// Puts the default generator back where it was.
+class KeptGenerator {
+ public:
+  KeptGenerator() = default;
+  KeptGenerator(const KeptGenerator&) = delete;
+  KeptGenerator& operator=(const KeptGenerator&) = delete;
+  ~KeptGenerator() { default_generator.set(before_); }
+
+ private:
+  Generator before_ = default_generator.get();
+};
 
 }  // namespace detail
 
 /// Seeds the generator that random ops and layers use when given none. It starts with seed 0.
-inline void set_seed(std::uint64_t seed) {
-  const std::scoped_lock lock(detail::default_generator.mutex);
-  detail::default_generator.generator = Generator(seed);
-}
+inline void set_seed(std::uint64_t seed) { detail::default_generator.set(Generator(seed)); }
 
 }  // namespace tfdsl

@@ -1,10 +1,9 @@
 #pragma once
 
 // Each thread keeps the blocks it frees and hands them out again, so a warm step calls no malloc
-// and takes no lock. A block is plain heap memory: any thread or shared library may free it.
+// and takes no lock. Any thread or shared library may free a block.
 
 #include <algorithm>
-#include <bit>
 #include <cstddef>
 #include <new>
 #include <vector>
@@ -16,29 +15,19 @@
 #define ASAN_UNPOISON_MEMORY_REGION(address, size)
 #endif
 
+#include "tfdsl/storage/block.hpp"
+#include "tfdsl/storage/errors.hpp"
+#include "tfdsl/storage/region.hpp"
+#include "tfdsl/storage/threading.hpp"
+
 namespace tfdsl {
 namespace detail {
-
-inline constexpr std::size_t block_alignment = 64;
-inline constexpr std::size_t max_block_bytes = std::size_t{1} << 48U;
-
-/// Four classes for each doubling of the size, so a block is at most a quarter too large.
-constexpr std::size_t size_class(std::size_t bytes) {
-  const std::size_t lines = bytes == 0 ? 0 : (bytes - 1) / block_alignment;
-  if (lines < 4) return lines;
-  const std::size_t shift = static_cast<std::size_t>(std::bit_width(lines)) - 3;
-  return 4 * shift + (lines >> shift);
-}
-
-constexpr std::size_t class_bytes(std::size_t index) {
-  return block_alignment * (index < 4 ? index + 1 : (index % 4 + 5) << (index / 4 - 1));
-}
 
 /// Has no destructor, so that a static tensor can still be freed after its thread's end.
 class Pool {
  public:
   void* allocate(std::size_t bytes) {
-    if (bytes > max_block_bytes) throw std::bad_alloc();
+    if (bytes > max_block_bytes) fail_to_allocate(bytes);
     const std::size_t index = size_class(bytes);
     void* block = bins_[index].first != nullptr ? pop(bins_[index]) : allocate_fresh(index);
     ++bins_[index].lent;
@@ -69,23 +58,26 @@ class Pool {
     for (Bin& bin : bins_) {
       while (bin.first != nullptr) free_for_good(pop(bin));
     }
+    if (current_region == nullptr) free_strays();
+  }
+
+  /// From now on it keeps nothing.
+  void close() noexcept {
+    closed_ = true;
+    release();
   }
 
   /// The bytes that wait for reuse.
   [[nodiscard]] std::size_t kept() const {
     std::size_t total = 0;
-    for (std::size_t index = 0; index < bin_count; ++index)
+    for (std::size_t index = 0; index < class_count; ++index)
       total += bins_[index].kept * class_bytes(index);
     return total;
   }
 
  private:
-  static constexpr std::size_t bin_count = size_class(max_block_bytes) + 1;
   static constexpr std::size_t slack = std::size_t{64} << 20U;
 
-  struct Spare {
-    Spare* next;
-  };
   struct Bin {
     Spare* first = nullptr;
     std::size_t lent = 0;
@@ -93,10 +85,7 @@ class Pool {
   };
   struct Closer {
     Pool& pool;
-    ~Closer() {
-      pool.closed_ = true;
-      pool.release();
-    }
+    ~Closer() { pool.close(); }
   };
 
   static void* pop(Bin& bin) noexcept {
@@ -108,25 +97,25 @@ class Pool {
 
   [[gnu::noinline]] void* allocate_fresh(std::size_t index) {
     if (!closed_) {
-      thread_local const Closer closer{*this};
+      static TFDSL_THREAD_LOCAL const Closer closer{*this};
     }
+    free_strays();
     const std::size_t bytes = class_bytes(index);
     // Sizes that keep changing would leave blocks in every class.
     if (bytes >= 4096 && kept() > idle_ + peak_ + slack) release();
-    constexpr std::align_val_t alignment{block_alignment};
-    void* block = ::operator new(bytes, alignment, std::nothrow);
-    if (block == nullptr) {
-      release();
-      block = ::operator new(bytes, alignment);
-    }
-    return block;
+    if (void* block = heap_allocate(bytes)) return block;
+    release();
+    if (void* block = heap_allocate(bytes)) return block;
+    fail_to_allocate(bytes);
   }
 
   [[gnu::noinline]] static void free_for_good(void* block) noexcept {
-    ::operator delete(block, std::align_val_t{block_alignment});
+    if (current_region == nullptr) return heap_free(block);
+    ASAN_UNPOISON_MEMORY_REGION(block, sizeof(Spare));
+    strays.add(new (block) Spare);
   }
 
-  Bin bins_[bin_count]{};
+  Bin bins_[class_count]{};
   /// How far the bytes in use are below their highest, and the furthest that they have been. Blocks
   /// that other threads free count in neither.
   std::size_t idle_ = 0;
@@ -134,12 +123,14 @@ class Pool {
   bool closed_ = false;
 };
 
-inline constinit thread_local Pool pool;
+inline constinit TFDSL_THREAD_LOCAL Pool pool;
 
-[[gnu::noinline]] inline void* pool_allocate(std::size_t bytes) { return pool.allocate(bytes); }
+[[gnu::noinline]] inline void* pool_allocate(std::size_t bytes) {
+  return current_region != nullptr ? current_region->allocate(bytes) : pool.allocate(bytes);
+}
 
 [[gnu::noinline]] inline void pool_free(void* block, std::size_t bytes) noexcept {
-  pool.free(block, bytes);
+  is_from_arena(block) ? Region::free(block) : pool.free(block, bytes);
 }
 
 template <class T>

@@ -1,10 +1,30 @@
 cmake_minimum_required(VERSION 3.25)
 project(user CXX)
+add_executable(my_program ../user.cpp)
 
-find_package(tfdsl 0.1 REQUIRED COMPONENTS io ${CUDA})
-add_executable(user user.cpp)
-target_link_libraries(user PRIVATE tfdsl::tfdsl tfdsl::io)
-if(CUDA)
-  target_link_libraries(user PRIVATE tfdsl::cuda)
-  target_compile_definitions(user PRIVATE WITH_CUDA)
+# [find-package]
+find_package(tfdsl 0.1 REQUIRED)
+target_link_libraries(my_program PRIVATE tfdsl::tfdsl)
+# [/find-package]
+
+if(WITH_IO)
+  find_package(tfdsl REQUIRED COMPONENTS io)
+  target_link_libraries(my_program PRIVATE tfdsl::io)
+  target_compile_definitions(my_program PRIVATE WITH_IO)
+endif()
+
+if(WITH_CUDA)
+  # [find-cuda]
+  find_package(tfdsl REQUIRED COMPONENTS cuda)
+  target_link_libraries(my_program PRIVATE tfdsl::cuda)
+  # [/find-cuda]
+  target_compile_definitions(my_program PRIVATE WITH_CUDA)
+endif()
+
+if(WITH_MPI)
+  # [find-mpi]
+  find_package(tfdsl REQUIRED COMPONENTS mpi)
+  target_link_libraries(my_program PRIVATE tfdsl::mpi)
+  # [/find-mpi]
+  target_compile_definitions(my_program PRIVATE WITH_MPI)
 endif()

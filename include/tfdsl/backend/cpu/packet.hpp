@@ -50,6 +50,23 @@ namespace simd = Eigen::internal;
 template <class T>
 concept Vectorised = std::is_floating_point_v<T> && (simd::packet_traits<T>::size > 1);
 
+inline constexpr const char* simd_name =
+#if defined(EIGEN_VECTORIZE_AVX512)
+    "AVX-512";
+#elif defined(EIGEN_VECTORIZE_AVX2) && defined(EIGEN_VECTORIZE_FMA)
+    "AVX2 with FMA";
+#elif defined(EIGEN_VECTORIZE_AVX)
+    "AVX";
+#elif defined(EIGEN_VECTORIZE_SSE)
+    "SSE";
+#elif defined(EIGEN_VECTORIZE_NEON)
+    "NEON";
+#elif defined(EIGEN_VECTORIZE)
+    "128-bit SIMD";
+#else
+    "no SIMD";
+#endif
+
 #if defined(EIGEN_VECTORIZE_AVX512) || defined(__aarch64__)
 inline constexpr int vector_registers = 32;
 #else

@@ -88,6 +88,12 @@ class Context {
 
   void end() { std::exchange(recording_, nullptr)->send(stream_, spare_stream_); }
 
+  /// For work that is no `Command`.
+  cudaStream_t flushed_stream() {
+    flush();
+    return stream_;
+  }
+
   void upload(const void* from, void* to, std::size_t bytes) {
     flush();
     staging_.upload(static_cast<const std::byte*>(from), static_cast<std::byte*>(to), bytes,

@@ -77,7 +77,7 @@ class MemoryPool {
   }
 
   bool keeps_;
-  Bin bins_[size_class(max_block_bytes) + 1];
+  Bin bins_[class_count];
   std::size_t in_use_ = 0;
   std::size_t kept_ = 0;
   std::size_t peak_ = 0;

@@ -4,11 +4,14 @@
 
 #include <cuda_runtime_api.h>
 
+#include "tfdsl/backend/build_info.hpp"
 #include "tfdsl/storage/errors.hpp"
 
 static_assert(CUDART_VERSION >= 12080, "tfdsl::cuda needs the CUDA Toolkit 12.8 or later");
 
 namespace tfdsl::detail::gpu {
+
+inline const int reported_version = cuda_runtime_version = CUDART_VERSION;
 
 [[noreturn, gnu::cold]] inline void refuse_driver() {
   int version = 0;

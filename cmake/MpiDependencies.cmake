@@ -1,0 +1,15 @@
+# What tfdsl::mpi and tfdsl::nccl stand on, after IoDependencies and CudaDependencies. It sets
+# tfdsl_mpi_missing and tfdsl_nccl_missing to the parts that were not found.
+
+if(NOT TARGET MPI::MPI_CXX)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI 3 QUIET COMPONENTS CXX)
+endif()
+
+set(tfdsl_mpi_missing ${tfdsl_io_missing})
+if(NOT TARGET MPI::MPI_CXX)
+  list(APPEND tfdsl_mpi_missing MPI)
+endif()
+
+set(tfdsl_nccl_missing ${tfdsl_mpi_missing} ${tfdsl_cuda_missing})
+tfdsl_find_nvidia(tfdsl_nccl_missing nccl nccl.h libnccl.so.2)

@@ -1,0 +1,20 @@
+# `cpack` makes an archive and a Debian package.
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_FILE_NAME tfdsl-${PROJECT_VERSION})
+set(CPACK_PACKAGE_CONTACT "The tfdsl project")
+set(CPACK_PACKAGE_DESCRIPTION
+  "Header-only tensors with dtypes, shapes and devices in their types, and automatic differentiation.")
+set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+
+set(CPACK_DEBIAN_PACKAGE_NAME libtfdsl-dev)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
+if(NOT TFDSL_PRECOMPILED_KERNELS)
+  set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE all)
+endif()
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libeigen3-dev (>= 3.4), libboost-dev (>= 1.74), libfmt-dev (>= 9)")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+  "zlib1g-dev, libpng-dev, libjpeg-dev, libprotozero-dev, nlohmann-json3-dev (>= 3.11)")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libopenmpi-dev, libdlpack-dev")
+include(CPack)

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <string>
+
+#include "tfdsl/backend/cpu/packet.hpp"
+#include "tfdsl/backend/cpu/threads.hpp"
+#include "tfdsl/storage/errors.hpp"
+#include "tfdsl/types/version.hpp"
+
+namespace tfdsl {
+
+/// It prints as one line, for a log or a bug report.
+struct BuildInfo {
+  std::string version;
+  /// The instructions that kernels use, such as "AVX2 with FMA".
+  std::string simd;
+  /// Whether the compiler optimises. Without that, only precompiled kernels are fast.
+  bool is_optimized;
+  /// The instructions of the precompiled kernels; empty if there are none.
+  std::string precompiled_simd;
+  /// As `thread_count()`.
+  int threads;
+  /// The version of the CUDA runtime, such as "13.0"; empty if the program does not include it.
+  std::string cuda;
+};
+
+namespace detail {
+
+/// <tfdsl/cuda.hpp> sets it as the program starts.
+[[gnu::visibility("default")]] inline constinit int cuda_runtime_version = 0;
+
+/// cmake/kernels.cpp defines it.
+const char* precompiled_simd();
+
+}  // namespace detail
+
+inline namespace TFDSL_INSTRUCTION_SET {
+
+/// How the calling source file was compiled.
+inline BuildInfo build_info() {
+  BuildInfo info{
+      fmt::format("{}.{}.{}", TFDSL_VERSION_MAJOR, TFDSL_VERSION_MINOR, TFDSL_VERSION_PATCH),
+      detail::cpu::simd_name,
+      false,
+      {},
+      thread_count(),
+      {}};
+#ifdef __OPTIMIZE__
+  info.is_optimized = true;
+#endif
+#ifdef TFDSL_PRECOMPILED_KERNELS
+  info.precompiled_simd = detail::precompiled_simd();
+#endif
+  if (const int version = detail::cuda_runtime_version; version > 0) {
+    info.cuda = fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+  }
+  return info;
+}
+
+}  // namespace TFDSL_INSTRUCTION_SET
+}  // namespace tfdsl
+
+template <>
+struct fmt::formatter<tfdsl::BuildInfo> : tfdsl::detail::PlainFormatter {
+  template <class Context>
+  static auto format(const tfdsl::BuildInfo& info, Context& context) {
+    return fmt::format_to(context.out(), "tfdsl {}: {}, {}optimised{}{}, {} thread{}, {}CUDA{}{}",
+                          info.version, info.simd, info.is_optimized ? "" : "not ",
+                          info.precompiled_simd.empty() ? "" : ", kernels precompiled for ",
+                          info.precompiled_simd, info.threads, info.threads == 1 ? "" : "s",
+                          info.cuda.empty() ? "no " : "", info.cuda.empty() ? "" : " ", info.cuda);
+  }
+};

@@ -1,0 +1,73 @@
+#pragma once
+
+// Weights that are compiled into a program, as `io::save_embedded` writes them.
+
+#include <cstddef>
+#include <cstring>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "tfdsl/core/any_tensor.hpp"
+#include "tfdsl/core/leaves.hpp"
+
+namespace tfdsl {
+
+struct EmbeddedTensor {
+  std::string_view path;
+  DataType dtype;
+  int rank;
+  Index sizes[8];
+  /// Row-major and little-endian.
+  std::string_view bytes;
+};
+
+namespace detail {
+
+template <class T, class Device>
+void read_embedded(const Field& field, const EmbeddedTensor& stored, Value<T, Device>& tensor) {
+  static_assert(!is_object<T>, "strings, resources and variants cannot be embedded");
+  Extents sizes;
+  for (int axis = 0; axis < std::min(stored.rank, max_rank); ++axis) {
+    sizes.push_back(stored.sizes[axis]);
+  }
+  if (stored.path != field.path()) {
+    fail<FormatError>("load_embedded: the weights have {:?} where the model has {}", stored.path,
+                      describe(field));
+  }
+  if (stored.dtype != data_type<T> || sizes != tensor.extents ||
+      stored.bytes.size() != static_cast<std::size_t>(sizes.count()) * sizeof(T)) {
+    fail<FormatError>("load_embedded: {} is {} {}, but the weights have {} {} in {} bytes",
+                      describe(field), data_type<T>, Sizes{tensor.extents}, stored.dtype,
+                      Sizes{sizes}, stored.bytes.size());
+  }
+  const auto copy = Value<T, Cpu>::make("load_embedded", sizes);
+  decode_elements(std::as_bytes(std::span(stored.bytes)),
+                  std::span(copy.writable(), static_cast<std::size_t>(sizes.count())));
+  tensor = Value<T, Device>::from(copy);
+}
+
+}  // namespace detail
+
+/// Copies the weights into a model with the same fields, or fails and changes nothing.
+template <Model M>
+  requires detail::is_writable<M>
+void load_embedded(std::span<const EmbeddedTensor> weights, M&& model) {
+  using namespace detail;
+  auto loaded = independent_copy(model);
+  std::size_t next = 0;
+  const auto read = [&](const Field& field, auto& tensor) {
+    if (next == weights.size()) {
+      fail<FormatError>("load_embedded: the weights lack {}", describe(field));
+    }
+    read_embedded(field, weights[next++], Access::value(tensor));
+  };
+  for_each_field(read, loaded);
+  if (next < weights.size()) {
+    fail<FormatError>("load_embedded: the model lacks {:?}", weights[next].path);
+  }
+  assign_fields(model, loaded);
+}
+
+}  // namespace tfdsl

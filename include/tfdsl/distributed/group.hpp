@@ -1,0 +1,134 @@
+#pragma once
+
+// The ranks of a job. Before each collective they tell each other what they are about to do, so
+// that a mismatch is an error that names it, where MPI would hang or mix up the data.
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tfdsl/distributed/transport.hpp"
+#include "tfdsl/storage/array.hpp"
+#include "tfdsl/storage/fingerprint.hpp"
+
+namespace tfdsl::detail {
+
+class Group;
+using MakeTransport = std::unique_ptr<Transport> (*)(Group& group);
+
+/// <tfdsl/nccl.hpp> sets it as the program starts.
+[[gnu::visibility("default")]] inline constinit MakeTransport make_gpu_transport = nullptr;
+
+class Group {
+ public:
+  /// What a rank says before a collective.
+  struct Word {
+    std::uint64_t fingerprint;
+    /// Its own: a weight or a count.
+    double number;
+    char call[112];
+  };
+
+  explicit Group(MPI_Comm given) : ranks_(duplicate(given)), host_(ranks_) {
+    int size = 0;
+    check_mpi(MPI_Comm_rank(ranks_, &rank_));
+    check_mpi(MPI_Comm_size(ranks_, &size));
+    words_.resize(static_cast<std::size_t>(size));
+    MPI_Comm machine = MPI_COMM_NULL;
+    check_mpi(MPI_Comm_split_type(ranks_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &machine));
+    check_mpi(MPI_Comm_rank(machine, &local_rank_));
+    check_mpi(MPI_Comm_free(&machine));
+  }
+
+  Group(const Group&) = delete;
+  Group& operator=(const Group&) = delete;
+
+  ~Group() {
+    gpu_.reset();
+    MPI_Comm_free(&ranks_);
+  }
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int local_rank() const { return local_rank_; }
+  [[nodiscard]] int size() const { return static_cast<int>(words_.size()); }
+  [[nodiscard]] Transport& host() { return host_; }
+
+  /// For the memory that `array` is in.
+  Transport& transport_of(const Array& array) {
+    if (array.buffer->remote == nullptr) return host_;
+    if (make_gpu_transport == nullptr) {
+      fail<DeviceError>("mpi: for tensors on a GPU, include <tfdsl/nccl.hpp> and link tfdsl::nccl");
+    }
+    if (!gpu_) gpu_ = make_gpu_transport(*this);
+    return *gpu_;
+  }
+
+  /// Throws on every rank unless all are at the same `call`. Gives each rank's word.
+  std::span<const Word> agree(std::string_view call, double number = 0) {
+    Word own{Fingerprint::of(call), number, {}};
+    call.copy(own.call, sizeof own.call - 1);
+    check_mpi(
+        MPI_Allgather(&own, sizeof own, MPI_BYTE, words_.data(), sizeof own, MPI_BYTE, ranks_));
+    for (int rank = 0; const Word& word : words_) {
+      if (word.fingerprint != words_[0].fingerprint) {
+        fail<RankError>("mpi: rank 0 is at {}, but rank {} is at {}",
+                        static_cast<const char*>(words_[0].call), rank,
+                        static_cast<const char*>(word.call));
+      }
+      ++rank;
+    }
+    return words_;
+  }
+
+  /// This rank's part of all the weights.
+  double agree_on_share(const char* op, std::string_view call, double weight) {
+    double total = 0;
+    for (int rank = 0; const Word& word : agree(call, weight)) {
+      if (!(word.number >= 0 && word.number <= 0x1p900)) {
+        fail<ValueError>("{}: a weight must be finite and not negative, but rank {} gave {}", op,
+                         rank, word.number);
+      }
+      total += word.number;
+      ++rank;
+    }
+    if (total == 0) fail<ValueError>("{}: every rank has the weight 0", op);
+    return weight / total;
+  }
+
+  /// The greatest over the ranks, in place.
+  void maximize(std::span<int> values) const {
+    check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT,
+                            MPI_MAX, ranks_));
+  }
+
+  void broadcast(std::string& text, int root) {
+    std::size_t size = text.size();
+    host_.broadcast(&size, sizeof size, root);
+    text.resize(size);
+    host_.broadcast(text.data(), std::ssize(text), root);
+  }
+
+  void abort() const { MPI_Abort(ranks_, 1); }
+
+ private:
+  /// A communicator of its own keeps the user's messages apart.
+  static MPI_Comm duplicate(MPI_Comm given) {
+    MPI_Comm own = MPI_COMM_NULL;
+    check_mpi(MPI_Comm_dup(given, &own));
+    check_mpi(MPI_Comm_set_errhandler(own, MPI_ERRORS_RETURN));
+    return own;
+  }
+
+  MPI_Comm ranks_;
+  int rank_ = 0;
+  int local_rank_ = 0;
+  std::vector<Word> words_;
+  HostTransport host_;
+  std::unique_ptr<Transport> gpu_;
+};
+
+}  // namespace tfdsl::detail

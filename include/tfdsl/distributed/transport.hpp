@@ -1,0 +1,116 @@
+#pragma once
+
+// Moving the memory of tensors between ranks: by MPI on the host, and by NCCL on a GPU.
+
+#ifndef OMPI_SKIP_MPICXX
+#define OMPI_SKIP_MPICXX 1
+#endif
+#include <mpi.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include "tfdsl/storage/errors.hpp"
+
+namespace tfdsl::detail {
+
+inline void check_mpi(int status) {
+  if (status == MPI_SUCCESS) return;
+  char text[MPI_MAX_ERROR_STRING]{};
+  int length = 0;
+  MPI_Error_string(status, text, &length);
+  fail<RankError>("mpi: {}", static_cast<const char*>(text));
+}
+
+/// All ranks make the same calls in the same order.
+class Transport {
+ public:
+  Transport() = default;
+  Transport(const Transport&) = delete;
+  Transport& operator=(const Transport&) = delete;
+  virtual ~Transport() = default;
+
+  /// Begins a sum in place, of floats or signed integers with 32 or 64 bits.
+  virtual void start_sum(void* data, Index count, DataType dtype) = 0;
+  /// Lets the sums go on, without waiting.
+  virtual void progress() {}
+  /// Whatever uses their memory after this sees the sums.
+  virtual void finish_sums() = 0;
+
+  virtual void broadcast(void* data, Index bytes, int root) = 0;
+
+  /// `all` has each rank's `bytes` in turn, and this rank's are in place.
+  virtual void gather(void* all, std::span<const Index> bytes) {
+    auto* part = static_cast<std::byte*>(all);
+    for (int rank = 0; const Index size : bytes) {
+      broadcast(part, size, rank++);
+      part += size;
+    }
+  }
+};
+
+class HostTransport final : public Transport {
+ public:
+  /// MPI counts in `int`, so a message of more than `longest` bytes goes in parts.
+  explicit HostTransport(MPI_Comm ranks, Index longest = Index{1} << 30U)
+      : ranks_(ranks), longest_(longest) {}
+
+  void start_sum(void* data, Index count, DataType dtype) override {
+    const bool is_wide = dtype == DataType::float64 || dtype == DataType::int64;
+    const bool is_float = dtype == DataType::float32 || dtype == DataType::float64;
+    const MPI_Datatype types[2][2] = {{MPI_UINT32_T, MPI_UINT64_T}, {MPI_FLOAT, MPI_DOUBLE}};
+    const int size = is_wide ? 8 : 4;
+    in_parts(data, count * size, [&](void* part, int bytes) {
+      check_mpi(MPI_Iallreduce(MPI_IN_PLACE, part, bytes / size,
+                               types[is_float ? 1 : 0][is_wide ? 1 : 0], MPI_SUM, ranks_,
+                               &sums_.emplace_back()));
+    });
+  }
+
+  void progress() override {
+    int are_done = 0;
+    if (sums_.empty()) return;
+    check_mpi(
+        MPI_Testall(static_cast<int>(sums_.size()), sums_.data(), &are_done, MPI_STATUSES_IGNORE));
+    if (are_done != 0) sums_.clear();
+  }
+
+  void finish_sums() override {
+    check_mpi(MPI_Waitall(static_cast<int>(sums_.size()), sums_.data(), MPI_STATUSES_IGNORE));
+    sums_.clear();
+  }
+
+  void broadcast(void* data, Index bytes, int root) override {
+    in_parts(data, bytes, [&](void* part, int size) {
+      check_mpi(MPI_Bcast(part, size, MPI_BYTE, root, ranks_));
+    });
+  }
+
+  void gather(void* all, std::span<const Index> bytes) override {
+    if (std::reduce(bytes.begin(), bytes.end()) > longest_) return Transport::gather(all, bytes);
+    std::vector<int> sizes(bytes.size());
+    std::vector<int> starts(bytes.size());
+    std::ranges::transform(bytes, sizes.begin(), [](Index size) { return static_cast<int>(size); });
+    std::exclusive_scan(sizes.begin(), sizes.end(), starts.begin(), 0);
+    check_mpi(MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, all, sizes.data(), starts.data(), MPI_BYTE,
+                             ranks_));
+  }
+
+ private:
+  template <class Send>
+  void in_parts(void* data, Index bytes, const Send& send) const {
+    for (Index done = 0; done < bytes; done += longest_) {
+      send(static_cast<std::byte*>(data) + done,
+           static_cast<int>(std::min(longest_, bytes - done)));
+    }
+  }
+
+  MPI_Comm ranks_;
+  Index longest_;
+  std::vector<MPI_Request> sums_;
+};
+
+}  // namespace tfdsl::detail

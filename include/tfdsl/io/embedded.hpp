@@ -1,0 +1,85 @@
+#pragma once
+
+// Weights as a C++ header, for `load_embedded`.
+
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "tfdsl/core/embedded.hpp"
+#include "tfdsl/io/elements.hpp"
+#include "tfdsl/io/output.hpp"
+
+namespace tfdsl {
+namespace detail {
+
+inline bool is_identifier(std::string_view name) {
+  const auto is_digit = [](char each) { return each >= '0' && each <= '9'; };
+  const auto is_allowed = [&](char each) {
+    return is_digit(each) || each == '_' || (each >= 'a' && each <= 'z') ||
+           (each >= 'A' && each <= 'Z');
+  };
+  return !name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, is_allowed);
+}
+
+/// A compiler reads a string many times faster than a list of numbers.
+inline void write_literal(OutputFile& file, Bytes bytes) {
+  constexpr std::size_t line = 22;
+  do {
+    const Bytes part = bytes.first(std::min(line, bytes.size()));
+    std::string text = "\n      \"";
+    for (const std::byte each : part) text += fmt::format("\\x{:02x}", static_cast<int>(each));
+    file.write(text + '"');
+    bytes = bytes.subspan(part.size());
+  } while (!bytes.empty());
+}
+
+inline void write_embedded(const std::filesystem::path& path, std::string_view name,
+                           ModelView model) {
+  constexpr const char* op = "save_embedded";
+  if (!is_identifier(name)) fail<ValueError>("{}: {:?} is not a C++ identifier", op, name);
+  OutputFile file(op, path);
+  file.write(fmt::format(R"(// Written by tfdsl::io::save_embedded, for tfdsl::load_embedded.
+#pragma once
+
+#include <array>
+#include <tfdsl/tfdsl.hpp>
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Woverlength-strings"
+// clang-format off
+inline constexpr std::array<tfdsl::EmbeddedTensor, {}> {}{{{{
+)",
+                         model.leaves().size(), name));
+  model.each([&](const Field& field, const Leaf& leaf) {
+    if (leaf.dtype == DataType::string || leaf.dtype == DataType::resource ||
+        leaf.dtype == DataType::variant) {
+      fail<ValueError>("{}: {} is {}, which cannot be embedded", op, describe(field), leaf.dtype);
+    }
+    const Array array = on_host(leaf.read());
+    const Bytes elements = elements_of(array);
+    std::string sizes;
+    for (const Index size : array.extents) sizes += fmt::format("{},", size);
+    file.write(fmt::format("  {{{:?}, tfdsl::DataType{{{}}}, {}, {{{}}}, {{", field.path(),
+                           static_cast<int>(leaf.dtype), array.extents.rank, sizes));
+    write_literal(file, elements);
+    file.write(fmt::format(", {}}}}},\n", elements.size()));
+  });
+  file.write("}};\n// clang-format on\n#pragma GCC diagnostic pop\n");
+  file.commit();
+}
+
+}  // namespace detail
+
+namespace io {
+
+/// Writes a header that defines the constant `name`, which `load_embedded` takes.
+template <Model M>
+void save_embedded(const std::filesystem::path& path, const M& model, std::string_view name) {
+  detail::write_embedded(path, name, detail::ModelView::of(model));
+}
+
+}  // namespace io
+}  // namespace tfdsl

@@ -1,0 +1,71 @@
+#include "hooks.hpp"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+#include <cstdlib>
+#include <new>
+
+namespace {
+
+void* allocate(std::size_t bytes, std::size_t alignment) noexcept {
+  ++hooks::allocations;
+  if (hooks::allowed == 0) return nullptr;
+  if (hooks::allowed > 0) --hooks::allowed;
+  ++hooks::live;
+  return std::aligned_alloc(alignment, (bytes / alignment + 1) * alignment);
+}
+
+void deallocate(void* block) noexcept {
+  if (block == nullptr) return;
+  ++hooks::frees;
+  --hooks::live;
+  std::free(block);
+}
+
+void* or_throw(void* block) { return block != nullptr ? block : throw std::bad_alloc(); }
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-*)
+void* operator new(std::size_t bytes) { return or_throw(allocate(bytes, 16)); }
+void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
+  return allocate(bytes, 16);
+}
+void* operator new(std::size_t bytes, std::align_val_t alignment) {
+  return or_throw(allocate(bytes, static_cast<std::size_t>(alignment)));
+}
+void* operator new(std::size_t bytes, std::align_val_t alignment,
+                   const std::nothrow_t& /*tag*/) noexcept {
+  return allocate(bytes, static_cast<std::size_t>(alignment));
+}
+void operator delete(void* block) noexcept { deallocate(block); }
+void operator delete(void* block, std::size_t /*bytes*/) noexcept { deallocate(block); }
+void operator delete(void* block, std::align_val_t /*alignment*/) noexcept { deallocate(block); }
+void operator delete(void* block, std::size_t /*bytes*/, std::align_val_t /*alignment*/) noexcept {
+  deallocate(block);
+}
+
+#ifdef HOOKS_THE_C_LIBRARY
+extern "C" {
+
+void* __libc_malloc(std::size_t bytes);
+void* malloc(std::size_t bytes) noexcept {
+  ++hooks::allocations;
+  return __libc_malloc(bytes);
+}
+
+void* __libc_calloc(std::size_t count, std::size_t bytes);
+void* calloc(std::size_t count, std::size_t bytes) noexcept {
+  ++hooks::allocations;
+  return __libc_calloc(count, bytes);
+}
+
+int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
+  static const auto real = reinterpret_cast<int (*)(pthread_mutex_t*)>(dlsym(RTLD_NEXT, __func__));
+  ++hooks::locks;
+  return real(mutex);
+}
+}
+#endif
+// NOLINTEND(bugprone-reserved-identifier, readability-*)

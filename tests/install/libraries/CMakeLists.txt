@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.25)
+project(user CXX)
+find_package(tfdsl REQUIRED)
+
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+foreach(kind IN ITEMS plain native)
+  add_library(${kind} SHARED trainer.cpp)
+  target_link_libraries(${kind} PUBLIC tfdsl::tfdsl)
+  target_compile_definitions(${kind} PRIVATE TRAINER=${kind}_trainer)
+  target_compile_options(${kind} PRIVATE -O1)
+endforeach()
+target_compile_options(native PRIVATE -march=native)
+
+add_executable(my_program main.cpp)
+target_link_libraries(my_program PRIVATE plain native)

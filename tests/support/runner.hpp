@@ -1,0 +1,3 @@
+#pragma once
+
+int run_tests(int argc, char** argv);
