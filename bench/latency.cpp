@@ -39,7 +39,7 @@ int main() try {
   fmt::print("{:14}{:>9}{:>9}{:>9}{:>9}{:>9}\n", "", "median", "99%", "99.9%", "99.99%", "most");
   report("policy_infer", [&] { arena.run([&] { check_first(policy(x)); }); });
   report("the clock", [] {});
-  fmt::print("The arena needs {} bytes.\n", arena.size_needed());
+  fmt::print("The arena needs {} bytes.\n", arena.peak_size());
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

@@ -1,8 +1,9 @@
 # What tfdsl::mpi and tfdsl::nccl stand on, after IoDependencies and CudaDependencies. It sets
 # tfdsl_mpi_missing and tfdsl_nccl_missing to the parts that were not found.
 
-if(NOT TARGET MPI::MPI_CXX)
-  set(MPI_CXX_SKIP_MPICXX ON)
+# The search takes seconds, so an installed tfdsl makes it only for those who ask.
+if(NOT TARGET MPI::MPI_CXX AND (NOT CMAKE_FIND_PACKAGE_NAME STREQUAL "tfdsl"
+    OR tfdsl_FIND_COMPONENTS MATCHES "mpi|nccl"))
   find_package(MPI 3 QUIET COMPONENTS CXX)
 endif()
 

@@ -1,2 +1,3 @@
 # What TFDSL_NATIVE adds, both where tfdsl is built and where an installed one is used.
-set(tfdsl_native_flags -march=native $<$<CONFIG:>:-O2>)
+set(tfdsl_native_flags $<$<COMPILE_LANGUAGE:CXX>:-march=native>
+  $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:>>:-O2>)

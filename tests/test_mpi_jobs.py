@@ -38,7 +38,7 @@ class Jobs(unittest.TestCase):
             ("kill", 2, 4, "signal 9"),
             ("throw", 4, 2, "the disk is on fire"),
             ("label", 2, 3, "is outside [0, 3)"),
-            ("return", 2, 1, "rank 0 is at step 8 of DataParallel, but rank 1 is at its end"),
+            ("return", 2, 1, "rank 0 is at step 8 of DataParallel 1, but rank 1 is at its end"),
         ]:
             with self.subTest(ending):
                 result = self.job(before, ending, ending)

@@ -73,7 +73,7 @@ TEST_CASE("an arena that is too small gives the size that then serves, and chang
           (training.adam.step_count() > 0 || all_numbers(training.model, training.adam) == before));
       return std::pair(training.adam.step_count(), error.needed);
     }
-    return std::pair(training.adam.step_count(), arena.size_needed());
+    return std::pair(training.adam.step_count(), arena.peak_size());
   };
   for (const std::size_t bytes : {0UL, 100'000UL}) {
     const auto [taken, needed] = train_in(bytes, 1);

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <cerrno>
 
 #include <cstdlib>
 #include <new>
@@ -59,6 +60,29 @@ void* __libc_calloc(std::size_t count, std::size_t bytes);
 void* calloc(std::size_t count, std::size_t bytes) noexcept {
   ++hooks::allocations;
   return __libc_calloc(count, bytes);
+}
+
+void* __libc_realloc(void* block, std::size_t bytes);
+void* realloc(void* block, std::size_t bytes) noexcept {
+  ++hooks::allocations;
+  return __libc_realloc(block, bytes);
+}
+
+void* __libc_memalign(std::size_t alignment, std::size_t bytes);
+void* aligned_alloc(std::size_t alignment, std::size_t bytes) noexcept {
+  ++hooks::allocations;
+  return __libc_memalign(alignment, bytes);
+}
+
+int posix_memalign(void** block, std::size_t alignment, std::size_t bytes) noexcept {
+  *block = aligned_alloc(alignment, bytes);
+  return *block != nullptr ? 0 : ENOMEM;
+}
+
+void __libc_free(void* block);
+void free(void* block) noexcept {
+  hooks::frees += block != nullptr ? 1 : 0;
+  __libc_free(block);
 }
 
 int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {

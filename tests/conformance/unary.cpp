@@ -75,7 +75,9 @@ void add_unary_ops() {
   add_each<F>("Elu", "", OP(elu));
   add_each<F>("Selu", "", OP(selu));
   add_each<F, D, C>("Sigmoid", "", OP(sigmoid));
+  // [op-row]
   add_each<F>("Softplus", "", OP(softplus));
+  // [/op-row]
   add_each<F>("Silu", "", OP(silu));
   add_each<F>("Gelu", R"("approximate":false)", OP(gelu));
   add_each<F>("Gelu", R"("approximate":true)", OP(gelu_tanh));

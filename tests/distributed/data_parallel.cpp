@@ -162,19 +162,53 @@ TEST_CASE("wrappers outside it decide together") {
   CHECK(weight.item() == static_cast<float>(-world().size()));
 }
 
-TEST_CASE("each rank has its own noise in a step, and the same draws outside it") {
+TEST_CASE("each rank has its own noise in a loss, and the same draws everywhere else") {
   set_seed(4);
   Floats<> weight;
-  mpi::DataParallel parallel(world(), make_adam(), weight);
+  const auto draw = [] { return random_uniform<float, Shape<>>(); };
+  const auto noisy = [&](Floats<>& w, const Floats<>& slope) { w = w - slope + draw(); };
+  mpi::DataParallel parallel(world(), noisy, weight);
   std::vector<Floats<>> noise;
   const auto loss = [&](const Floats<>& w) {
-    return w * noise.emplace_back(random_uniform<float, Shape<>>());
+    if (is_last()) draw();
+    return w * noise.emplace_back(draw());
   };
   minimize_with(parallel, loss, weight);
-  minimize_with(parallel, loss, weight);
+  minimize_with(optim::SkipNonFinite(parallel), loss, weight);
   CHECK_FALSE(is_same_on_all_ranks(noise[0]));
+  CHECK_FALSE(is_same_on_all_ranks(noise[1]));
   CHECK(noise[0].item() != noise[1].item());
-  CHECK(is_same_on_all_ranks(random_uniform<float, Shape<>>()));
+  CHECK(is_same_on_all_ranks(weight));
+  CHECK(is_same_on_all_ranks(draw()));
+}
+
+TEST_CASE("a throw reaches ranks that are at a collective in their loss, or behind a wrapper") {
+  Floats<> weight;
+  mpi::DataParallel parallel(world(), make_adam(), weight);
+  bool throws = is_last();
+  const auto shared = [&](const Floats<>& w) {
+    if (throws) throw ValueError("of the last rank");
+    return w / mpi::all_sum(world(), scalar(1.0F));
+  };
+  const auto plain = [&](const Floats<>& w) { return throws ? shared(w) : w; };
+  const char* const own = "of the last rank";
+  CHECK_FAILS(Error, throws ? own : "is at all_sum", minimize_with(parallel, shared, weight));
+  optim::Accumulate twice(parallel, 2);
+  CHECK_FAILS(Error, throws ? own : "failed on rank", minimize_with(twice, plain, weight));
+  CHECK_FAILS(Error, throws ? own : "failed on rank",
+              optim::LossScale().minimize(parallel, plain, weight));
+  CHECK(twice.pending() == 0);
+  throws = false;
+  minimize_with(parallel, shared, weight);
+  check_close(weight, {-0.02}, 1e-3);
+}
+
+TEST_CASE("ranks that step with different minimizers are refused") {
+  Floats<> weight;
+  mpi::DataParallel first(world(), make_adam(), weight);
+  mpi::DataParallel second(world(), make_adam(), weight);
+  CHECK_FAILS(RankError, "is at step 1 of DataParallel",
+              (is_last() ? second : first)(weight, weight));
 }
 
 TEST_CASE("a batch norm keeps its statistics on a rank with no samples") {

@@ -54,7 +54,9 @@ std::vector<Entrant> entrants() {
       entrant<AddSign>("AddSign", {.learning_rate = 0.03}),
       entrant<PowerSign>("PowerSign", {.learning_rate = 0.02}),
       entrant<AdamW>("AdamW", {.learning_rate = 0.05, .weight_decay = 1e-4}),
+      // [optimizer-row]
       entrant<Lion>("Lion", {.learning_rate = 0.02}),
+      // [/optimizer-row]
       entrant<Lamb>("Lamb", {.learning_rate = 0.02}),
       entrant<Muon>("Muon", {.learning_rate = 0.02}),
       {"L-BFGS",

@@ -30,7 +30,7 @@ TEST_CASE("an arena reuses what any thread frees") {
     auto x = arena.run([] { return ones<float, Shape<1000>>(); });
     std::thread([moved = std::move(x)] {}).join();
   }
-  CHECK(arena.size_needed() > 4000);
+  CHECK(arena.peak_size() > 4000);
 }
 
 TEST_CASE("an arena goes on after it was too small") {
@@ -40,6 +40,7 @@ TEST_CASE("an arena goes on after it was too small") {
   const auto make = [&](int size) { arena.run([&] { kept = ones<float, Shape<batch>>(size); }); };
   for (int round = 0; round < 3; ++round) {
     CHECK_FAILS(ArenaError, "it has 2000 bytes, but needs", make(1000));
+    CHECK(arena.peak_size() > 4000);
     make(10);
     CHECK(lies_in(memory, kept));
   }

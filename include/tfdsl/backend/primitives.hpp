@@ -200,6 +200,13 @@ struct Sequences {
   Index step_stride;
 };
 
+/// An output of attention, or its gradient.
+template <class T, class U>
+Sequences<U> joined_heads(const Attention<T>& job, U* output) {
+  const Index width = job.heads * job.value_size;
+  return {output, job.queries * width, width};
+}
+
 template <class T>
 struct AttentionParts {
   Sequences<T> queries;

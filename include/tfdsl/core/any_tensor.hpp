@@ -72,11 +72,7 @@ class AnyTensor {
 namespace detail {
 
 /// In bytes; 0 for a dtype that no tensor holds.
-constexpr std::size_t element_size(DataType dtype) {
-  return [dtype]<class... Ts>(TypeList<Ts...> /*all*/) {
-    return ((dtype == data_type<Ts> ? sizeof(Ts) : 0) + ...);
-  }(AllTensorTypes{});
-}
+constexpr std::size_t element_size(DataType dtype) { return size_among(dtype, AllTensorTypes{}); }
 
 template <class... Ts>
 [[noreturn]] void fail_to_visit(DataType dtype, TypeList<Ts...> /*allowed*/) {

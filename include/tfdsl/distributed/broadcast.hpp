@@ -28,10 +28,9 @@ inline std::string list_fields(ModelView model) {
 /// Throws on every rank, naming the first field in which some rank differs from rank 0.
 inline void check_alike(Group& group, const char* op, std::string_view call, ModelView model) {
   std::string first = list_fields(model);
-  // A double holds 53 bits.
-  const auto words = group.agree(call, static_cast<double>(Fingerprint::of(first) >> 11U));
+  const auto words = group.agree(call, 0, static_cast<std::int64_t>(Fingerprint::of(first)));
   const auto odd = std::ranges::find_if(
-      words, [&](const Group::Word& word) { return word.number != words[0].number; });
+      words, [&](const Group::Word& word) { return word.note != words[0].note; });
   if (odd == words.end()) return;
 
   const auto rank = static_cast<int>(odd - words.begin());

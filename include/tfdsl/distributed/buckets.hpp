@@ -26,7 +26,7 @@ class Buckets {
       }
       Bucket& bucket = buckets_.back();
       places_[number] = {buckets_.size() - 1, bucket.bytes};
-      bucket.bytes += (channel.bytes + alignment - 1) / alignment * alignment;
+      bucket.bytes += round_up(channel.bytes, alignment);
       bucket.missing = ++bucket.members;
     }
     for (Bucket& bucket : buckets_) {

@@ -54,12 +54,11 @@ Value<T, Device> joined_over(Group& group, const char* op, const Value<T, Device
   Index rows = 0;
   Index first = 0;
   std::vector<Index> bytes;
-  for (const Group::Word& word : group.agree(call_on_tensor(op, part, part.extents.with(0, -1)),
-                                             static_cast<double>(part.extents[0]))) {
+  for (const Group::Word& word :
+       group.agree(call_on_tensor(op, part, part.extents.with(0, -1)), 0, part.extents[0])) {
     if (std::ssize(bytes) == group.rank()) first = rows;
-    const auto count = static_cast<Index>(word.number);
-    rows += count;
-    bytes.push_back(count * row * Index{sizeof(T)});
+    rows += word.note;
+    bytes.push_back(word.note * row * Index{sizeof(T)});
   }
   auto all = Value<T, Device>::make(op, part.extents.with(0, rows));
   write_view(part.on, part.data(), all.writable(),
@@ -106,8 +105,9 @@ auto all_mean(const Communicator& world, const Tensor<T, S, Device>& x, Weight w
   constexpr const char* op = "all_mean";
   Group& group = *Access::value(world);
   const auto& value = Access::value(x);
-  const double share = group.agree_on_share(op, call_on_tensor(op, value, value.extents),
-                                            static_cast<double>(weight));
+  const auto own = static_cast<double>(weight);
+  const double share =
+      Group::share_of(op, group.agree(call_on_tensor(op, value, value.extents), own), own);
   const auto part = share > 0 ? scaled(op, converted<Compute<T>>(value), share)
                               : Value<Compute<T>, Device>::filled(op, value.extents, {});
   return Access::tensor<Normal<S>>(converted<Canonical<T>>(summed_over(group, part)));

@@ -2,56 +2,16 @@
 
 #include <algorithm>
 #include <concepts>
-#include <cstdint>
 #include <memory>
 #include <type_traits>
 #include <utility>
 
 #include "tfdsl/data/batches.hpp"
 #include "tfdsl/distributed/broadcast.hpp"
-#include "tfdsl/distributed/exchange.hpp"
+#include "tfdsl/distributed/rank_step.hpp"
 #include "tfdsl/optim/minimize.hpp"
 
-namespace tfdsl {
-namespace detail {
-
-/// While it lives, the default generator is on a stream of this rank's own. It advances as it would
-/// have, so that outside a step all ranks still draw alike.
-class OwnNoise {
- public:
-  explicit OwnNoise(int rank) : rank_(static_cast<std::uint64_t>(rank)) { change_streams(); }
-  OwnNoise(const OwnNoise&) = delete;
-  OwnNoise& operator=(const OwnNoise&) = delete;
-  ~OwnNoise() { change_streams(); }
-
- private:
-  void change_streams() const {
-    Generator generator = default_generator.get();
-    Draw::state(generator).stream ^= rank_;
-    default_generator.set(generator);
-  }
-
-  std::uint64_t rank_;
-};
-
-/// One rank's part in a step.
-struct Share {
-  Exchange& exchange;
-  double weight;
-
-  [[nodiscard]] Exchange::Step open_step() const { return exchange.open(weight); }
-  [[nodiscard]] OwnNoise own_noise() const { return OwnNoise(exchange.group().rank()); }
-
-  [[nodiscard]] bool everywhere(bool holds) const {
-    const auto words =
-        exchange.group().agree("a test of its gradients", holds || weight == 0 ? 1 : 0);
-    return std::ranges::all_of(words, [](const Group::Word& word) { return word.number > 0; });
-  }
-};
-
-}  // namespace detail
-
-namespace mpi {
+namespace tfdsl::mpi {
 
 struct DataParallelOptions {
   /// Gradients are sent when this many bytes of them are ready.
@@ -78,7 +38,8 @@ class DataParallel {
         return outcome;
       };
       if (exchange.is_open()) return step();
-      const auto open = share().open_step();
+      auto own = share().join(false);
+      own.meet();
       return step();
     }
 
@@ -104,6 +65,9 @@ class DataParallel {
                                                      options.bucket_bytes)) {
     detail::broadcast_model(exchange_->group(), detail::data_parallel_name, model, 0);
   }
+
+  template <class M>
+  DataParallel(const Communicator&&, Inner, M&&, DataParallelOptions = {}) = delete;
 
   /// All ranks count alike.
   template <Differentiable M>
@@ -152,5 +116,4 @@ auto shard(const Communicator& world, const X& samples) {
                                                 start(world.rank() + 1) - first);
 }
 
-}  // namespace mpi
-}  // namespace tfdsl
+}  // namespace tfdsl::mpi

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <exception>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -19,33 +19,9 @@ namespace tfdsl::detail {
 
 class Exchange {
  public:
-  /// A step that has begun. If it ends unfinished, it makes the other ranks' steps throw.
-  class Step {
-   public:
-    explicit Step(Exchange& exchange) : exchange_(exchange) {}
-    Step(const Step&) = delete;
-    Step& operator=(const Step&) = delete;
-
-    ~Step() {
-      try {
-        if (exchange_.is_open_) exchange_.compare_notes(true);
-      } catch (const std::exception& error) {
-        std::fprintf(stderr, "error: %s\n", error.what());
-        exchange_.group_.abort();
-      }
-    }
-
-    void offer(std::size_t position, const Array& gradient) const {
-      exchange_.offer(position, gradient);
-    }
-
-   private:
-    Exchange& exchange_;
-  };
-
   template <class M>
   Exchange(Group& group, const M& model, Index bucket_bytes)
-      : group_(group), bucket_bytes_(bucket_bytes) {
+      : group_(group), number_(group.count_minimizer()), bucket_bytes_(bucket_bytes) {
     check_positive(name, "bucket_bytes", bucket_bytes);
     const auto add = [&]<class T, class Device>(const Value<T, Device>& weight) {
       channels_.push_back(ChannelOf<T, Device>::make(weight.extents));
@@ -62,14 +38,43 @@ class Exchange {
   [[nodiscard]] Group& group() const { return group_; }
   [[nodiscard]] bool is_open() const { return is_open_; }
 
-  Step open(double weight) {
-    if (is_open_) fail<ValueError>("{}: a step was begun within another", name);
-    share_ = group_.agree_on_share(name, fmt::format("step {} of {}", steps_ + 1, name), weight);
+  [[nodiscard]] std::string describe_step() const {
+    return fmt::format("step {} of {} {}", steps_ + 1, name, number_);
+  }
+
+  [[noreturn]] static void fail_for(std::ptrdiff_t rank) {
+    fail<RankError>("{}: the step failed on rank {}", name, rank);
+  }
+
+  /// `share` is this rank's part of the mean.
+  void open(double share) {
+    share_ = share;
     std::ranges::fill(notes_, 0);
     std::ranges::fill(gradients_, Array{});
     offered_ = 0;
     is_open_ = true;
-    return Step(*this);
+  }
+
+  void offer(std::size_t position, const Array& gradient) {
+    const std::size_t number = position < numbers_.size() ? numbers_[position] : channels_.size();
+    if (number == channels_.size()) refuse_other_model();
+    if (turn(number) > 0) return;
+    const Channel& channel = channels_[number];
+    if (gradient.extents != channel.extents || gradient.buffer->dtype != channel.dtype ||
+        (gradient.buffer->remote == nullptr) != (channel.remote == nullptr)) {
+      refuse_other_model();
+    }
+    // With no samples, a mean's gradient may be NaN.
+    Array& own = gradients_[number];
+    own = share_ > 0 ? gradient.detached() : channel.lazy_zeros(channel.extents);
+    if (!own.is_lazy_zero()) form(number) = own.is_rows() ? rows : dense;
+    turn(number) = ++offered_;
+    pack(number);
+  }
+
+  /// An open step then throws on the other ranks.
+  void abandon() {
+    if (is_open_) compare_notes(true);
   }
 
   /// Replaces this rank's gradients by the mean over all.
@@ -79,9 +84,7 @@ class Exchange {
     for (std::size_t i = leaves.size(); i-- > 0;) {
       if (leaves[i].role == Role::trainable) offer(i, *leaves[i].array);
     }
-    if (const int failed = compare_notes(false); failed > 0) {
-      fail<RankError>("{}: the step failed on rank {}", name, failed - 1);
-    }
+    if (const int failed = compare_notes(false); failed > 0) fail_for(failed - 1);
     lay_out_new_gradients();
     for (std::size_t i = 0; i < leaves.size(); ++i) {
       if (leaves[i].role == Role::trainable) *leaves[i].array = take_mean(numbers_[i]);
@@ -103,23 +106,6 @@ class Exchange {
 
   [[noreturn]] static void refuse_other_model() {
     fail<ShapeError>("{}: the model's tensors are not those that it was made with", name);
-  }
-
-  void offer(std::size_t position, const Array& gradient) {
-    const std::size_t number = position < numbers_.size() ? numbers_[position] : channels_.size();
-    if (number == channels_.size()) refuse_other_model();
-    if (turn(number) > 0) return;
-    const Channel& channel = channels_[number];
-    if (gradient.extents != channel.extents || gradient.buffer->dtype != channel.dtype ||
-        (gradient.buffer->remote == nullptr) != (channel.remote == nullptr)) {
-      refuse_other_model();
-    }
-    // With no samples, a mean's gradient may be NaN.
-    Array& own = gradients_[number];
-    own = share_ > 0 ? gradient.detached() : channel.lazy_zeros(channel.extents);
-    if (!own.is_lazy_zero()) form(number) = own.is_rows() ? rows : dense;
-    turn(number) = ++offered_;
-    pack(number);
   }
 
   void pack(std::size_t number) {
@@ -161,6 +147,8 @@ class Exchange {
   }
 
   Group& group_;
+  /// Among those of its group, from 1.
+  int number_;
   Index bucket_bytes_;
   std::vector<Channel> channels_;
   /// For each field, the number of its channel, or past the last if it is not trained.

@@ -28,9 +28,10 @@ class Group {
   /// What a rank says before a collective.
   struct Word {
     std::uint64_t fingerprint;
-    /// Its own: a weight or a count.
+    /// Its own, such as a weight and a count.
     double number;
-    char call[112];
+    std::int64_t note;
+    char call[104];
   };
 
   explicit Group(MPI_Comm given) : ranks_(duplicate(given)), host_(ranks_) {
@@ -57,6 +58,9 @@ class Group {
   [[nodiscard]] int size() const { return static_cast<int>(words_.size()); }
   [[nodiscard]] Transport& host() { return host_; }
 
+  /// The number of a new one, by which ranks tell it from others.
+  int count_minimizer() { return ++minimizers_; }
+
   /// For the memory that `array` is in.
   Transport& transport_of(const Array& array) {
     if (array.buffer->remote == nullptr) return host_;
@@ -67,27 +71,26 @@ class Group {
     return *gpu_;
   }
 
-  /// Throws on every rank unless all are at the same `call`. Gives each rank's word.
-  std::span<const Word> agree(std::string_view call, double number = 0) {
-    Word own{Fingerprint::of(call), number, {}};
+  /// Whether all ranks are at the same `call`.
+  bool announce(std::string_view call, double number, std::int64_t note) {
+    Word own{Fingerprint::of(call), number, note, {}};
     call.copy(own.call, sizeof own.call - 1);
     check_mpi(
         MPI_Allgather(&own, sizeof own, MPI_BYTE, words_.data(), sizeof own, MPI_BYTE, ranks_));
-    for (int rank = 0; const Word& word : words_) {
-      if (word.fingerprint != words_[0].fingerprint) {
-        fail<RankError>("mpi: rank 0 is at {}, but rank {} is at {}",
-                        static_cast<const char*>(words_[0].call), rank,
-                        static_cast<const char*>(word.call));
-      }
-      ++rank;
-    }
-    return words_;
+    return odd_one() == words_.end();
   }
 
-  /// This rank's part of all the weights.
-  double agree_on_share(const char* op, std::string_view call, double weight) {
+  /// Throws on every rank unless they are. Gives each rank's word.
+  std::span<const Word> agree(std::string_view call, double number = 0, std::int64_t note = 0) {
+    if (announce(call, number, note)) return words_;
+    fail<RankError>("mpi: rank 0 is at {}, but rank {} is at {}", std::string_view(words_[0].call),
+                    odd_one() - words_.begin(), std::string_view(odd_one()->call));
+  }
+
+  /// The part that `weight` is of the words' numbers.
+  static double share_of(const char* op, std::span<const Word> words, double weight) {
     double total = 0;
-    for (int rank = 0; const Word& word : agree(call, weight)) {
+    for (int rank = 0; const Word& word : words) {
       if (!(word.number >= 0 && word.number <= 0x1p900)) {
         fail<ValueError>("{}: a weight must be finite and not negative, but rank {} gave {}", op,
                          rank, word.number);
@@ -115,6 +118,11 @@ class Group {
   void abort() const { MPI_Abort(ranks_, 1); }
 
  private:
+  [[nodiscard]] std::vector<Word>::const_iterator odd_one() const {
+    return std::ranges::find_if(
+        words_, [this](const Word& word) { return word.fingerprint != words_[0].fingerprint; });
+  }
+
   /// A communicator of its own keeps the user's messages apart.
   static MPI_Comm duplicate(MPI_Comm given) {
     MPI_Comm own = MPI_COMM_NULL;
@@ -126,6 +134,7 @@ class Group {
   MPI_Comm ranks_;
   int rank_ = 0;
   int local_rank_ = 0;
+  int minimizers_ = 0;
   std::vector<Word> words_;
   HostTransport host_;
   std::unique_ptr<Transport> gpu_;

@@ -46,10 +46,12 @@ struct Sigmoid {
   static auto tangent(auto y, auto /*x*/, auto dx) { return dx * (y * (one - y)); }
 };
 
+// [op-formula]
 struct Softplus {
   static auto define(auto x) { return call<Relu>(x) + call<Log1p>(call<Exp>(-call<Abs>(x))); }
   static auto tangent(auto /*y*/, auto x, auto dx) { return dx * call<Sigmoid>(x); }
 };
+// [/op-formula]
 
 /// The slope of `x * sigmoid(u)`, from `gate = sigmoid(u)` and `pull = x * du/dx`.
 struct GatedSlope {

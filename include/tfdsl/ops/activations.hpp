@@ -49,12 +49,14 @@ auto sigmoid(X x) {
   return detail::lift<detail::formula::Sigmoid>("sigmoid", x);
 }
 
+// [op-function]
 /// `log(1 + exp(x))`, without overflow.
 template <class X>
   requires OneOf<DtypeOf<X>, FloatTypes>
 auto softplus(X x) {
   return detail::lift<detail::formula::Softplus>("softplus", x);
 }
+// [/op-function]
 
 /// `x * sigmoid(x)`, also called swish.
 template <class X>

@@ -239,6 +239,7 @@ auto lbfgs(F&& loss, M&& model, const LbfgsConfig& config = {})
   const LbfgsResult result = solver.minimize(point);
   const Owned<M> best = point.weights.spread_over(start);
   Weights weights("lbfgs", ModelView::of(model), ModelView::of(best));
+  check_arena();
   for (Weights::Entry& entry : weights.entries) *entry.array = std::move(entry.gradient);
   return result;
 }

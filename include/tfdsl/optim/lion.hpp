@@ -19,6 +19,7 @@ struct LionConfig {
 
 namespace detail {
 
+// [optimizer-rule]
 template <class T>
 struct LionRule : optim::LionConfig<T> {
   using Config = optim::LionConfig<T>;
@@ -38,6 +39,7 @@ struct LionRule : optim::LionConfig<T> {
                    beta2 * m + (1 - beta2) * grad);
   }
 };
+// [/optimizer-rule]
 
 }  // namespace detail
 

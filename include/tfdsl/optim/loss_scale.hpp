@@ -77,8 +77,9 @@ class LossScale {
       count_finite_step();
       return outcome;
     };
-    [[maybe_unused]] const auto noise = detail::Replicas::own_noise(minimizer);
-    return minimize_with(unscaled_step, scaled_loss, std::forward<M>(model), options);
+    using Step = detail::AroundMinimizer<Optimizer, std::remove_const_t<decltype(unscaled_step)>>;
+    return minimize_with(Step{unscaled_step, minimizer}, scaled_loss, std::forward<M>(model),
+                         options);
   }
 
   [[nodiscard]] double scale() const { return scale_; }

@@ -126,8 +126,7 @@ template <class Optimizer, class F, TrainableBy<Optimizer> M>
 auto minimize_with(Optimizer&& minimizer, F&& loss, M&& model, MinimizeOptions options = {})
     -> detail::IfScalar<decltype(detail::try_loss<M>(loss, 0))> {
   using detail::ModelView;
-  [[maybe_unused]] const auto noise = detail::Replicas::own_noise(minimizer);
-  const auto replicas = detail::Replicas::open_step(minimizer);
+  auto replicas = detail::Replicas::join(minimizer);
   detail::StateGuard state(model);
   detail::WorkingCopy<Gradients<M>> working(model);
   detail::Differentiation pass(ModelView::of(working.copy));
@@ -145,6 +144,7 @@ auto minimize_with(Optimizer&& minimizer, F&& loss, M&& model, MinimizeOptions o
     next_state = state.prepared(states_of(ModelView::of(working.copy)));
   }
   pass.become_gradients();
+  replicas.meet();
   if (detail::take_step(minimizer, model, working.copy) == StepOutcome::taken) {
     state.commit(std::move(next_state));
   }

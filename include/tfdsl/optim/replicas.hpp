@@ -1,7 +1,7 @@
 #pragma once
 
 // How a minimizer that spans several processes takes part in a step. Such a minimizer has a
-// `share()`; for any other, all of this does nothing.
+// `share()`, and may be the `inner` of others. For any other, all of this does nothing.
 
 #include <cstddef>
 
@@ -12,26 +12,17 @@ namespace tfdsl::detail {
 struct Replicas {
   struct Alone {
     void offer(std::size_t /*position*/, const Array& /*gradient*/) const {}
+    void meet() const {}
   };
 
-  /// What is offered each gradient as it becomes ready. Behind a wrapper, which may change the
-  /// gradients or hold them back, it could do nothing with them.
+  /// What spans a step. It is offered each gradient as that becomes ready, and must `meet` the
+  /// other processes before the minimizer is called.
   template <class Optimizer>
-  static auto open_step(Optimizer& minimizer) {
+  static auto join(Optimizer& minimizer, [[maybe_unused]] bool is_wrapped = false) {
     if constexpr (requires { minimizer.share(); }) {
-      return minimizer.share().open_step();
-    } else {
-      return Alone{};
-    }
-  }
-
-  /// While its result lives, each process draws other numbers from the default generator.
-  template <class Optimizer>
-  static auto own_noise(Optimizer& minimizer) {
-    if constexpr (requires { minimizer.share(); }) {
-      return minimizer.share().own_noise();
+      return minimizer.share().join(is_wrapped);
     } else if constexpr (requires { minimizer.inner; }) {
-      return own_noise(minimizer.inner);
+      return join(minimizer.inner, true);
     } else {
       return Alone{};
     }
@@ -48,6 +39,12 @@ struct Replicas {
       return holds;
     }
   }
+};
+
+/// A function that calls `inner`, as a wrapper that `Replicas` sees through.
+template <class Optimizer, class Step>
+struct AroundMinimizer : Step {
+  Optimizer& inner;
 };
 
 }  // namespace tfdsl::detail

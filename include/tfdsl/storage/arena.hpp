@@ -49,7 +49,7 @@ class Arena {
   }
 
   /// The least memory that would have served all the runs so far.
-  [[nodiscard]] std::size_t size_needed() const { return region_.size_needed(); }
+  [[nodiscard]] std::size_t peak_size() const { return region_.peak_size(); }
 
  private:
   class Running {

@@ -119,6 +119,12 @@ struct Array {
   [[nodiscard]] Array detached() const { return {buffer, {}, extents}; }
 };
 
+/// The bytes of the one of `Ts` that `dtype` names, or 0.
+template <class... Ts>
+constexpr std::size_t size_among(DataType dtype, TypeList<Ts...> /*types*/) {
+  return ((dtype == data_type<Ts> ? sizeof(Ts) : 0) + ...);
+}
+
 /// The number of elements, for sizes that may be negative or overflow.
 inline Index checked_count(const char* op, const Extents& extents) {
   Index bound = 1;

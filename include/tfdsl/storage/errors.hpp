@@ -56,7 +56,7 @@ struct RankError : Error {
 /// An `Arena` is too small.
 struct ArenaError : Error {
   ArenaError(const std::string& message, std::size_t bytes) : Error(message), needed(bytes) {}
-  /// The bytes that would do, for the run that failed and for its repeats.
+  /// The bytes that would have brought the run as far as it came, also when it is repeated.
   std::size_t needed;
 };
 

@@ -56,7 +56,7 @@ class Region {
   /// run will start with that in use.
   void check() const {
     if (borrowed_ == 0) return;
-    const std::size_t needed = size_needed() + borrowed_ + lent_ - std::min(lent_, lent_before_);
+    const std::size_t needed = peak_size() + lent_ - std::min(lent_, lent_before_);
     raise(ArenaError(fmt::format("Arena: it has {} bytes, but needs {}", given_, needed), needed));
   }
 
@@ -70,7 +70,7 @@ class Region {
   }
 
   /// For the runs so far, at any address.
-  [[nodiscard]] std::size_t size_needed() const { return cut_ + heap_alignment; }
+  [[nodiscard]] std::size_t peak_size() const { return peak_ + heap_alignment; }
 
   /// The bytes of the blocks that are in use.
   std::size_t collect() noexcept {
@@ -98,6 +98,7 @@ class Region {
     void* const place = fits ? &memory_[cut_] : heap_allocate(bytes);
     if (place == nullptr) fail_to_allocate(bytes);
     (fits ? cut_ : borrowed_) += bytes;
+    peak_ = std::max(peak_, cut_ + borrowed_);
     return new (place) Header{{}, this, index, !fits};
   }
 
@@ -116,6 +117,7 @@ class Region {
   std::size_t given_;
   std::size_t cut_ = 0;
   std::size_t borrowed_ = 0;
+  std::size_t peak_ = 0;
   std::size_t lent_ = 0;
   std::size_t lent_before_ = 0;
   Spare* bins_[class_count]{};

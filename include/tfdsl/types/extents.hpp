@@ -11,6 +11,9 @@ inline constexpr int max_rank = 8;
 
 namespace detail {
 
+constexpr Index divide_up(Index count, Index step) { return (count + step - 1) / step; }
+constexpr Index round_up(Index count, Index step) { return divide_up(count, step) * step; }
+
 /// A set of axes, one bit each.
 using Axes = unsigned;
 

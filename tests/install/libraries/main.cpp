@@ -56,7 +56,7 @@ int main() {
   return expect(loss < 1e-3F, "the model has learnt") &&
                  expect(differ, "each library has its own kernels") &&
                  expect(native.info().threads == 3, "they share their threads") &&
-                 expect(arena.size_needed() > 80'000, "they use the program's arena") &&
+                 expect(arena.peak_size() > 80'000, "they use the program's arena") &&
                  expect(catches_its_error(native, x), "the program catches their errors")
              ? 0
              : 1;

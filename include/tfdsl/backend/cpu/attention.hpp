@@ -43,8 +43,8 @@ class Head {
 
   void attend(Index block, T* output) const {
     const auto [first, rows, seen] = weigh(block);
-    product(weights(), values_, own(joined(output), job_.value_size).from(first, 0), rows,
-            job_.value_size, seen);
+    product(weights(), values_, own(joined_heads(job_, output), job_.value_size).from(first, 0),
+            rows, job_.value_size, seen);
   }
 
   /// The last block sees all the keys, so it comes first and the others add to what it wrote.
@@ -55,7 +55,8 @@ class Head {
     for (Index block = blocks - 1; block >= 0; --block) {
       const auto [first, rows, seen] = weigh(block);
       const bool adds = block < blocks - 1;
-      const auto upstream = own(joined(output_gradient), job_.value_size).from(first, 0);
+      const auto upstream =
+          own(joined_heads(job_, output_gradient), job_.value_size).from(first, 0);
       product(weights().transposed(), upstream, own(gradients.values, job_.value_size), seen,
               job_.value_size, rows, adds);
       product(upstream, values_.transposed(), {room.data(), stride_, 1}, rows, seen,
@@ -82,12 +83,6 @@ class Head {
   template <class U>
   [[nodiscard]] Strided<U> own(const Sequences<U>& all, Index size) const {
     return {all.data + sequence_ * all.batch_stride + head_ * size, all.step_stride, 1};
-  }
-
-  template <class U>
-  Sequences<U> joined(U* output) const {
-    const Index width = job_.heads * job_.value_size;
-    return {output, job_.queries * width, width};
   }
 
   [[nodiscard]] Strided<const T> weights() const { return {weights_.data(), stride_, 1}; }
@@ -160,7 +155,7 @@ class Head {
 template <class T>
 void attend(On<Cpu> /*device*/, const Attention<T>& job, const AttentionParts<const T>& inputs,
             T* output) {
-  const Index blocks = cpu::divide_up(job.queries, cpu::Head<T>::block_size(job));
+  const Index blocks = divide_up(job.queries, cpu::Head<T>::block_size(job));
   cpu::parallel_jobs(job.batch * job.heads * blocks, cpu::Head<T>::is_large(job), [&](Index task) {
     cpu::Head<T>(job, inputs, task / blocks).attend(task % blocks, output);
   });

@@ -98,7 +98,7 @@ bool gather_rows(On<Cpu> /*device*/, const IndexedRows<T, I>& job) {
 template <class T>
 void scatter_add_rows(On<Cpu> /*device*/, const IndexedRows<T>& job) {
   const Index size = job.row_size;
-  const Index grain = cpu::round_up(cpu::grain_for(job.count), 64);
+  const Index grain = round_up(cpu::grain_for(job.count), 64);
   cpu::parallel_for(job.tables * size, grain, [&](Index begin, Index end) {
     for (Index table = begin / size; begin < end; ++table) {
       const Index column = begin - table * size;

@@ -84,7 +84,7 @@ template <class T>
 void normalize_gradient_rows(On<Cpu> device, const NormRows<T>& job, const T* upstream, T* gradient,
                              T* sums) {
   const Index part = std::max<Index>(cpu::grain_for(2 * job.width), 32);
-  const Index parts = cpu::divide_up(job.rows, part);
+  const Index parts = divide_up(job.rows, part);
   const Index size = 2 * job.width;
   const cpu::Scratch<T> partial(parts * size);
   cpu::parallel_for(parts, 1, [&](Index begin, Index end) {

@@ -176,13 +176,13 @@ template <class Function, class T>
 void reduce(On<Cpu> device, const Fold<T>& job, T identity) {
   const bool is_narrow = job.inner < std::max(cpu::lane_count<T>, 2);
   const Index piece = is_narrow ? 4096 : 256;
-  const Index pieces = job.length <= piece ? 1 : cpu::divide_up(job.length, piece);
+  const Index pieces = job.length <= piece ? 1 : divide_up(job.length, piece);
   const Shared<Buffer> partial =
       pieces > 1 ? allocate<T>(device, job.outer * pieces * job.inner) : Shared<Buffer>();
   T* const output = pieces > 1 ? static_cast<T*>(partial->data) : job.output;
 
   constexpr Index strip = 2048;
-  const Index strips = cpu::divide_up(job.inner, strip);
+  const Index strips = divide_up(job.inner, strip);
   const auto fold_part = [&](Index outer, Index part, Index column) {
     const T* from = job.input + (outer * job.length + part * piece) * job.inner + column;
     T* to = output + (outer * pieces + part) * job.inner + column;

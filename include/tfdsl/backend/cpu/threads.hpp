@@ -11,9 +11,6 @@
 namespace tfdsl {
 namespace detail::cpu {
 
-constexpr Index divide_up(Index count, Index step) { return (count + step - 1) / step; }
-constexpr Index round_up(Index count, Index step) { return divide_up(count, step) * step; }
-
 struct Range {
   Index begin;
   Index end;

@@ -79,11 +79,12 @@ class Attender {
       product(scores(weights_, rows), values_.from(0), mixed.template from<void>(first), rows,
               job_.value_size, job_.keys);
     }
-    mixed.write_to(joined(output));
+    mixed.write_to(joined_heads(job_, output));
   }
 
   void differentiate(const T* output_gradient, const AttentionParts<T>& gradients) const {
-    const Heads<T> upstream(job_, job_.queries, job_.value_size, joined(output_gradient));
+    const Heads<T> upstream(job_, job_.queries, job_.value_size,
+                            joined_heads(job_, output_gradient));
     const Heads<T> queries(job_, job_.queries, job_.key_size);
     const Heads<T> keys(job_, job_.keys, job_.key_size);
     const Heads<T> values(job_, job_.keys, job_.value_size);
@@ -115,12 +116,6 @@ class Attender {
   template <class Data = const void>
   [[nodiscard]] Matrices<Data> scores(const Room& room, Index rows) const {
     return {room.data(), job_.keys, rows * job_.keys};
-  }
-
-  template <class U>
-  Sequences<U> joined(U* output) const {
-    const Index width = job_.heads * job_.value_size;
-    return {output, job_.queries * width, width};
   }
 
   void product(Matrices<const void> a, Matrices<const void> b, Matrices<void> result, Index rows,

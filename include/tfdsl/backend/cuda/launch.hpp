@@ -3,11 +3,14 @@
 // From the text of a kernel to its launch.
 
 #include <bit>
+#include <complex>
 #include <functional>
 #include <string>
 
 #include "tfdsl/backend/cuda/context.hpp"
 #include "tfdsl/backend/cuda/prelude.hpp"
+#include "tfdsl/storage/array.hpp"
+#include "tfdsl/storage/half.hpp"
 
 namespace tfdsl::detail::gpu {
 
@@ -47,8 +50,6 @@ struct Variant {
         threads_source, source.needs, variant.preface ? variant.preface() : "", source.text);
   });
 }
-
-constexpr Index divide_up(Index a, Index b) { return (a + b - 1) / b; }
 
 inline Command command_for(const Source& source, const Variant& variant, Index threads) {
   const Index blocks = divide_up(threads, block_threads);
@@ -90,11 +91,7 @@ struct View {
 inline constexpr Index widest_load = 16;
 
 constexpr Index size_of(DataType dtype) {
-  using enum DataType;
-  if (dtype == complex128) return 16;
-  if (dtype == float64 || dtype == int64 || dtype == uint64 || dtype == complex64) return 8;
-  if (dtype == float32 || dtype == int32 || dtype == uint32) return 4;
-  return dtype == int8 || dtype == uint8 || dtype == boolean ? 1 : 2;
+  return static_cast<Index>(size_among(dtype, PlainTypes{}));
 }
 
 /// A kernel that only moves elements takes them as words, and serves all dtypes of that size.

@@ -72,7 +72,7 @@ template <class T>
 void normalize_gradient_rows(On<Cuda> /*device*/, const NormRows<T>& job, const T* upstream,
                              T* gradient, T* sums) {
   constexpr Index piece = 32;
-  const Index parts = gpu::divide_up(job.rows, piece);
+  const Index parts = divide_up(job.rows, piece);
   const gpu::Room spreads(2 * job.rows * Index{sizeof(T)});
   const gpu::Room partial(parts * 2 * job.width * Index{sizeof(T)});
   gpu::launch_norm(job, nullptr, nullptr, gradient, spreads.data());

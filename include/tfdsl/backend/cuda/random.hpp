@@ -80,7 +80,7 @@ KERNEL void random_fill(T* to, I count, Distribution distribution, Stream stream
 template <class T>
 void random_fill(On<Cuda> /*device*/, const RandomFill<T>& job) {
   constexpr Index each = std::is_same_v<T, bool> ? 4 : 2;
-  gpu::launch(gpu::random_source, {data_type<T>, job.count, each}, gpu::divide_up(job.count, each),
+  gpu::launch(gpu::random_source, {data_type<T>, job.count, each}, divide_up(job.count, each),
               job.output, job.count, job.distribution, job.stream, job.bound);
 }
 

@@ -108,7 +108,7 @@ struct Folding {
                                      : std::min<Index>(team_for(length / 4), inner < 8 ? 32 : 8);
     const Index wanted = std::clamp<Index>(length / (threads * least_work), 1,
                                            divide_up(full_device, lines * threads));
-    const Index piece = divide_up(divide_up(std::max<Index>(length, 1), wanted), widest) * widest;
+    const Index piece = round_up(divide_up(std::max<Index>(length, 1), wanted), widest);
     const Index pieces = divide_up(std::max<Index>(length, 1), piece);
 
     const auto fold_into = [&](void* results, void* later) {
