@@ -124,8 +124,8 @@ void add_normalizations() {
   const auto add_batch_norm = [](double rate, bool is_training, auto f) {
     add<F32<4>, F32<1>, F32<1>, F32<1>, F32<1>>(
         "FusedBatchNormV3",
-        fmt::format(R"("epsilon":{},"exponential_avg_factor":{:#},"is_training":{})", +epsilon,
-                    rate, is_training),
+        fmt::format(R"("epsilon":{},"exponential_avg_factor":{},"is_training":{})", +epsilon,
+                    nlohmann::json(rate).dump(), is_training),
         [=](auto... inputs) {
           return f(inputs..., BatchNormOptions{.epsilon = epsilon, .update_rate = rate});
         });

@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include "files.hpp"
@@ -11,8 +12,10 @@ bool takes_at_most(double bytes, const auto& work) {
     getrusage(RUSAGE_SELF, &usage);
     return 1024 * static_cast<double>(usage.ru_maxrss);
   };
+  // Memory that earlier tests have freed would be used again unseen.
+  release_cached_memory();
+  malloc_trim(0);
   return succeeds(in_child([&] {
-    release_cached_memory();
     const double before = peak();
     work();
     return peak() - before <= bytes;

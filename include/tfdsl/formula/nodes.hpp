@@ -28,6 +28,10 @@ struct Number {
   static constexpr bool is_condition = false;
   /// g++ prints a note about its ABI for a complex float that straddles two words.
   alignas(sizeof(C) == 8 ? 8 : alignof(C)) C value;
+#ifdef __aarch64__
+  /// It prints another for each formula that would be passed in float registers alone.
+  char not_a_float = 0;
+#endif
 };
 
 /// A constant of a function, rounded to the type that it is computed in.
