@@ -12,7 +12,7 @@ namespace {
 // NOLINTBEGIN(bugprone-throwing-static-initialization)
 std::vector<std::byte> memory(1 << 22);
 Arena arena(memory);
-Model model;
+Network model;
 optim::Adam<float> adam{{.learning_rate = 0.02F}};
 // NOLINTEND(bugprone-throwing-static-initialization)
 

@@ -2,10 +2,10 @@
 
 #include <tfdsl/tfdsl.hpp>
 
-struct Model {
+struct Network {
   tfdsl::nn::Dense<float, 40, 40> first;
   tfdsl::nn::Dense<float, 40, 40> second;
-  TFDSL_FIELDS(Model, first, second);
+  TFDSL_FIELDS(Network, first, second);
 };
 
 using Rows = tfdsl::Tensor<float, tfdsl::Shape<tfdsl::dynamic, 40>>;
@@ -15,7 +15,7 @@ struct Trainer {
   tfdsl::BuildInfo (*info)();
   Rows (*forward)(const tfdsl::nn::Dense<float, 40, 40>& layer, const Rows& x);
   /// The first layer runs here, and the second in `other`.
-  float (*step)(tfdsl::optim::Adam<float>& adam, Model& model, const Rows& x, const Rows& y,
+  float (*step)(tfdsl::optim::Adam<float>& adam, Network& model, const Rows& x, const Rows& y,
                 const Trainer& other);
 };
 
