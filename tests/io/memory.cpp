@@ -3,6 +3,9 @@
 
 #include "files.hpp"
 
+// A sanitizer's own memory would be counted.
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+
 namespace {
 
 /// Whether `work`, in a process of its own, raises the peak of resident memory by at most this.
@@ -52,3 +55,5 @@ TEST_CASE("reading records takes constant memory") {
     }
   }));
 }
+
+#endif
