@@ -133,7 +133,8 @@ class Exchange {
       if (form(number) == dense || buckets_.has(number)) order.push_back(number);
     }
     if (!is_new) return;
-    std::ranges::stable_sort(order, {}, [this](std::size_t number) { return turn(number); });
+    std::ranges::sort(order, {},
+                      [this](std::size_t number) { return std::pair(turn(number), number); });
     buckets_ = Buckets(group_, channels_, order, bucket_bytes_);
     for (const std::size_t number : order) pack(number);
     buckets_.finish();

@@ -9,6 +9,8 @@
 #include "tfdsl/formula/special.hpp"
 #include "tfdsl/formula/trigonometry.hpp"
 
+#include "tfdsl/types/data_type.hpp"
+
 namespace tfdsl::detail::gpu {
 
 // clang-format off
