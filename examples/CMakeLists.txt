@@ -11,6 +11,7 @@ endif()
 if(TFDSL_BUILD_TESTS)
   add_library(example_header OBJECT ${PROJECT_SOURCE_DIR}/tests/support/empty.cpp)
   target_link_libraries(example_header PRIVATE example_settings)
+  set_target_properties(example_header PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   target_precompile_headers(example_header PRIVATE device.hpp journal.hpp <tfdsl/data.hpp>)
 endif()
 

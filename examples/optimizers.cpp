@@ -62,7 +62,7 @@ class Race {
     Network<Device> network = start_;
     std::vector<double> losses;
     const auto recorded = [&](const Network<Device>& m) {
-      const auto value = loss(m);
+      auto value = loss(m);
       losses.push_back(losses.empty() ? value.item()
                                       : std::min<double>(value.item(), losses.back()));
       return value;

@@ -35,7 +35,6 @@ struct Network<std::index_sequence<Position...>> {
 
 }  // namespace
 
-// NOLINTNEXTLINE(bugprone-exception-escape)
 int main() {
   Network<std::make_index_sequence<LAYERS>> network;
   optim::Adam<float> adam;

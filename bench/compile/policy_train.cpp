@@ -23,7 +23,6 @@ struct Policy {
 
 }  // namespace
 
-// NOLINTNEXTLINE(bugprone-exception-escape)
 int main() {
   Policy policy;
   optim::Adam<float> adam;

@@ -35,7 +35,6 @@ void train(Arena& arena, Filter filter) {
 
 }  // namespace
 
-// NOLINTNEXTLINE(bugprone-exception-escape)
 int main(int argc, char** argv) {
   const std::string_view task = argc > 1 ? argv[1] : "";
   if (argc > 2) {

@@ -11,7 +11,7 @@ target_compile_definitions(emulated_cuda PRIVATE HOST_COMPILER="${CMAKE_CXX_COMP
   INTRINSICS="${CMAKE_CURRENT_SOURCE_DIR}/intrinsics.inc")
 
 if(TARGET tfdsl::nccl)
-  add_library(emulated_nccl SHARED nccl.cpp)
+  add_library(emulated_nccl SHARED nccl/nccl.cpp)
   target_link_libraries(emulated_nccl PRIVATE MPI::MPI_CXX fmt::fmt tfdsl_warnings)
   target_include_directories(emulated_nccl SYSTEM PRIVATE ${TFDSL_cudart_INCLUDE_DIR} ${TFDSL_nccl_INCLUDE_DIR})
   target_compile_features(emulated_nccl PRIVATE cxx_std_20)

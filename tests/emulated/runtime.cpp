@@ -198,7 +198,7 @@ nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, std::size_t* size) {
 }
 
 nvrtcResult nvrtcGetCUBIN(nvrtcProgram program, char* code) {
-  std::ranges::copy(text_of(program), code);
+  text_of(program).copy(code, std::string::npos);
   return NVRTC_SUCCESS;
 }
 }

@@ -30,7 +30,6 @@ optim::Adam<float> adam{{.learning_rate = 0.05F}};
 
 }  // namespace
 
-// NOLINTNEXTLINE(bugprone-exception-escape)
 int main() {
   fmt::print("{}\n", build_info());
   const auto x = random_normal<float, Shape<50, 9>>();

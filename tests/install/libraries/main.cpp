@@ -32,7 +32,6 @@ bool catches_its_error(const Trainer& trainer, const Rows& x) {
 
 }  // namespace
 
-// NOLINTNEXTLINE(bugprone-exception-escape)
 int main() {
   const Trainer& plain = plain_trainer();
   const Trainer& native = native_trainer();
@@ -49,7 +48,8 @@ int main() {
   fmt::print("loss: {}\n", loss);
 
 #ifdef __x86_64__
-  const bool differ = __builtin_cpu_supports("avx") == 0 || plain.info().simd != native.info().simd;
+  const bool differ =
+      !static_cast<bool>(__builtin_cpu_supports("avx")) || plain.info().simd != native.info().simd;
 #else
   const bool differ = true;
 #endif

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "device.hpp"
+#include "../device.hpp"
 
 using namespace emulated;
 
