@@ -2,7 +2,7 @@
 
 // The emulated GPU's memory and its queue of work.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <bit>
 #include <utility>
@@ -50,9 +50,10 @@ class Memory {
   void free(void* address) {
     const auto block = sizes_.find(static_cast<std::byte*>(address));
     require(block != sizes_.end(), "a free of what is not allocated");
-    const auto [first, bytes] = *block;
+    std::byte* const first = block->first;
+    const std::size_t bytes = block->second;
     const auto is_poison = [](std::byte each) { return each == poison; };
-    opened([&, first = first, bytes = bytes] {
+    opened([&] {
       require(std::all_of(first - margin, first, is_poison) &&
                   std::all_of(first + bytes, first + bytes + margin, is_poison),
               "a kernel wrote outside its memory");

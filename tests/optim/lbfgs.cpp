@@ -79,12 +79,12 @@ TEST_CASE("L-BFGS in float is not stopped by scale or rounding, and knows a good
     CHECK(optim::lbfgs(loss, x).converged());
     return x;
   };
-  using Loss = std::function<Floats<>(const Floats<2>&)>;
+  using Erased = std::function<Floats<>(const Floats<2>&)>;
   const auto scales = vector_of({1.0F, 1e-4F});
-  check_close(solve(Loss([&](const auto& p) { return sum(square(p * scales - 1)); }), {}), {1, 1e4},
-              1e-3);
-  check_close(solve(Loss([](const auto& p) { return sum(square(p - 1e8F)); }), {}), {1e8, 1e8});
-  check_close(solve(Loss([](const auto& p) { return sum(square(p / 1000 - 3)) + 1e6F; }), {}),
+  check_close(solve(Erased([&](const auto& p) { return sum(square(p * scales - 1)); }), {}),
+              {1, 1e4}, 1e-3);
+  check_close(solve(Erased([](const auto& p) { return sum(square(p - 1e8F)); }), {}), {1e8, 1e8});
+  check_close(solve(Erased([](const auto& p) { return sum(square(p / 1000 - 3)) + 1e6F; }), {}),
               {3e3, 3e3}, 1e-3);
 
   const auto t = range<float>(0, 3, 0.5F);

@@ -3,7 +3,7 @@
 // CUDA source to machine code, through NVRTC. It needs no GPU.
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nvrtc.h>
 #include <filesystem>
 

@@ -2,7 +2,7 @@
 
 // Formulas as CUDA statements.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <map>
