@@ -31,7 +31,7 @@ class Layering(unittest.TestCase):
         self.assertTrue(headers())
         for header in headers():
             own = LAYERS.index(header.relative_to(LIBRARY).parts[0])
-            for folder in re.findall(r'#include ["<]tfdsl/([\w.]+)', header.read_text()):
+            for folder in re.findall(r'(?m)^#include ["<]tfdsl/([\w.]+)', header.read_text()):
                 self.assertIn(folder, LAYERS[: own + 1], header)
 
     def test_the_type_layer_needs_neither_eigen_nor_fmt(self):

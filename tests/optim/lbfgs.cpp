@@ -93,7 +93,7 @@ TEST_CASE("L-BFGS in float is not stopped by scale or rounding, and knows a good
     const float noise = std::pow(10.0F, static_cast<float>(-2 - trial % 6));
     const auto measured =
         2.3F * exp(-0.8F * t) + noise * random_normal<float, Shape<dynamic>>(generator, 6);
-    const Loss misfit = [&](const auto& p) {
+    const Erased misfit = [&](const auto& p) {
       const auto [height, rate] = unstack(p);
       return sum(square(height * exp(rate * t) - measured));
     };

@@ -41,17 +41,15 @@ inline void write_embedded(const std::filesystem::path& path, std::string_view n
   constexpr const char* op = "save_embedded";
   if (!is_identifier(name)) fail<ValueError>("{}: {:?} is not a C++ identifier", op, name);
   OutputFile file(op, path);
-  file.write(fmt::format(R"(// Written by tfdsl::io::save_embedded, for tfdsl::load_embedded.
-#pragma once
-
-#include <array>
-#include <tfdsl/tfdsl.hpp>
-
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Woverlength-strings"
-// clang-format off
-inline constexpr std::array<tfdsl::EmbeddedTensor, {}> {}{{{{
-)",
+  file.write(
+      "// Written by tfdsl::io::save_embedded, for tfdsl::load_embedded.\n"
+      "#pragma once\n\n"
+      "#include <array>\n"
+      "#include <tfdsl/tfdsl.hpp>\n\n"
+      "#pragma GCC diagnostic push\n"
+      "#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n"
+      "// clang-format off\n");
+  file.write(fmt::format("inline constexpr std::array<tfdsl::EmbeddedTensor, {}> {}{{{{\n",
                          model.leaves().size(), name));
   model.each([&](const Field& field, const Leaf& leaf) {
     if (leaf.dtype == DataType::string || leaf.dtype == DataType::resource ||
