@@ -38,12 +38,19 @@ SHOWN_AT_ENDS = 3
 MAX_RANK = 8
 
 
+def quoted(text: Any) -> str:
+    """A `std::string`, also where libstdc++'s own printers are not loaded."""
+    if gdb.default_visualizer(text) is not None:
+        return str(text)
+    return str(text["_M_dataplus"]["_M_p"].format_string(address=False))
+
+
 def element_reader(dtype: str, layout: str, data: Any, owner: Any) -> Callable[[int], str]:
     if not layout:
         if dtype != "string" or not owner.tag.startswith("tfdsl::Tensor<"):
             return lambda _: f"<{dtype}>"
         strings = data.cast(owner.template_argument(0).pointer())
-        return lambda position: str(strings[position])
+        return lambda position: quoted(strings[position])
 
     def read(position: int) -> str:
         size = struct.calcsize(layout)

@@ -52,7 +52,7 @@ std::string_view offence_of(const auto& work) {
 TEST_CASE("the watch sees each offence") {
   std::mutex mutex;
   auto held = std::make_unique<int>();
-  CHECK(offence_of([] { return !std::vector<int>(3).empty(); }) == "allocation");
+  CHECK(offence_of([&] { return (held = std::make_unique<int>()) != nullptr; }) == "allocation");
   CHECK(offence_of([&] { return (held = nullptr) == nullptr; }) == "free");
   CHECK(offence_of([&] { return std::unique_lock(mutex).owns_lock(); }) == "lock");
   CHECK(offence_of([] { return getppid() > 0; }) == "system call");
