@@ -11,9 +11,9 @@ PATIENCE = 30
 """Seconds. A rank that waited for a dead one would wait for ever."""
 
 
-def mpirun(ranks, *command):
+def mpirun(ranks, *command, patience=None):
     words = [os.environ["MPIRUN"], "-n", str(ranks), *command]
-    return subprocess.run(words, capture_output=True, text=True, timeout=PATIENCE, check=False)
+    return subprocess.run(words, capture_output=True, text=True, timeout=patience, check=False)
 
 
 class Jobs(unittest.TestCase):
@@ -23,7 +23,8 @@ class Jobs(unittest.TestCase):
         self.folder = Path(scratch.name)
 
     def job(self, ranks, ending, name):
-        return mpirun(ranks, os.environ["PROGRAM"], "--job", ending, self.folder / name)
+        command = [os.environ["PROGRAM"], "--job", ending, self.folder / name]
+        return mpirun(ranks, *command, patience=PATIENCE)
 
     def finished(self, ranks, name):
         """The step that it went on from, and some of the last weights."""
