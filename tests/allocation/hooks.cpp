@@ -74,10 +74,13 @@ void* aligned_alloc(std::size_t alignment, std::size_t bytes) noexcept {
   return __libc_memalign(alignment, bytes);
 }
 
+// clang's own headers declare it in another way.
+#ifndef __clang__
 int posix_memalign(void** block, std::size_t alignment, std::size_t bytes) noexcept {
   *block = aligned_alloc(alignment, bytes);
   return *block != nullptr ? 0 : ENOMEM;
 }
+#endif
 
 void __libc_free(void* block);
 void free(void* block) noexcept {

@@ -48,8 +48,7 @@ int main() {
   fmt::print("loss: {}\n", loss);
 
 #ifdef __x86_64__
-  const bool differ =
-      !static_cast<bool>(__builtin_cpu_supports("avx")) || plain.info().simd != native.info().simd;
+  const bool differ = !__builtin_cpu_supports("avx") || plain.info().simd != native.info().simd;
 #else
   const bool differ = true;
 #endif
