@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdio>
 #include <exception>
 #include <memory>
 #include <string>
@@ -40,8 +39,7 @@ class Communicator {
     try {
       value_->agree("its end");
     } catch (const std::exception& error) {
-      std::fprintf(stderr, "error: %s\n", error.what());
-      value_->abort();
+      value_->abort(error);
     }
     value_.reset();
     if (ends_mpi_) MPI_Finalize();

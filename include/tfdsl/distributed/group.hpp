@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdio>
+#include <exception>
 #include <memory>
 #include <span>
 #include <string>
@@ -115,7 +117,11 @@ class Group {
     host_.broadcast(text.data(), std::ssize(text), root);
   }
 
-  void abort() const { MPI_Abort(ranks_, 1); }
+  /// Ends the job, for an error that cannot be thrown.
+  void abort(const std::exception& error) const {
+    std::fprintf(stderr, "error: %s\n", error.what());
+    MPI_Abort(ranks_, 1);
+  }
 
  private:
   [[nodiscard]] std::vector<Word>::const_iterator odd_one() const {

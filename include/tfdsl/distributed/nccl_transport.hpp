@@ -40,13 +40,10 @@ class NcclTransport final : public Transport {
   }
 
   void start_sum(void* data, Index count, DataType dtype) override {
-    const bool is_wide = dtype == DataType::float64 || dtype == DataType::int64;
-    const bool is_float = dtype == DataType::float32 || dtype == DataType::float64;
-    const ncclDataType_t types[2][2] = {{ncclUint32, ncclUint64}, {ncclFloat32, ncclFloat64}};
+    const auto type = name_for_sum(dtype, ncclUint32, ncclUint64, ncclFloat32, ncclFloat64);
     const Locked context;
     order(context->flushed_stream(), own_);
-    check(ncclAllReduce(data, data, static_cast<std::size_t>(count),
-                        types[is_float ? 1 : 0][is_wide ? 1 : 0], ncclSum, ranks_, own_));
+    check(ncclAllReduce(data, data, static_cast<std::size_t>(count), type, ncclSum, ranks_, own_));
   }
 
   void finish_sums() override {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
 #include <exception>
 #include <string>
 #include <utility>
@@ -38,8 +37,7 @@ class RankStep {
       if (!has_met_) report_failure();
       exchange_.abandon();
     } catch (const std::exception& error) {
-      std::fprintf(stderr, "error: %s\n", error.what());
-      exchange_.group().abort();
+      exchange_.group().abort(error);
     }
   }
 

@@ -6,6 +6,7 @@
 #define OMPI_SKIP_MPICXX 1
 #endif
 #include <mpi.h>
+#include <complex>
 
 #include <algorithm>
 #include <cstddef>
@@ -13,7 +14,9 @@
 #include <span>
 #include <vector>
 
+#include "tfdsl/storage/array.hpp"
 #include "tfdsl/storage/errors.hpp"
+#include "tfdsl/storage/half.hpp"
 
 namespace tfdsl::detail {
 
@@ -23,6 +26,14 @@ inline void check_mpi(int status) {
   int length = 0;
   MPI_Error_string(status, text, &length);
   fail<RankError>("mpi: {}", static_cast<const char*>(text));
+}
+
+/// The one of a library's four names that fits the dtype of a sum.
+template <class Name>
+Name name_for_sum(DataType dtype, Name uint32, Name uint64, Name float32, Name float64) {
+  if (dtype == DataType::float32) return float32;
+  if (dtype == DataType::float64) return float64;
+  return dtype == DataType::int64 ? uint64 : uint32;
 }
 
 /// All ranks make the same calls in the same order.
@@ -59,13 +70,10 @@ class HostTransport final : public Transport {
       : ranks_(ranks), longest_(longest) {}
 
   void start_sum(void* data, Index count, DataType dtype) override {
-    const bool is_wide = dtype == DataType::float64 || dtype == DataType::int64;
-    const bool is_float = dtype == DataType::float32 || dtype == DataType::float64;
-    const MPI_Datatype types[2][2] = {{MPI_UINT32_T, MPI_UINT64_T}, {MPI_FLOAT, MPI_DOUBLE}};
-    const int size = is_wide ? 8 : 4;
+    MPI_Datatype type = name_for_sum(dtype, MPI_UINT32_T, MPI_UINT64_T, MPI_FLOAT, MPI_DOUBLE);
+    const auto size = static_cast<int>(size_among(dtype, PlainTypes{}));
     in_parts(data, count * size, [&](void* part, int bytes) {
-      check_mpi(MPI_Iallreduce(MPI_IN_PLACE, part, bytes / size,
-                               types[is_float ? 1 : 0][is_wide ? 1 : 0], MPI_SUM, ranks_,
+      check_mpi(MPI_Iallreduce(MPI_IN_PLACE, part, bytes / size, type, MPI_SUM, ranks_,
                                &sums_.emplace_back()));
     });
   }
