@@ -1,28 +1,9 @@
 #include <memory>
 
+#include "support/lambert_w.hpp"
 #include "support/slopes.hpp"
 
 namespace {
-
-/// Lambert's W, the `w` with `w * exp(w) = x`: a loop on raw numbers, and its slope in closed form.
-struct LambertW {
-  static constexpr auto name = "lambert_w";
-
-  static auto forward(TypedTensor auto x) {
-    x.mutate([](auto values) {
-      for (auto& value : values) {
-        auto w = std::log1p(value);
-        for (int i = 0; i < 8; ++i) w -= (w - value * std::exp(-w)) / (w + 1);
-        value = w;
-      }
-    });
-    return x;
-  }
-
-  static auto backward(const auto& gradient, const auto& w, const auto& x) {
-    return gradient / (x + exp(w));
-  }
-};
 
 /// `factor * a * b`, where `b` holds integers, with a straight-through gradient for `a`.
 struct Scaled {

@@ -1,4 +1,5 @@
 #include "classifier.hpp"
+#include "support/lambert_w.hpp"
 #include "surroundings.hpp"
 
 namespace manual::gradients_page {
@@ -29,30 +30,6 @@ TEST_CASE("gradients: auxiliary outputs") {
   CHECK(loss.item() > 0);
   check_close(logits, doubles(before));
 }
-
-// [gradients-custom-op]
-/// Lambert's W, the w with w * exp(w) = x.
-struct LambertW {
-  static constexpr auto name = "lambert_w";
-
-  static auto forward(TypedTensor auto x) {
-    x.mutate([](auto values) {
-      for (auto& value : values) {
-        auto w = std::log1p(value);
-        for (int i = 0; i < 8; ++i) w -= (w - value * std::exp(-w)) / (w + 1);
-        value = w;
-      }
-    });
-    return x;
-  }
-
-  static auto backward(const auto& gradient, const auto& w, const auto& x) {
-    return gradient / (x + exp(w));
-  }
-};
-
-auto lambert_w(const TypedTensor auto& x) { return custom_op(LambertW{}, x); }
-// [/gradients-custom-op]
 
 TEST_CASE("gradients: an op of one's own") {
   const auto e = scalar(std::numbers::e_v<float>);
