@@ -22,7 +22,9 @@ NUMBER = r"-?\d+\.(\d+)(?:e([-+]\d+))?"
 
 
 def emulated(name, *arguments):
-    return run(name, *arguments, "--device", "cuda", LD_PRELOAD=os.environ["EMULATION"])
+    libraries = [os.environ["NCCL_EMULATION"]] if name == "fashion_mpi" else []
+    preloaded = ":".join([*libraries, os.environ["EMULATION"]])
+    return run(name, *arguments, "--device", "cuda", LD_PRELOAD=preloaded)
 
 
 class Emulated(InFolder):
@@ -66,6 +68,11 @@ class Emulated(InFolder):
     def test_fashion_cnn(self):
         write_two_images(self.folder)
         self.compare("fashion_cnn", "--data", self.folder, "--epochs", "2")
+
+    @unittest.skipUnless(os.environ.get("NCCL_EMULATION"), "there is no MPI, or no NCCL")
+    def test_fashion_mpi(self):
+        write_two_images(self.folder)
+        self.compare("fashion_mpi", "--data", self.folder, "--epochs", "2")
 
     def test_click_through(self):
         options = [self.folder / "clicks.csv", "--model", self.folder / "model"]

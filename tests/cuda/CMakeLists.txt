@@ -28,7 +28,8 @@ add_emulated_test(device_choice LD_PRELOAD=${emulation} test_cuda [fresh])
 add_emulated_test(conformance "LD_PRELOAD=${emulation};TFDSL_CUDA_POOL=0"
   conformance_cuda ${PROJECT_SOURCE_DIR}/tests/conformance/cases)
 if(TFDSL_BUILD_EXAMPLES)
-  add_emulated_test(examples "EMULATION=${emulation};EXAMPLES=${PROJECT_BINARY_DIR}/examples"
+  set(nccl $<$<TARGET_EXISTS:emulated_nccl>:$<TARGET_FILE:emulated_nccl>>)
+  add_emulated_test(examples "EMULATION=${emulation};NCCL_EMULATION=${nccl};EXAMPLES=${PROJECT_BINARY_DIR}/examples"
     Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/tests/test_emulated_examples.py)
 endif()
 
