@@ -22,7 +22,7 @@ struct Classifier {
 template <class Device = Cpu>
 struct Reader {
   nn::Embedding<float, 11, 8, Device> words;
-  nn::TransformerBlock<float, 8, 2, 16, nn::Causal, Device> block;
+  nn::TransformerBlock<float, 8, 2, 16, Device, nn::Causal> block;  // The device need not be last.
   nn::Lstm<float, 8, 5, Device> lstm;
   nn::Gru<float, 5, 11, Device> gru;
   TFDSL_FIELDS(Reader, words, block, lstm, gru);

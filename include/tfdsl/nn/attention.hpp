@@ -114,13 +114,11 @@ Value<T, Device> attended_to_memory(const Value<T, Device>& x, const Value<T, De
       attended<C, Device>(heads_of<C>(heads, width), {}, {{{0}, {1}, {1, width}}}, inputs, mask));
 }
 
+template <class T, auto In, auto Out, class... Own>
+nn::Dense<T, In, Out, Own...> dense_with(Pack<Own...> /*options*/);
+
 template <class T, auto In, auto Out, class... Options>
-using DenseLike = std::conditional_t<
-    is_among<Cuda, Options...>,
-    std::conditional_t<is_among<nn::NoBias, Options...>, nn::Dense<T, In, Out, nn::NoBias, Cuda>,
-                       nn::Dense<T, In, Out, Cuda>>,
-    std::conditional_t<is_among<nn::NoBias, Options...>, nn::Dense<T, In, Out, nn::NoBias>,
-                       nn::Dense<T, In, Out>>>;
+using DenseLike = decltype(dense_with<T, In, Out>(Handed<Pack<nn::NoBias, Cuda>, Options...>{}));
 
 }  // namespace detail
 

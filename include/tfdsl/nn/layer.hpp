@@ -5,10 +5,10 @@
 #include <cstddef>
 #include <tuple>
 #include <type_traits>
-#include "tfdsl/ops/moving.hpp"
 
 #include "tfdsl/core/reflection.hpp"
 #include "tfdsl/core/tensor.hpp"
+#include "tfdsl/ops/moving.hpp"
 #include "tfdsl/ops/random.hpp"
 
 namespace tfdsl {
@@ -32,6 +32,14 @@ struct RebindOptions
     : std::conditional_t<is_among<Cpu, Options...> || is_among<Cuda, Options...> ||
                              SameDevice<Device, Cpu>,
                          Layer<Rebound<Options, Device>...>, Layer<Options..., Device>> {};
+
+/// The options that a layer hands to one within it. They come in the order of `Wanted`, so that the
+/// inner layers on two devices are counterparts wherever the device stood.
+template <class Wanted, class... Options>
+struct Handed;
+template <class... Wanted, class... Options>
+struct Handed<Pack<Wanted...>, Options...>
+    : Union<std::conditional_t<is_among<Wanted, Options...>, Pack<Wanted>, Pack<>>...> {};
 
 /// The sizes of all of a layer's dimensions, static ones too, and a generator of its own.
 struct Setup {

@@ -25,30 +25,17 @@ inline constexpr bool is_block_option =
     is_among<Option, nn::Causal, nn::PostNorm, nn::NoBias, Cpu, Cuda> ||
     std::is_base_of_v<Activation, Option>;
 
-/// Those of a block's options that are `Wanted`, as the last arguments of `Layer`.
-template <template <class...> class Layer, class Wanted, class Taken, class... Options>
-struct WithOptions;
-template <template <class...> class Layer, class Wanted, class... Taken>
-struct WithOptions<Layer, Wanted, Pack<Taken...>>
-    : std::type_identity<typename Layer<Taken...>::type> {};
-template <template <class...> class Layer, class... Wanted, class... Taken, class Next,
-          class... Rest>
-struct WithOptions<Layer, Pack<Wanted...>, Pack<Taken...>, Next, Rest...>
-    : WithOptions<
-          Layer, Pack<Wanted...>,
-          std::conditional_t<is_among<Next, Wanted...>, Pack<Taken..., Next>, Pack<Taken...>>,
-          Rest...> {};
+template <class T, auto Width, class... Own>
+nn::LayerNorm<T, Width, Own...> norm_with(Pack<Own...> /*options*/);
+
+template <class T, auto Width, auto Heads, class... Own>
+nn::MultiHeadAttention<T, Width, Heads, Own...> attention_with(Pack<Own...> /*options*/);
 
 template <class T, auto Width, auto Heads, class... Options>
 struct BlockParts {
-  template <class... Own>
-  struct NormWith : std::type_identity<nn::LayerNorm<T, Width, Own...>> {};
-  template <class... Own>
-  struct AttentionWith : std::type_identity<nn::MultiHeadAttention<T, Width, Heads, Own...>> {};
-
-  using Norm = typename WithOptions<NormWith, Pack<nn::NoBias, Cuda>, Pack<>, Options...>::type;
-  using Attender = typename WithOptions<AttentionWith, Pack<nn::Causal, nn::NoBias, Cuda>, Pack<>,
-                                        Options...>::type;
+  using Norm = decltype(norm_with<T, Width>(Handed<Pack<nn::NoBias, Cuda>, Options...>{}));
+  using Attender = decltype(attention_with<T, Width, Heads>(
+      Handed<Pack<nn::Causal, nn::NoBias, Cuda>, Options...>{}));
   using Function =
       FirstNonVoid<std::conditional_t<std::is_base_of_v<Activation, Options>, Options, void>...,
                    nn::Gelu>;
