@@ -159,6 +159,8 @@ TEST_CASE("a minimizer may take each gradient as it becomes ready") {
       heard += fmt::format("{}={} ", position, gradient.as<Number>());
     }
     void operator()(Pair& /*model*/, const Pair& gradients) { heard += snapshot(gradients); }
+    /// The name of a hook of DataParallel, which must not be taken for it.
+    [[nodiscard]] std::string share() const { return heard; }
   } listener;
   STATIC_REQUIRE(Minimizer<Listener, Pair> && !Minimizer<Listener, Counter>);
   STATIC_REQUIRE(Minimizer<Descent, Pair> && !Minimizer<optim::Adam<double>, Pair>);
@@ -166,7 +168,7 @@ TEST_CASE("a minimizer may take each gradient as it becomes ready") {
   minimize_with(
       listener, [](const Pair& m) { return (m.first * 2 + m.first) * m.second * 2 + m.second; },
       model);
-  CHECK(listener.heard == "1=7 0=6 67");
+  CHECK(listener.share() == "1=7 0=6 67");
 }
 
 TEST_CASE("a step inside grad is refused") {
