@@ -42,8 +42,8 @@ struct ResultFlaw<Result> : std::conditional_t<is_tensor<std::tuple_element_t<0,
 };
 
 template <class Result>
-const auto& loss_in(const Result& result) {
-  if constexpr (is_tensor<Result>) {
+auto& loss_in(Result& result) {
+  if constexpr (is_tensor<std::remove_const_t<Result>>) {
     return Access::value(result);
   } else {
     using std::get;

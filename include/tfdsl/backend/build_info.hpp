@@ -31,6 +31,11 @@ namespace detail {
 /// <tfdsl/cuda.hpp> sets it as the program starts.
 [[gnu::visibility("default")]] inline constinit int cuda_runtime_version = 0;
 
+/// "13.0" for 13000.
+inline std::string cuda_version_text(int version) {
+  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+}
+
 /// cmake/kernels.cpp defines it.
 const char* precompiled_simd();
 
@@ -53,9 +58,8 @@ inline BuildInfo build_info() {
 #ifdef TFDSL_PRECOMPILED_KERNELS
   info.precompiled_simd = detail::precompiled_simd();
 #endif
-  if (const int version = detail::cuda_runtime_version; version > 0) {
-    info.cuda = fmt::format("{}.{}", version / 1000, version % 1000 / 10);
-  }
+  if (detail::cuda_runtime_version > 0)
+    info.cuda = detail::cuda_version_text(detail::cuda_runtime_version);
   return info;
 }
 

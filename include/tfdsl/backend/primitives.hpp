@@ -46,6 +46,15 @@ struct Map {
   bool may_flush = false;
 };
 
+/// The `map` that only changes the dtype.
+template <class Device, class From, class To>
+void convert_all(On<Device> device, const From* from, To* to, const Extents& extents) {
+  using Copy = formula::Program<formula::Argument<0>>;
+  const MapInput input{from, &extents};
+  void* const output = to;
+  map(device, Map<Compute<To>, Pack<From>, Pack<To>, Copy>{Copy{}, extents, &input, &output});
+}
+
 /// A matrix with `count` columns.
 template <class T>
 struct Columns {

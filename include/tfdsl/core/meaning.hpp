@@ -5,8 +5,8 @@
 #include <boost/hana/at.hpp>
 #include <cstddef>
 #include <utility>
-#include "tfdsl/backend/terms.hpp"
 
+#include "tfdsl/backend/terms.hpp"
 #include "tfdsl/storage/pool.hpp"
 #include "tfdsl/types/data_type.hpp"
 #include "tfdsl/types/extents.hpp"

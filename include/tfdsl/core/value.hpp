@@ -96,11 +96,9 @@ Value<To, Device> converted(const Value<From, Device>& x) {
   if constexpr (std::is_same_v<To, From>) {
     return {x.detached()};
   } else {
-    using Copy = formula::Program<formula::Argument<0>>;
-    const MapInput input{x.data(), &x.extents};
+    const From* from = x.data();
     auto result = Value<To, Device>::make("cast", x.extents);
-    void* const output = result.writable();
-    map(x.on, Map<Compute<To>, Pack<From>, Pack<To>, Copy>{Copy{}, x.extents, &input, &output});
+    convert_all(x.on, from, result.writable(), x.extents);
     return result;
   }
 }

@@ -19,8 +19,7 @@ Value<T, Device> view_of_each(const char* op, Generator& generator, const Value<
                               const Extents& result, Choose choose) {
   const Observation observation({op, {}});
   const auto below = [&](Index bound) {
-    return static_cast<Index>(
-        scale_bits(Draw::blocks(generator, 1)[0][0], static_cast<std::uint64_t>(bound)));
+    return static_cast<Index>(Draw::below(generator, static_cast<std::uint64_t>(bound)));
   };
   PoolVector<Value<T, Device>> samples;
   for (Index i = 0; i < x.extents[0]; ++i) {
@@ -82,15 +81,13 @@ template <int Axis, MutableGenerator G, TensorType T, class S, class Device>
   requires AxisWithinSample<S, Axis>
 auto random_flip(G&& generator, const Tensor<T, S, Device>& x) {
   using namespace detail;
-  const auto flip = [](Layout& view, const auto& below) {
+  const auto flip_some = [](Layout& view, const auto& below) {
     constexpr int axis = wrap_axis(Axis, S::rank);
-    if (below(2) == 0 || view.extents[axis] == 0) return;
-    view.offset += (view.extents[axis] - 1) * view.strides[axis];
-    view.strides[axis] *= -1;
+    if (below(2) == 1 && view.extents[axis] > 0) flip(view, axis);
   };
   const auto& value = Access::value(x);
   return Access::tensor<Normal<S>>(
-      view_of_each("random_flip", generator, value, value.extents, flip));
+      view_of_each("random_flip", generator, value, value.extents, flip_some));
 }
 
 }  // namespace tfdsl

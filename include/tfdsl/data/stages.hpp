@@ -163,7 +163,7 @@ inline auto shuffle(Index buffer_size, Generator key) {
         buffer.push_back(*std::move(item));
       }
       if (buffer.empty()) return std::nullopt;
-      std::swap(buffer.back(), buffer[scale_bits(Draw::blocks(generator, 1)[0][0], buffer.size())]);
+      std::swap(buffer.back(), buffer[Draw::below(generator, buffer.size())]);
       Numbered<T> drawn = std::move(buffer.back());
       buffer.pop_back();
       return drawn;

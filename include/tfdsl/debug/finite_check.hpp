@@ -8,6 +8,7 @@
 
 #include "tfdsl/core/any_tensor.hpp"
 #include "tfdsl/core/observer.hpp"
+#include "tfdsl/storage/layout.hpp"
 
 namespace tfdsl {
 namespace detail {
@@ -90,11 +91,7 @@ class FiniteCheck final : detail::Observer {
   [[noreturn]] static void report(const detail::OpRun& op, const detail::Array& output,
                                   detail::Finding found, bool was_given) {
     using detail::Sizes;
-    detail::Extents place = output.extents;
-    for (int axis = place.rank - 1; axis >= 0; --axis) {
-      place[axis] = found.position % output.extents[axis];
-      found.position /= output.extents[axis];
-    }
+    const detail::Extents place = detail::position_of(found.position, output.extents);
     // A backward pass has the result's gradient first, and the result last.
     std::string sizes;
     for (const detail::Array* input :

@@ -95,9 +95,12 @@ constexpr DataType part_type(DataType dtype) {
   return dtype == DataType::complex128 ? DataType::float64 : dtype;
 }
 
-constexpr bool is_plain_type(DataType dtype) {
-  return std::ranges::count(from_tensor_types<PlainTypes>(), dtype) > 0;
+template <class Types>
+constexpr bool is_dtype_in(DataType dtype) {
+  return std::ranges::count(from_tensor_types<Types>(), dtype) > 0;
 }
+
+constexpr bool is_plain_type(DataType dtype) { return is_dtype_in<PlainTypes>(dtype); }
 
 constexpr bool is_complex_type(DataType dtype) { return part_type(dtype) != dtype; }
 
@@ -214,11 +217,6 @@ struct ElementReader {
     for (std::byte& byte : bytes) byte = static_cast<std::byte>(byte != std::byte{0});
   }
 };
-
-/// The view of a row-major tensor with its axes in another order.
-inline Layout permuted_layout(const Extents& extents, const Extents& order) {
-  return {extents.permuted(order), row_major(extents).strides.permuted(order)};
-}
 
 }  // namespace detail
 }  // namespace tfdsl

@@ -52,8 +52,7 @@ inline void write_embedded(const std::filesystem::path& path, std::string_view n
   file.write(fmt::format("inline constexpr std::array<tfdsl::EmbeddedTensor, {}> {}{{{{\n",
                          model.leaves().size(), name));
   model.each([&](const Field& field, const Leaf& leaf) {
-    if (leaf.dtype == DataType::string || leaf.dtype == DataType::resource ||
-        leaf.dtype == DataType::variant) {
+    if (!is_plain_type(leaf.dtype)) {
       fail<ValueError>("{}: {} is {}, which cannot be embedded", op, describe(field), leaf.dtype);
     }
     const Array array = on_host(leaf.read());

@@ -46,7 +46,7 @@ struct LabelledRows {
 
 template <class T, class Device>
 Value<T, Device> total_of(const Value<T, Device>& x) {
-  return summed(x, axis_bit(x.extents.rank) - 1, {});
+  return summed(x, all_axes(x.extents.rank), {});
 }
 
 /// 0 if the whole is.

@@ -22,15 +22,11 @@ Value<T, Device> affine(const Value<T, Device>& x, const Value<T, Device>& weigh
   return product(x, weight, bias);
 }
 
-template <class Input, class Width>
-inline constexpr bool has_width =
-    Input::rank >= 1 && can_match(codes<Input>.back(), codes<Width, Input>[0]);
-
 }  // namespace detail
 
 /// The last dimension of `Input` agrees with the one of `Width`.
 template <class Input, class Width>
-concept InputWidthAgrees = detail::has_width<Input, Width>;
+concept InputWidthAgrees = detail::is_last_dimension<Input, Width>;
 
 namespace nn {
 

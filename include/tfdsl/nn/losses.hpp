@@ -95,7 +95,7 @@ Value<T, Device> squared_error(const Value<T, Device>& prediction, const Value<T
   const auto squared = [](auto a, auto b) { return formula::call<formula::Square>(a - b); };
   const auto squares =
       map_values<C, Device>(name, squared, cast_value<C>(prediction), cast_value<C>(target));
-  return cast_value<T>(averaged(squares, axis_bit(target.extents.rank) - 1, {}));
+  return cast_value<T>(averaged(squares, all_axes(target.extents.rank), {}));
 }
 
 template <class Logits, class Other>

@@ -4,10 +4,10 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
-#include "tfdsl/ops/moving.hpp"
 
 #include "tfdsl/core/frozen.hpp"
 #include "tfdsl/core/model.hpp"
+#include "tfdsl/ops/moving.hpp"
 
 namespace tfdsl {
 namespace detail {

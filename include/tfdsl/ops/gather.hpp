@@ -154,17 +154,6 @@ Value<T, Device> gathered(const char* op, const Value<T, Device>& table, int axi
   return run(Gather<T, Device, I>{op, axis}, table, indices);
 }
 
-/// `x` with one axis in place of its first `count`.
-template <class T, class Device>
-Value<T, Device> flattened(const Value<T, Device>& x, int count) {
-  return reshaped(x, x.extents.splice(0, count, extents_of(x.extents.count(0, count))));
-}
-
-template <class T, class Device>
-Value<T, Device> flattened(const Value<T, Device>& x) {
-  return flattened(x, x.extents.rank);
-}
-
 /// Where the elements lie, in a tensor of sizes `whole`, that `indices` names along `axis`.
 template <class Device>
 Value<Index, Device> flat_positions(const char* op, const Extents& whole, int axis,

@@ -17,7 +17,7 @@ namespace detail {
 
 template <class T, class Device>
 Value<T, Device> as_matrix(const Value<T, Device>& x) {
-  return reshaped(x, extents_of(x.extents.count(0, x.extents.rank - 1), x.extents.back()));
+  return flattened(x, x.extents.rank - 1);
 }
 
 /// `a * b + bias`. Either `b` is one matrix, by which all rows of `a` are multiplied, or the two

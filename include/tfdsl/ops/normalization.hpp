@@ -41,12 +41,13 @@ Plain<T, Device> deviation_of(const Plain<T, Device>& variance, T epsilon) {
 
 /// `(x - mean) * factor + offset` in one pass that no tape sees.
 template <class T, class Device>
-Value<T, Device> standardized(const char* op, const Array& x, const Array& mean,
-                              const Array& factor, const Array& offset) {
-  using formula::Argument;
-  const auto rule = (Argument<0>{} - Argument<1>{}) * Argument<2>{} + Argument<3>{};
-  return {Kernel<T, Device, T, T, T, T>::run(op, x.extents, {{{&x}, {&mean}, {&factor}, {&offset}}},
-                                             0, rule)[0]};
+Value<T, Device> standardized(const char* op, const Value<T, Device>& x,
+                              const Value<T, Device>& mean, const Value<T, Device>& factor,
+                              const Value<T, Device>& offset) {
+  const auto rule = [](auto each, auto centre, auto gain, auto shift) {
+    return (each - centre) * gain + shift;
+  };
+  return map_untaped<T, Device>(op, rule, x, mean, factor, offset);
 }
 
 /// By given statistics. The inputs are `x`, the mean, the factor and the offset.
@@ -82,10 +83,10 @@ struct GroupNorm {
   [[nodiscard]] V forward(std::span<const V> inputs) {
     const P x{inputs[0].detached()};
     const P mean = over_group(x);
-    using formula::Argument;
-    const auto square = formula::call<formula::Square>(Argument<0>{} - Argument<1>{});
-    *found = moments = {mean, over_group({Kernel<T, Device, T, T>::run(
-                                  name, x.extents, {{{&x}, {&mean}}}, 0, square)[0]})};
+    const auto square = [](auto each, auto centre) {
+      return formula::call<formula::Square>(each - centre);
+    };
+    *found = moments = {mean, over_group(map_untaped<T, Device>(name, square, x, mean))};
     return standardized<T, Device>(
         name, x, mean, P{inputs[1].detached()} / deviation_of(moments.variance, epsilon),
         inputs[2]);
@@ -94,17 +95,18 @@ struct GroupNorm {
   /// With n the normal form, g = dy * scale, and means over a group:
   /// dx = (g - mean(g) - n * mean(g n)) / deviation.
   void differentiate(Backward& pass) const {
-    using formula::Argument;
-    const Array& x = pass.input(0);
-    const Array& dy = pass.gradient();
+    const V x{pass.input(0)};
+    // Not a copy, which would keep the last pass from writing over it.
+    Given<T> dy{{.array = &pass.gradient()}};
     const P scale{pass.input(1)};
     const P deviation = deviation_of(moments.variance, epsilon);
-    const auto product = (Argument<0>{} - Argument<1>{}) * Argument<2>{};
-    const P level{sum_to(V{dy}, deviation.extents)};
-    const P tilt = P{sum_to(V{Kernel<T, Device, T, T, T>::run(
-                                name, x.extents, {{{&x}, {&moments.mean}, {&dy}}}, 0, product)[0]},
-                            deviation.extents)} /
-                   deviation;
+    const auto product = [](auto each, auto centre, auto upstream) {
+      return (each - centre) * upstream;
+    };
+    const P level{sum_to(V{pass.gradient()}, deviation.extents)};
+    const P tilt =
+        P{sum_to(map_untaped<T, Device>(name, product, x, moments.mean, dy), deviation.extents)} /
+        deviation;
     if (pass.wants(1)) pass.give(1, sum_to<T, Device>(tilt, scale.extents));
     if (pass.wants(2)) pass.give(2, sum_to<T, Device>(level, scale.extents));
     if (!pass.wants(0)) return;
@@ -112,16 +114,10 @@ struct GroupNorm {
     const P gain = scale / deviation;
     const P shift = over_group(level * scale) / divisor;
     const P slope = over_group(tilt * scale) / (divisor * deviation);
-    const auto rule = Argument<0>{} * Argument<1>{} - Argument<2>{} -
-                      (Argument<3>{} - Argument<4>{}) * Argument<5>{};
-    pass.give(0, V{Kernel<T, Device, T, T, T, T, T, T>::run(name, x.extents,
-                                                            {{{.array = &dy, .expendable = true},
-                                                              {&gain},
-                                                              {&shift},
-                                                              {&x},
-                                                              {&moments.mean},
-                                                              {&slope}}},
-                                                            0, rule)[0]});
+    const auto rule = [](auto upstream, auto factor, auto offset, auto each, auto centre,
+                         auto pull) { return upstream * factor - offset - (each - centre) * pull; };
+    dy.expendable = true;
+    pass.give(0, map_untaped<T, Device>(name, rule, dy, gain, shift, x, moments.mean, slope));
   }
 
   [[nodiscard]] V compose(std::span<const V> inputs) const {

@@ -80,8 +80,7 @@ Value<T, Device> looked_up(const PoolVector<Value<T, Device>>& shards,
   const auto rows = mapped<formula::FloorDivide>(name, flattened(ids), count);
   PoolVector<Value<T, Device>> parts;
   for (Index home = 0; const auto& shard : shards) {
-    if (const Index size = (total - home + count.value - 1) / count.value;
-        shard.extents[0] != size) {
+    if (const Index size = divide_up(total - home, count.value); shard.extents[0] != size) {
       fail<ShapeError>("{}: of {} rows in {} shards, shard {} must have {}, not {}", name, total,
                        count.value, home, size, shard.extents[0]);
     }

@@ -36,6 +36,17 @@ Value<T, Device> reshaped(const Value<T, Device>& x, const Extents& to) {
   return x.extents == to ? x : run(Reshape<T, Device>{to}, x);
 }
 
+/// `x` with one axis in place of its first `count`.
+template <class T, class Device>
+Value<T, Device> flattened(const Value<T, Device>& x, int count) {
+  return reshaped(x, x.extents.splice(0, count, extents_of(x.extents.count(0, count))));
+}
+
+template <class T, class Device>
+Value<T, Device> flattened(const Value<T, Device>& x) {
+  return flattened(x, x.extents.rank);
+}
+
 /// The sizes of the dimensions `dims`: the shared names' from `from`, the others' `given`.
 inline Extents reshape_extents(const Extents& from, const Extents& dims, const Extents& sources,
                                const Extents& given) {

@@ -9,24 +9,13 @@
 namespace tfdsl {
 namespace detail {
 
-/// With the reduced axes kept.
-template <class V>
-struct Moments {
-  V mean;
-  V variance;
-};
-
-template <class T, class Device>
-Moments<Value<T, Device>> moments_of(const char* op, const Value<T, Device>& x, Axes axes) {
-  const Extents kept = x.extents.reduced(axes, true);
-  const auto mean = averaged(x, axes, kept);
-  return {mean, averaged(mapped<formula::SquaredDifference>(op, x, mean), axes, kept)};
-}
-
 template <class T, class Device>
 Value<T, Device> variance_of(const Value<T, Device>& x, Axes axes, const Extents& result) {
-  return cast_value<T>(
-      reshaped(moments_of("variance", cast_value<Compute<T>>(x), axes).variance, result));
+  const Extents kept = x.extents.reduced(axes, true);
+  const auto value = cast_value<Compute<T>>(x);
+  const auto squares =
+      mapped<formula::SquaredDifference>("variance", value, averaged(value, axes, kept));
+  return cast_value<T>(averaged(squares, axes, result));
 }
 
 template <class T, class Device>

@@ -25,8 +25,7 @@ struct Transpose {
   void explain(Meaning& meaning) const { meaning.is(Action::transpose, order); }
 
   [[nodiscard]] V forward(const V& x) const {
-    return x.copy_of("transpose",
-                     {x.extents.permuted(order), row_major(x.extents).strides.permuted(order)});
+    return x.copy_of("transpose", permuted_layout(x.extents, order));
   }
 
   void backward(Backward& pass) const {

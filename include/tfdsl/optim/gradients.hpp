@@ -40,7 +40,7 @@ Value<double, Device> sum_of_squares_in(const Value<T, Device>& x) {
         each, formula::zero);
   };
   return converted<double>(fold<formula::Add>(map_untaped<C, Device>("norm", square, x),
-                                              axis_bit(x.extents.rank) - 1, {}, {}));
+                                              all_axes(x.extents.rank), {}, {}));
 }
 
 /// A scalar. The CPU sums in double only if a float overflows; a GPU would have to wait to know.
@@ -129,7 +129,7 @@ bool all_finite(const G& gradients) {
   auto holds = Flag::filled(name, {}, true);
   read_gradients(name, gradients, [&](const auto& values) {
     const auto own = fold<formula::And>(mapped<formula::IsFinite>(name, values),
-                                        axis_bit(values.extents.rank) - 1, true, {});
+                                        all_axes(values.extents.rank), true, {});
     holds = mapped<formula::And>(name, holds, Flag::from(own));
   });
   return holds.element();

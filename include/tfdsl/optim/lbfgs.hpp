@@ -8,8 +8,8 @@
 #include <string_view>
 #include <utility>
 #include <vector>
-#include "tfdsl/optim/flat_weights.hpp"
 
+#include "tfdsl/optim/flat_weights.hpp"
 #include "tfdsl/optim/gradients.hpp"
 #include "tfdsl/optim/line_search.hpp"
 #include "tfdsl/optim/minimize.hpp"

@@ -59,12 +59,7 @@ class LossScale {
   auto minimize(Optimizer&& minimizer, F&& loss, M&& model, MinimizeOptions options = {}) {
     const auto scaled_loss = [&](const auto& copy) {
       auto value = loss(copy);
-      if constexpr (TypedTensor<decltype(value)>) {
-        detail::scale_gradient_of(detail::Access::value(value), scale_);
-      } else {
-        using std::get;
-        detail::scale_gradient_of(detail::Access::value(get<0>(value)), scale_);
-      }
+      detail::scale_gradient_of(detail::loss_in(value), scale_);
       return value;
     };
     const auto unscaled_step = [&](auto& trained, const Gradients<M>& gradients) {

@@ -94,6 +94,11 @@ struct Draw {
     return start;
   }
 
+  /// An integer in [0, bound), from the next block.
+  static std::uint64_t below(Generator& generator, std::uint64_t bound) {
+    return scale_bits(blocks(generator, 1)[0][0], bound);
+  }
+
   static RandomStream& state(Generator& generator) { return generator.state_; }
 };
 

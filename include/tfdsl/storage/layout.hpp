@@ -42,6 +42,27 @@ inline Layout slice_layout(const Extents& whole, int axis, Index begin, Index si
   return layout;
 }
 
+/// Axis `i` of the view is axis `order[i]` of a row-major tensor.
+inline Layout permuted_layout(const Extents& extents, const Extents& order) {
+  return {extents.permuted(order), row_major(extents).strides.permuted(order)};
+}
+
+/// Makes a view run backwards along an axis that is not empty.
+inline void flip(Layout& view, int axis) {
+  view.offset += (view.extents[axis] - 1) * view.strides[axis];
+  view.strides[axis] *= -1;
+}
+
+/// The position in a row-major tensor of the element at `offset`.
+inline Extents position_of(Index offset, const Extents& whole) {
+  Extents position = whole;
+  for (int axis = whole.rank - 1; axis >= 0; --axis) {
+    position[axis] = offset % std::max<Index>(whole[axis], 1);
+    offset /= std::max<Index>(whole[axis], 1);
+  }
+  return position;
+}
+
 /// The same view with as few axes as can describe it, and at least one.
 inline Layout collapse(const Layout& layout) {
   Layout result{{}, {}, layout.offset};

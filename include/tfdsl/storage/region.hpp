@@ -89,7 +89,7 @@ class Region {
   static Header* header_of(Spare* block) { return static_cast<Header*>(block); }
 
   static constexpr std::size_t stride(std::size_t index) {
-    return (sizeof(Header) + class_bytes(index) + heap_alignment - 1) & ~(heap_alignment - 1);
+    return round_up_bytes(sizeof(Header) + class_bytes(index), heap_alignment);
   }
 
   Header* cut(std::size_t index) {

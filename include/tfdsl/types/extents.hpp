@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace tfdsl {
@@ -13,11 +14,15 @@ namespace detail {
 
 constexpr Index divide_up(Index count, Index step) { return (count + step - 1) / step; }
 constexpr Index round_up(Index count, Index step) { return divide_up(count, step) * step; }
+constexpr std::size_t round_up_bytes(std::size_t bytes, std::size_t step) {
+  return (bytes + step - 1) / step * step;
+}
 
 /// A set of axes, one bit each.
 using Axes = unsigned;
 
 constexpr Axes axis_bit(int axis) { return 1U << static_cast<unsigned>(axis); }
+constexpr Axes all_axes(int rank) { return axis_bit(rank) - 1; }
 constexpr bool has_axis(Axes axes, int axis) { return (axes & axis_bit(axis)) != 0; }
 
 /// Negative axes count from the end.

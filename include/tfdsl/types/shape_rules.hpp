@@ -132,7 +132,7 @@ inline constexpr bool stretches_to = can_stretch_to(codes<From>, codes<To, From>
 /// The set of the axes `Axis...` of `S`; all of them if none is named.
 template <class S, int... Axis>
 inline constexpr Axes axes_of =
-    sizeof...(Axis) == 0 ? axis_bit(S::rank) - 1 : (0U | ... | axis_bit(wrap_axis(Axis, S::rank)));
+    sizeof...(Axis) == 0 ? all_axes(S::rank) : (0U | ... | axis_bit(wrap_axis(Axis, S::rank)));
 
 template <class S, int... Axis>
 inline constexpr bool are_axes_of = (is_axis_of<S, Axis> && ...);

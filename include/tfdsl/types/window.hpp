@@ -79,6 +79,11 @@ struct Slide {
   Index before = 0;
   /// Negative if the window is too large for the input.
   Index output = 1;
+
+  /// The positions from the first window's first tap to the last window's last.
+  [[nodiscard]] constexpr Index reach() const {
+    return (output - 1) * stride + (size - 1) * dilation + 1;
+  }
 };
 
 constexpr Extents sizes_of(const PerAxis& sizes, int axes) {
@@ -103,7 +108,7 @@ constexpr Slide slide(const Window& window, int axis, Index input, Index size) {
   const Index span = span_of(window, axis, size);
   Slide result{input, size, stride, window.dilation.values[axis]};
   if (window.padding.is_same) {
-    result.output = (input + stride - 1) / stride;
+    result.output = divide_up(input, stride);
     const Index margins = (result.output - 1) * stride + span - input;
     result.before = margins > 0 ? margins / 2 : 0;
   } else {

@@ -53,7 +53,7 @@ class Patches {
         source_(input + first * windows.inputs() * windows.channels),
         is_padded_(std::ranges::any_of(
             windows.slides,
-            [](const Slide& own) { return own.before != 0 || reach(own) > own.input; })),
+            [](const Slide& own) { return own.before != 0 || own.reach() > own.input; })),
         whole_(row_major(extents_of(images, size(0), size(1), size(2), windows.channels))),
         padded_(is_padded_ ? checked_count("conv", whole_.extents) : 0) {
     if (is_padded_) pad();
@@ -68,12 +68,8 @@ class Patches {
   [[nodiscard]] Layout taps() const { return spaced(&Slide::size, &Slide::dilation, 0); }
 
  private:
-  static Index reach(const Slide& own) {
-    return (own.output - 1) * own.stride + (own.size - 1) * own.dilation + 1;
-  }
-
   [[nodiscard]] Index size(int axis) const {
-    return is_padded_ ? reach(windows_.slides[axis]) : windows_.slides[axis].input;
+    return is_padded_ ? windows_.slides[axis].reach() : windows_.slides[axis].input;
   }
 
   [[nodiscard]] Layout spaced(Index Slide::* count, Index Slide::* step, int dropped) const {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cmath>
-#include <limits>
 
 #include "tfdsl/backend/cpu/evaluate.hpp"
 #include "tfdsl/backend/cpu/reduce.hpp"
@@ -11,19 +10,6 @@
 
 namespace tfdsl::detail {
 namespace cpu::inline TFDSL_INSTRUCTION_SET {
-
-/// `to[i] = f(from[i])` on whole packets; the lanes past the end read as -inf.
-template <class T, class Function>
-void map_row(const T* from, T* to, Index count, Function f) {
-  Index i = 0;
-  for (; i + lane_count<T> <= count; i += lane_count<T>) {
-    const Lanes<T> result = f(load(from + i));
-    if (to != nullptr) store(to + i, result);
-  }
-  if (i == count) return;
-  const Lanes<T> result = f(load_first(from + i, count - i, -std::numeric_limits<T>::infinity()));
-  if (to != nullptr) store_first(to + i, result, count - i);
-}
 
 /// A row's softmax is `exp(x - largest) / total`.
 template <class T>
@@ -36,23 +22,29 @@ struct Normalizer {
 template <class T>
 [[gnu::flatten, gnu::noinline]] Normalizer<T> exponentiate_row(const T* row, Index count,
                                                                T* numerators) {
-  const T largest = fold_row<formula::Maximum>(row, count, -std::numeric_limits<T>::infinity());
+  const T largest = fold_row<formula::Maximum>(row, count, lowest<T>);
   Lanes<T> total = splat(T{});
-  map_row(row, numerators, count, [&](const Lanes<T>& x) {
-    const Lanes<T> numerator =
-        compute(formula::Exp{}, compute(formula::Subtract{}, x, splat(largest)));
-    total = compute(formula::Add{}, total, numerator);
-    return numerator;
+  for_each_place<T>(count, [&](Place<T> at) {
+    const Lanes<T> numerator = compute(formula::Exp{}, at.load(row, lowest<T>) - splat(largest));
+    total = total + numerator;
+    if (numerators != nullptr) at.store(numerators, numerator);
   });
   return {largest, fold_lanes<T, formula::Add>(total)};
 }
 
 /// Writes `scale * softmax(row)`.
 template <class T>
-void scaled_softmax_row(const T* row, Index count, T scale, T* to) {
+[[gnu::flatten]] void scaled_softmax_row(const T* row, Index count, T scale, T* to) {
   const Lanes<T> factor = splat(scale / exponentiate_row(row, count, to).total);
-  map_row(to, to, count,
-          [&](const Lanes<T>& x) { return compute(formula::Multiply{}, x, factor); });
+  for_each_place<T>(count, [&](Place<T> at) { at.store(to, at.load(to) * factor); });
+}
+
+template <class T>
+[[gnu::flatten]] void log_softmax_row(const T* row, Index count, T* to) {
+  const Normalizer<T> normalizer = exponentiate_row<T>(row, count, nullptr);
+  const Lanes<T> largest = splat(normalizer.largest);
+  const Lanes<T> log_total = splat(std::log(normalizer.total));
+  for_each_place<T>(count, [&](Place<T> at) { at.store(to, at.load(row) - largest - log_total); });
 }
 
 /// `to = scale * p * (upstream - sum(p * upstream))`. `to` may be `upstream`.
@@ -81,14 +73,8 @@ template <class T>
 void softmax_rows(On<Cpu> /*device*/, const SoftmaxRows<T>& job, bool logarithm) {
   cpu::for_each_row(job, [&](Index row, const T* logits) {
     T* to = job.output + row * job.classes;
-    if (!logarithm) return cpu::scaled_softmax_row(logits, job.classes, T{1}, to);
-    const auto normalizer = cpu::exponentiate_row<T>(logits, job.classes, nullptr);
-    const auto largest = cpu::splat(normalizer.largest);
-    const auto log_total = cpu::splat(std::log(normalizer.total));
-    cpu::map_row(logits, to, job.classes, [&](const cpu::Lanes<T>& x) {
-      constexpr formula::Subtract minus;
-      return cpu::compute(minus, cpu::compute(minus, x, largest), log_total);
-    });
+    logarithm ? cpu::log_softmax_row(logits, job.classes, to)
+              : cpu::scaled_softmax_row(logits, job.classes, T{1}, to);
   });
 }
 

@@ -90,8 +90,8 @@ class Narrowed : public Room {
 
  private:
   Narrowed(const float* from, Index count, DataType dtype) : Room(2 * count) {
-    dtype == DataType::float16 ? convert_all(from, data<float16>(), count)
-                               : convert_all(from, data<bfloat16>(), count);
+    dtype == DataType::float16 ? convert_all(On<Cuda>{}, from, data<float16>(), extents_of(count))
+                               : convert_all(On<Cuda>{}, from, data<bfloat16>(), extents_of(count));
   }
 };
 

@@ -91,7 +91,7 @@ inline void check_range(On<Cuda> /*device*/, const IndexCheck& job) {
 inline void find_all(On<Cuda> device, const bool* mask, Index count, Index* positions) {
   const gpu::Room ones(count * Index{sizeof(Index)});
   const gpu::Room ranks(count * Index{sizeof(Index)});
-  gpu::convert_all(mask, ones.data<Index>(), count);
+  convert_all(device, mask, ones.data<Index>(), extents_of(count));
   scan(device, Scan<Index>{nullptr, ones.data<Index>(), ranks.data<Index>(), 1, count, 1, false});
   gpu::launch(gpu::find_source, {data_type<Index>, count}, count, mask, ranks.data(), count,
               positions);

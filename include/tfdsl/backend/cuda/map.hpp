@@ -114,17 +114,4 @@ void map(On<Cuda> /*device*/, const Map<C, InputTypes, OutputTypes, Program>& jo
 
 inline gpu::Updates start_updates(On<Cuda> /*device*/) { return {}; }
 
-namespace gpu {
-
-template <class To, class From>
-void convert_all(const From* from, To* to, Index count) {
-  using Copy = formula::Program<formula::Argument<0>>;
-  const Extents extents = extents_of(count);
-  const MapInput input{from, &extents};
-  void* const output = to;
-  launch_map(
-      MapPart(Map<Compute<To>, Pack<From>, Pack<To>, Copy>{Copy{}, extents, &input, &output}));
-}
-
-}  // namespace gpu
 }  // namespace tfdsl::detail

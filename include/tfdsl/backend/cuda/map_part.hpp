@@ -92,7 +92,7 @@ class MapPart {
   }
 
   void put(const void* value, std::size_t size, std::size_t alignment) {
-    const std::size_t start = (bytes_.size() + alignment - 1) / alignment * alignment;
+    const std::size_t start = round_up_bytes(bytes_.size(), alignment);
     bytes_.resize(start + size);
     std::memcpy(bytes_.data() + start, value, size);
   }

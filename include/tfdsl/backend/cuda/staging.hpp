@@ -21,7 +21,7 @@ class Staging {
       std::memcpy(pinned, from, part);
       check(cudaMemcpyAsync(to, pinned, part, cudaMemcpyHostToDevice, stream),
             "copying to the GPU");
-      used_ += (part + alignment - 1) / alignment * alignment;
+      used_ += round_up_bytes(part, alignment);
       from += part;
       to += part;
       bytes -= part;

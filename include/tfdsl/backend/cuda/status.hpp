@@ -18,9 +18,8 @@ inline const int reported_version = cuda_runtime_version = CUDART_VERSION;
   if (cudaDriverGetVersion(&version) != cudaSuccess || version == 0) {
     fail<DeviceError>("cuda: no NVIDIA driver is installed");
   }
-  fail<DeviceError>("cuda: the NVIDIA driver is for CUDA {}.{}, and this program needs {}.{}",
-                    version / 1000, version % 1000 / 10, CUDART_VERSION / 1000,
-                    CUDART_VERSION % 1000 / 10);
+  fail<DeviceError>("cuda: the NVIDIA driver is for CUDA {}, and this program needs {}",
+                    cuda_version_text(version), cuda_version_text(CUDART_VERSION));
 }
 
 /// Whether a call succeeded. A failure is taken off CUDA's record, where other code would find it.

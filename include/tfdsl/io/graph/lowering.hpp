@@ -72,14 +72,9 @@ class Lowering {
     }
   }
 
-  static bool is_float(DataType dtype) {
-    return std::ranges::count(from_tensor_types<FloatTypes>(), dtype) > 0;
-  }
-
   /// From a float to an integer, TensorFlow's Cast alone would not saturate.
   Port cast() {
-    if (!is_float(inputs_[0].dtype) ||
-        std::ranges::count(from_tensor_types<IntegerTypes>(), result_dtype_) == 0) {
+    if (!is_dtype_in<FloatTypes>(inputs_[0].dtype) || !is_dtype_in<IntegerTypes>(result_dtype_)) {
       return inputs_[0];
     }
     const auto [low, high] = visit<IntegerTypes>(
@@ -99,16 +94,6 @@ class Lowering {
     replace("GreaterEqual", {x, builder_.number(x.dtype, high)}, high);
     replace("IsNan", {x}, 0);
     return whole;
-  }
-
-  /// The position in a row-major tensor of the element at `offset`.
-  static Extents position_of(Index offset, const Extents& whole) {
-    Extents position = whole;
-    for (int axis = whole.rank - 1; axis >= 0; --axis) {
-      position[axis] = offset % std::max<Index>(whole[axis], 1);
-      offset /= std::max<Index>(whole[axis], 1);
-    }
-    return position;
   }
 
   /// Each axis of the view goes to the first axis of the input along which it can step.
@@ -218,12 +203,11 @@ class Lowering {
   /// The input as [batch, height, width, channels], padded so that every window lies inside it.
   Port padded_image(const Windows& windows, Exact background) {
     if (inputs_[0].extents.rank > 4) refuse(builder_.origin(), "it has three spatial axes");
-    if (!is_float(inputs_[0].dtype)) refuse(builder_.origin(), "it is of integers");
+    if (!is_dtype_in<FloatTypes>(inputs_[0].dtype)) refuse(builder_.origin(), "it is of integers");
     const Slide& down = windows.slides[1];
     const Slide& across = windows.slides[2];
     const auto reach = [](const Slide& own) {
-      return std::max(own.before + own.input,
-                      (own.output - 1) * own.stride + (own.size - 1) * own.dilation + 1);
+      return std::max(own.before + own.input, own.reach());
     };
     return pad(builder_.reshape(inputs_[0], extents_of(windows.batch, down.input, across.input,
                                                        windows.channels)),

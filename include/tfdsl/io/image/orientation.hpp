@@ -34,16 +34,12 @@ inline int orientation_in(std::string_view tiff) {
 inline Pixels upright(const Pixels& stored, int orientation) {
   if (orientation == 1) return stored;
   Layout view = row_major(stored.extents);
-  const auto flip = [&](int axis) {
-    view.offset += (view.extents[axis] - 1) * view.strides[axis];
-    view.strides[axis] *= -1;
-  };
   if (orientation > 4) {
     std::swap(view.extents[0], view.extents[1]);
     std::swap(view.strides[0], view.strides[1]);
   }
-  if (orientation % 4 == 2 || orientation % 4 == 3) flip(1);
-  if (orientation % 4 == 3 || orientation % 4 == 0) flip(0);
+  if (orientation % 4 == 2 || orientation % 4 == 3) flip(view, 1);
+  if (orientation % 4 == 3 || orientation % 4 == 0) flip(view, 0);
   return stored.copy_of("load_image", view);
 }
 
