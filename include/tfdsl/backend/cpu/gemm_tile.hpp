@@ -48,9 +48,10 @@ struct Strip {
   const T* bias;
 };
 
-/// `f(row, packet)` for each sum of a tile, unrolled so that the sums stay in registers.
+/// `f(row, packet)` for each sum of a tile, unrolled so that the sums stay in registers. Under
+/// clang `flatten` inlines only direct calls, so what a tile calls through others is marked too.
 template <int Rows, int Packets, class F>
-void for_each_sum(const F& f) {
+[[gnu::always_inline]] inline void for_each_sum(const F& f) {
 #pragma GCC unroll 8
   for (int row = 0; row < Rows; ++row) {
 #pragma GCC unroll 8
@@ -59,7 +60,7 @@ void for_each_sum(const F& f) {
 }
 
 template <bool Unrolled, class F>
-void repeat(Index count, const F& f) {
+[[gnu::always_inline]] inline void repeat(Index count, const F& f) {
   if constexpr (Unrolled) {  // NOLINT(bugprone-branch-clone): the pragma differs
                              // Unrolled by hand, it would run out of registers under g++.
 #pragma GCC unroll 4
@@ -101,7 +102,7 @@ template <class T, int Rows, int Packets, bool Masked>
   const Index* const end = start + strip.path.runs;
   do {
     Index at = *start;
-    const auto step = [&] {
+    const auto step = [&]() __attribute__((always_inline)) {
       Lanes<T> right[Packets];
 #pragma GCC unroll 8
       for (int p = 0; p < Packets; ++p)
