@@ -210,7 +210,7 @@ struct ElementReader {
   void read_native(std::span<std::byte> bytes) const {
     read(bytes);
     const std::size_t width = element_size(part_type(dtype));
-    for (std::size_t i = 0; is_big_endian && i < bytes.size(); i += width) {
+    for (std::size_t i = 0; is_big_endian && width > 1 && i < bytes.size(); i += width) {
       std::ranges::reverse(bytes.subspan(i, width));
     }
     if (dtype != DataType::boolean) return;
