@@ -108,12 +108,16 @@ foreach(library IN ITEMS Eigen3::Eigen Boost::headers fmt::fmt)
 endforeach()
 list(TRANSFORM include_folders PREPEND --include=)
 
-# The length of a message depends on the compiler's version, so these two are named.
+# The length of a message depends on the compiler's version, so these two are named. g++ takes two
+# seconds a mistake, so in a build with clang it checks only the twins and the gallery.
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  set(choice_of_g++-12 --gallery)
+endif()
 foreach(compiler IN ITEMS g++-12 clang++-19)
   find_program(path_of_${compiler} ${compiler})
   add_test(NAME compile_errors_${compiler}
     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/check.py
-      --compiler ${path_of_${compiler}} ${include_folders})
+      --compiler ${path_of_${compiler}} ${include_folders} ${choice_of_${compiler}})
   set_tests_properties(compile_errors_${compiler} PROPERTIES COST 100 LABELS tools)
   if(NOT path_of_${compiler})
     set_tests_properties(compile_errors_${compiler} PROPERTIES DISABLED ON)

@@ -124,6 +124,7 @@ def main() -> int:
     parser.add_argument("--compiler", required=True)
     parser.add_argument("--include", action="append", default=[])
     parser.add_argument("--only", default="", help="a regular expression for the names")
+    parser.add_argument("--gallery", action="store_true", help="only the gallery's mistakes")
     parser.add_argument("--show", action="store_true", help="print every message")
     parser.add_argument("--no-pch", action="store_true", help="do not precompile the prelude")
     parser.add_argument("--jobs", type=int, default=1)
@@ -134,6 +135,9 @@ def main() -> int:
     cases = [
         case for file in files for case in cases_in(file) if re.search(options.only, case.name)
     ]
+    twin_files = sorted({case.file for case in cases})
+    if options.gallery:
+        cases = [case for case in cases if case.name in gallery()]
     quotes = gallery() if re.search(r"\bg\+\+-12$", options.compiler) else {}
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -159,7 +163,7 @@ def main() -> int:
             return compile_with(file, f"-D{case.name}")
 
         with ThreadPoolExecutor(options.jobs) as pool:
-            twins = list(pool.map(compile_with, sorted({case.file for case in cases})))
+            twins = list(pool.map(compile_with, twin_files))
             mistakes = list(pool.map(compile_mistake, cases))
 
     failed = 0

@@ -7,7 +7,9 @@ target_link_libraries(emulated_cuda PRIVATE tfdsl::nvidia_cublasLt Boost::contex
 target_include_directories(emulated_cuda SYSTEM PRIVATE ${TFDSL_cudart_INCLUDE_DIR} ${TFDSL_nvrtc_INCLUDE_DIR})
 target_compile_features(emulated_cuda PRIVATE cxx_std_20)
 target_compile_options(emulated_cuda PRIVATE -O2 -ftree-vectorize)
-target_compile_definitions(emulated_cuda PRIVATE HOST_COMPILER="${CMAKE_CXX_COMPILER}"
+# It builds about a thousand small kernels, and g++ starts sooner than clang.
+find_program(EMULATION_COMPILER NAMES g++ ${CMAKE_CXX_COMPILER} REQUIRED)
+target_compile_definitions(emulated_cuda PRIVATE HOST_COMPILER="${EMULATION_COMPILER}"
   INTRINSICS="${CMAKE_CURRENT_SOURCE_DIR}/intrinsics.inc")
 
 if(TARGET tfdsl::nccl)
