@@ -1,3 +1,5 @@
+#include <any>
+
 #include "support/test.hpp"
 
 namespace {
@@ -159,8 +161,8 @@ TEST_CASE("a minimizer may take each gradient as it becomes ready") {
       heard += fmt::format("{}={} ", position, gradient.as<Number>());
     }
     void operator()(Pair& /*model*/, const Pair& gradients) { heard += snapshot(gradients); }
-    /// The name of a hook of DataParallel, which must not be taken for it.
-    [[nodiscard]] std::string share() const { return heard; }
+    /// A member of the user's own, which must not be taken for a hook of the library.
+    [[nodiscard]] std::string share(std::any /*with*/ = {}) const { return heard; }
   } listener;
   STATIC_REQUIRE(Minimizer<Listener, Pair> && !Minimizer<Listener, Counter>);
   STATIC_REQUIRE(Minimizer<Descent, Pair> && !Minimizer<optim::Adam<double>, Pair>);

@@ -38,7 +38,7 @@ class DataParallel {
         return outcome;
       };
       if (exchange.is_open()) return step();
-      auto own = share({}).join(false);
+      auto own = tfdsl_share().join(false);
       own.meet();
       return step();
     }
@@ -49,9 +49,7 @@ class DataParallel {
 
     Weighted(DataParallel& whole, double weight) : whole_(&whole), weight_(weight) {}
 
-    [[nodiscard]] detail::Share share(detail::Replicas /*asker*/) const {
-      return {*whole_->exchange_, weight_};
-    }
+    [[nodiscard]] detail::Share tfdsl_share() const { return {*whole_->exchange_, weight_}; }
 
     DataParallel* whole_;
     double weight_;
@@ -91,7 +89,7 @@ class DataParallel {
   friend struct detail::Access;
   friend struct detail::Replicas;
 
-  [[nodiscard]] detail::Share share(detail::Replicas /*asker*/) const { return {*exchange_, 1}; }
+  [[nodiscard]] detail::Share tfdsl_share() const { return {*exchange_, 1}; }
 
   /// As `inner` alone, so that any number of ranks, or a plain program, can resume the run.
   template <class Archive>

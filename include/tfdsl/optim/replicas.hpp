@@ -1,7 +1,7 @@
 #pragma once
 
 // How a minimizer that spans several processes takes part in a step. Such a minimizer has a
-// `share(Replicas)`, and may be the `inner` of others. For any other, all of this does nothing.
+// `tfdsl_share()`, and may be the `inner` of others. For any other, all of this does nothing.
 
 #include <cstddef>
 
@@ -19,8 +19,8 @@ struct Replicas {
   /// other processes before the minimizer is called.
   template <class Optimizer>
   static auto join(Optimizer& minimizer, [[maybe_unused]] bool is_wrapped = false) {
-    if constexpr (requires { minimizer.share(Replicas{}); }) {
-      return minimizer.share(Replicas{}).join(is_wrapped);
+    if constexpr (requires { minimizer.tfdsl_share(); }) {
+      return minimizer.tfdsl_share().join(is_wrapped);
     } else if constexpr (requires { minimizer.inner; }) {
       return join(minimizer.inner, true);
     } else {
@@ -31,8 +31,8 @@ struct Replicas {
   /// For a wrapper that decides by its gradients whether to call `minimizer`.
   template <class Optimizer>
   static bool everywhere(Optimizer& minimizer, bool holds) {
-    if constexpr (requires { minimizer.share(Replicas{}); }) {
-      return minimizer.share(Replicas{}).everywhere(holds);
+    if constexpr (requires { minimizer.tfdsl_share(); }) {
+      return minimizer.tfdsl_share().everywhere(holds);
     } else if constexpr (requires { minimizer.inner; }) {
       return everywhere(minimizer.inner, holds);
     } else {
