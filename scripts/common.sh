@@ -57,14 +57,18 @@ need_cuda() {
       'nvidia-cudnn-cu13==9.13.*' 'nvidia-nccl-cu13==2.28.*' >&2
   fi
   export CUDAToolkit_ROOT=$own/nvidia/cu13 CUDNN_ROOT=$own/nvidia/cudnn NCCL_ROOT=$own/nvidia/nccl
-  }
+}
 
-configure() {
+use_ccache() {
   if command -v ccache >/dev/null; then
     export CMAKE_CXX_COMPILER_LAUNCHER=ccache
     export CCACHE_DEPEND=true
     export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
   fi
+}
+
+configure() {
+  use_ccache
   (cd "$root" && cmake --preset "$1" --log-level=WARNING >/dev/null)
 }
 

@@ -21,6 +21,8 @@ jobs:
           - scripts/test
           - scripts/lint
           - scripts/check-install
+          - scripts/check-releases
+          - CXX=g++ scripts/check-releases
           - scripts/check-matrix clang19
           - scripts/check-matrix current
           - scripts/check-matrix asan
@@ -29,6 +31,9 @@ jobs:
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates git
       - uses: actions/checkout@v4
+        with:
+          # scripts/check-releases takes its programs from the history.
+          fetch-depth: 0
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
