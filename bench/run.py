@@ -58,7 +58,8 @@ def main() -> None:
         prog="scripts/bench",
         description=__doc__,
         epilog="`--cliffs [TEXT]` times single ops beside plain loops, `--latency` gives the "
-        "percentiles of policy_infer, and `--ranks [N]` times gpt_train under MPI.",
+        "percentiles of policy_infer, `--idle` gives the CPU cost of a short periodic step, and "
+        "`--ranks [N]` times gpt_train under MPI.",
     )
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help="default: all")
     parser.add_argument(

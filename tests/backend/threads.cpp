@@ -65,6 +65,13 @@ TEST_CASE("several threads can each run threaded ops") {
 }
 
 TEST_CASE("tasks run once each, and on more than one thread") {
+  // The helper has waited outside a smaller team.
+  for (const int count : {2, 1}) {
+    const Threads before(count);
+    static_cast<void>(train_a_little());
+  }
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  const Threads two(2);
   std::atomic<int> arrived = 0;
   std::atomic<int> met = 0;
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
@@ -94,4 +101,21 @@ TEST_CASE("helpers round as their caller does") {
   CHECK((upward != nearest));
   CHECK((tenth(3, FE_UPWARD) == upward));
   CHECK((tenth(3, FE_TONEAREST) == nearest));
+}
+
+TEST_CASE("a helper spins long in a busy loop, and briefly after the step of a waiting program") {
+  detail::cpu::Patience patience;
+  const auto spin_after = [&](int count, Index work_microseconds, Index gap_microseconds) {
+    for (int step = 0; step < count; ++step) {
+      patience.add_gap(1000 * gap_microseconds);
+      patience.add_work(1000 * work_microseconds);
+    }
+    return patience.spin() / 1000;
+  };
+  CHECK(spin_after(100, 200, 9800) < 50);
+  CHECK(spin_after(1000, 200, 800) < 50);
+  CHECK(spin_after(200, 10, 50) == 1000);  // Small tasks, as on many cores.
+  CHECK(spin_after(200, 300, 300) == 1000);
+  CHECK(spin_after(1, 10, 20'000) == 1000);  // Another process had the core.
+  CHECK(spin_after(10, 200, 9800) < 50);
 }

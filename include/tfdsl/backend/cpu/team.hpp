@@ -6,18 +6,14 @@
 #include <atomic>
 #include <exception>
 
-#ifdef __linux__
-#include <sched.h>
-#endif
-
+#include "tfdsl/backend/cpu/cores.hpp"
 #include "tfdsl/backend/cpu/float_mode.hpp"
+#include "tfdsl/backend/cpu/patience.hpp"
 #include "tfdsl/storage/region.hpp"
 #include "tfdsl/storage/threading.hpp"
 #include "tfdsl/types/extents.hpp"
 
 namespace tfdsl::detail::cpu {
-
-inline constexpr int max_threads = 1024;
 
 /// `member` is 0 for the caller, and below the job's `members` for a helper.
 using Task = void (*)(const void* context, Index task, int member);
@@ -35,14 +31,6 @@ struct Team {
 
 #else
 
-inline int available_cores() {
-#ifdef __linux__
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof(cores), &cores) == 0) return CPU_COUNT(&cores);
-#endif
-  return static_cast<int>(std::thread::hardware_concurrency());
-}
-
 /// The caller of a job works on it too, and waits only for tasks that a helper has begun. So a
 /// helper that is asleep, preempted or lost in a `fork` holds nobody up. Helpers are detached and
 /// the team has no destructor, so static objects can use it to the end.
@@ -53,16 +41,18 @@ class Team {
 
   int size() {
     if (current_region != nullptr) return 1;  // Waking a helper is a system call.
-    if (size_.load(std::memory_order_relaxed) == 0) {
-      resize(std::clamp(available_cores(), 1, max_threads));
-    }
+    if (int unset = 0; size_.load(std::memory_order_relaxed) == unset)
+      size_.compare_exchange_strong(unset, default_thread_count());
     return size_.load(std::memory_order_relaxed);
   }
 
   /// How many threads a job would get now: within a task, one.
   int free_size() { return busy_.load(std::memory_order_relaxed) ? 1 : size(); }
 
-  void resize(int size) { size_.store(size, std::memory_order_relaxed); }
+  void resize(int size) {
+    size_ = size;
+    size_.notify_all();
+  }
 
   /// If tasks throw, the first exception reaches the caller once no task is running.
   [[gnu::noinline]] void run(Index tasks, int members, Task task, const void* context) {
@@ -80,6 +70,7 @@ class Team {
     unfinished_.store(tasks, std::memory_order_relaxed);
     queue_.store(Queue{0, tasks, members}.pack());
     if (sleepers_.load() > 0) {
+      alarm_time_.store(now(), std::memory_order_relaxed);
       ++alarm_;
       alarm_.notify_all();
     }
@@ -111,10 +102,13 @@ class Team {
     [[nodiscard]] bool has_work_for(int member) const { return front < back && member < members; }
   };
 
-  // About 50 us of spinning, then as long again for each 100 yields. That spans the gaps between
-  // the large ops of a training step: in a virtual machine, waking a sleeper can take milliseconds.
+  /// About 50 us. A thread that waits longer yields its core.
   static constexpr int busy_spins = 2000;
-  static constexpr int spins_before_sleep = busy_spins + 3000;
+
+  /// <thread> declares the clock, and <chrono> takes long to compile.
+  static Nanoseconds now() noexcept {
+    return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+  }
 
   static int relax(int spins) noexcept {
     if (spins >= busy_spins) {
@@ -126,7 +120,7 @@ class Team {
       asm volatile("isb");
 #endif
     }
-    return std::min(spins + 1, spins_before_sleep);
+    return std::min(spins + 1, busy_spins);
   }
 
   bool work(int member) noexcept {
@@ -145,14 +139,46 @@ class Team {
     return false;
   }
 
+  [[nodiscard]] bool has_work_for(int member) const {
+    return Queue::unpack(queue_.load()).has_work_for(member);
+  }
+
   [[noreturn]] void help(int member) noexcept {
-    for (;;) {
-      for (int spins = 0; spins < spins_before_sleep;) spins = work(member) ? 0 : relax(spins);
-      const int alarm = alarm_.load();
-      ++sleepers_;
-      if (!Queue::unpack(queue_.load()).has_work_for(member)) alarm_.wait(alarm);
-      --sleepers_;
+    Patience patience;
+    for (Nanoseconds start = now();;) {
+      while (work(member)) {
+      }
+      const Nanoseconds end = now();
+      patience.add_work(end - start);
+      start = end;
+      if (spin(member, start, end + patience.spin())) {
+        patience.add_gap(start - end);
+      } else {
+        // The time that it takes to wake is no part of the gap.
+        patience.add_gap(std::max(sleep(member), start) - end);
+        start = now();
+      }
     }
+  }
+
+  /// Says whether work came before the deadline. It keeps `time` up to date.
+  bool spin(int member, Nanoseconds& time, Nanoseconds deadline) const noexcept {
+    for (int spins = 0; time < deadline; time = now()) {
+      for (int left = spins < busy_spins ? 32 : 1; left > 0; --left, spins = relax(spins)) {
+        if (has_work_for(member)) return true;
+      }
+    }
+    return false;
+  }
+
+  /// Gives the time of the last alarm. Alarms do not reach a helper beyond the team's size.
+  Nanoseconds sleep(int member) noexcept {
+    for (int size = size_; size > 0 && member >= size; size = size_) size_.wait(size);
+    const int alarm = alarm_.load();
+    ++sleepers_;
+    if (!has_work_for(member)) alarm_.wait(alarm);
+    --sleepers_;
+    return alarm_time_.load(std::memory_order_relaxed);
   }
 
   /// It may get fewer, which give the same result.
@@ -187,6 +213,8 @@ class Team {
   alignas(64) std::atomic<bool> busy_{false};
   std::atomic<int> sleepers_{0};
   std::atomic<int> alarm_{0};
+  std::atomic<Nanoseconds> alarm_time_{0};
+  /// 0 until it is set or first asked for.
   std::atomic<int> size_{0};
   int helpers_ = 0;
 };

@@ -65,7 +65,8 @@ constexpr Index grain_for(Index size) {
 
 }  // namespace detail::cpu
 
-/// How many threads large ops use: at first, one for each core that the process may run on.
+/// How many threads large ops use. It starts as TFDSL_THREADS, or else OMP_NUM_THREADS, or else the
+/// cores that the process's affinity and CPU quota allow.
 inline int thread_count() { return detail::cpu::team.size(); }
 
 /// No result depends on it.
