@@ -24,6 +24,9 @@ endfunction()
 set(emulation $<TARGET_FILE:emulated_cuda>)
 add_emulated_test(cuda LD_PRELOAD=${emulation} test_cuda)
 add_emulated_test(device_choice LD_PRELOAD=${emulation} test_cuda [fresh])
+if(TARGET tfdsl::cudnn)
+  add_emulated_test(cudnn LD_PRELOAD=${emulation} test_cuda [cudnn])
+endif()
 # With no pool, a write just past a tensor is seen.
 add_emulated_test(conformance "LD_PRELOAD=${emulation};TFDSL_CUDA_POOL=0"
   conformance_cuda ${PROJECT_SOURCE_DIR}/tests/conformance/cases)

@@ -9,6 +9,9 @@
 #endif
 
 #include <tfdsl/cuda.hpp>
+#ifdef WITH_CUDNN
+#include <tfdsl/cudnn.hpp>
+#endif
 
 #include "emulated/controls.hpp"
 #include "support/test.hpp"
@@ -89,6 +92,16 @@ class Setting {
   Place& place_;
   T before_;
 };
+
+#ifdef WITH_CUDNN
+/// For a scope.
+struct UsingCudnn {
+  UsingCudnn() { cuda::use_cudnn(); }
+  UsingCudnn(const UsingCudnn&) = delete;
+  UsingCudnn& operator=(const UsingCudnn&) = delete;
+  ~UsingCudnn() { cuda::use_cudnn(false); }
+};
+#endif
 
 /// Runs a test twice: the second time as if its tensors were huge, with 64-bit positions and in
 /// several passes.

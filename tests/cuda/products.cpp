@@ -47,13 +47,6 @@ TEST_CASE("a bias is added with or without an epilogue") {
   check_same(1e-13, dense, twice, drawn<double>(7, 5));
 }
 
-TEST_CASE("a product that cuBLASLt declines has a kernel of its own", "[emulated]") {
-  const Setting declines(emulation().has_algorithms, false);
-  const long before = emulation().products;
-  check_same_gradients(1e-4, product, drawn<float>(19, 23), drawn<float>(23, 21));
-  CHECK(emulation().products == before);
-}
-
 TEST_CASE("halves are summed in float") {
   // A sum in either half format would stop growing at 2048 or before.
   CHECK(
@@ -110,11 +103,8 @@ TEST_CASE("attention agrees with the CPU, masked or causal") {
 }
 
 #ifdef WITH_CUDNN
-#include <tfdsl/cudnn.hpp>
-
 TEST_CASE("convolutions through cuDNN agree with the CPU", "[.][cudnn]") {
-  cuda::use_cudnn();
+  const UsingCudnn cudnn;
   check_convolutions();
-  cuda::use_cudnn(false);
 }
 #endif

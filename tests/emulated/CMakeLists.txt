@@ -12,6 +12,11 @@ find_program(EMULATION_COMPILER NAMES g++ ${CMAKE_CXX_COMPILER} REQUIRED)
 target_compile_definitions(emulated_cuda PRIVATE HOST_COMPILER="${EMULATION_COMPILER}"
   INTRINSICS="${CMAKE_CURRENT_SOURCE_DIR}/intrinsics.inc")
 
+if(TARGET tfdsl::cudnn)
+  target_sources(emulated_cuda PRIVATE cudnn.cpp)
+  target_include_directories(emulated_cuda SYSTEM PRIVATE ${TFDSL_cudnn_INCLUDE_DIR})
+endif()
+
 if(TARGET tfdsl::nccl)
   add_library(emulated_nccl SHARED nccl/nccl.cpp)
   target_link_libraries(emulated_nccl PRIVATE MPI::MPI_CXX fmt::fmt tfdsl_warnings)

@@ -174,22 +174,26 @@ cublasStatus_t cublasLtCreate(cublasLtHandle_t* handle) {
   return CUBLAS_STATUS_SUCCESS;
 }
 
-/// An algorithm is the alignments that it was promised.
+/// An algorithm is the alignments that it was promised, and its rank.
 cublasStatus_t cublasLtMatmulAlgoGetHeuristic(
     cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t operation, cublasLtMatrixLayout_t a,
     cublasLtMatrixLayout_t b, cublasLtMatrixLayout_t /*c*/, cublasLtMatrixLayout_t d,
-    cublasLtMatmulPreference_t wishes, int /*wanted*/, cublasLtMatmulHeuristicResult_t* results,
+    cublasLtMatmulPreference_t wishes, int wanted, cublasLtMatmulHeuristicResult_t* results,
     int* found) {
   const Product product(operation, a, b, d);
   if (!emulated_controls.has_algorithms || (product.bias != nullptr && product.scale != CUDA_R_32F))
     return CUBLAS_STATUS_NOT_SUPPORTED;
-  *found = 1;
+  *found = std::min(wanted, algorithm_count);
   *results = {};
   for (int i = 0; const auto attribute : {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES,
                                           CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
                                           CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES}) {
     results->algo.data[i++] =
         read<std::uint32_t>(cublasLtMatmulPreferenceGetAttribute, wishes, attribute);
+  }
+  for (int rank = 1; rank < *found; ++rank) {
+    results[rank] = results[rank - 1];
+    ++results[rank].algo.data[3];
   }
   return CUBLAS_STATUS_SUCCESS;
 }
@@ -206,14 +210,19 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t 
   product.a.check(a, algorithm->data[0]);
   product.b.check(b, algorithm->data[1]);
   product.d.check(d, algorithm->data[2]);
+  if (std::cmp_less(algorithm->data[3], emulated_controls.refused_algorithms) ||
+      product.d.columns > emulated_controls.most_rows)
+    return CUBLAS_STATUS_NOT_SUPPORTED;
   ++emulated_controls.products;
   with_type(product.scale, [&]<class C>(C) {
     if constexpr (sizeof(C) >= sizeof(float)) {
       device().submit(
-          stream, [=, times = *static_cast<const C*>(alpha), kept = *static_cast<const C*>(beta)] {
+          stream,
+          [=, times = *static_cast<const C*>(alpha), kept = *static_cast<const C*>(beta)] {
             for (long matrix = 0; matrix < product.d.batch; ++matrix)
               product.run(times, a, b, kept, d, matrix);
-          });
+          },
+          cluster_for(product.d.columns));
     }
   });
   return CUBLAS_STATUS_SUCCESS;

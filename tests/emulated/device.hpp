@@ -98,9 +98,22 @@ class Memory {
 
 using Work = std::function<void()>;
 
+/// Of a graph.
+struct Node {
+  Work work;
+  /// The blocks in a cluster.
+  long cluster = 1;
+};
+
+/// As the libraries' kernels for Hopper, larger work has larger clusters.
+inline long cluster_for(long rows) { return std::clamp(rows / 32, 1L, 4L); }
+
+/// How many algorithms the libraries suggest.
+inline constexpr int algorithm_count = 3;
+
 struct Stream {
   bool is_capturing = false;
-  std::vector<Work> captured;
+  std::vector<Node> captured;
   /// For NCCL's stream: how much of the device's work comes before its own, and that work.
   std::size_t has_waited_for = 0;
   std::vector<Work> held;
@@ -114,10 +127,10 @@ struct Device {
   std::size_t done = 0;
   const Stream* working = nullptr;
 
-  void submit(void* handle, Work work) {
+  void submit(void* handle, Work work, long cluster = 1) {
     auto* stream = static_cast<Stream*>(handle);
     require(stream != nullptr, "work on the default stream");
-    if (stream->is_capturing) return stream->captured.push_back(std::move(work));
+    if (stream->is_capturing) return stream->captured.push_back({std::move(work), cluster});
     require(working == nullptr || working == stream, "work on a second stream");
     working = stream;
     queue.push_back(std::move(work));

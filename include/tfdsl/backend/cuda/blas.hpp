@@ -8,6 +8,8 @@
 #include <complex>
 #include <map>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "tfdsl/backend/cuda/memory.hpp"
 
@@ -55,9 +57,17 @@ struct Gemm {
   }
 };
 
+/// It calls some combinations that it lacks invalid, and a grid that is too large fails to launch.
+constexpr bool is_refusal(cublasStatus_t status) {
+  return status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_INVALID_VALUE ||
+         status == CUBLAS_STATUS_ARCH_MISMATCH || status == CUBLAS_STATUS_EXECUTION_FAILED;
+}
+
 inline void check(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
-  fail<DeviceError>("cuda: cuBLASLt failed: {}", cublasLtGetStatusString(status));
+  constexpr const char* message = "cuda: cuBLASLt failed: {}";
+  if (is_refusal(status)) fail<Refusal>(message, cublasLtGetStatusString(status));
+  fail<DeviceError>(message, cublasLtGetStatusString(status));
 }
 
 constexpr std::optional<cudaDataType> library_type(DataType dtype) {
@@ -128,19 +138,29 @@ class Blas {
   /// A larger batch takes several calls.
   static constexpr Index largest_batch = 65535;
 
-  /// Queues the product, unless cuBLASLt has no algorithm for it.
+  /// Queues the product, unless cuBLASLt has no algorithm that will run it.
   static bool multiply(const Gemm& job) {
-    if (!library_type(job.factor_type)) return false;
     Blas& blas = instance();
     const Locked context;
-    const auto algorithm = blas.algorithm_for(job);
-    if (algorithm) context->submit(Command::of_library(Call{job, *algorithm, &blas}));
-    return algorithm.has_value();
+    const Form form = form_of(job);
+    for (auto& [algorithm, trial] : blas.candidates_for(job, form)) {
+      const Call call{job, algorithm, &blas};
+      if (context->offer(Command::of_library(call, form, algorithm), trial)) return true;
+    }
+    return false;
   }
 
  private:
   /// What NVIDIA advises for Hopper and later.
   static constexpr std::uint64_t workspace_size = std::uint64_t{32} << 20U;
+
+  /// A `Gemm` with alignments in place of addresses. No more than that decides the algorithm.
+  using Form = std::array<Index, sizeof(Gemm) / 8>;
+
+  struct Candidate {
+    cublasLtMatmulAlgo_t algorithm;
+    Trial trial = Trial::none;
+  };
 
   struct Call {
     Gemm job;
@@ -179,23 +199,23 @@ class Blas {
                                                   matrices.batch_stride * size_of(dtype)));
   }
 
-  std::optional<cublasLtMatmulAlgo_t> algorithm_for(const Gemm& job) {
-    const std::array alignments{alignment_of(job.b, job.factor_type),
-                                alignment_of(job.a, job.factor_type),
-                                alignment_of(job.result, job.result_type)};
-    // The choice depends on an address only through its alignment.
-    auto key = std::bit_cast<Key>(job);
-    key[offsetof(Gemm, b) / 8] = alignments[0];
-    key[offsetof(Gemm, a) / 8] = alignments[1];
-    key[offsetof(Gemm, result) / 8] = alignments[2];
-    key[offsetof(Gemm, bias) / 8] = job.bias != nullptr ? common_size(256, job.bias) : 0;
-    if (const auto known = algorithms_.find(key); known != algorithms_.end()) return known->second;
-    if (algorithms_.size() >= most_remembered) algorithms_.clear();
-    return algorithms_[key] = search(job, alignments);
+  static Form form_of(const Gemm& job) {
+    auto form = std::bit_cast<Form>(job);
+    form[offsetof(Gemm, a) / 8] = alignment_of(job.a, job.factor_type);
+    form[offsetof(Gemm, b) / 8] = alignment_of(job.b, job.factor_type);
+    form[offsetof(Gemm, result) / 8] = alignment_of(job.result, job.result_type);
+    form[offsetof(Gemm, bias) / 8] = job.bias != nullptr ? common_size(256, job.bias) : 0;
+    return form;
   }
 
-  [[nodiscard]] std::optional<cublasLtMatmulAlgo_t> search(
-      const Gemm& job, const std::array<std::uint32_t, 3>& alignments) const {
+  std::vector<Candidate>& candidates_for(const Gemm& job, const Form& form) {
+    if (const auto known = candidates_.find(form); known != candidates_.end()) return known->second;
+    if (candidates_.size() >= most_remembered) candidates_.clear();
+    return candidates_[form] = search(job);
+  }
+
+  /// The best first.
+  [[nodiscard]] std::vector<Candidate> search(const Gemm& job) const {
     cublasLtMatmulPreferenceOpaque_t wishes{};
     check(cublasLtMatmulPreferenceInit(&wishes));
     const auto wish = [&](cublasLtMatmulPreferenceAttributes_t attribute, auto value) {
@@ -205,31 +225,32 @@ class Blas {
     // Partial sums are not rounded to the result's dtype.
     wish(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
          std::uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
-    wish(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, alignments[0]);
-    wish(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, alignments[1]);
-    wish(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, alignments[2]);
-    wish(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, alignments[2]);
+    wish(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, alignment_of(job.b, job.factor_type));
+    wish(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, alignment_of(job.a, job.factor_type));
+    wish(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, alignment_of(job.result, job.result_type));
+    wish(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, alignment_of(job.result, job.result_type));
 
     Descriptors all(job);
-    cublasLtMatmulHeuristicResult_t best{};
+    cublasLtMatmulHeuristicResult_t best[most_candidates]{};
     int found = 0;
     const cublasStatus_t status =
         cublasLtMatmulAlgoGetHeuristic(handle_, &all.product, &all.left, &all.right, &all.result,
-                                       &all.result, &wishes, 1, &best, &found);
-    // It calls some combinations that it lacks invalid.
-    if (status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_INVALID_VALUE)
-      return std::nullopt;
+                                       &all.result, &wishes, most_candidates, best, &found);
+    if (is_refusal(status)) return {};
     check(status);
-    if (found == 0 || best.state != CUBLAS_STATUS_SUCCESS) return std::nullopt;
-    return best.algo;
+    std::vector<Candidate> candidates;
+    for (const auto& each : std::span(best, static_cast<std::size_t>(found))) {
+      if (each.state == CUBLAS_STATUS_SUCCESS) candidates.push_back({each.algo});
+    }
+    return candidates;
   }
 
-  using Key = std::array<Index, sizeof(Gemm) / 8>;
+  static constexpr int most_candidates = 4;
   static constexpr std::size_t most_remembered = 8192;
 
   Room workspace_{workspace_size};
   cublasLtHandle_t handle_ = nullptr;
-  std::map<Key, std::optional<cublasLtMatmulAlgo_t>> algorithms_;
+  std::map<Form, std::vector<Candidate>> candidates_;
 };
 
 }  // namespace tfdsl::detail::gpu

@@ -74,10 +74,12 @@ struct Command {
   /// In place of a kernel. It gets the one argument.
   void (*library)(const void* job, cudaStream_t stream) = nullptr;
   Arguments arguments = {};
+  /// All by which the library chooses its kernels: the job, with alignments in place of addresses.
+  Arguments form = {};
 
   /// `job.run(stream)`. A job is plain bytes with no padding.
-  template <class Job>
-  static Command of_library(const Job& job) {
+  template <class Job, class... Parts>
+  static Command of_library(const Job& job, const Parts&... parts_of_form) {
     static_assert(std::has_unique_object_representations_v<Job>);
     Command command{.library = [](const void* bytes, cudaStream_t stream) {
       Job copy{};
@@ -85,7 +87,15 @@ struct Command {
       copy.run(stream);
     }};
     command.arguments.add(job);
+    (command.form.add(parts_of_form), ...);
     return command;
+  }
+
+  /// Whether a graph's node for one can be updated to the other. An update keeps a kernel's cluster
+  /// dimensions, and reports no error if a library has chosen others for new sizes.
+  [[nodiscard]] bool is_like(const Command& other) const {
+    return kernel == other.kernel && blocks == other.blocks && library == other.library &&
+           form == other.form;
   }
 
   void run(cudaStream_t stream) const {

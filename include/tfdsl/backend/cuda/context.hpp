@@ -20,12 +20,29 @@ namespace tfdsl::cuda {
 /// Their factors are rounded to this format. Their sums, and all tensors, stay `float`.
 enum class Precision { float32, tf32, bfloat16, float16 };
 
+/// How often NVIDIA's libraries have declined work, which was then done in a slower way.
+struct Fallbacks {
+  /// Algorithms that a library suggested and then would not run. The next one was tried.
+  Index algorithms = 0;
+  /// Biases that cuBLASLt would not add within their product.
+  Index biases = 0;
+  /// Products of floating-point or complex numbers that went to tfdsl's plain kernel.
+  Index products = 0;
+  /// Convolutions, and their gradients, that did not go to cuDNN although it was in use.
+  Index convolutions = 0;
+
+  bool operator==(const Fallbacks&) const = default;
+};
+
 }  // namespace tfdsl::cuda
 
 namespace tfdsl::detail::gpu {
 
 /// Tells kernels apart without their text.
 using KernelKey = std::array<std::uint64_t, 4>;
+
+/// What is known of a library's algorithm for one kind of job.
+enum class Trial { none, captured, refused };
 
 class Context {
  public:
@@ -46,6 +63,7 @@ class Context {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] void* fault() const { return fault_; }
   [[nodiscard]] MemoryPool& pool() { return pool_; }
+  [[nodiscard]] cuda::Fallbacks& fallbacks() { return fallbacks_; }
 
   void* allocate(std::size_t bytes) {
     if (void* block = pool_.allocate(bytes)) return block;
@@ -76,6 +94,25 @@ class Context {
   void submit(Command command) {
     if (recording_ == nullptr) return command.run(stream_);
     recording_->pending.push_back(std::move(command));
+  }
+
+  /// Submits a library's call, unless the library refuses it. A graph makes its calls when it is
+  /// too late for another try, so the first of a kind is captured on trial.
+  bool offer(Command command, Trial& trial) {
+    if (trial == Trial::refused) return false;
+    try {
+      if (recording_ != nullptr && trial == Trial::none) {
+        captured(command, spare_stream_);
+        trial = Trial::captured;
+      }
+      submit(std::move(command));
+      return true;
+    } catch (const Refusal&) {
+      static_cast<void>(cudaGetLastError());  // A launch that failed is on CUDA's record.
+      trial = Trial::refused;
+      ++fallbacks_.algorithms;
+      return false;
+    }
   }
 
   /// Says whether it began: within another recording, it does not.
@@ -159,6 +196,7 @@ class Context {
   /// By source: formulas of different types may print alike.
   std::map<std::string, Loaded> loaded_;
   Recording* recording_ = nullptr;
+  cuda::Fallbacks fallbacks_;
 };
 
 struct Process {

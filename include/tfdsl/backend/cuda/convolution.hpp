@@ -116,8 +116,10 @@ using Convolver = bool (*)(DataType, const Convolution<void>&, const void*, cons
 [[gnu::noinline]] inline void convolve_any(DataType dtype, const Convolution<void>& job,
                                            const void* a, const void* b, void* result) {
   if (job.is_depthwise) return convolve_apart(dtype, job, a, b, result);
-  if (const Convolver other = other_convolver; other != nullptr && other(dtype, job, a, b, result))
-    return;
+  if (const Convolver other = other_convolver) {
+    if (other(dtype, job, a, b, result)) return;
+    ++Locked()->fallbacks().convolutions;
+  }
   Windows some = job.windows;
   const Index at_once =
       std::max<Index>(process.scratch_limit / (some.outputs() * some.taps() * some.channels), 1);

@@ -1,22 +1,32 @@
 #pragma once
 
-// Convolutions of `float` images through cuDNN. Neither a GPU nor the emulation has run this.
+// Convolutions of `float` images through cuDNN.
 
 #include <cudnn.h>
 
 #include <map>
-#include <optional>
+#include <span>
+#include <vector>
 
 #include "tfdsl/backend/cuda/convolution.hpp"
 
 namespace tfdsl::detail::gpu {
 
-inline void check(cudnnStatus_t status) {
-  if (status == CUDNN_STATUS_SUCCESS) return;
-  fail<DeviceError>("cuda: cuDNN failed: {}", cudnnGetErrorString(status));
+/// From cuDNN 9 on, each of these stands for the thousand statuses from it on.
+constexpr bool is_refusal(cudnnStatus_t status) {
+  const int kind = status < 1000 ? status : status / 1000 * 1000;
+  return kind == CUDNN_STATUS_NOT_SUPPORTED || kind == CUDNN_STATUS_BAD_PARAM ||
+         kind == CUDNN_STATUS_EXECUTION_FAILED;
 }
 
-/// The descriptors and the algorithm for one part of one convolution. It lives as long as the
+inline void check(cudnnStatus_t status) {
+  if (status == CUDNN_STATUS_SUCCESS) return;
+  constexpr const char* message = "cuda: cuDNN failed: {}";
+  if (is_refusal(status)) fail<Refusal>(message, cudnnGetErrorString(status));
+  fail<DeviceError>(message, cudnnGetErrorString(status));
+}
+
+/// The descriptors and the algorithms for one part of one convolution. It lives as long as the
 /// process, since a graph may point to it.
 class CudnnPlan {
  public:
@@ -54,26 +64,51 @@ class CudnnPlan {
     }
   }
 
-  [[nodiscard]] bool has_algorithm() const { return algorithm_ >= 0; }
-  [[nodiscard]] Index workspace_size() const { return static_cast<Index>(workspace_size_); }
+  [[nodiscard]] bool has_algorithm() const { return !candidates_.empty(); }
 
   /// As `convolve`, but a filter is [filters, taps, channels].
   struct Call {
-    const CudnnPlan* plan;
     const void* a;
     const void* b;
     void* result;
-    void* workspace;
     /// Whether `result` holds a bias.
     Index accumulates;
+    // `offer` sets the rest.
+    const CudnnPlan* plan = nullptr;
+    Index algorithm = 0;
+    void* workspace = nullptr;
+    std::size_t workspace_size = 0;
 
     void run(cudaStream_t stream) const { plan->run(*this, stream); }
   };
 
+  /// Queues the call, unless cuDNN refuses all its algorithms.
+  bool offer(Call call) {
+    for (auto& [algorithm, workspace_size, trial] : candidates_) {
+      const Room workspace(static_cast<Index>(workspace_size));
+      call.plan = this;
+      call.algorithm = algorithm;
+      call.workspace = workspace.data();
+      call.workspace_size = workspace_size;
+      // cuDNN chooses its kernel by the alignments too.
+      Command command = Command::of_library(call, call.plan, algorithm, call.accumulates,
+                                            common_size(256, call.a), common_size(256, call.b),
+                                            common_size(256, call.result));
+      if (Locked()->offer(std::move(command), trial)) return true;
+    }
+    return false;
+  }
+
  private:
+  struct Candidate {
+    int algorithm;
+    std::size_t workspace_size;
+    Trial trial = Trial::none;
+  };
+
   static constexpr std::size_t largest_workspace = std::size_t{1} << 30U;
 
-  /// The first of cuDNN's suggestions whose results repeat.
+  /// Those of cuDNN's suggestions whose results repeat.
   template <class Suggestion>
   void choose(bool allows_tf32, auto suggest, auto measure, auto a, auto b, auto result) {
     check(cudnnSetConvolutionMathType(convolution_,
@@ -84,12 +119,10 @@ class CudnnPlan {
       return;
     for (const Suggestion& each : std::span(all, static_cast<std::size_t>(count))) {
       if (each.status != CUDNN_STATUS_SUCCESS || each.determinism != CUDNN_DETERMINISTIC) continue;
-      if (measure(handle_, a, b, convolution_, result, each.algo, &workspace_size_) !=
-              CUDNN_STATUS_SUCCESS ||
-          workspace_size_ > largest_workspace)
-        continue;
-      algorithm_ = each.algo;
-      return;
+      std::size_t size = 0;
+      if (measure(handle_, a, b, convolution_, result, each.algo, &size) == CUDNN_STATUS_SUCCESS &&
+          size <= largest_workspace)
+        candidates_.push_back({each.algo, size});
     }
   }
 
@@ -99,18 +132,19 @@ class CudnnPlan {
     check(cudnnSetStream(handle_, stream));
     if (wanted_ == ConvolutionPart::output) {
       check(cudnnConvolutionForward(handle_, &one, input_, call.a, filter_, call.b, convolution_,
-                                    static_cast<cudnnConvolutionFwdAlgo_t>(algorithm_),
-                                    call.workspace, workspace_size_, &kept, output_, call.result));
+                                    static_cast<cudnnConvolutionFwdAlgo_t>(call.algorithm),
+                                    call.workspace, call.workspace_size, &kept, output_,
+                                    call.result));
     } else if (wanted_ == ConvolutionPart::input) {
       check(cudnnConvolutionBackwardData(
           handle_, &one, filter_, call.a, output_, call.b, convolution_,
-          static_cast<cudnnConvolutionBwdDataAlgo_t>(algorithm_), call.workspace, workspace_size_,
-          &kept, input_, call.result));
+          static_cast<cudnnConvolutionBwdDataAlgo_t>(call.algorithm), call.workspace,
+          call.workspace_size, &kept, input_, call.result));
     } else {
       check(cudnnConvolutionBackwardFilter(
           handle_, &one, input_, call.a, output_, call.b, convolution_,
-          static_cast<cudnnConvolutionBwdFilterAlgo_t>(algorithm_), call.workspace, workspace_size_,
-          &kept, filter_, call.result));
+          static_cast<cudnnConvolutionBwdFilterAlgo_t>(call.algorithm), call.workspace,
+          call.workspace_size, &kept, filter_, call.result));
     }
   }
 
@@ -120,8 +154,8 @@ class CudnnPlan {
   cudnnTensorDescriptor_t output_ = nullptr;
   cudnnFilterDescriptor_t filter_ = nullptr;
   cudnnConvolutionDescriptor_t convolution_ = nullptr;
-  int algorithm_ = -1;
-  std::size_t workspace_size_ = 0;
+  /// The best first.
+  std::vector<Candidate> candidates_;
 };
 
 /// cuDNN pads both ends alike, and counts in 32 bits.
@@ -139,7 +173,7 @@ inline bool suits_cudnn(const Convolution<void>& job) {
          std::ranges::all_of(windows.slides, is_even) && largest <= std::numeric_limits<int>::max();
 }
 
-inline const CudnnPlan& plan_for(const Convolution<void>& job) {
+inline CudnnPlan& plan_for(const Convolution<void>& job) {
   using Sizes = std::array<Index, sizeof(Windows) / sizeof(Index)>;
   static cudnnHandle_t handle = nullptr;
   static auto& plans = *new std::map<std::tuple<Sizes, Index, ConvolutionPart, bool>, CudnnPlan>;
@@ -156,17 +190,16 @@ inline const CudnnPlan& plan_for(const Convolution<void>& job) {
 inline bool convolve_by_cudnn(DataType dtype, const Convolution<void>& job, const void* a,
                               const void* b, void* result) {
   if (dtype != DataType::float32 || !suits_cudnn(job)) return false;
-  const CudnnPlan& plan = plan_for(job);
+  CudnnPlan& plan = plan_for(job);
   if (!plan.has_algorithm()) return false;
   constexpr Index size = sizeof(float);
   const Index width = job.windows.taps() * job.windows.channels;
   const Room filter(width * job.filters * size);
-  const Room workspace(plan.workspace_size());
   const auto transpose = [](const void* from, void* to, Index rows, Index columns) {
     copy_view(from, to, {extents_of(columns, rows), extents_of(1, columns)}, size, false);
   };
 
-  CudnnPlan::Call call{&plan, a, b, result, workspace.data(), job.bias != nullptr ? 1 : 0};
+  CudnnPlan::Call call{a, b, result, job.bias != nullptr ? 1 : 0};
   if (job.wanted == ConvolutionPart::filter) {
     call.result = filter.data();
   } else {
@@ -179,7 +212,7 @@ inline bool convolve_by_cudnn(DataType dtype, const Convolution<void>& job, cons
         {extents_of(job.windows.batch * job.windows.outputs(), job.filters), extents_of(0, 1)},
         size, false);
   }
-  Locked()->submit(Command::of_library(call));
+  if (!plan.offer(call)) return false;
   if (job.wanted == ConvolutionPart::filter) transpose(filter.data(), result, job.filters, width);
   return true;
 }

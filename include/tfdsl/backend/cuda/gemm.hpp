@@ -45,9 +45,25 @@ KERNEL void gemm(Matrices<const T> a, Matrices<const T> b, Matrices<U> result, I
 }
 )cuda"};
 
+/// A grid has at most 65535 blocks along its second axis, which for some of cuBLASLt's kernels is
+/// that of the rows. This many fit even with small tiles.
+inline constexpr Index safe_rows = Index{1} << 18U;
+
+inline Gemm rows_from(Index first, Gemm job) {
+  const Index step = job.has(Gemm::transpose_a) ? 1 : job.a.row_stride;
+  job.a.data = advanced(job.a.data, first * step * size_of(job.factor_type));
+  job.result.data =
+      advanced(job.result.data, first * job.result.row_stride * size_of(job.result_type));
+  job.rows = std::min(job.rows - first, safe_rows);
+  return job;
+}
+
+/// What cuBLASLt declines is offered again without its bias, and then some rows at a time.
 inline void multiply_batch(Gemm job) {
-  if (job.depth > 0 && Blas::multiply(job)) return;
+  const bool is_offered = job.depth > 0 && library_type(job.factor_type);
+  if (is_offered && Blas::multiply(job)) return;
   if (job.bias != nullptr) {
+    if (is_offered) ++Locked()->fallbacks().biases;
     copy_view(job.bias, job.result.data,
               {extents_of(job.batch * job.rows, job.columns), extents_of(0, 1)},
               size_of(job.result_type), false);
@@ -55,6 +71,11 @@ inline void multiply_batch(Gemm job) {
     job.flags |= Gemm::accumulate;
     return multiply_batch(job);
   }
+  if (is_offered && job.rows > safe_rows) {
+    for (Index row = 0; row < job.rows; row += safe_rows) multiply_batch(rows_from(row, job));
+    return;
+  }
+  if (is_offered) ++Locked()->fallbacks().products;
   launch(gemm_source, {job.factor_type, job.depth, 1, job.result_type},
          job.batch * divide_up(job.rows, 16) * divide_up(job.columns, 16) * block_threads, job.a,
          job.b, job.result, job.rows, job.columns, job.depth, job.has(Gemm::transpose_a),

@@ -10,10 +10,10 @@ namespace tfdsl::cuda {
 /// Sends the work of a step to the GPU as one CUDA graph, which saves the cost of each launch:
 ///
 ///     cuda::Graph graph;
-///     for (const auto& batch : batches) loss = graph([&] { return adam.minimize(...); });
+///     for (int step = 0; step < steps; ++step) graph([&] { minimize_with(adam, loss, model); });
 ///
-/// The step's C++ runs every time, so it means just what it does without a graph. A step that
-/// launches other kernels than the last builds the graph again.
+/// The step's C++ runs every time, so it means just what it does without a graph. A graph is kept
+/// for each of the last 16 sets of kernels and shapes, and any other step builds a new one.
 class Graph {
  public:
   template <std::invocable Step>
@@ -35,7 +35,7 @@ class Graph {
 
   /// One for each step, and one more for each copy to or from the host within a step.
   [[nodiscard]] Index launch_count() const { return recording_.launches; }
-  /// How many of those launches could not reuse the graph.
+  /// How many of those launches could not reuse a graph.
   [[nodiscard]] Index build_count() const { return recording_.builds; }
 
  private:

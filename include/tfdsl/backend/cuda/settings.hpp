@@ -39,6 +39,9 @@ inline void synchronize() { detail::gpu::wait(); }
 inline void set_precision(Precision precision) { detail::gpu::process.precision = precision; }
 inline Precision precision() { return detail::gpu::process.precision; }
 
+/// Since the process began.
+inline Fallbacks fallbacks() { return detail::gpu::Locked()->fallbacks(); }
+
 /// In bytes.
 struct MemoryUse {
   std::size_t in_use;

@@ -22,6 +22,11 @@ inline const int reported_version = cuda_runtime_version = CUDART_VERSION;
                     cuda_version_text(version), cuda_version_text(CUDART_VERSION));
 }
 
+/// A library will not run an algorithm that it has suggested, and has written nothing.
+struct Refusal : DeviceError {
+  using DeviceError::DeviceError;
+};
+
 /// Whether a call succeeded. A failure is taken off CUDA's record, where other code would find it.
 inline bool succeeded(cudaError_t status) {
   if (status != cudaSuccess) static_cast<void>(cudaGetLastError());
