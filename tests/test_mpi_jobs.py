@@ -59,5 +59,35 @@ class Jobs(unittest.TestCase):
         self.assertGreater(float(lines[0].split()[-1]), 0.8)
 
 
+class ThreadLevels(unittest.TestCase):
+    def at_level(self, starter, level, threads=2):
+        command = ["env", f"TFDSL_THREADS={threads}", os.environ["PROGRAM"], "--level"]
+        return mpirun(2, *command, starter, level, patience=PATIENCE)
+
+    def test_only_the_serialized_level_lets_another_thread_call(self):
+        for starter, level, threads in [
+            ("tfdsl", "SERIALIZED", 2),
+            ("tfdsl", "FUNNELED", 2),
+            ("tfdsl", "SINGLE", 1),
+            ("program", "SERIALIZED", 2),
+            ("program", "FUNNELED", 2),
+            ("program", "SINGLE", 2),
+        ]:
+            with self.subTest(starter=starter, level=level):
+                result = self.at_level(starter, level, threads)
+                self.assertEqual(result.returncode, 0, result.stderr)
+                *others, main = result.stdout.splitlines()
+                self.assertEqual(main, "sum 2")
+                self.assertEqual(len(others), 3)
+                for line in others:
+                    refusal = f"MPI provides only MPI_THREAD_{level};"
+                    self.assertIn("done" if level == "SERIALIZED" else refusal, line)
+
+    def test_an_mpi_without_threads_is_refused_beside_helper_threads(self):
+        result = self.at_level("tfdsl", "SINGLE")
+        self.assertNotEqual(result.returncode, 0)
+        self.assertIn("only MPI_THREAD_SINGLE, but ops use 2 threads", result.stderr)
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -6,10 +6,18 @@
 
 #include "ranks.hpp"
 
-TEST_CASE("ranks on GPUs follow one process on the CPU", "[.nccl]") {
+namespace {
+
+void choose_gpu(const mpi::Communicator& world) {
   // [choose-gpu]
-  cuda::set_device(world().local_rank());
+  cuda::set_device(world.local_rank());
   // [/choose-gpu]
+}
+
+}  // namespace
+
+TEST_CASE("ranks on GPUs follow one process on the CPU", "[.nccl]") {
+  choose_gpu(world());
   auto model = to<Cuda>(start_of(world().rank()));
   mpi::DataParallel parallel(world(), make_adam(), model, {.bucket_bytes = 200});
   Tagger<> alone = start_of(0);

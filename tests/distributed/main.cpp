@@ -5,6 +5,7 @@
 #include "support/runner.hpp"
 
 int main(int argc, char** argv) try {
+  if (argc == 4 && argv[1] == std::string_view("--level")) return run_at_level(argv[2], argv[3]);
   const mpi::Communicator ranks;
   all_ranks = &ranks;
   set_thread_count(1);

@@ -64,3 +64,4 @@ bool is_same_on_all_ranks(const auto& model) {
 
 /// The jobs of test_mpi_jobs.py.
 int run_job(std::string_view ending, const std::filesystem::path& checkpoint);
+int run_at_level(std::string_view starter, std::string_view level);

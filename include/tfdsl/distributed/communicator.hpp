@@ -5,13 +5,15 @@
 #include <string>
 #include <utility>
 
+#include "tfdsl/backend/cpu/threads.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/distributed/group.hpp"
 
 namespace tfdsl::mpi {
 
 /// The processes that train together. All of them make it, pass it to the same calls in the same
-/// order, from one thread at a time, and destroy it.
+/// order, from one thread at a time, and destroy it. Below MPI_THREAD_SERIALIZED, that must be
+/// the thread that started MPI.
 class Communicator {
  public:
   /// All the ranks of the job. If MPI has not been started, this starts it, and ends it.
@@ -67,6 +69,13 @@ class Communicator {
     }
     int provided = 0;
     detail::check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided));
+    // A program's own MPI_Init reports this level too, but there it says nothing of the library.
+    if (provided == MPI_THREAD_SINGLE && thread_count() > 1) {
+      detail::fail<ValueError>(
+          "Communicator: this MPI provides only MPI_THREAD_SINGLE, but ops use {} threads; set "
+          "TFDSL_THREADS=1, or use an MPI that supports threads",
+          thread_count());
+    }
     return true;
   }
 

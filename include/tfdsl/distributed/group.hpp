@@ -25,6 +25,19 @@ using MakeTransport = std::unique_ptr<Transport> (*)(Group& group);
 /// <tfdsl/nccl.hpp> sets it as the program starts.
 [[gnu::visibility("default")]] inline constinit MakeTransport make_gpu_transport = nullptr;
 
+/// Below MPI_THREAD_SERIALIZED, only the thread that started MPI may call it.
+inline void check_mpi_thread() {
+  int level = MPI_THREAD_SINGLE;
+  int is_main = 0;
+  check_mpi(MPI_Query_thread(&level));
+  check_mpi(MPI_Is_thread_main(&is_main));
+  if (level >= MPI_THREAD_SERIALIZED || is_main != 0) return;
+  fail<ValueError>(
+      "mpi: this is not the thread that started MPI, and MPI provides only {}; call from that "
+      "thread, or have MPI_Init_thread provide MPI_THREAD_SERIALIZED",
+      level == MPI_THREAD_SINGLE ? "MPI_THREAD_SINGLE" : "MPI_THREAD_FUNNELED");
+}
+
 class Group {
  public:
   /// What a rank says before a collective.
@@ -75,6 +88,7 @@ class Group {
 
   /// Whether all ranks are at the same `call`.
   bool announce(std::string_view call, double number, std::int64_t note) {
+    check_mpi_thread();
     Word own{Fingerprint::of(call), number, note, {}};
     call.copy(own.call, sizeof own.call - 1);
     check_mpi(
@@ -131,6 +145,7 @@ class Group {
 
   /// A communicator of its own keeps the user's messages apart.
   static MPI_Comm duplicate(MPI_Comm given) {
+    check_mpi_thread();
     MPI_Comm own = MPI_COMM_NULL;
     check_mpi(MPI_Comm_dup(given, &own));
     check_mpi(MPI_Comm_set_errhandler(own, MPI_ERRORS_RETURN));
