@@ -38,6 +38,8 @@ TARGETS = {
     },
     **{name: Target((name, "pytorch"), 5) for name in ("policy_train", "mlp_train")},
     **{name: Target((name, "pytorch"), 1) for name in ("cnn_train", "gpt_train")},
+    **{name: Target((name, "pytorch"), 1) for name in ("gpt_train_mixed", "wide_train_mixed")},
+    **{name: Target((name, "pytorch"), 1) for name in ("attention_1024", "attention_1024_mixed")},
 }
 
 

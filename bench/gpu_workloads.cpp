@@ -1,8 +1,10 @@
 // Times the workloads on a GPU. gpu.py compares them with their peers.
 
 #include <memory>
+#include <stdexcept>
 #include <string_view>
 #include <tfdsl/cuda.hpp>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -42,7 +44,13 @@ GpuWorkload workload(std::string_view name, auto make, double small, Settings se
     const auto job = std::make_shared<decltype(make({}))>(make({is_small ? small : 1}));
     Step step = [job] { job->step(); };
     if (settings.graph) step = [step, graph = std::make_shared<cuda::Graph>()] { (*graph)(step); };
-    return {std::move(step), cuda::synchronize, [job] { check_first(job->step()); }};
+    const auto check = [job, before = cuda::fallbacks()] {
+      check_first(job->step());
+      const cuda::Fallbacks after = cuda::fallbacks();
+      if (after.products > before.products || after.convolutions > before.convolutions)
+        throw std::runtime_error("cuBLASLt or cuDNN declined some of the work");
+    };
+    return {std::move(step), cuda::synchronize, check};
   };
   return {name, settings.program(), queue};
 }
@@ -57,17 +65,54 @@ auto matmul_4096(Scale size) {
   return square_product<T, Cuda>(size(4096));
 }
 
+/// Both passes of causal attention, on [batch, tokens, heads, width].
+auto attention_1024(Scale size) {
+  const auto draw = [=] {
+    return random_normal<float, Shape<dynamic, dynamic, dynamic, dynamic>, Cuda>(
+        size(8), size(1024), size(12), 64);
+  };
+  const auto attend = [](const auto& all) {
+    const auto& [queries, keys, values] = all;
+    return attention(queries, keys, values, {.causal = true});
+  };
+  auto step = [attend, inputs = std::tuple(draw(), draw(), draw()), upstream = draw()] {
+    return std::get<0>(vjp(attend, inputs, upstream).gradient);
+  };
+  // Six products, each with the half of the scores that is not masked.
+  return Job{std::move(step), 3 * size(8) * size(12) * size(1024) * size(1024) * 64};
+}
+
+/// Its products are large enough that the GPU, and not the host, sets the pace.
+auto wide_train(Scale size) {
+  const Index rows = size.batch(4096);
+  const Index narrow = size(1024);
+  const Index wide = size(4096);
+  return train(
+      nn::Sequential(Linear<Cuda>(narrow, wide), nn::Relu(), Linear<Cuda>(wide, narrow), nn::Relu(),
+                     Linear<Cuda>(narrow, 10)),
+      [=] { return std::pair(random_normal<float, Rows, Cuda>(rows, narrow), labels<Cuda>(rows)); },
+      classify, rows * narrow * (2 * wide + 10), rows * narrow * wide);
+}
+
 std::vector<GpuWorkload> workloads() {
+  constexpr auto mixed = cuda::Precision::bfloat16;
   std::vector all{
-      workload("add_64m", add_64m, 1e-4), workload("adam_16m", adam_16m<Cuda>, 1e-3),
+      workload("add_64m", add_64m, 1e-4),
+      workload("adam_16m", adam_16m<Cuda>, 1e-3),
       workload("matmul_4096", matmul_4096<float>, 0.01),
       workload("matmul_4096_tf32", matmul_4096<float>, 0.01, {.precision = cuda::Precision::tf32}),
-      workload("matmul_4096_bfloat16", matmul_4096<bfloat16>, 0.01)};
+      workload("matmul_4096_bfloat16", matmul_4096<bfloat16>, 0.01),
+      workload("attention_1024", attention_1024, 0.02),
+      workload("attention_1024_mixed", attention_1024, 0.02, {.precision = mixed})};
   for (const bool graph : {false, true}) {
     all.push_back(workload("policy_train", policy_train<Cuda>, 0.15, {graph}));
     all.push_back(workload("mlp_train", mlp_train<Cuda>, 0.15, {graph}));
     all.push_back(workload("cnn_train", cnn_train<Cuda>, 0.15, {graph}));
     all.push_back(workload("gpt_train", gpt_train<Cuda>, 0.15, {graph}));
+    all.push_back(
+        workload("gpt_train_mixed", gpt_train<Cuda>, 0.15, {.graph = graph, .precision = mixed}));
+    all.push_back(
+        workload("wide_train_mixed", wide_train, 0.01, {.graph = graph, .precision = mixed}));
   }
 #ifdef BENCH_HAS_CUDNN
   for (const bool graph : {false, true})

@@ -1,7 +1,8 @@
-"""The training workloads in PyTorch on a GPU, eager and as CUDA graphs.
+"""The training workloads in PyTorch on a GPU, eager and as CUDA graphs, and attention alone.
 
-It takes PyTorch's fastest options within float32: fused Adam, fused attention, channels last, and
-the convolutions that cuDNN finds fastest.
+It keeps PyTorch's default precision, in which convolutions use TF32, and takes its fastest options:
+fused Adam, fused attention, channels last, and the convolutions that cuDNN finds fastest. A "mixed"
+workload runs under bfloat16 autocast.
 """
 
 import argparse
@@ -89,14 +90,42 @@ def gpt_train() -> Training:
     )
 
 
-def stepper(training: Training, device: str, as_graph: bool) -> Step:
+def wide_train(rows: int) -> Training:
+    model = nn.Sequential(
+        nn.Linear(1024, 4096), nn.ReLU(), nn.Linear(4096, 1024), nn.ReLU(), nn.Linear(1024, 10)
+    )
+    return classifier(model, lambda: torch.randn(rows, 1024), rows)
+
+
+def autocast(device: str, is_mixed: bool) -> Any:
+    """A graph cannot be captured with the cache of cast weights, and no weight is used twice."""
+    return torch.autocast(device, torch.bfloat16, enabled=is_mixed, cache_enabled=False)
+
+
+def attention(tokens: int, device: str, is_mixed: bool) -> Step:
+    """Both passes of causal attention. Each step gives one number of the queries' gradient."""
+    *inputs, upstream = (torch.randn(8, tokens, 12, 64, device=device) for _ in range(4))
+    for part in inputs:
+        part.requires_grad_()
+
+    def step() -> Any:
+        with autocast(device, is_mixed):
+            heads = [part.transpose(1, 2) for part in inputs]
+            result = functional.scaled_dot_product_attention(*heads, is_causal=True)
+        return torch.autograd.grad(result.transpose(1, 2).float(), inputs, upstream)[0][0, -1, 0, 0]
+
+    return step
+
+
+def stepper(training: Training, device: str, as_graph: bool, is_mixed: bool) -> Step:
     """Adam steps that rotate through 64 batches. Each gives its loss, and does not read it."""
     adam = torch.optim.Adam(training.model.to(device).parameters(), fused=True, capturable=as_graph)
     batches = itertools.cycle([[part.to(device) for part in training.draw()] for _ in range(64)])
 
     def step_on(x: Any, y: Any) -> Any:
         adam.zero_grad()
-        loss = training.loss(x, y)
+        with autocast(device, is_mixed):
+            loss = training.loss(x, y)
         loss.backward()
         adam.step()
         return loss.detach()
@@ -155,19 +184,29 @@ def main() -> None:
     if not has_gpu and not once:
         sys.exit("error: PyTorch finds no GPU")
     device, finish = ("cuda", torch.cuda.synchronize) if has_gpu else ("cpu", lambda: None)
-    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
     torch.backends.cudnn.benchmark = True
     print(f"PyTorch {torch.__version__} on {device}", file=sys.stderr)
 
+    def report(name: str, program: str, step: Step, learns: bool) -> None:
+        before = step().item()
+        mean = mean_microseconds(step, finish, 1) if once else median_microseconds(step, finish)
+        if not math.isfinite(after := step().item()) or (learns and after == before):
+            sys.exit(f"error: the result of {name} went from {before} to {after}")
+        print(f"{name}\t{program}\t{mean:.3f}", flush=True)
+
+    for name in ("attention_1024", "attention_1024_mixed"):
+        step = attention(32 if once else 1024, device, name.endswith("_mixed"))
+        report(name, "pytorch", step, learns=False)
+
+    trainings: dict[str, Callable[[], Training]] = {
+        **{make.__name__: make for make in (policy_train, mlp_train, cnn_train, gpt_train)},
+        "gpt_train_mixed": gpt_train,
+        "wide_train_mixed": lambda: wide_train(8 if once else 4096),
+    }
     for as_graph in (False, True) if has_gpu else (False,):
-        program = "pytorch graph" if as_graph else "pytorch"
-        for make in (policy_train, mlp_train, cnn_train, gpt_train):
-            step = stepper(make(), device, as_graph)
-            before = step().item()
-            mean = mean_microseconds(step, finish, 1) if once else median_microseconds(step, finish)
-            if not math.isfinite(after := step().item()) or after == before:
-                sys.exit(f"error: the loss of {make.__name__} went from {before} to {after}")
-            print(f"{make.__name__}\t{program}\t{mean:.3f}", flush=True)
+        for name, make in trainings.items():
+            step = stepper(make(), device, as_graph, name.endswith("_mixed"))
+            report(name, "pytorch graph" if as_graph else "pytorch", step, learns=True)
 
 
 if __name__ == "__main__":
