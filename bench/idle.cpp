@@ -52,7 +52,11 @@ int main() try {
   const auto matrix = random_normal<float, Shape<128, 128>>();
   const auto row = random_normal<float, Shape<1 << 16>>();
   const auto small = random_normal<float, Shape<1 << 14>>();
+  nn::Sequential<nn::Dense<float, 128, 128>, nn::Relu, nn::Dense<float, 128, 128>> model;
+  optim::Adam<float> adam;
+  const auto loss = [&](const auto& m) { return mean_squared_error(m(matrix), matrix); };
   const std::pair<const char*, Step> ops[] = {
+      {"training", [&] { check_finite(minimize_with(adam, loss, model).item()); }},
       {"products", [&] { check_finite(matmul(matrix, matrix).at(0, 0)); }},
       {"additions", [&] { check_finite((row + row).at(0)); }},
       {"mostly serial", [&] {
