@@ -17,7 +17,8 @@ namespace tfdsl::optim {
 /// copies share that. By default it is always 1.
 class Schedule {
  public:
-  Schedule() = default;
+  // Left to deduce `noexcept` within a config's defaults, g++ 12 crashes.
+  Schedule() noexcept = default;
 
   template <class F>
     requires(!std::same_as<F, Schedule>) && std::is_invocable_r_v<double, const F&, std::int64_t>

@@ -51,7 +51,9 @@ enum class EpsilonPlacement { tensorflow, pytorch };
 
 namespace tfdsl::detail {
 
-/// A number in the precision of the settings for weights of the dtype `T`.
+/// A number in the precision of the settings for weights of the dtype `T`. A config's defaults are
+/// casts instead: g++ 12 crashes on a call there if the config is first used in a member's
+/// initializer.
 template <class T>
 constexpr Real<T> setting(double value) {
   return static_cast<Real<T>>(value);
