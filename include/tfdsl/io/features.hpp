@@ -37,7 +37,8 @@ namespace io {
 /// None, one value for all the elements, or one for each.
 template <OneOf<FeatureTypes> T>
 struct DefaultValues {
-  DefaultValues() = default;
+  // Left to deduce `noexcept` within a feature's defaults, g++ 12 crashes.
+  DefaultValues() noexcept = default;
   template <std::convertible_to<T> U>
   DefaultValues(const U& one) : values{static_cast<T>(one)} {}
   DefaultValues(std::initializer_list<T> each) : values(each) {}
