@@ -124,6 +124,14 @@ foreach(compiler IN ITEMS g++-12 clang++-19)
   endif()
 endforeach()
 
+add_test(NAME positions
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/test_positions.py
+    --compiler ${path_of_g++-12} ${include_folders})
+set_tests_properties(positions PROPERTIES COST 50 LABELS tools)
+if(NOT path_of_g++-12)
+  set_tests_properties(positions PROPERTIES DISABLED ON)
+endif()
+
 # Only for clang-tidy: the tests above compile these themselves.
 file(GLOB mistakes CONFIGURE_DEPENDS compile_errors/*.cpp)
 add_library(built_elsewhere OBJECT EXCLUDE_FROM_ALL ${mistakes} install/user.cpp
