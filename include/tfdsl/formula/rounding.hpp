@@ -29,6 +29,12 @@ struct Round : Flat {
   static auto scalar(std::integral auto x) { return x; }
 };
 
+/// The nearest value of the dtype `Narrow`.
+template <class Narrow>
+struct RoundTo : Flat {
+  static float scalar(float x) { return Narrow(x); }
+};
+
 /// NaN and zero are their own sign.
 struct Sign : Flat {
   static auto define(auto x) { return select(zero < x, one, select(x < zero, -one, x)); }

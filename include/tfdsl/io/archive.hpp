@@ -161,6 +161,11 @@ class Archive {
     on_commit([&arrays, next]() mutable { arrays = std::move(next); });
   }
 
+  /// Whether a file that is being loaded has this number of the present part.
+  [[nodiscard]] bool has_number(std::string_view name) const {
+    return has(prefix + std::string(name));
+  }
+
   /// Runs if a load succeeds, and must not throw.
   virtual void on_commit(const std::function<void()>& /*change*/) {}
 

@@ -22,6 +22,8 @@ struct Buffer : Counted {
   DataType dtype = DataType::invalid;
   /// Whether the elements are someone else's, and must not be written.
   bool is_borrowed = false;
+  /// Whether it is an `Unrounded`: a 16-bit gradient that keeps the floats it was rounded from.
+  bool keeps_floats = false;
   /// Null if the host can read them.
   const Remote* remote = nullptr;
 };

@@ -43,6 +43,8 @@ constexpr const char* expression(formula::HasLogarithm) { return "has_logarithm(
 constexpr const char* expression(formula::Pow)          { return "power({0}, {1}, fault)"; }
 constexpr const char* expression(formula::Floor)        { return "rounded_down({0})"; }
 constexpr const char* expression(formula::Round)        { return "rounded({0})"; }
+constexpr const char* expression(formula::RoundTo<float16>)  { return "float16::from({0}).widened()"; }
+constexpr const char* expression(formula::RoundTo<bfloat16>) { return "bfloat16::from({0}).widened()"; }
 constexpr const char* expression(formula::FloorModulo)  { return "floor_modulo({0}, {1}, fault)"; }
 constexpr const char* expression(formula::FloorDivide)  { return "floor_divide({0}, {1}, fault)"; }
 constexpr const char* expression(formula::Erf)          { return "erf({0})"; }
