@@ -150,11 +150,11 @@ auto comparing_complex_weights() {
 #endif
 }
 
-auto lbfgs_on_halves(Tensor<float16, Shape<3>>& h) {
-#ifdef LBFGS_ON_HALVES  // WeightsAreFloatOrDouble; float16
-  return optim::lbfgs([](const auto& x) { return sum(x); }, h);
+auto lbfgs_on_complex(Tensor<std::complex<float>, Shape<3>>& z) {
+#ifdef LBFGS_ON_COMPLEX  // WeightsAreReal; complex<float>
+  return optim::lbfgs([](const auto& x) { return sum(abs(x)); }, z);
 #else
-  return grad([](const auto& x) { return sum(x); }, h);
+  return grad([](const auto& x) { return sum(abs(x)); }, z);
 #endif
 }
 

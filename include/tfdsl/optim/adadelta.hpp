@@ -32,7 +32,7 @@ struct AdadeltaRule : optim::AdadeltaConfig<T> {
 
   auto operator()(auto weight, auto grad, auto squares, auto steps) const {
     const auto next_squares = rho * squares + (1 - rho) * square(grad);
-    const auto step = sqrt(steps + epsilon) / sqrt(next_squares + epsilon) * grad;
+    const auto step = sqrt(steps + epsilon) / sqrt(next_squares + above_zero(epsilon)) * grad;
     return outputs(weight - learning_rate * step, next_squares,
                    rho * steps + (1 - rho) * square(step));
   }

@@ -45,7 +45,7 @@ struct AdagradDARule : optim::AdagradDAConfig<T> {
       const auto next_sums = sums + grad;
       const auto next_squares = squares + square(grad);
       return outputs(-learning_rate * shrunk(next_sums, l1 * t) /
-                         (l2 * t * learning_rate + sqrt(next_squares)),
+                         (above_root_of_zero(l2 * t * learning_rate) + sqrt(next_squares)),
                      next_sums, next_squares);
     };
   }

@@ -47,9 +47,9 @@ struct AdamStep {
       : beta1(config.beta1),
         beta2(config.beta2),
         rate(setting<T>(config.learning_rate * std::sqrt(1 - beta2_power) / (1 - beta1_power))),
-        epsilon(config.epsilon_placement == optim::EpsilonPlacement::pytorch
+        epsilon(above_root_of_zero(config.epsilon_placement == optim::EpsilonPlacement::pytorch
                     ? setting<T>(config.epsilon * std::sqrt(1 - beta2_power))
-                    : config.epsilon) {}
+                    : config.epsilon)) {}
 
   AdamStep(const auto& config, std::int64_t step)
       : AdamStep(config, std::pow(config.beta1, step), std::pow(config.beta2, step)) {}

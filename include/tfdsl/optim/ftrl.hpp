@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "tfdsl/ops/arithmetic.hpp"
@@ -62,7 +63,8 @@ struct FtrlRule : optim::FtrlConfig<T> {
       const auto next_squares = squares + square(grad);
       const auto growth = (root(next_squares) - root(squares)) * (1 / learning_rate);
       const auto next_linear = linear + grad + (2 * l2_shrinkage - growth) * weight;
-      const auto quadratic = root(next_squares) * (1 / learning_rate) + 2 * l2;
+      const auto quadratic = root(next_squares) * (1 / learning_rate) +
+                             std::max(2 * l2, above_root_of_zero(Real<T>{0}) / learning_rate);
       return outputs(where(abs(next_linear) <= l1, 0, -shrunk(next_linear, l1) / quadratic),
                      next_squares, next_linear);
     };
@@ -95,7 +97,8 @@ struct FtrlV2Kernel : Signature<FloatTypes, 2, 0, 5> {
 namespace optim {
 
 /// FTRL-Proximal (McMahan and others, 2013), where `root(x)` is `x^-learning_rate_power`. As in
-/// TensorFlow, `l2` counts twice.
+/// TensorFlow, `l2` counts twice. Each step computes the weights anew from the slots, so pretrained
+/// weights are not kept.
 ///
 ///     growth = (root(squares + g^2) - root(squares)) / learning_rate
 ///     linear += g + (2 l2_shrinkage - growth) weight

@@ -1,7 +1,7 @@
 #pragma once
 
 // Measuring and changing a model's gradients before a step. Only trainable fields count, and a
-// gradient that is held as some rows stays so.
+// gradient that is held as some rows stays so. float16 and bfloat16 gradients are changed in float.
 
 #include <cmath>
 #include <type_traits>
@@ -11,6 +11,8 @@
 #include "tfdsl/core/leaves.hpp"
 #include "tfdsl/ops/math.hpp"
 #include "tfdsl/optim/settings.hpp"
+#include "tfdsl/optim/unrounded.hpp"
+#include "tfdsl/storage/non_finite.hpp"
 
 namespace tfdsl {
 namespace detail {
@@ -48,7 +50,7 @@ template <class T, class Device>
 Value<double, Device> sum_of_squares(const Value<T, Device>& x) {
   if constexpr (SameDevice<Device, Cpu>) {
     auto total = sum_of_squares_in<Compute<T>>(x);
-    if (!std::isinf(total.element())) return total;
+    if (!holds_infinity(total.element())) return total;
   }
   return sum_of_squares_in<ForComplex<T, std::complex<double>, double>>(x);
 }
@@ -89,7 +91,10 @@ void for_each_trained(const char* op, const F& f, Ms&... models) {
 template <class G, class F>
 Owned<G> map_gradients(const char* op, const G& gradients, const F& f) {
   Owned<G> result = independent_copy(gradients);
-  for_each_trained(op, [&](auto& gradient) { gradient = map_stored(gradient, f); }, result);
+  const auto change = [&]<class T, class Device>(Value<T, Device>& gradient) {
+    gradient = narrowed_gradient<T>(map_stored(widened_gradient(gradient), f));
+  };
+  for_each_trained(op, change, result);
   return result;
 }
 
@@ -99,7 +104,14 @@ void read_gradients(const char* op, const G& gradients, const F& f) {
     f(values);
     return values;
   };
-  for_each_trained(op, [&](const auto& gradient) { map_stored(gradient, read); }, gradients);
+  const auto visit = [&]<class V>(const V& gradient) {
+    if (is_half<typename V::Element> && keeps_floats(gradient)) {
+      map_stored(widened_gradient(gradient), read);
+    } else {
+      map_stored(gradient, read);
+    }
+  };
+  for_each_trained(op, visit, gradients);
 }
 
 template <class G, class Scalar = Value<double, TrainedDevice<G>>>
@@ -173,13 +185,16 @@ Gradients<G> clip_by_value(const G& gradients, double limit) {
 /// PyTorch's `weight_decay` for all but `AdamW`.
 template <Differentiable M>
 Gradients<M> with_weight_decay(const Gradients<M>& gradients, const M& model, double rate) {
+  using namespace detail;
   constexpr const char* name = "with_weight_decay";
   Require(name).not_negative("rate", rate);
-  Gradients<M> result = detail::independent_copy(gradients);
-  const auto add = [&](auto& gradient, const auto& weight) {
-    gradient = detail::blended(name, gradient, 1, weight, rate);
+  Gradients<M> result = independent_copy(gradients);
+  const auto add = [&]<class T, class Device>(Value<T, Device>& gradient,
+                                              const Value<T, Device>& weight) {
+    gradient = narrowed_gradient<T>(
+        blended(name, widened_gradient(gradient), 1, converted<Compute<T>>(weight), rate));
   };
-  detail::for_each_trained(name, add, result, model);
+  for_each_trained(name, add, result, model);
   return result;
 }
 

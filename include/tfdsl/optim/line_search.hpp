@@ -4,9 +4,13 @@
 // 2006, section 3.5).
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstddef>
 #include <limits>
 #include <optional>
+
+#include "tfdsl/storage/non_finite.hpp"
 
 namespace tfdsl::detail {
 
@@ -15,8 +19,10 @@ struct LinePoint {
   double distance;
   double loss;
   double slope;
+  /// False where the loss threw.
+  bool is_defined = true;
 
-  [[nodiscard]] bool is_finite() const { return std::isfinite(loss) && std::isfinite(slope); }
+  [[nodiscard]] bool is_finite() const { return is_defined && holds_finite(loss) && holds_finite(slope); }
 };
 
 /// The minimum of the cubic through two points, kept clear of both. If the far one is not finite,
@@ -25,9 +31,11 @@ inline double between(const LinePoint& near, const LinePoint& far) {
   const double width = far.distance - near.distance;
   if (!far.is_finite()) return near.distance + width / 4;
   const double d1 = near.slope + far.slope - 3 * (far.loss - near.loss) / width;
-  const double d2 = std::copysign(std::sqrt(d1 * d1 - near.slope * far.slope), width);
+  const double square = d1 * d1 - near.slope * far.slope;
+  if (!holds_finite(square) || square < 0) return near.distance + width / 2;
+  const double d2 = std::copysign(std::sqrt(square), width);
   const double share = 1 - (far.slope + d2 - d1) / (far.slope - near.slope + 2 * d2);
-  return near.distance + width * (std::isnan(share) ? 0.5 : std::clamp(share, 0.1, 0.9));
+  return near.distance + width * (holds_nan(share) ? 0.5 : std::clamp(share, 0.1, 0.9));
 }
 
 struct LineSearch {
@@ -35,7 +43,7 @@ struct LineSearch {
   bool has_moved = false;
   bool is_flat = false;
   /// The least distance at which the loss was seen to rise.
-  double turn = std::numeric_limits<double>::infinity();
+  double turn = std::numeric_limits<double>::max();
 };
 
 /// `probe(distance)` gives a `LinePoint`, at most `budget` times, and `keep()` is called after each
@@ -52,7 +60,7 @@ LineSearch search_line(const LinePoint& start, double noise, int budget, const P
   for (double distance = 1; budget > 0 && !search.is_flat && distance != best.distance; --budget) {
     const LinePoint point = probe(distance);
     const double limit = std::min(best.loss, start.loss + enough_decrease * distance * start.slope);
-    if (point.is_finite() && point.slope >= 0) search.turn = std::min(search.turn, distance);
+    if (point.is_finite() && point.slope > 0) search.turn = std::min(search.turn, distance);
     if (!point.is_finite() || point.loss > limit + noise) {
       bound = point;
     } else {
@@ -65,6 +73,32 @@ LineSearch search_line(const LinePoint& start, double noise, int budget, const P
     distance = bound ? between(best, *bound) : 4 * distance;
   }
   return search;
+}
+
+/// How far rounding may set two nearby losses apart, from some at `spacing` along a line (More and
+/// Wild, 2011). Their fourth differences are 70 times its variance, and keep changing their sign,
+/// which those of a smooth curve do not. It is 0 if none shows.
+template <class Probe>
+double measure_noise(double spacing, const Probe& probe) {
+  constexpr std::size_t order = 4;
+  constexpr std::size_t count = 9;
+  std::array<double, count + order> values{};
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const LinePoint point = probe(spacing * static_cast<double>(i + 1));
+    if (!point.is_finite()) return 0;
+    values[i] = point.loss;
+  }
+  for (std::size_t size = values.size() - 1; size >= count; --size) {
+    for (std::size_t i = 0; i < size; ++i) values[i] = values[i + 1] - values[i];
+  }
+  double squares = 0;
+  int turns = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    squares += values[i] * values[i];
+    turns += i > 0 && values[i] * values[i - 1] < 0 ? 1 : 0;
+  }
+  constexpr double deviations = 8;
+  return turns < 2 ? 0 : deviations * std::sqrt(squares / (70 * count));
 }
 
 }  // namespace tfdsl::detail

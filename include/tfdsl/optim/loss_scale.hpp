@@ -89,7 +89,7 @@ class LossScale {
   void archive(auto& to) {
     to.kind(name);
     if (const auto scale = to.number("scale", scale_);
-        scale && !(*scale >= 1 && *scale <= largest)) {
+        scale && (!detail::holds_finite(*scale) || *scale < 1 || *scale > largest)) {
       detail::fail<FormatError>("load: the loss scale is {}, which is outside [1, 2^64]", *scale);
     }
     to.count("in_a_row", in_a_row_);

@@ -9,7 +9,7 @@ namespace tfdsl::optim {
 
 /// A model whose trainable tensors follow another's: `average = decay average + (1 - decay)
 /// weight`. It serves for evaluation, and as a target network. All else is the latest model's, its
-/// `State` too. Halves are averaged in float, where a small change is not lost.
+/// `State` too. float16 and bfloat16 are averaged in float, where a small change is not lost.
 template <Differentiable M>
 class MovingAverage {
  public:

@@ -39,8 +39,8 @@ struct ProximalAdagradRule : optim::ProximalAdagradConfig<T> {
 
   auto operator()(auto weight, auto grad, auto squares) const {
     const auto next_squares = squares + square(grad);
-    return outputs(proximal_step(weight, grad, learning_rate * rsqrt(next_squares), l1, l2),
-                   next_squares);
+    const auto rate = learning_rate * rsqrt(next_squares + above_zero(Real<T>{0}));
+    return outputs(proximal_step(weight, grad, rate, l1, l2), next_squares);
   }
 };
 

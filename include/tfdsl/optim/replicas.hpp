@@ -28,9 +28,13 @@ struct Replicas {
     }
   }
 
-  /// For a wrapper that decides by its gradients whether to call `minimizer`.
+  /// For a wrapper that decides by its gradients whether to call `minimizer`. The gradients of a
+  /// batch of the weight 0 are never read, so they have no say.
   template <class Optimizer>
   static bool everywhere(Optimizer& minimizer, bool holds) {
+    if constexpr (requires { minimizer.tfdsl_weight(); }) {
+      holds = holds || minimizer.tfdsl_weight() == 0;
+    }
     if constexpr (requires { minimizer.tfdsl_share(); }) {
       return minimizer.tfdsl_share().everywhere(holds);
     } else if constexpr (requires { minimizer.inner; }) {

@@ -12,6 +12,7 @@
 #include "tfdsl/autodiff/loss_rules.hpp"
 #include "tfdsl/core/any_tensor.hpp"
 #include "tfdsl/core/leaves.hpp"
+#include "tfdsl/optim/float_copies.hpp"
 #include "tfdsl/optim/schedules.hpp"
 #include "tfdsl/optim/settings.hpp"
 #include "tfdsl/optim/update.hpp"
@@ -77,12 +78,13 @@ concept UpdateRule = detail::is_update_rule<Rule>;
 struct MinimizerState {
   std::string rule;
   std::int64_t step_count = 0;
-  /// For each trainable tensor in turn, its slots.
+  /// For each trainable tensor in turn, its slots. The float copies of float16 or bfloat16 weights
+  /// follow, and may be left out.
   std::vector<AnyTensor> slots;
 };
 
-/// The minimizer of an update rule, for weights of the dtype `T`. Half-precision weights are
-/// updated, and keep their slots, in float.
+/// The minimizer of an update rule, for weights of the dtype `T`. For float16 and bfloat16 it keeps
+/// its slots in float, and steps a float copy of each weight.
 template <Fractional T, UpdateRule Rule>
 class RuleMinimizer {
  public:
@@ -115,6 +117,7 @@ class RuleMinimizer {
   [[nodiscard]] MinimizerState state() const {
     MinimizerState state{Rule::name, steps_, {}};
     for (const Array& slot : slots_) state.slots.emplace_back(data_type<C>, slot);
+    for (const Array& copy : copies_.arrays) state.slots.emplace_back(data_type<C>, copy);
     return state;
   }
 
@@ -133,6 +136,7 @@ class RuleMinimizer {
       restored.push_back(detail::Access::value(slot));
     }
     slots_ = std::move(restored);
+    copies_ = {};
     steps_ = state.step_count;
   }
 
@@ -149,15 +153,19 @@ class RuleMinimizer {
   using C = detail::Compute<T>;
   using Array = detail::Array;
   using Slots = detail::PoolVector<Array>;
+  using Copies = detail::FloatCopies;
   using Weights = detail::Weights;
   static constexpr std::size_t slots = Rule::slots;
+  static constexpr bool has_copies = detail::is_half<T>;
   static constexpr bool is_elementwise = !std::is_base_of_v<detail::OnWholeTensors, Rule>;
 
   friend struct detail::Access;
   void archive(auto& to) {
     to.kind(Rule::name);
     if (const auto steps = to.count("step_count", steps_)) {
+      if (has_copies) copies_.take_from(slots_, slots, Copies::trainable_sizes(to.trained).size());
       to.per_weight("slot", slots_, *steps > 0 ? slots : 0, true);
+      copies_.archive(to, has_copies);
     }
   }
 
@@ -224,8 +232,8 @@ class RuleMinimizer {
   /// Throws only before it writes.
   template <class Device>
   void update_in_place(const Weights& weights, const detail::PoolVector<Rule>& rules,
-                       Slots& state) const {
-    using Update = detail::Update<T, Device, slots>;
+                       Slots& state, Slots& copies) const {
+    using Update = detail::Update<T, Device, slots, has_copies>;
     const auto formula_of = [&](const Rule& rule) {
       if constexpr (requires { rule.at_step(steps_); }) {
         return rule.at_step(steps_ + 1);
@@ -241,6 +249,7 @@ class RuleMinimizer {
     for (Array* slot = state.data(); const Weights::Entry& entry : weights.entries) {
       typename Update::Targets targets{entry.array};
       for (std::size_t i = 1; i <= slots; ++i) targets[i] = slot++;
+      if constexpr (has_copies) targets.back() = &copies[updates.size()];
       updates.emplace_back(targets, entry.gradient, sparse_updates);
       if (detail::observers == nullptr) continue;
       touched.insert(touched.end(), targets.begin(), targets.end());
@@ -253,36 +262,46 @@ class RuleMinimizer {
       updates[i].add_to(together, formulas[std::min(i, formulas.size() - 1)]);
     }
     finish(together);
+    if constexpr (has_copies) {
+      auto roundings = start_updates(detail::On<Device>{});
+      for (const Update& update : updates) update.add_rounding_to(roundings);
+      finish(roundings);
+    }
     for (const Update& update : updates) update.put_back();
     observation.finish(detail::Arrays{});
   }
 
   template <class Device>
-  void update_aside(const Weights& weights, const detail::PoolVector<Rule>& rules,
-                    Slots& state) const {
-    using V = detail::Value<T, Device>;
-    detail::PoolVector<detail::Value<C, Device>> next_slots;
+  void update_aside(const Weights& weights, const detail::PoolVector<Rule>& rules, Slots& state,
+                    Slots& copies) const {
+    using namespace detail;
+    using V = Value<T, Device>;
+    PoolVector<Value<C, Device>> next_slots;
     for (const Array& slot : state) next_slots.push_back({slot});
-    detail::PoolVector<V> next;
+    Slots next;
+    Slots next_copies;
     for (const Weights::Entry& entry : weights.entries) {
       const std::size_t field = next.size();
-      next.push_back(detail::converted<T>(
+      const auto stepped =
           rule_at(rules, field)
-              .next(steps_ + 1, detail::converted<C>(V{*entry.array}),
-                    detail::converted<C>(V{entry.gradient}), &next_slots[field * slots])));
-      next.back() = {detail::unless_failed(next.back(), *entry.array)};
+              .next(steps_ + 1, precise_weight(V{*entry.array}, copies, field),
+                    widened_gradient(V{entry.gradient}), &next_slots[field * slots]);
+      next.push_back(unless_failed(converted<T>(stepped), *entry.array));
+      if constexpr (has_copies) next_copies.push_back(unless_failed(stepped, copies[field]));
     }
     for (std::size_t i = 0; i < state.size(); ++i) {
-      next_slots[i] = {detail::unless_failed(next_slots[i], state[i])};
+      next_slots[i] = {unless_failed(next_slots[i], state[i])};
     }
-    detail::check_arena();
+    check_arena();
     for (std::size_t i = 0; i < next.size(); ++i) *weights.entries[i].array = std::move(next[i]);
     std::ranges::move(next_slots, state.begin());
+    std::ranges::move(next_copies, copies.begin());
   }
 
   std::int64_t steps_ = 0;
   /// For each trainable tensor in turn, its slots.
   Slots slots_;
+  Copies copies_;
 };
 
 // Outside the class, so that it is not inline and can be precompiled.
@@ -291,21 +310,31 @@ template <class Device>
 void RuleMinimizer<T, Rule>::step(detail::ModelView model, detail::ModelView gradients) {
   const auto rules = rules_for(model);
   const Weights weights(Rule::name, model, gradients);
+  if constexpr (has_copies) copies_.take_from(slots_, slots, weights.entries.size());
   const bool is_first = steps_ == 0 && slots_.empty();
   Slots fresh = is_first ? make_slots<Device>(weights, rules) : Slots();
   Slots& state = is_first ? fresh : slots_;
   weights.check_slots(state, slots);
+  const bool is_refitted = has_copies && !copies_.fit(weights);
+  Copies refitted;
+  if constexpr (has_copies) {
+    if (is_refitted) refitted = copies_.fitted_to<Device>(weights);
+  }
+  Slots& copies = (is_refitted ? refitted : copies_).arrays;
   // Slots follow their weights, after a `restore` or a move of the model.
-  for (Array& slot : state) {
-    if ((slot.buffer->remote == nullptr) != SameDevice<Device, Cpu>)
-      slot = detail::Value<C, Device>::from(slot);
+  for (Slots* arrays : {&state, &copies}) {
+    for (Array& slot : *arrays) {
+      if ((slot.buffer->remote == nullptr) != SameDevice<Device, Cpu>)
+        slot = detail::Value<C, Device>::from(slot);
+    }
   }
   if constexpr (is_elementwise) {
-    update_in_place<Device>(weights, rules, state);
+    update_in_place<Device>(weights, rules, state, copies);
   } else {
-    update_aside<Device>(weights, rules, state);
+    update_aside<Device>(weights, rules, state, copies);
   }
   if (is_first) slots_ = std::move(fresh);
+  if (is_refitted) copies_ = std::move(refitted);
   ++steps_;
 }
 

@@ -1,9 +1,12 @@
 #pragma once
 
-#include <cmath>
+#include <algorithm>
+#include <concepts>
+#include <limits>
 
 #include "tfdsl/core/walk.hpp"
 #include "tfdsl/storage/errors.hpp"
+#include "tfdsl/storage/non_finite.hpp"
 
 namespace tfdsl::optim {
 
@@ -29,7 +32,7 @@ class Require {
 
   /// `wanted` finishes the sentence "the setting must be".
   void that(bool holds, const char* setting, const char* wanted, double value) const {
-    if (holds && std::isfinite(value)) return;
+    if (detail::holds_finite(value) && holds) return;
     refuse(setting, wanted, value);
   }
 
@@ -57,6 +60,19 @@ namespace tfdsl::detail {
 template <class T>
 constexpr Real<T> setting(double value) {
   return static_cast<Real<T>>(value);
+}
+
+/// A term of a divisor, raised to the least normal number, so that a gradient of 0 gives a step of 0
+/// and not 0 / 0.
+template <std::floating_point R>
+constexpr R above_zero(R term) {
+  return std::max(term, std::numeric_limits<R>::min());
+}
+
+/// The same beside the root of some squares, which vanish below the root of that number.
+template <std::floating_point R>
+constexpr R above_root_of_zero(R term) {
+  return std::max(term, static_cast<R>(sizeof(R) == 4 ? 0x1p-63 : 0x1p-511));
 }
 
 }  // namespace tfdsl::detail

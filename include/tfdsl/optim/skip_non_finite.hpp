@@ -2,10 +2,12 @@
 
 #include <concepts>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include "tfdsl/optim/gradients.hpp"
 #include "tfdsl/optim/minimize.hpp"
+#include "tfdsl/optim/weighted.hpp"
 
 namespace tfdsl::optim {
 
@@ -22,8 +24,28 @@ class SkipNonFinite {
   template <Differentiable M>
     requires Minimizer<Inner, std::remove_cvref_t<M>>
   StepOutcome operator()(M&& model, const Gradients<M>& gradients) {
-    if (detail::Replicas::everywhere(inner, all_finite(gradients))) {
-      const StepOutcome outcome = detail::take_step(inner, model, gradients);
+    return step(model, gradients, 1);
+  }
+
+  /// Passes the weight of a batch on to an `Accumulate` or a `DataParallel`.
+  template <class Count>
+    requires std::is_arithmetic_v<Count> && detail::TakesBatchWeight<Inner>
+  [[nodiscard]] detail::WeightedStep<SkipNonFinite> weighted(Count samples) {
+    return {*this, static_cast<double>(samples)};
+  }
+
+  [[nodiscard]] std::int64_t skipped_count() const { return skipped_; }
+
+  Inner inner;
+
+ private:
+  friend struct detail::Access;
+  friend class detail::WeightedStep<SkipNonFinite>;
+
+  template <class M>
+  StepOutcome step(M& model, const Gradients<M>& gradients, double weight) {
+    if (detail::Replicas::everywhere(inner, weight == 0 || all_finite(gradients))) {
+      const StepOutcome outcome = detail::take_weighted_step(inner, weight, model, gradients);
       in_a_row_ = 0;
       return outcome;
     }
@@ -36,12 +58,6 @@ class SkipNonFinite {
     return StepOutcome::skipped;
   }
 
-  [[nodiscard]] std::int64_t skipped_count() const { return skipped_; }
-
-  Inner inner;
-
- private:
-  friend struct detail::Access;
   void archive(auto& to) {
     to.kind("SkipNonFinite");
     to.count("in_a_row", in_a_row_, most_in_a_row_);

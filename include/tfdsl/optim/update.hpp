@@ -8,31 +8,25 @@
 
 #include "tfdsl/core/fuse.hpp"
 #include "tfdsl/core/value.hpp"
+#include "tfdsl/optim/float_copies.hpp"
+#include "tfdsl/optim/unrounded.hpp"
 
 namespace tfdsl::detail {
 
 /// Making one may throw and changes no value; applying it cannot fail. Slots have the compute type.
-template <class T, class Device, std::size_t Slots>
+/// With `HasCopy`, the formula steps the weight's float copy, and `add_rounding_to` must follow.
+template <class T, class Device, std::size_t Slots, bool HasCopy = false>
 class Update {
  public:
-  /// The weight, and then its slots.
-  using Targets = std::array<Array*, 1 + Slots>;
+  /// The weight, its slots, and any copy.
+  using Targets = std::array<Array*, 1 + Slots + (HasCopy ? 1 : 0)>;
 
   /// With `by_rows`, a gradient that is held as rows changes only those.
-  Update(const Targets& targets, const Array& gradient, bool by_rows) : targets_(targets) {
+  Update(const Targets& targets, const Array& gradient, bool by_rows)
+      : targets_(targets), is_unrounded_(is_half<T> && keeps_floats(gradient)) {
     each_target(
         [&]<class U>(std::size_t i, U* /*dtype*/) { Value<U, Device>::unshare(*targets[i]); });
-    if (!by_rows || !gradient.is_rows()) {
-      gradient_ = gradient.bytes();
-      return;
-    }
-    rows_ = gradient.merged_rows();
-    gradient_ = data_of(rows_.values);
-    each_target([&]<class U>(std::size_t i, U* /*dtype*/) {
-      const auto copy = Value<U, Device>::make("gather", worked_extents());
-      gather_rows(copy.on, picked(static_cast<const U*>(targets[i]->bytes()), copy.writable()));
-      gathered_[i] = copy.buffer;
-    });
+    is_unrounded_ ? read(floats_of(gradient), by_rows) : read(gradient, by_rows);
   }
 
   template <class Formula>
@@ -49,8 +43,22 @@ class Update {
     if constexpr (requires { formula.choose([](const auto& /*chosen*/) {}); }) {
       formula.choose([&](const auto& chosen) { this->add_to(updates, chosen); });
     } else {
-      run(updates, formula, std::make_integer_sequence<int, Slots>{});
+      constexpr std::make_integer_sequence<int, Slots> slots;
+      if constexpr (is_half<T>) {
+        if (is_unrounded_) return run<C>(updates, formula, slots);
+      }
+      run<T>(updates, formula, slots);
     }
+  }
+
+  /// Rounds the copy into the weight, after the formula's updates are finished.
+  template <class Updates>
+  void add_rounding_to(Updates& updates) const {
+    using Program = formula::Program<formula::Argument<0>>;
+    const Extents extents = worked_extents();
+    const MapInput copy{worked(last), &extents};
+    void* const weight = worked(0);
+    map(updates, Map<C, Pack<C>, Pack<T>, Program>{Program{}, extents, &copy, &weight});
   }
 
   /// After the updates are finished.
@@ -64,6 +72,7 @@ class Update {
 
  private:
   using C = Compute<T>;
+  static constexpr std::size_t last = std::tuple_size_v<Targets> - 1;
 
   template <int>
   using SlotType = C;
@@ -71,7 +80,21 @@ class Update {
   template <class F>
   static void each_target(F f) {
     f(0, static_cast<T*>(nullptr));
-    for (std::size_t i = 1; i <= Slots; ++i) f(i, static_cast<C*>(nullptr));
+    for (std::size_t i = 1; i <= last; ++i) f(i, static_cast<C*>(nullptr));
+  }
+
+  void read(const Array& gradient, bool by_rows) {
+    if (!by_rows || !gradient.is_rows()) {
+      gradient_ = gradient.bytes();
+      return;
+    }
+    rows_ = gradient.merged_rows();
+    gradient_ = data_of(rows_.values);
+    each_target([&]<class U>(std::size_t i, U* /*dtype*/) {
+      const auto copy = Value<U, Device>::make("gather", worked_extents());
+      gather_rows(copy.on, picked(static_cast<const U*>(targets_[i]->bytes()), copy.writable()));
+      gathered_[i] = copy.buffer;
+    });
   }
 
   [[nodiscard]] Extents worked_extents() const {
@@ -94,11 +117,20 @@ class Update {
             whole[0]};
   }
 
-  template <class Updates, class Formula, int... Slot>
+  static auto weight_node() {
+    if constexpr (HasCopy) {
+      return formula::call<PreciseWeight<T>>(formula::Argument<0>{},
+                                             formula::Argument<2 + int{Slots}>{});
+    } else {
+      return formula::Argument<0>{};
+    }
+  }
+
+  template <class Gradient, class Updates, class Formula, int... Slot>
   void run(Updates& updates, const Formula& rule,
            std::integer_sequence<int, Slot...> /*slots*/) const {
     const auto result =
-        rule(placeholder<C>(formula::Argument<0>{}), placeholder<C>(formula::Argument<1>{}),
+        rule(placeholder<C>(weight_node()), placeholder<C>(formula::Argument<1>{}),
              placeholder<C>(formula::Argument<2 + Slot>{})...);
     static_assert(is_instance<std::remove_const_t<decltype(result)>, Outputs>,
                   "a rule returns outputs(weight, slots...)");
@@ -107,19 +139,24 @@ class Update {
       return formula::Program<decltype(lower<C>("", each))...>(lower<C>("", each)...);
     });
     const Extents extents = worked_extents();
-    void* const outputs[] = {worked(0), worked(1 + Slot)...};
-    const MapInput inputs[] = {
-        {outputs[0], &extents}, {gradient_, &extents}, {outputs[1 + Slot], &extents}...};
+    void* const outputs[] = {worked(HasCopy ? last : 0), worked(1 + Slot)...};
+    const MapInput inputs[] = {{worked(0), &extents},
+                               {gradient_, &extents},
+                               {outputs[1 + Slot], &extents}...,
+                               {outputs[0], &extents}};
+    using Inputs = std::conditional_t<HasCopy, Pack<T, Gradient, SlotType<Slot>..., C>,
+                                      Pack<T, Gradient, SlotType<Slot>...>>;
+    using Results = Pack<std::conditional_t<HasCopy, C, T>, SlotType<Slot>...>;
     // A slot that only decays would end as a subnormal number, and stay one.
-    map(updates,
-        Map<C, Pack<T, T, SlotType<Slot>...>, Pack<T, SlotType<Slot>...>,
-            std::remove_const_t<decltype(program)>>{program, extents, inputs, outputs, true});
+    map(updates, Map<C, Inputs, Results, std::remove_const_t<decltype(program)>>{
+                     program, extents, inputs, outputs, true});
   }
 
   Targets targets_;
+  bool is_unrounded_;
   const void* gradient_ = nullptr;
   Deferred::Rows rows_;
-  std::array<Shared<Buffer>, 1 + Slots> gathered_;
+  std::array<Shared<Buffer>, 1 + last> gathered_;
 };
 
 /// The weight after a formula, which replaces the `slots` and writes over no buffer that is shared.
