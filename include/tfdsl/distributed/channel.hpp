@@ -6,6 +6,7 @@
 
 #include "tfdsl/distributed/collectives.hpp"
 #include "tfdsl/ops/gather.hpp"
+#include "tfdsl/optim/unrounded.hpp"
 
 namespace tfdsl::detail {
 
@@ -57,6 +58,9 @@ struct ChannelOf {
     if (gradient.is_lazy_zero()) {
       return fill(V::on, static_cast<C*>(to), gradient.extents.count(), C{});
     }
+    if constexpr (is_half<T>) {
+      if (keeps_floats(gradient)) return ChannelOf<C, Device>::pack(floats_of(gradient), share, to);
+    }
     const auto product = formula::Argument<0>{} * number_in<T>(share);
     using Program = formula::Program<std::remove_const_t<decltype(product)>>;
     const MapInput input{gradient.bytes(), &gradient.extents};
@@ -66,10 +70,14 @@ struct ChannelOf {
   static Array unpack(const void* from, const Extents& extents) {
     const auto mean = Value<C, Device>::make(name, extents);
     read_view(V::on, static_cast<const C*>(from), row_major(extents), mean.writable());
-    return converted<T>(mean);
+    return narrowed_gradient<T>(mean);
   }
 
   static Array gather_rows(Group& group, const Array& gradient, double share) {
+    if constexpr (is_half<T>) {
+      return narrowed_gradient<T, Device>(
+          {ChannelOf<C, Device>::gather_rows(group, widened_gradient(V{gradient}), share)});
+    }
     const Extents& table = gradient.extents;
     auto indices = Indices::make(name, extents_of(0));
     auto values = V::make(name, table.with(0, 0));

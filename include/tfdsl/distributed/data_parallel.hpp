@@ -10,6 +10,7 @@
 #include "tfdsl/distributed/broadcast.hpp"
 #include "tfdsl/distributed/rank_step.hpp"
 #include "tfdsl/optim/minimize.hpp"
+#include "tfdsl/optim/weighted.hpp"
 
 namespace tfdsl::mpi {
 
@@ -33,7 +34,8 @@ class DataParallel {
       const auto step = [&] {
         Gradients<M> mean = detail::independent_copy(gradients);
         exchange.finish(detail::ModelView::of(mean));
-        const StepOutcome outcome = detail::take_step(whole_->inner, model, mean);
+        const StepOutcome outcome =
+            detail::take_weighted_step(whole_->inner, exchange.mean_weight(), model, mean);
         exchange.count_step();
         return outcome;
       };
@@ -42,6 +44,8 @@ class DataParallel {
       own.meet();
       return step();
     }
+
+    [[nodiscard]] double tfdsl_weight() const { return weight_; }
 
    private:
     friend DataParallel;

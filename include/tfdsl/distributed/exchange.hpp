@@ -38,6 +38,9 @@ class Exchange {
   [[nodiscard]] Group& group() const { return group_; }
   [[nodiscard]] bool is_open() const { return is_open_; }
 
+  /// Over the ranks, in the latest step. An `Accumulate` within weighs the step by it.
+  [[nodiscard]] double mean_weight() const { return mean_weight_; }
+
   [[nodiscard]] std::string describe_step() const {
     return fmt::format("step {} of {} {}", steps_ + 1, name, number_);
   }
@@ -47,8 +50,9 @@ class Exchange {
   }
 
   /// `share` is this rank's part of the mean.
-  void open(double share) {
+  void open(double share, double mean_weight) {
     share_ = share;
+    mean_weight_ = mean_weight;
     std::ranges::fill(notes_, 0);
     std::ranges::fill(gradients_, Array{});
     offered_ = 0;
@@ -159,6 +163,7 @@ class Exchange {
 
   bool is_open_ = false;
   double share_ = 0;
+  double mean_weight_ = 0;
   int offered_ = 0;
   std::vector<Array> gradients_;
   /// The form and the turn of each channel, and then who has failed.

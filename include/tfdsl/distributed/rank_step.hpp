@@ -60,7 +60,11 @@ class RankStep {
     // As far as one process would have come, and the same on every rank.
     Draw::state(shared_).position += static_cast<std::uint64_t>(most->note);
     default_generator.set(shared_);
-    if (!is_wrapped_) exchange_.open(Group::share_of(data_parallel_name, words, weight_));
+    if (is_wrapped_) return;
+    double total = 0;
+    for (const Group::Word& word : words) total += word.number;
+    exchange_.open(Group::share_of(data_parallel_name, words, weight_),
+                   total / static_cast<double>(words.size()));
   }
 
  private:
