@@ -124,3 +124,68 @@ TEST_CASE("L-BFGS changes nothing if it throws") {
   CHECK_FAILS(ValueError, "lbfgs: history", optim::lbfgs(rosenbrock, x, {.history = 0}));
   CHECK(reduce_all(x == 0).item());
 }
+
+TEST_CASE("L-BFGS fits a Gaussian process, past points where its matrix has no factor") {
+  const auto x = range<double>(0, 100) * 5 / 99;
+  const auto distances = expand_dims<1>(x) - expand_dims<0>(x);
+  const auto eye = one_hot<double, dynamic>(range<Index>(0, 100), 100);
+  // The least losses are SciPy's.
+  for (const auto& [noise, least] : {std::pair(1e-3, -602.478807), std::pair(1e-2, -397.177707)}) {
+    const auto y = expand_dims<1>(sin(2 * x) + noise * sin(square(range<double>(1, 101))));
+    const auto loss = [&](const Doubles<3>& logs) {
+      const auto [length, height, spread] = unstack(logs);
+      const auto root =
+          cholesky(exp(2 * height - 0.5 * square(distances / exp(length))) + exp(2 * spread) * eye);
+      return 0.5 * sum(square(triangular_solve(root, y))) + sum(log(einsum<"ii->i">(root)));
+    };
+    auto logs = vector_of({0.0, 0.0, -1.0});
+    const auto result = optim::lbfgs(loss, logs);
+    CHECK(result.converged());
+    CHECK(std::abs(result.loss - least) < 1e-5);
+  }
+}
+
+TEST_CASE("L-BFGS backs off however a loss refuses a point") {
+  using Refusal = std::function<Doubles<>()>;
+  for (const Refusal& refuse :
+       {Refusal([] { return logdet(-ones<double, Shape<1, 1>>()); }),
+        Refusal([]() -> Doubles<> { throw std::domain_error("negative"); }),
+        Refusal([] { return scalar(double{inf}); }), Refusal([] { return scalar(-double{inf}); }),
+        Refusal([] { return scalar(1e10); })}) {
+    int outside = 0;
+    auto x = scalar(0.01);
+    const auto loss = [&](const Doubles<>& p) {
+      outside += p.item() <= 0 ? 1 : 0;
+      return p.item() <= 0 ? refuse() : 1000 * p - log(p);
+    };
+    CHECK((optim::lbfgs(loss, x).converged() && outside > 0));
+    check_close(1000 * x, {1}, 1e-6);
+  }
+}
+
+TEST_CASE("L-BFGS passes on an error that does not go with the weights") {
+  Doubles<10> x;
+  for (const auto& [first, last] : {std::pair(1, 1), std::pair(5, 5), std::pair(5, 1000)}) {
+    auto loss = [calls = 0, from = first, to = last](const Doubles<10>& p) mutable {
+      ++calls;
+      return rosenbrock(p) + 0 * gather(p, scalar(calls >= from && calls <= to ? 10 : 0));
+    };
+    CHECK_FAILS(ValueError, "gather: index 10", optim::lbfgs(loss, x));
+  }
+  CHECK(reduce_all(x == 0).item());
+}
+
+TEST_CASE("L-BFGS tells a rough loss from a wrong gradient") {
+  const auto rough = [](const Doubles<10>& p) {
+    return (rosenbrock(p) + 1e7) - 1e7 + 1e-9 * stop_gradient(sin(1e12 * sum(p)));
+  };
+  Doubles<10> x;
+  CHECK(optim::lbfgs(rough, x).converged());
+  check_close(x, std::vector(10, 1.0), 1e-3);
+
+  x = {};
+  const auto wrong = [](const Doubles<10>& p) {
+    return 2 * stop_gradient(rosenbrock(p)) - rosenbrock(p);
+  };
+  CHECK(optim::lbfgs(wrong, x).reason == StopReason::no_lower_loss);
+}

@@ -89,7 +89,8 @@ class Accumulate {
     }
     const double weight = to.number("weight", weight_).value_or(calls);
     if (!detail::holds_finite(weight) || weight < 0 || (calls == 0 && weight > 0)) {
-      detail::fail<FormatError>("load: {} pending batches cannot have the weight {}", calls, weight);
+      detail::fail<FormatError>("load: {} pending batches cannot have the weight {}", calls,
+                                weight);
     }
     return weight;
   }

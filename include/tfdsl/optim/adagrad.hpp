@@ -36,7 +36,9 @@ struct AdagradRule : optim::AdagradConfig<T> {
 
   auto operator()(auto weight, auto grad, auto squares) const {
     const auto next_squares = squares + square(grad);
-    return outputs(weight - learning_rate * grad / (sqrt(next_squares) + above_root_of_zero(epsilon)), next_squares);
+    return outputs(
+        weight - learning_rate * grad / (sqrt(next_squares) + above_root_of_zero(epsilon)),
+        next_squares);
   }
 };
 

@@ -48,8 +48,8 @@ struct AdamStep {
         beta2(config.beta2),
         rate(setting<T>(config.learning_rate * std::sqrt(1 - beta2_power) / (1 - beta1_power))),
         epsilon(above_root_of_zero(config.epsilon_placement == optim::EpsilonPlacement::pytorch
-                    ? setting<T>(config.epsilon * std::sqrt(1 - beta2_power))
-                    : config.epsilon)) {}
+                                       ? setting<T>(config.epsilon * std::sqrt(1 - beta2_power))
+                                       : config.epsilon)) {}
 
   AdamStep(const auto& config, std::int64_t step)
       : AdamStep(config, std::pow(config.beta1, step), std::pow(config.beta2, step)) {}

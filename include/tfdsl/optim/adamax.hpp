@@ -36,7 +36,8 @@ struct AdaMaxRule : optim::AdaMaxConfig<T> {
                auto weight, auto grad, auto m, auto v) {
       const auto next_m = beta1 * m + (1 - beta1) * grad;
       const auto next_v = maximum(beta2 * v, abs(grad));
-      return outputs(weight - corrected_rate * next_m / (next_v + above_zero(epsilon)), next_m, next_v);
+      return outputs(weight - corrected_rate * next_m / (next_v + above_zero(epsilon)), next_m,
+                     next_v);
     };
   }
 };

@@ -8,8 +8,8 @@
 // `grad`.
 //
 // A sparse kernel takes tensors or variables, and sums the gradients of equal indices first. The
-// slots of a float16 or bfloat16 `var` are float. It has no float copy, since a kernel owns nothing,
-// so each step is rounded. A kernel that throws has changed nothing.
+// slots of a float16 or bfloat16 `var` are float. It has no float copy, since a kernel owns
+// nothing, so each step is rounded. A kernel that throws has changed nothing.
 
 #include <array>
 #include <concepts>

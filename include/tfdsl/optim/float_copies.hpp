@@ -69,8 +69,8 @@ struct FloatCopies {
   /// A file may lack them. One that is loaded into float weights may have them, to no purpose.
   void archive(auto& to, bool are_wanted) {
     const bool is_listed =
-        !to.is_saving() || std::ranges::equal(arrays, trainable_sizes(to.trained), {},
-                                              &Array::extents);
+        !to.is_saving() ||
+        std::ranges::equal(arrays, trainable_sizes(to.trained), {}, &Array::extents);
     to.per_weight("float_copy", arrays, is_listed ? 1 : 0, false);
     if (!are_wanted) to.on_commit([this] { arrays.clear(); });
   }

@@ -44,9 +44,9 @@ template <class M>
 concept WeightsAreReal = detail::has_weights_among<M, FloatTypes>;
 
 /// L-BFGS (Liu and Nocedal, 1989), for a smooth loss that gives the same result each time. It calls
-/// `loss` as `grad` does, and leaves the model at the last point that it accepted. It backs off from
-/// a trial point where the loss is not finite, or throws a `ValueError` or a `std::domain_error`. If
-/// it throws itself, the model is unchanged.
+/// `loss` as `grad` does, and leaves the model at the last point that it accepted. It backs off
+/// from a trial point where the loss is not finite, or throws a `ValueError` or a
+/// `std::domain_error`. If it throws itself, the model is unchanged.
 template <class F, Differentiable M>
   requires WeightsAreReal<M> && detail::is_writable<M>
 auto lbfgs(F&& loss, M&& model, const LbfgsConfig& config = {})

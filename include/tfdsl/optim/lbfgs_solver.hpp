@@ -167,8 +167,8 @@ class Lbfgs {
     }
   }
 
-  /// In float16 and bfloat16 the rounding of a loss hides gains that the gradient still sees, so any
-  /// new low counts there, and so does a step that is longer than the weights' rounding.
+  /// In float16 and bfloat16 the rounding of a loss hides gains that the gradient still sees, so
+  /// any new low counts there, and so does a step that is longer than the weights' rounding.
   [[nodiscard]] bool has_gained(const Point& before, const Point& after, double lowest) const {
     const double least = config_.loss_tolerance * std::abs(before.loss);
     if (after.epsilon < 1e-4) return before.loss - after.loss > std::max(least, noise(after));
@@ -185,8 +185,8 @@ class Lbfgs {
     return std::max(4 * point.epsilon * std::abs(point.loss), measured_noise_);
   }
 
-  /// A loss that cancels digits, as a factorisation does, is rougher than its dtype says. This looks
-  /// uphill, away from any edge that stopped the descent.
+  /// A loss that cancels digits, as a factorisation does, is rougher than its dtype says. This
+  /// looks uphill, away from any edge that stopped the descent.
   bool finds_more_noise(const Point& point) {
     const Vector uphill = point.gradient.normalized();
     Point trial;

@@ -22,7 +22,9 @@ struct LinePoint {
   /// False where the loss threw.
   bool is_defined = true;
 
-  [[nodiscard]] bool is_finite() const { return is_defined && holds_finite(loss) && holds_finite(slope); }
+  [[nodiscard]] bool is_finite() const {
+    return is_defined && holds_finite(loss) && holds_finite(slope);
+  }
 };
 
 /// The minimum of the cubic through two points, kept clear of both. If the far one is not finite,

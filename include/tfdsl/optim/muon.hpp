@@ -39,9 +39,10 @@ V orthogonalized(const Value<T, Device>& matrix, double epsilon) {
     return formula::one / (formula::call<formula::Sqrt>(squares) + least);
   };
   const Extents order = matrix.extents[0] > matrix.extents[1] ? extents_of(1, 0) : extents_of(0, 1);
-  V x = scaled("Muon", transposed(matrix, order),
-               map_untaped<double, Device>("Muon", inverse_norm, sum_of_squares(matrix),
-                                           formula::number(above_root_of_zero(static_cast<T>(epsilon)))));
+  V x = scaled(
+      "Muon", transposed(matrix, order),
+      map_untaped<double, Device>("Muon", inverse_norm, sum_of_squares(matrix),
+                                  formula::number(above_root_of_zero(static_cast<T>(epsilon)))));
   for (int i = 0; i < 5; ++i) {
     const V gram = product(x, transposed(x, extents_of(1, 0)));
     x = blended("Muon", x, 3.4445,

@@ -25,7 +25,8 @@ auto rms_step(const auto& config, auto last_step, auto grad, auto spread) {
   const auto outside =
       config.epsilon_placement == optim::EpsilonPlacement::pytorch ? config.epsilon : 0;
   return config.momentum * last_step +
-         config.learning_rate * grad / (sqrt(spread + (config.epsilon - outside)) + above_root_of_zero(outside));
+         config.learning_rate * grad /
+             (sqrt(spread + (config.epsilon - outside)) + above_root_of_zero(outside));
 }
 
 template <class T>

@@ -231,8 +231,8 @@ class RuleMinimizer {
 
   /// Throws only before it writes.
   template <class Device>
-  void update_in_place(const Weights& weights, const detail::PoolVector<Rule>& rules,
-                       Slots& state, Slots& copies) const {
+  void update_in_place(const Weights& weights, const detail::PoolVector<Rule>& rules, Slots& state,
+                       Slots& copies) const {
     using Update = detail::Update<T, Device, slots, has_copies>;
     const auto formula_of = [&](const Rule& rule) {
       if constexpr (requires { rule.at_step(steps_); }) {

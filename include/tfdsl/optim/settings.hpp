@@ -62,8 +62,8 @@ constexpr Real<T> setting(double value) {
   return static_cast<Real<T>>(value);
 }
 
-/// A term of a divisor, raised to the least normal number, so that a gradient of 0 gives a step of 0
-/// and not 0 / 0.
+/// A term of a divisor, raised to the least normal number, so that a gradient of 0 gives a step of
+/// 0 and not 0 / 0.
 template <std::floating_point R>
 constexpr R above_zero(R term) {
   return std::max(term, std::numeric_limits<R>::min());

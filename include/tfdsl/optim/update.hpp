@@ -129,9 +129,8 @@ class Update {
   template <class Gradient, class Updates, class Formula, int... Slot>
   void run(Updates& updates, const Formula& rule,
            std::integer_sequence<int, Slot...> /*slots*/) const {
-    const auto result =
-        rule(placeholder<C>(weight_node()), placeholder<C>(formula::Argument<1>{}),
-             placeholder<C>(formula::Argument<2 + Slot>{})...);
+    const auto result = rule(placeholder<C>(weight_node()), placeholder<C>(formula::Argument<1>{}),
+                             placeholder<C>(formula::Argument<2 + Slot>{})...);
     static_assert(is_instance<std::remove_const_t<decltype(result)>, Outputs>,
                   "a rule returns outputs(weight, slots...)");
     const auto program = boost::hana::unpack(result.results, [](const auto&... each) {
