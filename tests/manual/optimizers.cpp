@@ -36,6 +36,21 @@ TEST_CASE("optimizers: around a minimizer") {
   CHECK(adam.step_count() == 2);
 }
 
+TEST_CASE("optimizers: accumulating uneven batches") {
+  const Samples samples = make_samples(25);
+  Classifier model;
+  Classifier whole = model;
+  // [optimizers-accumulate]
+  optim::Accumulate descent(optim::GradientDescent<float>(), 4);
+  for (const Samples& some : data::batches(samples, 10)) {  // of 10, 10 and 5 samples
+    minimize_with(descent.weighted(some.labels.size()), loss_on(some), model);
+  }
+  descent.flush(model);  // one step, as on all 25 at once
+  // [/optimizers-accumulate]
+  minimize_with(optim::GradientDescent<float>(), loss_on(samples), whole);
+  check_close(model.output.weight, doubles(whole.output.weight));
+}
+
 TEST_CASE("optimizers: L-BFGS") {
   const auto loss = loss_on(make_samples(20));
   Classifier model;
