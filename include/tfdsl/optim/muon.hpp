@@ -73,7 +73,7 @@ struct MuonRule : optim::MuonConfig<T>, OnWholeTensors {
           {learning_rate * this->adam_rate_ratio, beta1, beta2, epsilon, weight_decay}};
       return updated_aside<2>(adam.at_step(step), weight, grad, moments);
     }
-    const auto unbiased = [&](std::int64_t steps) { return 1 / (1 - std::pow(momentum, steps)); };
+    const auto unbiased = [&](std::int64_t count) { return 1 / (1 - std::pow(momentum, count)); };
     const V& m = moments[0] = blended(name, moments[0], momentum, grad, 1 - momentum);
     const V ahead = nesterov ? blended(name, m, momentum * unbiased(step + 1), grad,
                                        (1 - momentum) * unbiased(step))
