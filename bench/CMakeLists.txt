@@ -22,6 +22,9 @@ target_link_libraries(rules PRIVATE tfdsl::tfdsl tfdsl_warnings)
 add_executable(records records.cpp)
 target_link_libraries(records PRIVATE tfdsl::io tfdsl_warnings)
 
+add_executable(csv csv.cpp)
+target_link_libraries(csv PRIVATE tfdsl::io tfdsl_warnings)
+
 add_library(plain_loops OBJECT cliffs/plain_loops.cpp)
 target_link_libraries(plain_loops PRIVATE tfdsl::tfdsl tfdsl_warnings)
 target_compile_options(plain_loops PRIVATE -O3)

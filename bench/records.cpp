@@ -4,12 +4,13 @@
 #include <cstdint>
 #include <cstdio>
 #include <exception>
-#include <fstream>
 #include <string>
 #include <tfdsl/data.hpp>
 #include <tfdsl/io/features.hpp>
 #include <tfdsl/io/tfrecord.hpp>
 #include <vector>
+
+#include "peak_memory.hpp"
 
 using namespace tfdsl;
 
@@ -53,16 +54,6 @@ std::int64_t parse(const std::string& path, const auto&... features) {
                  .item();
   }
   return total;
-}
-
-/// Not from `getrusage`, whose peak starts from that of the parent process.
-std::string peak_kibibytes() {
-  std::ifstream status("/proc/self/status");
-  std::string word;
-  while (status >> word && word != "VmHWM:") {
-  }
-  status >> word;
-  return word;
 }
 
 }  // namespace

@@ -11,6 +11,7 @@ import chart
 import compile_time
 import records
 import scaling
+import tables
 from environments import blas_commands, peer_commands, script_command
 from measuring import PROGRAMS, least_microseconds, measure
 
@@ -80,6 +81,7 @@ def main() -> None:
         "scaling": "vary the workloads' sizes and threads, and measure their memory",
         "compile": "time the compiler, beside LibTorch",
         "records": "parse 1 GB of TFRecord, beside tf.data",
+        "csv": "read a million rows of CSV, saved in several ways, beside pandas",
     }.items():
         suites.add_argument(
             f"--{suite}", action="store_const", dest="suite", const=suite, help=text
@@ -90,13 +92,15 @@ def main() -> None:
         parser.error("--rounds must be positive")
     if suite in ("compile", "records") and options.workloads:
         parser.error("--compile and --records take no workloads")
-    if options.chart and (not options.peers or suite in ("compile", "records", "scaling")):
+    if options.chart and (not options.peers or suite in ("compile", "records", "csv", "scaling")):
         parser.error("--chart draws the ratios of --peers")
     try:
         if suite == "compile":
             compile_time.report(options.rounds or 3)
         elif suite == "records":
             records.report(options.rounds or 3)
+        elif suite == "csv":
+            tables.report(options.workloads, options.rounds or 3)
         elif suite == "scaling":
             scaling.report(options.workloads, options.rounds or 3)
         else:

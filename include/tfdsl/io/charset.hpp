@@ -12,11 +12,11 @@
 
 namespace tfdsl::detail {
 
-/// Turns text in one encoding, as iconv names it, into UTF-8.
+/// Turns text in one encoding into another, as iconv names them.
 class TextDecoder {
  public:
-  TextDecoder(const char* op, const std::string& encoding)
-      : handle_(iconv_open("UTF-8", encoding.c_str())) {
+  TextDecoder(const char* op, const std::string& encoding, const char* target = "UTF-8")
+      : handle_(iconv_open(target, encoding.c_str())) {
     if (reinterpret_cast<std::intptr_t>(handle_) != -1) return;
     fail<ValueError>("{}: the encoding {:?} is not known", op, encoding);
   }
@@ -24,21 +24,45 @@ class TextDecoder {
   TextDecoder& operator=(const TextDecoder&) = delete;
   ~TextDecoder() { iconv_close(handle_); }
 
-  /// Adds to `text` as far as the bytes are valid, and returns whether they all are.
-  bool append(std::string_view bytes, std::string& text) {
-    char* from = const_cast<char*>(bytes.data());
-    for (std::size_t left = bytes.size(); left > 0;) {
-      char block[1024];
-      char* to = block;
-      std::size_t room = sizeof block;
-      const bool is_flawed = iconv(handle_, &from, &left, &to, &room) == SIZE_MAX && errno != E2BIG;
-      text.append(block, to);
-      if (is_flawed) return false;
+  /// Moves as much as is valid from `bytes` to the end of `text`, and returns whether the rest is
+  /// at most the start of a character.
+  template <class Letter>
+  bool take(std::string_view& bytes, std::basic_string<Letter>& text) {
+    int error = bytes.empty() ? 0 : E2BIG;
+    while (error == E2BIG) {
+      char* from = const_cast<char*>(bytes.data());
+      std::size_t left = bytes.size();
+      error = convert(&from, left, text);
+      bytes = {from, left};
     }
-    return true;
+    return error != EILSEQ;
+  }
+
+  /// Adds a last character that waits to see whether an accent follows it.
+  void finish(std::string& text) {
+    std::size_t nothing = 0;
+    convert(nullptr, nothing, text);
+  }
+
+  /// Adds to `text` as far as the bytes are valid, and returns whether they all are.
+  template <class Letter>
+  bool append(std::string_view bytes, std::basic_string<Letter>& text) {
+    return take(bytes, text) && bytes.empty();
   }
 
  private:
+  /// Returns `errno`, or 0.
+  template <class Letter>
+  int convert(char** from, std::size_t& left, std::basic_string<Letter>& text) {
+    const std::size_t before = text.size();
+    text.resize(before + left + 16);
+    char* to = reinterpret_cast<char*>(&text[before]);
+    std::size_t room = (text.size() - before) * sizeof(Letter);
+    const int error = iconv(handle_, from, &left, &to, &room) == SIZE_MAX ? errno : 0;
+    text.resize(text.size() - room / sizeof(Letter));
+    return error;
+  }
+
   iconv_t handle_;
 };
 

@@ -20,7 +20,7 @@ using CsvTypes = Difference<ValueTypes, ComplexTypes>;
 template <OneOf<CsvTypes> T>
 struct CsvColumn {
   std::string name;
-  /// For an empty cell, and among numbers for `NA`, `N/A`, `#N/A`, `null`, `None` and `NaN`.
+  /// For an empty cell, and among numbers for `NA`, `<NA>`, `NaN` and pandas' other words for none.
   std::optional<T> default_value = std::nullopt;
 };
 
@@ -62,19 +62,12 @@ struct CsvRequest<io::CsvColumns<T, Count>> {
 template <class Spec>
 inline constexpr bool is_csv_spec = requires { sizeof(CsvRequest<Spec>); };
 
-/// Converts the table's columns from `next` on, and moves that past them.
-template <auto Rows, class Spec>
-auto take_columns(const csv::Table& table, const Spec& spec, std::size_t& next) {
-  using Request = CsvRequest<Spec>;
-  using S = typename Request::template Result<Rows>;
-  const std::size_t count = Request::names(spec).size();
-  const Extents extents = extents_of(table.row_count(), count).part(0, S::rank);
+template <auto Rows, class Spec, class T>
+auto take_columns(csv::Values<T>& values, std::size_t rows) {
+  using S = typename CsvRequest<Spec>::template Result<Rows>;
+  const Extents extents = extents_of(rows, values.columns.size()).part(0, S::rank);
   check_sizes("load_csv", extents, codes<S>);
-  const auto value = Value<typename Request::Element, Cpu>::make("load_csv", extents);
-  for (std::size_t i = 0; i < count; ++i) {
-    table.convert(next++, spec.default_value, value.writable() + i, count);
-  }
-  return Access::tensor<S>(value);
+  return Access::tensor<S>(values.take(extents));
 }
 
 }  // namespace detail
@@ -95,20 +88,11 @@ template <auto Rows = dynamic, CsvSpec... Specs>
   requires(sizeof...(Specs) > 0) && SizedAtRunTime<Shape<Rows>, 0>
 auto load_csv(const Source& source, const CsvOptions& options, const Specs&... columns) {
   using namespace detail;
-  std::vector<csv::Column> wanted;
-  const auto ask = [&]<class Spec>(const Spec& spec) {
-    using T = typename CsvRequest<Spec>::Element;
-    using enum csv::Column::Kind;
-    constexpr auto number = OneOf<T, FloatTypes> ? real : integer;
-    for (const std::string& name : CsvRequest<Spec>::names(spec)) {
-      wanted.push_back({name, OneOf<T, RealTypes> ? number : other});
-    }
-  };
-  (ask(columns), ...);
-  const csv::Table table(source, std::move(wanted), options);
-  std::size_t next = 0;
-  return List<decltype(take_columns<Rows>(table, columns, next))...>{
-      take_columns<Rows>(table, columns, next)...};
+  return [&](csv::Values<typename CsvRequest<Specs>::Element>&&... values) {
+    const std::size_t rows = csv::Table(source, options, {&values...}).read();
+    return List<decltype(take_columns<Rows, Specs>(values, rows))...>{
+        take_columns<Rows, Specs>(values, rows)...};
+  }({CsvRequest<Specs>::names(columns), columns.default_value, options}...);
 }
 
 template <auto Rows = dynamic, CsvSpec... Specs>
@@ -119,7 +103,7 @@ auto load_csv(const Source& source, const Specs&... columns) {
 
 /// The cells of the first row, or of the one at `first_line`.
 inline std::vector<std::string> csv_names(const Source& source, const CsvOptions& options = {}) {
-  const detail::csv::Document document(source, options);
+  detail::csv::Document document(source, options);
   return detail::csv::HeaderFinder(document, options).find({}).names;
 }
 

@@ -66,20 +66,20 @@ class InputStream {
     return text;
   }
 
-  std::string read_rest(const io::Limits& limits) {
-    const auto check = [&](std::uint64_t size) {
-      if (size > limits.max_bytes) refuse(past_limit("its content", "max_bytes", limits.max_bytes));
-    };
-    std::string text;
-    if (!inflater_ && file_.size()) {
-      check(stored_bytes_);
-      text.reserve(stored_bytes_);
-    }
+  /// The next part of the content, which is empty only at the end.
+  std::string read_block(const io::Limits& limits) {
     std::string block(block_size(), '\0');
-    while (const std::size_t count = read_some(room_in(block))) {
-      check(text.size() + count);
-      text.append(block, 0, count);
+    block.resize(read_some(room_in(block)));
+    if (std::max(offset_, plain_size()) > limits.max_bytes) {
+      refuse(past_limit("its content", "max_bytes", limits.max_bytes));
     }
+    return block;
+  }
+
+  std::string read_rest(const io::Limits& limits) {
+    std::string text = read_block(limits);
+    text.reserve(plain_size());
+    for (std::string block; !(block = read_block(limits)).empty();) text += block;
     return text;
   }
 
@@ -110,6 +110,11 @@ class InputStream {
  private:
   [[nodiscard]] std::size_t block_size() const {
     return std::clamp<std::uint64_t>(stored_bytes_, 1U << 12U, 1U << 17U);
+  }
+
+  /// 0 if it is not known.
+  [[nodiscard]] std::uint64_t plain_size() const {
+    return !inflater_ && file_.size() ? stored_bytes_ : 0;
   }
 
   void start(Wrapping wrapping) {

@@ -11,7 +11,7 @@ struct Limits {
   std::uint64_t max_bytes = std::uint64_t{8} << 30U;
   /// The header of a safetensors or .npy file, and the directory of an .npz.
   std::uint64_t max_header_bytes = std::uint64_t{16} << 20U;
-  /// One record of a TFRecord file.
+  /// One record of a TFRecord file, and one row of a CSV file.
   std::uint64_t max_record_bytes = std::uint64_t{256} << 20U;
   /// All that the TensorProtos of one message leave to be filled in from their last values.
   std::uint64_t max_fill_bytes = std::uint64_t{256} << 20U;

@@ -1,87 +1,42 @@
 #pragma once
 
-// The header is the one row that has all the wanted names, under any of the usual delimiters.
-// So whatever stands above it is passed over, and nothing is guessed from counts of commas.
+// The header is the first line, if that has all the wanted names under one of the usual delimiters.
+// Otherwise it is the row that has them, provided that only titles stand above it.
 
 #include <algorithm>
-#include <bit>
-#include <clocale>
 #include <cstddef>
-#include <cwctype>
-#include <map>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "tfdsl/io/csv/document.hpp"
+#include "tfdsl/io/csv/names.hpp"
+#include "tfdsl/io/csv/titles.hpp"
 
 namespace tfdsl::detail::csv {
 
 inline constexpr int max_rows_above_header = 100;
 
-/// A name in UTF-8 with no regard to letter case, to the spaces around it, or to the "# " that
-/// NumPy puts before a header.
-inline std::u32string folded(std::string_view name) {
-  static auto* const unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  take_prefix(name, "# ");
-  std::u32string letters;
-  for (const char each : name) {
-    const auto byte = static_cast<unsigned char>(each);
-    const int leading_ones = std::countl_one(byte);
-    if (leading_ones != 1 || letters.empty()) letters += U'\0';
-    letters.back() = letters.back() << 6U | (byte & (0x7FU >> leading_ones));
-  }
-  std::ranges::replace(letters, U'\u00A0', U' ');
-  for (char32_t& letter : letters) {
-    letter = unicode != nullptr ? towupper_l(letter, unicode) : std::towupper(letter);
-  }
-  letters.erase(letters.find_last_not_of(U" \t\r\n") + 1);
-  return letters.erase(0, letters.find_first_not_of(U" \t\r\n"));
-}
-
-struct Header {
-  /// At the header, or before the first row if the file has none.
-  Rows rows;
-  std::vector<std::string> names = rows.texts();
-};
-
-/// Finds columns by name.
-class NameIndex {
- public:
-  explicit NameIndex(const std::vector<std::string>& names) : names_(names) {
-    for (std::size_t i = 0; i < names.size(); ++i) places_[folded(names[i])].push_back(i);
-  }
-
-  /// If several differ only in letter case, the exact one counts.
-  [[nodiscard]] std::vector<std::size_t> places_of(const std::string& name) const {
-    const auto found = places_.find(folded(name));
-    if (found == places_.end()) return {};
-    std::vector<std::size_t> exact = found->second;
-    std::erase_if(exact, [&](std::size_t place) { return names_[place] != name; });
-    return exact.empty() ? found->second : exact;
-  }
-
- private:
-  const std::vector<std::string>& names_;
-  std::map<std::u32string, std::vector<std::size_t>> places_;
-};
-
 class HeaderFinder {
  public:
-  HeaderFinder(const Document& document, const io::CsvOptions& options)
-      : document_(document), options_(options), text_(document.text()) {
-    const bool has_hint = text_.starts_with("sep=") && text_.find_first_of("\r\n") == 5;
-    if (has_hint) delimiters_ = text_.substr(4, 1);
+  HeaderFinder(Document& document, const io::CsvOptions& options)
+      : document_(document), options_(options) {
+    const std::string_view text = document.window();
+    const bool has_hint = text.starts_with("sep=") && text.find_first_of("\r\n") == 5;
+    if (has_hint) delimiters_ = text.substr(4, 1);
     if (options.delimiter) delimiters_ = *options.delimiter;
-    Rows lines(text_, {no_delimiter, false});
-    for (int line = 1; line <= options.first_line.value_or(has_hint ? 2 : 1); ++line) {
-      text_ = lines.next(true) ? document.text().substr(static_cast<std::size_t>(
-                                     lines.start() - document.text().data()))
-                               : "";
-      if (text_.empty()) break;
+    Rows lines(text, 1, {no_delimiter, false});
+    const int first_line = options.first_line.value_or(has_hint ? 2 : 1);
+    while (std::cmp_less(lines.next_line(), first_line) && document.next(lines)) {
     }
+    if (lines.rest().empty()) document.refill(lines);
+    if (std::cmp_less(lines.next_line(), first_line) && lines.next_line() > 1) {
+      document.refuse(fmt::format("it ends on line {}, before .first_line", lines.line()));
+    }
+    offset_ = document.window().size() - lines.rest().size();
+    line_ = lines.next_line();
   }
 
   /// For `CsvOptions::names`.
@@ -102,18 +57,27 @@ class HeaderFinder {
   }
 
   /// The row that has all the names, or else the one that comes nearest. With no names, the first.
-  [[nodiscard]] Header find(const std::vector<std::string>& wanted) const {
-    std::set<std::u32string> keys;
-    for (const std::string& name : wanted) keys.insert(folded(name));
-    const std::vector<Candidate> all =
-        candidates(keys, options_.first_line || wanted.empty() ? 0 : max_rows_above_header);
+  Header find(std::span<Column* const> wanted) {
+    for (const Column* column : wanted) keys_.insert(folder_.folded(column->name));
+    std::vector<Candidate> all = candidates(0);
+    const bool is_first = has_match(all);
+    while (!has_match(all)) {
+      all = candidates(options_.first_line || wanted.empty() ? 0 : max_rows_above_header);
+      if (has_match(all) || !document_.extend()) break;
+    }
     if (all.empty()) {
       if (Rows first = rows(delimiters_[0]); first.next()) document_.check(first);
       document_.refuse("it is empty");
     }
     const Candidate& best = *std::ranges::max_element(all, {}, &Candidate::merit);
+    if (!is_first) check_titles(best, wanted);
     for (const Candidate& other : all) {
-      if (&other != &best && other.found == keys.size()) check_no_rival(best.row, other.row);
+      if (&other == &best || other.found < keys_.size()) continue;
+      if (other.row.line() == best.row.line()) {
+        check_one_delimiter(best.row, other.row);
+      } else if (!is_first) {
+        check_no_rival(best.row, other.row);
+      }
     }
     Header header{best.row};
     if (header.names.size() == 1 && delimiters_.size() > 1) header.rows.use_no_delimiter();
@@ -132,22 +96,26 @@ class HeaderFinder {
   };
 
   [[nodiscard]] Rows rows(char delimiter) const {
-    return {text_, {delimiter, options_.has_quotes}};
+    return {document_.window().substr(offset_), line_, {delimiter, options_.has_quotes}};
+  }
+
+  [[nodiscard]] bool has_match(const std::vector<Candidate>& all) const {
+    return std::ranges::count(all, keys_.size(), &Candidate::found) > 0;
   }
 
   /// For each delimiter, the first two rows with the most names.
-  [[nodiscard]] std::vector<Candidate> candidates(const std::set<std::u32string>& keys,
-                                                  int most_above) const {
+  std::vector<Candidate> candidates(int most_above) {
     std::vector<Candidate> all;
     for (const char delimiter : delimiters_) {
       std::vector<Candidate> own;
       Rows row = rows(delimiter);
       for (int above = 0; above <= most_above && row.next(); ++above) {
-        std::set<std::u32string> found;
+        if (row.flaw != nullptr) continue;
+        std::set<std::wstring> found;
         for (const Cell& cell : row.cells) {
-          if (auto key = folded(cell.text()); keys.contains(key)) found.insert(std::move(key));
+          if (auto key = folder_.folded(cell.text()); keys_.contains(key)) found.insert(std::move(key));
         }
-        if (row.flaw != nullptr || (!own.empty() && found.size() < own[0].found)) continue;
+        if (!own.empty() && found.size() < own[0].found) continue;
         if (!own.empty() && found.size() > own[0].found) own.clear();
         if (own.size() < 2) own.push_back({row, found.size()});
       }
@@ -156,25 +124,41 @@ class HeaderFinder {
     return all;
   }
 
+  void check_titles(const Candidate& best, std::span<Column* const> wanted) const {
+    const auto above = Titles(best.row, wanted, delimiters_, options_.has_quotes)
+                           .first_table_row(rows(best.row.delimiter()));
+    if (!above) return;
+    const std::string hint = fmt::format("; if line {} is the header, give .first_line", best.row.line());
+    place_columns(document_, {*above}, wanted, best.found == keys_.size() ? hint : "");
+    document_.refuse(above->line(), 0, "the line could be the header or a row" + hint);
+  }
+
+  /// A later row of the header's own width is data, whatever words it holds.
   void check_no_rival(const Rows& best, const Rows& other) const {
-    if (other.start() != best.start()) {
-      const auto [first, second] =
-          std::minmax({document_.line_of(best.start()), document_.line_of(other.start())});
-      document_.refuse(
-          fmt::format("line {}, column 1: the row repeats the names on line {}; if only one is the "
-                      "header, give .first_line",
-                      second, first));
+    if (other.line() > best.line() &&
+        other.recut({best.delimiter(), options_.has_quotes}).cells.size() == best.cells.size()) {
+      return;
     }
+    document_.refuse(
+        std::max(best.line(), other.line()), 0,
+        fmt::format("the row repeats the names on line {}; if only one is the header, give .first_line",
+                    std::min(best.line(), other.line())));
+  }
+
+  void check_one_delimiter(const Rows& best, const Rows& other) const {
     if (other.cells.size() == best.cells.size() && best.cells.size() > 1) {
-      document_.refuse(best.cells[0], 0,
-                       "the header can be cut at several delimiters; give .delimiter");
+      document_.refuse(best.line(), 0, "the header can be cut at several delimiters; give .delimiter");
     }
   }
 
-  const Document& document_;
+  Document& document_;
   const io::CsvOptions& options_;
-  std::string_view text_;
   std::string delimiters_ = ",;\t|";
+  /// Where the search begins: in the window, and in the file.
+  std::size_t offset_ = 0;
+  std::size_t line_ = 1;
+  NameFolder folder_;
+  std::set<std::wstring> keys_;
 };
 
 }  // namespace tfdsl::detail::csv

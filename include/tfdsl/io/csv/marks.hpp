@@ -1,87 +1,97 @@
 #pragma once
 
-// Whether a column's decimal mark is a point or a comma.
+// Whether a column's decimal mark is a point or a comma. Until one of its numbers proves that, it
+// is read on a guess, and if the guess was wrong the file is read again.
 
 #include <algorithm>
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
+#include <utility>
 
 #include "tfdsl/io/csv/document.hpp"
 #include "tfdsl/io/csv/numbers.hpp"
 
 namespace tfdsl::detail::csv {
 
-struct Column {
-  enum class Kind { other, integer, real };
+inline char other_mark(char mark) { return mark == '.' ? ',' : '.'; }
 
-  std::string name;
-  Kind kind = Kind::other;
-  std::size_t place = 0;
-  std::vector<Cell> cells = {};
-  char mark = '.';
+/// A cell that an error may show, when the window has moved on. Line 0 stands for none.
+struct Witness {
+  std::string text;
+  std::size_t line = 0;
 };
 
-/// What a column's own numbers say.
-struct Evidence {
-  /// The mark that some number can only have; 0 if none does.
-  char proven = 0;
-  /// The first number that either mark fits, as `1,234`, and the separators of all such.
-  const Cell* doubtful = nullptr;
-  std::string separators;
+struct Column {
+  enum class Kind { text, boolean, integer, real };
 
-  Evidence(const Document& document, const Column& column) {
-    const Cell* proof = nullptr;
-    for (const Cell& cell : column.cells) {
-      const std::string_view text = stripped(cell.raw);
-      const std::size_t separator = text.find_first_of(".,");
-      if (column.kind == Column::Kind::other || separator == std::string_view::npos) continue;
-      const bool takes_point = NumberSpeller::spell(text, '.').has_value();
-      const char mark = takes_point ? '.' : ',';
-      if (takes_point == NumberSpeller::spell(text, ',').has_value()) {
-        if (takes_point) doubt(cell, text[separator]);
-      } else if (proof == nullptr) {
-        proof = &cell;
-        proven = mark;
-      } else if (mark != proven) {
-        document.refuse(
-            cell, column.place,
-            fmt::format("{:?} has another decimal mark than {:?} on line {}", excerpt(text),
-                        excerpt(stripped(proof->raw)), document.line_of(proof->start())));
+  std::string name;
+  Kind kind = Kind::text;
+  std::size_t place = 0;
+
+  char mark = '.';
+  bool is_settled = false;
+  /// Whether some number that has been read needs to be read again.
+  bool is_misread = false;
+  /// The first number that only one mark fits.
+  Witness proof = {};
+  /// The first number that either mark fits, as `1,234`, and the separators of all such.
+  Witness doubtful = {};
+  std::string separators = {};
+
+  /// Learns from a cell, before that is read. Returns whether `mark` is only a guess for it.
+  bool weigh(std::string_view text, std::size_t line) {
+    const auto* const separator =
+        std::ranges::find_if(text, [](char each) { return each == '.' || each == ','; });
+    if (separator == text.end()) return false;
+    if (could_set_off_thousands({text.begin(), separator}, {separator + 1, text.end()})) {
+      if (doubtful.line == 0) {
+        doubtful = {std::string(text), line};
+        mark = kind == Kind::real ? *separator : other_mark(*separator);
       }
+      if (separators.find(*separator) == std::string::npos) separators += *separator;
+      return true;
     }
+    // A number with an exponent has no thousands set off, so its first separator is tried first.
+    for (const char each : {*separator, other_mark(*separator)}) {
+      if (is_settled || !NumberSpeller::spell(text, each)) continue;
+      is_misread = is_misread || (doubtful.line != 0 && each != mark);
+      proof = {excerpt(text), line};
+      mark = each;
+      is_settled = true;
+    }
+    return false;
   }
 
  private:
-  void doubt(const Cell& cell, char separator) {
-    if (doubtful == nullptr) doubtful = &cell;
-    if (separators.find(separator) == std::string::npos) separators += separator;
+  static bool could_set_off_thousands(std::string_view before, std::string_view after) {
+    if (after.size() != 3 || !std::ranges::all_of(after, is_digit)) return false;
+    if (!take_prefix(before, "-") && !take_prefix(before, "+")) take_prefix(before, "\u2212");
+    return !before.empty() && before.size() <= 3 && before[0] != '0' &&
+           std::ranges::all_of(before, is_digit);
   }
 };
 
-/// Only a column's own numbers can show that a separator sets off thousands. In a column of reals
-/// it is decimal if the other columns have no other mark, and they or the delimiter suggest this
-/// one.
-inline void find_marks(const Document& document, std::vector<Column>& columns, char delimiter) {
-  std::vector<Evidence> all;
-  all.reserve(columns.size());
-  for (const Column& column : columns) all.emplace_back(document, column);
-  const bool has_comma = std::ranges::count(all, ',', &Evidence::proven) > 0;
-  const bool has_point = std::ranges::count(all, '.', &Evidence::proven) > 0 ||
-                         (!has_comma && (delimiter == ',' || delimiter == no_delimiter));
+/// At the end of the file. Only a column's own numbers can show that a separator sets off
+/// thousands. In a column of reals it is decimal if the other columns have no other mark, and they
+/// or the delimiter suggest this one.
+inline void settle_marks(const Document& document, std::span<Column* const> columns, char delimiter) {
+  const auto is_proven = [&](char mark) {
+    return std::ranges::any_of(
+        columns, [&](const Column* each) { return each->proof.line != 0 && each->mark == mark; });
+  };
+  const bool has_comma = is_proven(',');
+  const bool has_point =
+      is_proven('.') || (!has_comma && (delimiter == ',' || delimiter == no_delimiter));
   const std::string usual = std::string(has_point ? "." : "") + (has_comma ? "," : "");
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    const Evidence& own = all[i];
-    Column& column = columns[i];
-    if (own.proven != 0) column.mark = own.proven;
-    if (own.proven != 0 || own.doubtful == nullptr) continue;
-    column.mark = own.separators[0];
-    if (column.kind == Column::Kind::real && usual.size() == 1 && own.separators == usual) continue;
+  for (Column* column : columns) {
+    if (std::exchange(column->is_settled, true) || column->doubtful.line == 0) continue;
+    if (column->kind == Column::Kind::real && usual.size() == 1 && column->separators == usual) continue;
     document.refuse(
-        *own.doubtful, column.place,
+        column->doubtful.line, column->place,
         fmt::format("{:?} could have a decimal mark or a thousands separator; give .decimal_mark",
-                    stripped(own.doubtful->raw)));
+                    column->doubtful.text));
   }
 }
 

@@ -3,9 +3,11 @@
 // Numbers as spreadsheets write them: `1,234.5`, `1.234,5`, `1 234,5` and `1'234.5` are the same.
 
 #include <algorithm>
-#include <cmath>
+#include <array>
+#include <charconv>
 #include <cstddef>
 #include <initializer_list>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +15,7 @@
 
 #include "tfdsl/io/bytes.hpp"
 #include "tfdsl/storage/half.hpp"
+#include "tfdsl/storage/non_finite.hpp"
 #include "tfdsl/storage/text.hpp"
 
 namespace tfdsl::detail::csv {
@@ -26,9 +29,13 @@ inline bool is_one_of_words(std::string_view text, std::initializer_list<std::st
       words, [&](std::string_view word) { return std::ranges::equal(text, word, {}, lower); });
 }
 
+/// The words that pandas takes for a missing value.
 inline bool is_missing(std::string_view text) {
-  return is_one_of_words(text, {"", "na", "n/a", "#n/a", "null", "none", "nan"});
+  return is_one_of_words(text, {"", "na", "nan", "<na>", "n/a", "null", "none", "#n/a", "#na", "#n/a n/a",
+                                "-nan", "1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan"});
 }
+
+inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 /// Rewrites a number whose decimal mark is `mark` as C spells it.
 class NumberSpeller {
@@ -50,7 +57,7 @@ class NumberSpeller {
 
   std::size_t take_digits() {
     std::size_t count = 0;
-    while (count < rest_.size() && rest_[count] >= '0' && rest_[count] <= '9') ++count;
+    while (count < rest_.size() && is_digit(rest_[count])) ++count;
     plain_ += rest_.substr(0, count);
     rest_.remove_prefix(count);
     return count;
@@ -94,27 +101,58 @@ class NumberSpeller {
   std::string plain_;
 };
 
-/// None if it is no `T`, or too large for one. An integer may end in `.0`, but has no exponent: a
+inline bool is_number(std::string_view text) {
+  return NumberSpeller::spell(text, '.') || NumberSpeller::spell(text, ',');
+}
+
+/// Reads a number as C spells it. One that is too small for a float becomes 0.
+template <class T>
+bool parse_spelled(std::string_view text, T& value) {
+  Compute<T> number{};
+  const char* const end = std::to_address(text.end());
+  const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, number);
+  if (stop != end || error == std::errc::invalid_argument) return false;
+  if (error != std::errc{}) {
+    const bool is_negative = take_prefix(text, "-");
+    if (std::is_integral_v<T> || is_huge(text, false)) return false;
+    if constexpr (!std::is_integral_v<T>) number = is_negative ? -number : number;
+  }
+  value = static_cast<T>(number);
+  if constexpr (is_half<T>) return holds_infinity(number) || !holds_infinity(static_cast<float>(value));
+  return true;
+}
+
+/// The short way, for nearly all numbers: those that C spells the same, but for the decimal mark.
+template <class T>
+bool parse_plain(std::string_view text, char mark, T& value) {
+  if (text.empty() || !is_digit(text.back())) return false;
+  if (mark == '.' || std::is_integral_v<T>) return parse_spelled(text, value);
+  std::array<char, 32> spelled{};
+  if (text.size() > spelled.size() || text.find('.') != std::string_view::npos) return false;
+  std::ranges::replace_copy(text, spelled.begin(), ',', '.');
+  return parse_spelled({spelled.data(), text.size()}, value);
+}
+
+/// False if it is no `T`, or too large for one. An integer may end in `.0`, but has no exponent: a
 /// spreadsheet writes one when it has dropped digits.
 template <class T>
-std::optional<T> parse_cell(std::string_view text, char mark) {
+bool parse_cell(std::string_view text, char mark, T& value) {
   if constexpr (std::is_same_v<T, bool>) {
-    if (is_one_of_words(text, {"true", "yes", "1"})) return true;
-    if (is_one_of_words(text, {"false", "no", "0"})) return false;
-    return std::nullopt;
+    value = is_one_of_words(text, {"true", "yes", "1", "1.0"});
+    return value || is_one_of_words(text, {"false", "no", "0", "0.0"});
   } else {
+    if (parse_plain(text, mark, value)) return true;
     auto plain = NumberSpeller::spell(text, mark);
-    if (!plain) return std::nullopt;
-    const std::size_t last = plain->find_last_not_of('0');
-    if (std::is_integral_v<T> && last != std::string::npos && (*plain)[last] == '.') {
-      plain->resize(last);
+    if (!plain) return false;
+    if constexpr (std::is_integral_v<T>) {
+      const std::size_t last = plain->find_last_not_of('0');
+      if (last != std::string::npos && (*plain)[last] == '.') plain->resize(last);
+      const std::optional<T> number = parse_number<T>(*plain);
+      value = number.value_or(0);
+      return number.has_value();
+    } else {
+      return parse_spelled(*plain, value);
     }
-    const auto number = parse_number<Compute<T>>(*plain);
-    if (!number) return std::nullopt;
-    const auto value = static_cast<T>(*number);
-    const bool overflows =
-        std::isinf(static_cast<double>(value)) && plain->find_first_of("iI") == std::string::npos;
-    return overflows ? std::nullopt : std::optional(value);
   }
 }
 

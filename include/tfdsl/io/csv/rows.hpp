@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "tfdsl/io/text.hpp"
 #include "tfdsl/storage/text.hpp"
 
 namespace tfdsl::detail::csv {
@@ -20,19 +22,25 @@ inline constexpr std::size_t max_columns = std::size_t{1} << 20U;
 struct Cell {
   /// Where it lies in the text, without its quotes.
   std::string_view raw;
+  std::size_t line = 0;
   bool is_quoted = false;
 
-  [[nodiscard]] const char* start() const { return raw.data(); }
-  [[nodiscard]] bool is_blank() const { return stripped(raw).empty(); }
+  [[nodiscard]] std::string_view trimmed() const {
+    return !raw.empty() && raw.front() > ' ' && raw.back() > ' ' ? raw : stripped(raw);
+  }
+
+  [[nodiscard]] bool is_blank() const { return trimmed().empty(); }
 
   /// Line ends inside it become LF.
   [[nodiscard]] std::string text(bool keep_spaces = false) const {
-    if (!is_quoted) return std::string(keep_spaces ? raw : stripped(raw));
-    std::string plain;
-    for (std::size_t i = 0; i < raw.size(); ++i) {
-      plain += raw[i] == '\r' ? '\n' : raw[i];
+    if (!is_quoted) return std::string(keep_spaces ? raw : trimmed());
+    std::string plain(raw);
+    std::size_t size = std::min({raw.find('"'), raw.find('\r'), raw.size()});
+    for (std::size_t i = size; i < raw.size(); ++i) {
+      plain[size++] = raw[i] == '\r' ? '\n' : raw[i];
       if (raw[i] == '"' || raw.substr(i).starts_with("\r\n")) ++i;
     }
+    plain.resize(size);
     return plain;
   }
 };
@@ -44,16 +52,36 @@ struct Dialect {
 
 class Rows {
  public:
-  Rows(std::string_view text, Dialect dialect)
-      : rest_(text), delimiter_(dialect.delimiter), has_quotes_(dialect.has_quotes) {}
+  /// `text` ends in a line end, or a zero byte follows it, so that no scan needs to count.
+  Rows(std::string_view text, std::size_t first_line, Dialect dialect)
+      : dialect_(dialect), next_line_(first_line) {
+    continue_in(text);
+  }
 
   /// Of the present row. If it has a `flaw`, the last of them is the flawed one.
   std::vector<Cell> cells;
   const char* flaw = nullptr;
 
-  [[nodiscard]] char delimiter() const { return delimiter_; }
-  void use_no_delimiter() { delimiter_ = no_delimiter; }
-  [[nodiscard]] const char* start() const { return start_; }
+  [[nodiscard]] char delimiter() const { return dialect_.delimiter; }
+  void use_no_delimiter() { dialect_.delimiter = no_delimiter; }
+  [[nodiscard]] std::size_t line() const { return line_; }
+  [[nodiscard]] std::size_t next_line() const { return next_line_; }
+  [[nodiscard]] std::string_view rest() const { return {at_, end_}; }
+  [[nodiscard]] bool is_inside_quotes() const { return flaw == never_closed; }
+
+  /// A lone `""` is how a file of one column writes an empty cell, so that is not blank.
+  [[nodiscard]] bool is_blank() const {
+    return std::ranges::all_of(cells, [this](const Cell& cell) {
+      return cell.is_quoted ? cell.raw.empty() && cells.size() > 1 : cell.is_blank();
+    }) && flaw == nullptr;
+  }
+
+  /// The number of cells up to the last that is not blank.
+  [[nodiscard]] std::size_t filled() const {
+    std::size_t count = cells.size();
+    while (count > 0 && cells[count - 1].is_blank()) --count;
+    return count;
+  }
 
   [[nodiscard]] std::vector<std::string> texts() const {
     std::vector<std::string> all(cells.size());
@@ -61,74 +89,99 @@ class Rows {
     return all;
   }
 
+  /// The present row, cut again in another way.
+  [[nodiscard]] Rows recut(Dialect dialect) const {
+    Rows again({start_, end_}, line_, dialect);
+    again.next(true);
+    return again;
+  }
+
   /// To the next row; false at the end. After a flaw, that is on the next line.
   bool next(bool keep_blank = false) {
-    while (!rest_.empty()) {
-      const std::string_view row = rest_;
-      start_ = &row.front();
+    flaw = nullptr;
+    while (at_ != end_) {
       read_row();
-      if (flaw != nullptr) {
-        rest_ = row.substr(std::min(row.find_first_of("\r\n"), row.size()));
-        return true;
-      }
-      if (rest_.starts_with('\n') && row[row.size() - rest_.size() - 1] == '\r') take(1);
-      // A lone `""` is how a file of one column writes an empty cell.
-      if (keep_blank || (cells.size() == 1 && cells[0].is_quoted) ||
-          !std::ranges::all_of(cells, &Cell::is_blank)) {
-        return true;
-      }
+      if (keep_blank || !is_blank()) return true;
     }
     return false;
   }
 
+  /// The next row is the present one again.
+  void step_back() {
+    at_ = start_;
+    next_line_ = line_;
+  }
+
+  /// `text` takes the place of `rest()`.
+  void continue_in(std::string_view text) {
+    at_ = std::to_address(text.begin());
+    end_ = at_ + text.size();
+  }
+
  private:
+  static constexpr char never_closed[] = "its quote is never closed";
+
   [[nodiscard]] bool ends_cell(char letter) const {
-    return letter == delimiter_ || letter == '\n' || letter == '\r';
+    return letter == dialect_.delimiter ||
+           (static_cast<unsigned char>(letter) <= '\r' && (letter == '\n' || letter == '\r' || letter == '\0'));
   }
 
-  std::string_view take(std::size_t count) {
-    const std::string_view front = rest_.substr(0, count);
-    rest_.remove_prefix(front.size());
-    return front;
-  }
-
-  [[nodiscard]] std::size_t spaces() const {
-    return std::min(rest_.find_first_not_of(' '), rest_.size());
+  [[nodiscard]] const char* past_spaces(const char* place) const {
+    while (*place == ' ' && dialect_.delimiter != ' ') ++place;
+    return place;
   }
 
   void read_row() {
     cells.clear();
-    flaw = nullptr;
-    do {
-      if (has_quotes_ && rest_.substr(delimiter_ == ' ' ? 0 : spaces()).starts_with('"')) {
-        read_quoted();
+    start_ = at_;
+    line_ = next_line_;
+    const char* place = at_;
+    for (;; ++place) {
+      Cell& cell = cells.emplace_back();
+      cell.line = next_line_;
+      if (const char* first = past_spaces(place); dialect_.has_quotes && *first == '"') {
+        place = read_quoted(first + 1, cell);
       } else {
-        std::size_t end = 0;
-        while (end < rest_.size() && !ends_cell(rest_[end])) ++end;
-        cells.push_back({take(end)});
+        first = place;
+        while (!ends_cell(*place)) ++place;
+        cell.raw = {first, place};
       }
       if (cells.size() > max_columns) flaw = "the row is past the limit of 2^20 cells";
-    } while (flaw == nullptr && take(1) == std::string_view(&delimiter_, 1));
+      if (flaw != nullptr || place == end_ || *place != dialect_.delimiter) break;
+    }
+    if (flaw != nullptr) {
+      place = std::find_if(start_, end_, [](char each) { return each == '\n' || each == '\r'; });
+      next_line_ = line_;
+    }
+    at_ = place + line_end_size({place, end_});
+    ++next_line_;
   }
 
-  void read_quoted() {
-    take(spaces() + 1);
-    std::size_t end = rest_.find('"');
-    while (end != std::string_view::npos && rest_.substr(end).starts_with("\"\"")) {
-      end = rest_.find('"', end + 2);
+  /// Returns the end of the cell.
+  const char* read_quoted(const char* first, Cell& cell) {
+    const std::string_view text(first, end_);
+    std::size_t size = text.find('"');
+    while (size != std::string_view::npos && first[size + 1] == '"') size = text.find('"', size + 2);
+    cell.raw = text.substr(0, size);
+    cell.is_quoted = true;
+    if (size == std::string_view::npos) {
+      flaw = never_closed;
+      return end_;
     }
-    cells.push_back({take(end), true});
-    if (take(1).empty()) flaw = "its quote is never closed";
-    if (delimiter_ != ' ') take(spaces());
-    if (!rest_.empty() && !ends_cell(rest_[0])) {
+    next_line_ += count_line_ends(cell.raw);
+    const char* const after = past_spaces(first + size + 1);
+    if (!ends_cell(*after)) {
       flaw = "text follows its closing quote; double a quote inside it, or turn off .has_quotes";
     }
+    return after;
   }
 
-  std::string_view rest_;
-  char delimiter_;
-  bool has_quotes_;
+  Dialect dialect_;
   const char* start_ = nullptr;
+  const char* at_ = nullptr;
+  const char* end_ = nullptr;
+  std::size_t line_ = 0;
+  std::size_t next_line_;
 };
 
 }  // namespace tfdsl::detail::csv

@@ -1,58 +1,132 @@
 #pragma once
 
+// Reads the rows under the header, checks that they line up, and hands them to the wanted columns.
+
 #include <algorithm>
 #include <cstddef>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
-#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "tfdsl/io/csv/header.hpp"
-#include "tfdsl/io/csv/marks.hpp"
+#include "tfdsl/io/csv/values.hpp"
 
 namespace tfdsl::detail::csv {
 
-/// The cells of the wanted columns of a file, checked to line up.
-class Table {
+/// Checks rows against the header. All have as many cells as the first, which may differ from the
+/// header by empty ones.
+class RowShape {
  public:
-  Table(const io::Source& source, std::vector<Column> wanted, const io::CsvOptions& options)
-      : document_(source, options), columns_(std::move(wanted)), keep_spaces_(options.keep_spaces) {
-    check(options);
-    std::vector<std::string> names(columns_.size());
-    std::ranges::transform(columns_, names.begin(), &Column::name);
-    const HeaderFinder finder(document_, options);
-    Header header = options.names.empty() ? finder.find(names) : finder.given();
-    place_columns(header);
-    read_rows(header, options.keep_blank_rows);
-    if (!options.decimal_mark) find_marks(document_, columns_, header.rows.delimiter());
-    for (Column& column : columns_) column.mark = options.decimal_mark.value_or(column.mark);
+  RowShape(const Header& header, std::span<Column* const> columns) : names_(header.names), named_(names_.size()) {
+    while (named_ > 0 && names_[named_ - 1].empty()) --named_;
+    for (const Column* column : columns) named_ = std::max(named_, column->place + 1);
+    // Under the names 0, 1, 2 that pandas gives, a row of the same numbers is data.
+    has_words_ = std::ranges::any_of(names_, [](const std::string& name) { return !name.empty() && !is_number(name); });
   }
 
-  [[nodiscard]] std::size_t row_count() const { return row_count_; }
+  /// The number of cells up to the last that has a name.
+  [[nodiscard]] std::size_t named() const { return named_; }
 
-  /// Writes every `stride`th element of `to`.
-  template <class T, class Fallback>
-  void convert(std::size_t position, const std::optional<Fallback>& fallback, T* to,
-               std::size_t stride) const {
-    const Column& column = columns_[position];
-    for (std::size_t row = 0; row < row_count_; ++row) {
-      const Cell& cell = column.cells[row];
-      const std::string_view text = stripped(cell.raw);
-      if constexpr (std::is_same_v<T, std::string>) {
-        to[row * stride] = fallback && text.empty() ? *fallback : cell.text(keep_spaces_);
-      } else {
-        std::optional<T> value = fallback;
-        if (!value || !is_missing(text)) value = parse_cell<T>(text, column.mark);
-        if (!value) refuse_cell(column, cell, data_type<T>);
-        to[row * stride] = *value;
-      }
+  void check(const Document& document, const Rows& row) {
+    document.check(row);
+    const std::span<const Cell> cells = row.cells;
+    if (width_ == 0) width_ = cells.size() >= named_ ? cells.size() : names_.size();
+    if (cells.size() != width_) {
+      document.refuse(cells[std::min(width_, cells.size() - 1)].line, std::min(width_, cells.size()),
+                      fmt::format("the row has {} cells, not {}", cells.size(), width_));
+    }
+    for (std::size_t i = named_; i < width_; ++i) {
+      if (cells[i].is_blank()) continue;
+      document.refuse(cells[i].line, i,
+                      "the column has no name; a cell that holds the delimiter must be quoted");
+    }
+    if (named_ > 1 && has_words_ &&
+        std::ranges::equal(names_.first(named_), cells.first(named_), {}, {}, &Cell::trimmed)) {
+      document.refuse(row.line(), 0, "the row repeats the names of the columns");
     }
   }
 
+  /// Whether a row of several lines could be several rows, which two stray quotes have joined. Text
+  /// is full of commas, but seldom holds a tab or begins with a delimiter.
+  [[nodiscard]] bool could_be_several(const Rows& row) const {
+    const char delimiter = row.delimiter();
+    const auto is_odd = [&](const Cell& cell) {
+      return delimiter == '\t' ? cell.raw.find('\t') != std::string_view::npos : cell.raw.starts_with(delimiter);
+    };
+    if (row.next_line() == row.line() + 1 || std::ranges::none_of(row.cells, is_odd)) return false;
+    Rows line = row.recut({delimiter, false});
+    while (line.cells.size() == width_ && line.next_line() < row.next_line() && line.next(true)) {
+    }
+    return line.cells.size() == width_;
+  }
+
  private:
-  static void check(const io::CsvOptions& options) {
+  std::span<const std::string> names_;
+  std::size_t named_;
+  std::size_t width_ = 0;
+  bool has_words_ = false;
+};
+
+class Table {
+ public:
+  Table(const io::Source& source, const io::CsvOptions& options, std::vector<ColumnGroup*> groups)
+      : options_(checked(options)), document_(source, options), groups_(std::move(groups)) {
+    for (ColumnGroup* group : groups_) {
+      for (Column& column : group->columns) columns_.push_back(&column);
+    }
+    const auto takes_blanks = [](const ColumnGroup* group) {
+      return group->has_default() || group->columns.empty() || group->columns[0].kind == Column::Kind::text;
+    };
+    expects_blanks_ = std::ranges::any_of(groups_, &ColumnGroup::has_default) &&
+                      std::ranges::all_of(groups_, takes_blanks);
+  }
+
+  /// Fills the groups, and returns the number of rows.
+  std::size_t read() {
+    for (read_rows(); const Column* misread = first_misread(); read_rows()) {
+      if (document_.rewind()) continue;
+      document_.refuse(misread->doubtful.line, misread->place,
+                       fmt::format("what {:?} means shows only on line {}, and a pipe cannot be read "
+                                   "twice; give .decimal_mark",
+                                   misread->doubtful.text, misread->proof.line));
+    }
+    if (found_.passed.count > 0) {
+      document_.warn(found_.passed.line,
+                     fmt::format("a row of empty cells is passed over ({} in all); give "
+                                 ".keep_blank_rows or .skip_blank_rows",
+                                 found_.passed.count));
+    }
+    if (found_.joined_line != 0) {
+      document_.warn(found_.joined_line,
+                     "quotes join lines that each look like a row; if they are, turn off .has_quotes");
+    }
+    return found_.rows;
+  }
+
+ private:
+  /// Rows of empty cells, and the line of the first.
+  struct Blanks {
+    std::size_t count = 0;
+    std::size_t line = 0;
+
+    void add(const Blanks& more) {
+      if (count == 0) line = more.line;
+      count += more.count;
+    }
+  };
+
+  struct Findings {
+    std::size_t rows = 0;
+    /// Those since the last row with values.
+    Blanks waiting;
+    Blanks passed;
+    std::size_t joined_line = 0;
+    bool is_overturned = false;
+  };
+
+  static const io::CsvOptions& checked(const io::CsvOptions& options) {
     if (options.first_line.value_or(1) < 1) fail<ValueError>("load_csv: lines are counted from 1");
     if (const char mark = options.decimal_mark.value_or('.'); mark != '.' && mark != ',') {
       fail<ValueError>("load_csv: the decimal mark must be '.' or ',', not {:?}", mark);
@@ -61,85 +135,60 @@ class Table {
         delimiter == '"' || delimiter == '\n' || delimiter == '\r') {
       fail<ValueError>("load_csv: {:?} cannot be the delimiter", delimiter);
     }
-  }
-
-  static void list(std::string& names, std::string_view name) {
-    if (names.size() < 1000) {
-      names += fmt::format("{}{:?}", names.empty() ? "" : ", ", excerpt(name));
+    if (options.keep_blank_rows && options.skip_blank_rows) {
+      fail<ValueError>("load_csv: give .keep_blank_rows or .skip_blank_rows, not both");
     }
+    return options;
   }
 
-  void place_columns(const Header& header) {
-    const std::string where = header.rows.cells.empty()
-                                  ? ".names"
-                                  : fmt::format("line {}", document_.line_of(header.rows.start()));
-    const NameIndex index(header.names);
-    std::string missing;
-    for (Column& column : columns_) {
-      const auto places = index.places_of(column.name);
-      if (places.size() > 1) {
-        document_.refuse(fmt::format("{}, column {}: {:?} is also the name of column {}", where,
-                                     places[1] + 1, column.name, places[0] + 1));
-      }
-      if (places.empty()) {
-        list(missing, column.name);
-      } else {
-        column.place = places[0];
-      }
-    }
-    if (missing.empty()) return;
-    std::string present;
-    for (const std::string& name : header.names) list(present, name);
-    document_.refuse(fmt::format("it has no column {}; {} has {}", missing, where, present));
+  [[nodiscard]] const Column* first_misread() const {
+    const auto found = std::ranges::find_if(
+        columns_, [](const Column* column) { return column->is_misread && column->is_settled; });
+    return found != columns_.end() ? *found : nullptr;
   }
 
-  /// All rows have as many cells as the first. That may differ from the header by empty ones.
-  void read_rows(Header& header, bool keep_blank_rows) {
-    std::size_t named = header.names.size();
-    while (named > 0 && header.names[named - 1].empty()) --named;
-    for (const Column& column : columns_) named = std::max(named, column.place + 1);
-    std::size_t width = 0;
-    for (Rows& row = header.rows; row.next(keep_blank_rows);) {
-      document_.check(row);
-      const auto& cells = row.cells;
+  /// Stops at a wrong guess of a decimal mark, as long as starting again costs little.
+  void read_rows() {
+    found_ = {};
+    for (ColumnGroup* group : groups_) group->clear();
+    HeaderFinder finder(document_, options_);
+    Header header = options_.names.empty() ? finder.find(columns_) : finder.given();
+    place_columns(document_, header, columns_);
+    RowShape shape(header, columns_);
+    const std::vector<Cell> blank_row(shape.named());
+    Rows& row = header.rows;
+    while (document_.next(row)) {
       // Among several columns, an empty line is never a row.
-      if (cells.size() == 1 && named > 1 && cells[0].is_blank()) continue;
-      if (row_count_++ == 0) width = cells.size() >= named ? cells.size() : header.names.size();
-      if (cells.size() != width) {
-        document_.refuse(cells[std::min(width, cells.size() - 1)], std::min(width, cells.size()),
-                         fmt::format("the row has {} cells, not {}", cells.size(), width));
+      if (row.cells.size() == 1 && shape.named() > 1 && row.cells[0].is_blank() && row.flaw == nullptr) continue;
+      if (!options_.keep_blank_rows && row.is_blank()) {
+        if (!options_.skip_blank_rows) found_.waiting.add({1, row.line()});
+        continue;
       }
-      for (std::size_t i = named; i < width; ++i) {
-        if (!cells[i].is_blank()) {
-          document_.refuse(
-              cells[i], i,
-              "the column has no name; a cell that holds the delimiter must be quoted");
-        }
-      }
-      const auto is_name = [](const std::string& name, const Cell& cell) {
-        return stripped(cell.raw) == name;
-      };
-      if (named > 1 && std::ranges::equal(std::span(header.names).first(named),
-                                          std::span(cells).first(named), is_name)) {
-        document_.refuse(cells[0], 0, "the row repeats the names of the columns");
-      }
-      for (Column& column : columns_) column.cells.push_back(cells[column.place]);
+      shape.check(document_, row);
+      if (found_.joined_line == 0 && shape.could_be_several(row)) found_.joined_line = row.line();
+      const Blanks before = std::exchange(found_.waiting, {});
+      if (!expects_blanks_) found_.passed.add(before);
+      for (std::size_t i = 0; expects_blanks_ && i < before.count; ++i) add_row(blank_row);
+      add_row(row.cells);
+      if (found_.is_overturned && !document_.has_moved()) return;
     }
+    // Empty lines at the end of a file are no rows, even of one column.
+    if (shape.named() > 1) found_.passed.add(found_.waiting);
+    settle_marks(document_, columns_, row.delimiter());
   }
 
-  [[noreturn]] void refuse_cell(const Column& column, const Cell& cell, DataType dtype) const {
-    const std::string_view text = stripped(cell.raw);
-    document_.refuse(
-        cell, column.place,
-        is_missing(text)
-            ? fmt::format("{:?} has no value here, and no default", column.name)
-            : fmt::format("{:?} in {:?} is not a valid {}", excerpt(text), column.name, dtype));
+  void add_row(std::span<const Cell> cells) {
+    for (ColumnGroup* group : groups_) found_.is_overturned |= group->add_row(document_, cells);
+    ++found_.rows;
   }
 
+  const io::CsvOptions& options_;
   Document document_;
-  std::vector<Column> columns_;
-  bool keep_spaces_;
-  std::size_t row_count_ = 0;
+  std::vector<ColumnGroup*> groups_;
+  std::vector<Column*> columns_;
+  /// Whether the caller's defaults make a row of empty cells a row of missing values.
+  bool expects_blanks_ = false;
+  Findings found_;
 };
 
 }  // namespace tfdsl::detail::csv
