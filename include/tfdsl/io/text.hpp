@@ -39,6 +39,7 @@ class TextStream {
       : file_(file), input_(file), limits_(limits), bytes_(input_.read_block(limits)) {
     encoding_ = marked_encoding().value_or(encoding);
     decoder_ = std::make_unique<TextDecoder>(file.op(), encoding_);
+    extends_ascii_ = extends_ascii(encoding_);
   }
 
   /// The bytes that are next to be decoded.
@@ -50,6 +51,7 @@ class TextStream {
   void append_to(std::string& text, std::size_t first_line) {
     const std::size_t before = text.size();
     std::string_view rest = bytes_;
+    if (extends_ascii_ && is_ascii(rest)) text += std::exchange(rest, {});
     bool is_valid = decoder_->take(rest, text);
     std::string next = is_valid ? input_.read_block(limits_) : "";
     is_valid = is_valid && (rest.empty() || !next.empty());
@@ -82,6 +84,7 @@ class TextStream {
   std::string bytes_;
   std::string encoding_;
   std::unique_ptr<TextDecoder> decoder_;
+  bool extends_ascii_ = false;
   bool is_at_start_ = true;
 };
 

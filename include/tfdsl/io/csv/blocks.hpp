@@ -6,10 +6,9 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <iterator>
 #include <memory>
-#include <type_traits>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -17,34 +16,22 @@
 
 namespace tfdsl::detail::csv {
 
-/// What it frees goes back to the system at once, which `free` does not promise.
-template <class T>
-struct PageAllocator {
-  using value_type = T;
-
-  PageAllocator() = default;
-  template <class U>
-  PageAllocator(const PageAllocator<U>& /*other*/) noexcept {}
-
-  T* allocate(std::size_t count) {
-    void* const pages = ::mmap(nullptr, count * sizeof(T), PROT_READ | PROT_WRITE,
-                               MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages == MAP_FAILED) fail_to_allocate(count * sizeof(T));
-    return static_cast<T*>(pages);
-  }
-  void deallocate(T* items, std::size_t count) noexcept { ::munmap(items, count * sizeof(T)); }
-  bool operator==(const PageAllocator&) const = default;
-};
-
 template <class T>
 class Blocks {
  public:
-  void push(T&& element) {
-    if (blocks_.empty() || blocks_.back().size() == block_size) blocks_.emplace_back().reserve(block_size);
-    blocks_.back().push_back(std::move(element));
+  Blocks() = default;
+  Blocks(const Blocks&) = delete;
+  Blocks& operator=(const Blocks&) = delete;
+  ~Blocks() { clear(); }
+
+  void push(T element) {
+    if (next_ == end_) add_block();
+    std::construct_at(next_++, std::move(element));
   }
 
-  void clear() { blocks_.clear(); }
+  void clear() {
+    drain([](std::span<T> /*elements*/) {});
+  }
 
   /// The tensor's pages are first touched as the blocks' pages are given back.
   Value<T, Cpu> take(const char* op, const Extents& extents) {
@@ -52,30 +39,50 @@ class Blocks {
       // `make` would construct every element first.
       const auto all = std::make_shared<std::vector<T>>();
       all->reserve(static_cast<std::size_t>(extents.count()));
-      move_to(std::back_inserter(*all));
+      drain([&](std::span<T> elements) { std::ranges::move(elements, std::back_inserter(*all)); });
       Value<T, Cpu> value = borrowed<T>(op, all->data(), extents, all);
       value.buffer->is_borrowed = false;
       return value;
     } else {
       Value<T, Cpu> value = Value<T, Cpu>::make(op, extents);
-      move_to(value.writable());
+      drain([to = value.writable()](std::span<T> elements) mutable { to = std::copy(elements.begin(), elements.end(), to); });
       return value;
     }
   }
 
  private:
-  using Stored = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
-  using Block = std::vector<Stored, PageAllocator<Stored>>;
-  static constexpr std::size_t block_size = (std::size_t{1} << 20U) / sizeof(T);
+  static constexpr std::size_t block_bytes = std::size_t{1} << 20U;
+  static constexpr std::size_t block_size = block_bytes / sizeof(T);
 
-  void move_to(auto to) {
+  /// Mapped pages go back to the system at once, which `free` does not promise.
+  struct Unmap {
+    void operator()(T* first) const { ::munmap(first, block_bytes); }
+  };
+  using Block = std::unique_ptr<T, Unmap>;
+
+  [[gnu::noinline]] void add_block() {
+    void* const pages = ::mmap(nullptr, block_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED) fail_to_allocate(block_bytes);
+    blocks_.push_back(Block(static_cast<T*>(pages)));
+    next_ = blocks_.back().get();
+    end_ = next_ + block_size;
+  }
+
+  /// `use` must not throw.
+  void drain(auto use) {
     for (Block& block : blocks_) {
-      to = std::move(block.begin(), block.end(), to);
-      block = Block();
+      const std::span<T> elements(block.get(), &block == &blocks_.back() ? next_ : block.get() + block_size);
+      use(elements);
+      std::ranges::destroy(elements);
+      block.reset();
     }
+    blocks_.clear();
+    next_ = end_ = nullptr;
   }
 
   std::vector<Block> blocks_;
+  T* next_ = nullptr;
+  T* end_ = nullptr;
 };
 
 }  // namespace tfdsl::detail::csv

@@ -113,7 +113,7 @@ class Document {
     if (stream_->ahead().starts_with("PK\3\4") || stream_->ahead().starts_with("\xD0\xCF\x11\xE0")) {
       refuse("it is a workbook or an archive; save the sheet as CSV");
     }
-    text_.clear();
+    text_.assign(padding, '\0');
     first_line_ = 1;
     fill();
   }
@@ -121,6 +121,7 @@ class Document {
   /// What is held is the start of one row. Doubling it keeps the cost of a long row linear.
   void fill() {
     const std::uint64_t limit = options_.limits.max_record_bytes;
+    text_.resize(text_.size() - padding);
     do {
       if (text_.size() > limit) {
         refuse(fmt::format("line {}: {}; is a quote left open?", first_line_,
@@ -130,6 +131,7 @@ class Document {
       while (!reaches_end() && text_.size() < goal) stream_->append_to(text_, first_line_);
       window_size_ = reaches_end() ? text_.size() : end_of_lines();
     } while (window_size_ == 0 && !reaches_end());
+    text_.append(padding, '\0');
   }
 
   /// A CR at the end of the text may be the start of a longer line end.

@@ -14,6 +14,7 @@
 #include <type_traits>
 
 #include "tfdsl/io/bytes.hpp"
+#include "tfdsl/io/csv/decimals.hpp"
 #include "tfdsl/storage/half.hpp"
 #include "tfdsl/storage/non_finite.hpp"
 #include "tfdsl/storage/text.hpp"
@@ -34,8 +35,6 @@ inline bool is_missing(std::string_view text) {
   return is_one_of_words(text, {"", "na", "nan", "<na>", "n/a", "null", "none", "#n/a", "#na", "#n/a n/a",
                                 "-nan", "1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan"});
 }
-
-inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 /// Rewrites a number whose decimal mark is `mark` as C spells it.
 class NumberSpeller {
@@ -122,7 +121,7 @@ bool parse_spelled(std::string_view text, T& value) {
   return true;
 }
 
-/// The short way, for nearly all numbers: those that C spells the same, but for the decimal mark.
+/// For the numbers that C spells the same, but for the decimal mark.
 template <class T>
 bool parse_plain(std::string_view text, char mark, T& value) {
   if (text.empty() || !is_digit(text.back())) return false;

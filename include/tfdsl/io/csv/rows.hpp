@@ -4,12 +4,17 @@
 // surround a quoted cell, and a quote inside an unquoted cell is just a character.
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "tfdsl/io/csv/decimals.hpp"
 #include "tfdsl/io/text.hpp"
 #include "tfdsl/storage/text.hpp"
 
@@ -52,7 +57,7 @@ struct Dialect {
 
 class Rows {
  public:
-  /// `text` ends in a line end, or a zero byte follows it, so that no scan needs to count.
+  /// `text` ends in a line end, or a zero byte follows it, and it has `padding` after it.
   Rows(std::string_view text, std::size_t first_line, Dialect dialect)
       : dialect_(dialect), next_line_(first_line) {
     continue_in(text);
@@ -122,8 +127,25 @@ class Rows {
   static constexpr char never_closed[] = "its quote is never closed";
 
   [[nodiscard]] bool ends_cell(char letter) const {
-    return letter == dialect_.delimiter ||
-           (static_cast<unsigned char>(letter) <= '\r' && (letter == '\n' || letter == '\r' || letter == '\0'));
+    return letter == dialect_.delimiter || letter == '\n' || letter == '\r' || letter == '\0';
+  }
+
+  /// The first `stop`, line end or zero byte. It compares 16 bytes at a time, so that the length of
+  /// most cells decides no branch.
+  static const char* find_stop(const char* place, char stop) {
+    using Letters [[gnu::vector_size(padding)]] = char;
+    for (;; place += padding) {
+      Letters letters{};
+      std::memcpy(&letters, place, padding);
+      const Letters stops = (letters == stop) | (letters == '\n') | (letters == '\r') | (letters == '\0');
+#ifdef __SSE2__
+      const auto mask = static_cast<unsigned>(__builtin_ia32_pmovmskb128(stops));
+      if (mask != 0) return place + std::countr_zero(mask);
+#else
+      const auto [low, high] = std::bit_cast<std::array<std::uint64_t, 2>>(stops);
+      if ((low | high) != 0) return place + (low != 0 ? std::countr_zero(low) : 64 + std::countr_zero(high)) / 8;
+#endif
+    }
   }
 
   [[nodiscard]] const char* past_spaces(const char* place) const {
@@ -143,7 +165,7 @@ class Rows {
         place = read_quoted(first + 1, cell);
       } else {
         first = place;
-        while (!ends_cell(*place)) ++place;
+        place = find_stop(place, dialect_.delimiter);
         cell.raw = {first, place};
       }
       if (cells.size() > max_columns) flaw = "the row is past the limit of 2^20 cells";
@@ -159,17 +181,19 @@ class Rows {
 
   /// Returns the end of the cell.
   const char* read_quoted(const char* first, Cell& cell) {
-    const std::string_view text(first, end_);
-    std::size_t size = text.find('"');
-    while (size != std::string_view::npos && first[size + 1] == '"') size = text.find('"', size + 2);
-    cell.raw = text.substr(0, size);
+    const char* place = find_stop(first, '"');
+    while (place != end_ && (*place != '"' || place[1] == '"')) {
+      next_line_ += *place == '"' ? 0 : 1;
+      place += *place == '"' ? 2 : line_end_size({place, end_});
+      if (place != end_) place = find_stop(place, '"');
+    }
+    cell.raw = {first, place};
     cell.is_quoted = true;
-    if (size == std::string_view::npos) {
+    if (place == end_) {
       flaw = never_closed;
       return end_;
     }
-    next_line_ += count_line_ends(cell.raw);
-    const char* const after = past_spaces(first + size + 1);
+    const char* const after = past_spaces(place + 1);
     if (!ends_cell(*after)) {
       flaw = "text follows its closing quote; double a quote inside it, or turn off .has_quotes";
     }

@@ -69,7 +69,14 @@ class Values final : public ColumnGroup {
   bool add_row(const Document& document, std::span<const Cell> cells) override {
     bool is_overturned = false;
     for (Column& column : columns) {
-      elements_.push(convert(document, column, cells[column.place]));
+      const Cell& cell = cells[column.place];
+      if constexpr (std::is_floating_point_v<T>) {
+        if (T value{}; column.is_settled && !cell.raw.empty() && parse_decimal(cell.raw, column.mark, value)) {
+          elements_.push(value);
+          continue;
+        }
+      }
+      elements_.push(convert(document, column, cell));
       is_overturned |= column.is_misread && column.is_settled;
     }
     return is_overturned;
@@ -92,6 +99,9 @@ class Values final : public ColumnGroup {
       if (fallback_ && (text.empty() || !is_digit(text.back())) && is_missing(text)) return *fallback_;
       const bool is_guess = !column.is_settled && column.weigh(text, cell.line);
       T value{};
+      if constexpr (std::is_floating_point_v<T>) {
+        if (!text.empty() && parse_decimal(text, column.mark, value)) return value;
+      }
       if (parse_cell(text, column.mark, value)) return value;
       if (!is_guess) refuse_cell(document, column, cell, data_type<T>);
       column.is_misread = true;
