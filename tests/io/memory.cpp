@@ -45,6 +45,26 @@ TEST_CASE("loading takes at most 1.1 times the file's size, in either layout") {
   }));
 }
 
+TEST_CASE("reading a CSV file takes the memory of the result and a few megabytes") {
+  constexpr int rows = 400'000;
+  const Scratch folder;
+  const auto write = [&](const char* name, const char* mode) {
+    gzFile out = gzopen((folder.path / name).c_str(), mode);
+    gzputs(out, "city,note,price\n");
+    for (int i = 0; i < rows; ++i)
+      gzputs(out, "\"K\xF6ln\",\"a note that nobody asks for, of some length\",1.25\n");
+    gzclose(out);
+  };
+  write("plain", "wT");
+  write("packed", "w1");
+  for (const char* name : {"plain", "packed"}) {
+    CHECK(takes_at_most(rows * (sizeof(std::string) + sizeof(double)) + 8e6, [&] {
+      io::load_csv(folder.path / name, {.encoding = "windows-1252"},
+                   io::CsvColumn<std::string>{"city"}, io::CsvColumn<double>{"price"});
+    }));
+  }
+}
+
 TEST_CASE("reading records takes constant memory") {
   const File file("");
   io::RecordWriter writer(file.path, io::Compression::gzip);

@@ -73,20 +73,22 @@ class TextDecoder {
 /// Whether ASCII is known to stand for itself in an encoding. Such text needs no iconv, which takes
 /// as long as all the rest of reading a table.
 inline bool extends_ascii(const std::string& encoding) {
-  return std::ranges::any_of(std::array{"UTF-8", "windows-1252", "ISO-8859-1"},
-                             [&](const char* name) { return ::strcasecmp(encoding.c_str(), name) == 0; });
+  return std::ranges::any_of(
+      std::array{"UTF-8", "windows-1252", "ISO-8859-1"},
+      [&](const char* name) { return ::strcasecmp(encoding.c_str(), name) == 0; });
 }
 
 inline bool is_ascii(std::string_view bytes) {
   std::uint64_t all = 0;
-  for (; bytes.size() >= sizeof all; bytes.remove_prefix(sizeof all)) all |= number_at<std::uint64_t>(bytes, 0);
+  for (; bytes.size() >= sizeof all; bytes.remove_prefix(sizeof all))
+    all |= number_at<std::uint64_t>(bytes, 0);
   for (const char byte : bytes) all |= static_cast<unsigned char>(byte);
   return (all & 0x8080'8080'8080'8080U) == 0;
 }
 
 inline bool is_utf8(std::string_view bytes) {
   std::string text;
-  return TextDecoder("is_utf8", "UTF-8").append(bytes, text);
+  return is_ascii(bytes) || TextDecoder("is_utf8", "UTF-8").append(bytes, text);
 }
 
 }  // namespace tfdsl::detail

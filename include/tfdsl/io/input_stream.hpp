@@ -160,8 +160,11 @@ class InputStream {
     return wanted - to.size();
   }
 
-  /// False at the end. One compressed stream may follow another, as after `cat a.gz b.gz`.
+  /// False at the end. One compressed stream may follow another, as after `cat a.gz b.gz`, and
+  /// zeros may fill up a block after it, as gzip allows.
   bool inflate_block() {
+    while (has_ended_ && part_.empty() && fetch() && stored_[0] == std::byte{0})
+      stored_ = stored_.subspan(1);
     const bool has_input = fetch();
     if (has_ended_ && !has_input) return false;
     // NOLINTBEGIN(bugprone-unchecked-optional-access): only a compressed input gets here

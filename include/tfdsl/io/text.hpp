@@ -65,7 +65,8 @@ class TextStream {
         "line {}: {}", first_line + count_line_ends(std::string_view(text).substr(0, zero)),
         zero != std::string::npos
             ? "it has a zero byte, so it is binary, or needs an .encoding such as UTF-16LE"
-            : fmt::format(R"(it is not {} text; give .encoding, such as "windows-1252")", encoding_)));
+            : fmt::format(R"(it is not {} text; give .encoding, such as "windows-1252")",
+                          encoding_)));
   }
 
  private:
@@ -73,7 +74,8 @@ class TextStream {
 
   [[nodiscard]] std::optional<std::string> marked_encoding() const {
     if (bytes_.starts_with(mark)) return "UTF-8";
-    if (bytes_.starts_with({"\xFF\xFE\0\0", 4}) || bytes_.starts_with({"\0\0\xFE\xFF", 4})) return "UTF-32";
+    if (bytes_.starts_with({"\xFF\xFE\0\0", 4}) || bytes_.starts_with({"\0\0\xFE\xFF", 4}))
+      return "UTF-32";
     if (bytes_.starts_with("\xFF\xFE") || bytes_.starts_with("\xFE\xFF")) return "UTF-16";
     return std::nullopt;
   }

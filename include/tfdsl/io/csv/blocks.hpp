@@ -45,7 +45,9 @@ class Blocks {
       return value;
     } else {
       Value<T, Cpu> value = Value<T, Cpu>::make(op, extents);
-      drain([to = value.writable()](std::span<T> elements) mutable { to = std::copy(elements.begin(), elements.end(), to); });
+      drain([to = value.writable()](std::span<T> elements) mutable {
+        to = std::copy(elements.begin(), elements.end(), to);
+      });
       return value;
     }
   }
@@ -61,7 +63,8 @@ class Blocks {
   using Block = std::unique_ptr<T, Unmap>;
 
   [[gnu::noinline]] void add_block() {
-    void* const pages = ::mmap(nullptr, block_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void* const pages =
+        ::mmap(nullptr, block_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED) fail_to_allocate(block_bytes);
     blocks_.push_back(Block(static_cast<T*>(pages)));
     next_ = blocks_.back().get();
@@ -71,7 +74,8 @@ class Blocks {
   /// `use` must not throw.
   void drain(auto use) {
     for (Block& block : blocks_) {
-      const std::span<T> elements(block.get(), &block == &blocks_.back() ? next_ : block.get() + block_size);
+      const std::span<T> elements(block.get(),
+                                  &block == &blocks_.back() ? next_ : block.get() + block_size);
       use(elements);
       std::ranges::destroy(elements);
       block.reset();

@@ -34,7 +34,8 @@ inline constexpr auto powers_of_a_tenth = [] {
 }();
 
 /// Appends up to 8 digits to `number`, all at once in one word. False if some are not digits.
-[[gnu::always_inline]] inline bool append_digits(const char* digits, std::size_t count, std::uint64_t& number) {
+[[gnu::always_inline]] inline bool append_digits(const char* digits, std::size_t count,
+                                                 std::uint64_t& number) {
   constexpr std::uint64_t each_byte = 0x0101'0101'0101'0101U;
   std::uint64_t word = 0;
   std::memcpy(&word, digits, sizeof word);
@@ -63,7 +64,8 @@ template <class T>
   }
   const char* const fraction = std::to_address(text.end()) - places;
   const std::size_t first = std::min<std::size_t>(places, 8);
-  if (!append_digits(fraction, first, number) || !append_digits(fraction + 8, places - first, number)) {
+  if (!append_digits(fraction, first, number) ||
+      !append_digits(fraction + 8, places - first, number)) {
     return false;
   }
   const auto whole = static_cast<double>(static_cast<std::int64_t>(number));

@@ -101,7 +101,8 @@ class Document {
   }
 
   void warn(std::size_t line, std::string_view doubt) const {
-    const std::string text = fmt::format("warning: load_csv: {}: line {}: {}\n", file_.name(), line, doubt);
+    const std::string text =
+        fmt::format("warning: load_csv: {}: line {}: {}\n", file_.name(), line, doubt);
     std::fputs(text.c_str(), stderr);
   }
 
@@ -110,7 +111,8 @@ class Document {
 
   void open() {
     stream_ = std::make_unique<TextStream>(file_, options_.encoding, options_.limits);
-    if (stream_->ahead().starts_with("PK\3\4") || stream_->ahead().starts_with("\xD0\xCF\x11\xE0")) {
+    if (stream_->ahead().starts_with("PK\3\4") ||
+        stream_->ahead().starts_with("\xD0\xCF\x11\xE0")) {
       refuse("it is a workbook or an archive; save the sheet as CSV");
     }
     text_.assign(padding, '\0');
@@ -127,7 +129,8 @@ class Document {
         refuse(fmt::format("line {}: {}; is a quote left open?", first_line_,
                            past_limit("the row", "max_record_bytes", limit)));
       }
-      const std::size_t goal = std::max(usual_bytes, std::min<std::size_t>(2 * text_.size(), limit) + 1);
+      const std::size_t goal =
+          std::max(usual_bytes, std::min<std::size_t>(2 * text_.size(), limit) + 1);
       while (!reaches_end() && text_.size() < goal) stream_->append_to(text_, first_line_);
       window_size_ = reaches_end() ? text_.size() : end_of_lines();
     } while (window_size_ == 0 && !reaches_end());

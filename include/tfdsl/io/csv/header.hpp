@@ -63,7 +63,10 @@ class HeaderFinder {
     const bool is_first = has_match(all);
     while (!has_match(all)) {
       all = candidates(options_.first_line || wanted.empty() ? 0 : max_rows_above_header);
-      if (has_match(all) || !document_.extend()) break;
+      const bool has_seen_enough =
+          !all.empty() && std::cmp_greater(count_line_ends(document_.window().substr(offset_)),
+                                           2 * max_rows_above_header);
+      if (has_match(all) || has_seen_enough || !document_.extend()) break;
     }
     if (all.empty()) {
       if (Rows first = rows(delimiters_[0]); first.next()) document_.check(first);
@@ -113,7 +116,8 @@ class HeaderFinder {
         if (row.flaw != nullptr) continue;
         std::set<std::wstring> found;
         for (const Cell& cell : row.cells) {
-          if (auto key = folder_.folded(cell.text()); keys_.contains(key)) found.insert(std::move(key));
+          if (auto key = folder_.folded(cell.text()); keys_.contains(key))
+            found.insert(std::move(key));
         }
         if (!own.empty() && found.size() < own[0].found) continue;
         if (!own.empty() && found.size() > own[0].found) own.clear();
@@ -128,7 +132,8 @@ class HeaderFinder {
     const auto above = Titles(best.row, wanted, delimiters_, options_.has_quotes)
                            .first_table_row(rows(best.row.delimiter()));
     if (!above) return;
-    const std::string hint = fmt::format("; if line {} is the header, give .first_line", best.row.line());
+    const std::string hint =
+        fmt::format("; if line {} is the header, give .first_line", best.row.line());
     place_columns(document_, {*above}, wanted, best.found == keys_.size() ? hint : "");
     document_.refuse(above->line(), 0, "the line could be the header or a row" + hint);
   }
@@ -141,13 +146,15 @@ class HeaderFinder {
     }
     document_.refuse(
         std::max(best.line(), other.line()), 0,
-        fmt::format("the row repeats the names on line {}; if only one is the header, give .first_line",
-                    std::min(best.line(), other.line())));
+        fmt::format(
+            "the row repeats the names on line {}; if only one is the header, give .first_line",
+            std::min(best.line(), other.line())));
   }
 
   void check_one_delimiter(const Rows& best, const Rows& other) const {
     if (other.cells.size() == best.cells.size() && best.cells.size() > 1) {
-      document_.refuse(best.line(), 0, "the header can be cut at several delimiters; give .delimiter");
+      document_.refuse(best.line(), 0,
+                       "the header can be cut at several delimiters; give .delimiter");
     }
   }
 

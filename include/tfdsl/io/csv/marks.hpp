@@ -76,7 +76,8 @@ struct Column {
 /// At the end of the file. Only a column's own numbers can show that a separator sets off
 /// thousands. In a column of reals it is decimal if the other columns have no other mark, and they
 /// or the delimiter suggest this one.
-inline void settle_marks(const Document& document, std::span<Column* const> columns, char delimiter) {
+inline void settle_marks(const Document& document, std::span<Column* const> columns,
+                         char delimiter) {
   const auto is_proven = [&](char mark) {
     return std::ranges::any_of(
         columns, [&](const Column* each) { return each->proof.line != 0 && each->mark == mark; });
@@ -87,7 +88,8 @@ inline void settle_marks(const Document& document, std::span<Column* const> colu
   const std::string usual = std::string(has_point ? "." : "") + (has_comma ? "," : "");
   for (Column* column : columns) {
     if (std::exchange(column->is_settled, true) || column->doubtful.line == 0) continue;
-    if (column->kind == Column::Kind::real && usual.size() == 1 && column->separators == usual) continue;
+    if (column->kind == Column::Kind::real && usual.size() == 1 && column->separators == usual)
+      continue;
     document.refuse(
         column->doubtful.line, column->place,
         fmt::format("{:?} could have a decimal mark or a thousands separator; give .decimal_mark",

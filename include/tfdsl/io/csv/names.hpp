@@ -30,7 +30,8 @@ class NameFolder {
     std::ranges::replace(letters, L'\u00A0', L' ');
     for (wchar_t& letter : letters) {
       const auto code = static_cast<std::wint_t>(letter);
-      letter = static_cast<wchar_t>(unicode != nullptr ? towupper_l(code, unicode) : std::towupper(code));
+      letter = static_cast<wchar_t>(unicode != nullptr ? towupper_l(code, unicode)
+                                                       : std::towupper(code));
     }
     letters.erase(letters.find_last_not_of(L" \t\r\n") + 1);
     return letters.erase(0, letters.find_first_not_of(L" \t\r\n"));
@@ -58,7 +59,8 @@ inline void place_columns(const Document& document, const Header& header,
       header.rows.cells.empty() ? ".names" : fmt::format("line {}", header.rows.line());
   NameFolder folder;
   std::map<std::wstring, std::vector<std::size_t>> index;
-  for (std::size_t i = 0; i < header.names.size(); ++i) index[folder.folded(header.names[i])].push_back(i);
+  for (std::size_t i = 0; i < header.names.size(); ++i)
+    index[folder.folded(header.names[i])].push_back(i);
   std::string missing;
   for (Column* column : columns) {
     const std::vector<std::size_t>& alike = index[folder.folded(column->name)];

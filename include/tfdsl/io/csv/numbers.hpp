@@ -32,8 +32,8 @@ inline bool is_one_of_words(std::string_view text, std::initializer_list<std::st
 
 /// The words that pandas takes for a missing value.
 inline bool is_missing(std::string_view text) {
-  return is_one_of_words(text, {"", "na", "nan", "<na>", "n/a", "null", "none", "#n/a", "#na", "#n/a n/a",
-                                "-nan", "1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan"});
+  return is_one_of_words(text, {"", "na", "nan", "<na>", "n/a", "null", "none", "#n/a", "#na",
+                                "#n/a n/a", "-nan", "1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan"});
 }
 
 /// Rewrites a number whose decimal mark is `mark` as C spells it.
@@ -117,7 +117,8 @@ bool parse_spelled(std::string_view text, T& value) {
     if constexpr (!std::is_integral_v<T>) number = is_negative ? -number : number;
   }
   value = static_cast<T>(number);
-  if constexpr (is_half<T>) return holds_infinity(number) || !holds_infinity(static_cast<float>(value));
+  if constexpr (is_half<T>)
+    return holds_infinity(number) || !holds_infinity(static_cast<float>(value));
   return true;
 }
 

@@ -76,9 +76,12 @@ class Rows {
 
   /// A lone `""` is how a file of one column writes an empty cell, so that is not blank.
   [[nodiscard]] bool is_blank() const {
-    return std::ranges::all_of(cells, [this](const Cell& cell) {
-      return cell.is_quoted ? cell.raw.empty() && cells.size() > 1 : cell.is_blank();
-    }) && flaw == nullptr;
+    return std::ranges::all_of(cells,
+                               [this](const Cell& cell) {
+                                 return cell.is_quoted ? cell.raw.empty() && cells.size() > 1
+                                                       : cell.is_blank();
+                               }) &&
+           flaw == nullptr;
   }
 
   /// The number of cells up to the last that is not blank.
@@ -137,13 +140,15 @@ class Rows {
     for (;; place += padding) {
       Letters letters{};
       std::memcpy(&letters, place, padding);
-      const Letters stops = (letters == stop) | (letters == '\n') | (letters == '\r') | (letters == '\0');
+      const Letters stops =
+          (letters == stop) | (letters == '\n') | (letters == '\r') | (letters == '\0');
 #ifdef __SSE2__
       const auto mask = static_cast<unsigned>(__builtin_ia32_pmovmskb128(stops));
       if (mask != 0) return place + std::countr_zero(mask);
 #else
       const auto [low, high] = std::bit_cast<std::array<std::uint64_t, 2>>(stops);
-      if ((low | high) != 0) return place + (low != 0 ? std::countr_zero(low) : 64 + std::countr_zero(high)) / 8;
+      if ((low | high) != 0)
+        return place + (low != 0 ? std::countr_zero(low) : 64 + std::countr_zero(high)) / 8;
 #endif
     }
   }

@@ -19,11 +19,13 @@ namespace tfdsl::detail::csv {
 /// header by empty ones.
 class RowShape {
  public:
-  RowShape(const Header& header, std::span<Column* const> columns) : names_(header.names), named_(names_.size()) {
+  RowShape(const Header& header, std::span<Column* const> columns)
+      : names_(header.names), named_(names_.size()) {
     while (named_ > 0 && names_[named_ - 1].empty()) --named_;
     for (const Column* column : columns) named_ = std::max(named_, column->place + 1);
     // Under the names 0, 1, 2 that pandas gives, a row of the same numbers is data.
-    has_words_ = std::ranges::any_of(names_, [](const std::string& name) { return !name.empty() && !is_number(name); });
+    has_words_ = std::ranges::any_of(
+        names_, [](const std::string& name) { return !name.empty() && !is_number(name); });
   }
 
   /// The number of cells up to the last that has a name.
@@ -34,7 +36,8 @@ class RowShape {
     const std::span<const Cell> cells = row.cells;
     if (width_ == 0) width_ = cells.size() >= named_ ? cells.size() : names_.size();
     if (cells.size() != width_) {
-      document.refuse(cells[std::min(width_, cells.size() - 1)].line, std::min(width_, cells.size()),
+      document.refuse(cells[std::min(width_, cells.size() - 1)].line,
+                      std::min(width_, cells.size()),
                       fmt::format("the row has {} cells, not {}", cells.size(), width_));
     }
     for (std::size_t i = named_; i < width_; ++i) {
@@ -53,7 +56,8 @@ class RowShape {
   [[nodiscard]] bool could_be_several(const Rows& row) const {
     const char delimiter = row.delimiter();
     const auto is_odd = [&](const Cell& cell) {
-      return delimiter == '\t' ? cell.raw.find('\t') != std::string_view::npos : cell.raw.starts_with(delimiter);
+      return delimiter == '\t' ? cell.raw.find('\t') != std::string_view::npos
+                               : cell.raw.starts_with(delimiter);
     };
     if (row.next_line() == row.line() + 1 || std::ranges::none_of(row.cells, is_odd)) return false;
     Rows line = row.recut({delimiter, false});
@@ -77,7 +81,8 @@ class Table {
       for (Column& column : group->columns) columns_.push_back(&column);
     }
     const auto takes_blanks = [](const ColumnGroup* group) {
-      return group->has_default() || group->columns.empty() || group->columns[0].kind == Column::Kind::text;
+      return group->has_default() || group->columns.empty() ||
+             group->columns[0].kind == Column::Kind::text;
     };
     expects_blanks_ = std::ranges::any_of(groups_, &ColumnGroup::has_default) &&
                       std::ranges::all_of(groups_, takes_blanks);
@@ -87,10 +92,11 @@ class Table {
   std::size_t read() {
     for (read_rows(); const Column* misread = first_misread(); read_rows()) {
       if (document_.rewind()) continue;
-      document_.refuse(misread->doubtful.line, misread->place,
-                       fmt::format("what {:?} means shows only on line {}, and a pipe cannot be read "
-                                   "twice; give .decimal_mark",
-                                   misread->doubtful.text, misread->proof.line));
+      document_.refuse(
+          misread->doubtful.line, misread->place,
+          fmt::format("what {:?} means shows only on line {}, and a pipe cannot be read "
+                      "twice; give .decimal_mark",
+                      misread->doubtful.text, misread->proof.line));
     }
     if (found_.passed.count > 0) {
       document_.warn(found_.passed.line,
@@ -99,8 +105,9 @@ class Table {
                                  found_.passed.count));
     }
     if (found_.joined_line != 0) {
-      document_.warn(found_.joined_line,
-                     "quotes join lines that each look like a row; if they are, turn off .has_quotes");
+      document_.warn(
+          found_.joined_line,
+          "quotes join lines that each look like a row; if they are, turn off .has_quotes");
     }
     return found_.rows;
   }
@@ -159,7 +166,9 @@ class Table {
     Rows& row = header.rows;
     while (document_.next(row)) {
       // Among several columns, an empty line is never a row.
-      if (row.cells.size() == 1 && shape.named() > 1 && row.cells[0].is_blank() && row.flaw == nullptr) continue;
+      if (row.cells.size() == 1 && shape.named() > 1 && row.cells[0].is_blank() &&
+          row.flaw == nullptr)
+        continue;
       if (!options_.keep_blank_rows && row.is_blank()) {
         if (!options_.skip_blank_rows) found_.waiting.add({1, row.line()});
         continue;

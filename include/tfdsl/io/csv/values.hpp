@@ -51,7 +51,8 @@ class ColumnGroup {
 template <class T>
 class Values final : public ColumnGroup {
  public:
-  Values(std::span<const std::string> names, std::optional<T> fallback, const io::CsvOptions& options)
+  Values(std::span<const std::string> names, std::optional<T> fallback,
+         const io::CsvOptions& options)
       : fallback_(std::move(fallback)), keep_spaces_(options.keep_spaces) {
     using enum Column::Kind;
     constexpr auto number = OneOf<T, FloatTypes> ? real : integer;
@@ -71,7 +72,8 @@ class Values final : public ColumnGroup {
     for (Column& column : columns) {
       const Cell& cell = cells[column.place];
       if constexpr (std::is_floating_point_v<T>) {
-        if (T value{}; column.is_settled && !cell.raw.empty() && parse_decimal(cell.raw, column.mark, value)) {
+        if (T value{};
+            column.is_settled && !cell.raw.empty() && parse_decimal(cell.raw, column.mark, value)) {
           elements_.push(value);
           continue;
         }
@@ -96,7 +98,8 @@ class Values final : public ColumnGroup {
       return fallback_ && text.empty() ? *fallback_ : cell.text(keep_spaces_);
     } else {
       // No word for a missing value ends in a digit.
-      if (fallback_ && (text.empty() || !is_digit(text.back())) && is_missing(text)) return *fallback_;
+      if (fallback_ && (text.empty() || !is_digit(text.back())) && is_missing(text))
+        return *fallback_;
       const bool is_guess = !column.is_settled && column.weigh(text, cell.line);
       T value{};
       if constexpr (std::is_floating_point_v<T>) {

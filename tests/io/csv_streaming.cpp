@@ -1,0 +1,103 @@
+// Files that are longer than the window of 1 MiB in which they are read.
+
+#include <charconv>
+#include <random>
+
+#include "files.hpp"
+
+namespace long_tables {
+namespace {
+
+std::string repeated(std::string_view part, std::size_t count) {
+  std::string all;
+  while (count-- > 0) all += part;
+  return all;
+}
+
+/// `read(path)`, where the path is that of a pipe which gives `content`.
+auto through_pipe(const std::string& content, const auto& read) {
+  struct Writer {
+    pid_t child;
+    ~Writer() { waitpid(child, nullptr, 0); }
+  };
+  const Scratch folder;
+  const auto path = folder.path / "pipe";
+  mkfifo(path.c_str(), 0600);
+  const Writer writer{
+      in_child([&] { return static_cast<bool>(std::ofstream(path) << content << std::flush); })};
+  return read(path);
+}
+
+std::vector<double> numbers(const io::Source& source) {
+  return doubles(get<0>(io::load_csv(source, io::CsvColumn<double>{"x"})));
+}
+
+TEST_CASE("rows, quotes, line ends and characters may lie across the end of a window") {
+  constexpr std::string_view row = "\"é \"\"€\"\"\r\n😀\",1.5\r\n";
+  constexpr std::size_t count = 50'000;
+  for (std::size_t shift = 0; shift < row.size(); shift += 2) {
+    const std::string content = "a,x" + std::string(shift, ' ') + "\r\n" + repeated(row, count);
+    const auto [texts] = io::load_csv(in_memory(content), io::CsvColumn<std::string>{"a"});
+    CHECK((texts.size() == count && std::ranges::count(texts.values(), "é \"€\"\n😀") == count));
+  }
+  const std::string content = "a,x\r\n" + repeated(row, 3 * count);
+  const bool are_alike = numbers(in_memory(gzipped(content))) == std::vector(3 * count, 1.5) &&
+                         through_pipe(content, numbers) == std::vector(3 * count, 1.5);
+  CHECK(are_alike);
+  CHECK_FAILS(FormatError, "line 300002, column 2: \"b\" in", numbers(in_memory(content + "a,b")));
+  CHECK_FAILS(FormatError, "line 300002: it is not UTF-8", numbers(in_memory(content + "\xC3")));
+  CHECK(get<0>(io::load_csv(in_memory(content), {.names = {"a", "x"}, .first_line = 299'998},
+                            io::CsvColumn<float>{"x"}))
+            .size() == 2);
+}
+
+TEST_CASE("a row may be longer than a window, up to its limit") {
+  const std::string lines = repeated("0123456789012345678\n", 200'000);
+  CHECK(numbers(in_memory("a,x\n\"" + lines + "\",2\nb,3")) == std::vector{2.0, 3.0});
+  CHECK(numbers(in_memory(std::string(3'000'000, 'a') + ",x\nb,3")) == std::vector{3.0});
+  CHECK_FAILS(FormatError, "line 2: the row is past the limit of 2000000 bytes",
+              io::load_csv(in_memory("x\n\"" + lines), {.limits = {.max_record_bytes = 2'000'000}},
+                           io::CsvColumn<int>{"x"}));
+}
+
+TEST_CASE("a decimal mark that shows late applies to the numbers before it") {
+  const std::string filler = repeated("7;a long note beside the number\n", 80'000);
+  const std::string late = "x;y\n1.234;\n" + filler + "0,5;\n";
+  const auto ends = [](const std::vector<double>& all) {
+    return std::tuple(all.size(), all.front(), all.back());
+  };
+  CHECK(ends(numbers(in_memory(late))) == std::tuple(80'002U, 1234, 0.5));
+  CHECK(ends(numbers(in_memory(gzipped(late)))) == std::tuple(80'002U, 1234, 0.5));
+  CHECK(ends(through_pipe("x;y\n1.234;\n0,5;\n" + filler, numbers)) ==
+        std::tuple(80'002U, 1234, 7));
+  CHECK_FAILS(FormatError, "line 2, column 1: what \"1.234\" means shows only on line 80003",
+              through_pipe(late, numbers));
+  CHECK(text(get<0>(io::load_csv(in_memory("x;y\n1.000;\n2.0;\n"),
+                                 io::CsvColumn<std::uint8_t>{"x"}))) == "[1, 2]");
+}
+
+TEMPLATE_TEST_CASE("decimals are rounded as std::from_chars rounds them", "", float, double) {
+  std::mt19937_64 random(1);
+  std::vector<std::string> cells{
+      "0.5", "-0.0", "16777217", "9007199254740993", "5.", "1.00000005960464478"};
+  for (int i = 0; i < 20'000; ++i) {
+    const float near =
+        std::ldexp(static_cast<float>(random() % (1U << 24U)), -static_cast<int>(random() % 32));
+    const double midpoint = (double{near} + double{std::nextafter(near, inf)}) / 2;
+    cells.push_back(fmt::format("{:.{}f}", i % 2 == 0 ? midpoint : -midpoint, random() % 19));
+  }
+  std::string content = "x\n";
+  std::vector<TestType> expected;
+  for (const std::string& cell : cells) {
+    content += cell + '\n';
+    std::from_chars(cell.data(), cell.data() + cell.size(), expected.emplace_back());
+  }
+  for (const char mark : {'.', ','}) {
+    std::ranges::replace(content, '.', mark);
+    const auto [read] = io::load_csv(in_memory(content), io::CsvColumn<TestType>{"x"});
+    CHECK(std::ranges::equal(std::as_bytes(read.values()), std::as_bytes(std::span(expected))));
+  }
+}
+
+}  // namespace
+}  // namespace long_tables
