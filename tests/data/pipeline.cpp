@@ -169,3 +169,36 @@ TEST_CASE("each sample gets a crop and a flip of its own") {
   CHECK_FAILS(ShapeError, "[1, 3] does not fit in [1, 2]",
               random_crop<3>(generator, zeros<int, Shape<1, dynamic>>(2)));
 }
+
+TEST_CASE("a shuffle with no key gives a new order in each pass, which the seed repeats") {
+  const auto stages = data::shuffle(50) | data::prefetch(2);
+  set_seed(3);
+  const Ints first = collect(first_ints(50) | stages);
+  const Ints second = collect(first_ints(50) | stages);
+  CHECK((first != first_ints(50) && first != second));
+  CHECK(std::ranges::is_permutation(second, first_ints(50)));
+  set_seed(3);
+  CHECK(collect(first_ints(50) | data::shuffle(50)) == first);
+  CHECK(collect(first_ints(50) | data::shuffle(50)) == second);
+  CHECK_FAILS(ValueError, "buffer size", data::shuffle(0));
+}
+
+TEST_CASE("a tracked shuffle with no key resumes in the same order, and draws nothing") {
+  const auto epoch = [](data::Position& position) {
+    return collect(first_ints(50) | data::shuffle(50) | data::prefetch(2) | data::track(position));
+  };
+  const auto draw = [] { return random_uniform<double, Shape<>>().item(); };
+  set_seed(3);
+  data::Position position;
+  const Ints first = epoch(position);
+  const Ints second = epoch(position);
+  const double next = draw();
+  CHECK((first != second && std::ranges::is_permutation(second, first_ints(50))));
+  position = {1, 20};
+  CHECK(epoch(position) == Ints(second.begin() + 20, second.end()));
+  set_seed(3);
+  CHECK(draw() == next);
+  set_seed(4);
+  position = {};
+  CHECK(epoch(position) != first);
+}

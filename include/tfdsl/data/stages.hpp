@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <type_traits>
 #include <utility>
@@ -47,6 +48,35 @@ auto map_items(data::Stream<T> input, F f) {
         }
         return std::nullopt;
       });
+}
+
+/// `key()` is asked for with the first item.
+template <class T, class Key>
+auto shuffled(data::Stream<T> input, Index buffer_size, Key key) {
+  auto step = [buffer_size, key, earlier = Piping::lineage(input).shuffles++,
+               generator = std::optional<Generator>(), buffer = std::vector<Numbered<T>>()](
+                  auto& from) mutable -> std::optional<Numbered<T>> {
+    if (!generator) generator = key_of_stage(key(), 1, earlier);
+    while (std::ssize(buffer) < buffer_size) {
+      auto item = Piping::pull(from);
+      if (!item) break;
+      buffer.push_back(*std::move(item));
+    }
+    if (buffer.empty()) return std::nullopt;
+    std::swap(buffer.back(), buffer[Draw::below(*generator, buffer.size())]);
+    Numbered<T> drawn = std::move(buffer.back());
+    buffer.pop_back();
+    return drawn;
+  };
+  return Piping::after(std::move(input), std::move(step));
+}
+
+/// From the default generator's seed, however far that has advanced, and without advancing it.
+inline Generator key_of_epoch(Index epoch) {
+  Generator seed = default_generator.get();
+  // A place that it never reaches keeps these apart from a user's `Generator(seed).fold_in(epoch)`.
+  Draw::state(seed).position = UINT64_MAX;
+  return seed.fold_in(epoch);
 }
 
 }  // namespace detail
@@ -153,22 +183,19 @@ inline auto shard(Index count, Index index) {
 inline auto shuffle(Index buffer_size, Generator key) {
   detail::check_positive("shuffle", "buffer size", buffer_size);
   return Stage{[=]<std::movable T>(Stream<T> input) {
-    using namespace detail;
-    auto step = [buffer_size, generator = key_of_stage(key, 1, Piping::lineage(input).shuffles),
-                 buffer =
-                     std::vector<Numbered<T>>()](auto& from) mutable -> std::optional<Numbered<T>> {
-      while (std::ssize(buffer) < buffer_size) {
-        auto item = Piping::pull(from);
-        if (!item) break;
-        buffer.push_back(*std::move(item));
-      }
-      if (buffer.empty()) return std::nullopt;
-      std::swap(buffer.back(), buffer[Draw::below(generator, buffer.size())]);
-      Numbered<T> drawn = std::move(buffer.back());
-      buffer.pop_back();
-      return drawn;
-    };
-    return Piping::after(std::move(input), std::move(step));
+    return detail::shuffled(std::move(input), buffer_size, [key] { return key; });
+  }};
+}
+
+/// A new order in each pass, from the default generator. Before a `track` it depends only on the
+/// seed and the epoch, so that a resumed run goes on in the same order.
+inline auto shuffle(Index buffer_size) {
+  detail::check_positive("shuffle", "buffer size", buffer_size);
+  return Stage{[=]<std::movable T>(Stream<T> input) {
+    auto& key = detail::Piping::lineage(input).own_key;
+    if (!key || *key) key = std::make_shared<std::optional<Generator>>();
+    const auto chosen = [key] { return key->value_or(Generator()); };
+    return detail::shuffled(std::move(input), buffer_size, chosen);
   }};
 }
 
@@ -202,6 +229,9 @@ inline auto track(Position& position) {
     using namespace detail;
     Piping::lineage(input).is_tracked = true;
     return Piping::after(std::move(input), [&position, passed = Index{0}](auto& from) mutable {
+      if (Lineage& lineage = Piping::lineage(from); lineage.needs_key()) {
+        *lineage.own_key = key_of_epoch(position.epoch);
+      }
       for (; passed < position.step; ++passed) {
         if (Piping::pull(from)) continue;
         fail<ValueError>("track: the position is at step {}, but the epoch has only {}",

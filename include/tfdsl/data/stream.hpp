@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "tfdsl/storage/errors.hpp"
+#include "tfdsl/storage/generator.hpp"
 
 namespace tfdsl {
 namespace detail {
@@ -28,6 +29,11 @@ struct Lineage {
   int random_maps = 0;
   int shuffles = 0;
   bool is_tracked = false;
+  /// The key of the shuffles that were given none, if there are any. It is chosen when the first
+  /// item is asked for: on the caller's thread, and when it is known whether `track` follows.
+  std::shared_ptr<std::optional<Generator>> own_key = nullptr;
+
+  [[nodiscard]] bool needs_key() const { return own_key && !*own_key; }
 };
 
 struct Piping;
@@ -113,7 +119,8 @@ class Stream {
 
   template <class Pull>
   Stream(detail::Lineage lineage, Pull function)
-      : state_(std::make_unique<StateOf<Pull>>(std::move(function))), lineage_(lineage) {}
+      : state_(std::make_unique<StateOf<Pull>>(std::move(function))),
+        lineage_(std::move(lineage)) {}
 
   [[nodiscard]] State& state() const {
     if (!state_) detail::fail<ValueError>("Stream: it was read after it was moved from");
@@ -122,6 +129,8 @@ class Stream {
 
   Item pull() {
     if (state().has_ended) return std::nullopt;
+    if (lineage_.needs_key() && !lineage_.is_tracked)
+      *lineage_.own_key = detail::split_default_generator();
     Item item = state_->pull();
     state_->has_ended = !item;
     return item;
