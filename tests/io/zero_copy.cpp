@@ -84,3 +84,45 @@ TEST_CASE("DLPack hands elements over both ways") {
   foreign.dl_tensor.device.device_type = kDLCUDA;
   CHECK_FAILS(DeviceError, "not in the host's memory", io::from_dlpack<Shorts>(&foreign));
 }
+
+#ifdef DLPACK_FLAG_BITMASK_READ_ONLY
+
+TEST_CASE("a versioned DLPack tensor is read-only unless it has its elements to itself") {
+  auto x = counting<float, Shape<2, 3>>();
+  const void* const place = address(x);
+  DLManagedTensorVersioned* const shared = io::to_dlpack_versioned(x);
+  CHECK((shared->version.major == 1 && shared->flags == DLPACK_FLAG_BITMASK_READ_ONLY));
+  CHECK((shared->dl_tensor.data == place && shared->dl_tensor.strides[0] == 3));
+  shared->deleter(shared);
+  DLManagedTensorVersioned* const given = io::to_dlpack_versioned(std::move(x));
+  CHECK((given->flags == 0 && given->dl_tensor.data == place));
+  CHECK(text(io::from_dlpack<Floats<batch, 3>>(given)) == "[[0, 1, 2], [3, 4, 5]]");
+}
+
+TEST_CASE("read-only elements from DLPack are never written, nor handed on as writable") {
+  static int deletions = 0;
+  std::array elements{1.0F, 2.0F};
+  std::int64_t size = 2;
+  DLManagedTensorVersioned foreign{
+      {2, 0},
+      nullptr,
+      [](DLManagedTensorVersioned*) { ++deletions; },
+      DLPACK_FLAG_BITMASK_READ_ONLY,
+      {elements.data(), {kDLCPU, 0}, 1, {kDLFloat, 32, 1}, &size, nullptr, 0}};
+  CHECK_FAILS(ValueError, "version 2.0, and only 1.x", io::from_dlpack<Floats<2>>(&foreign));
+  foreign.version = {1, 99};
+  auto x = io::from_dlpack<Floats<2>>(&foreign);
+  CHECK((address(x) == elements.data() && deletions == 0));
+  x.mutate([](auto own) { own[0] = 9; });
+  CHECK((text(x) == "[9, 2]" && elements[0] == 1 && deletions == 1));
+
+  DLManagedTensorVersioned* const flagged =
+      io::to_dlpack_versioned(io::from_dlpack<Floats<2>>(&foreign));
+  CHECK((flagged->flags == DLPACK_FLAG_BITMASK_READ_ONLY &&
+         flagged->dl_tensor.data == elements.data()));
+  DLManagedTensor* const plain = io::to_dlpack(io::from_dlpack<Floats<2>>(flagged));
+  CHECK((plain->dl_tensor.data != elements.data() && deletions == 2));
+  CHECK(text(io::from_dlpack<Floats<2>>(plain)) == "[1, 2]");
+}
+
+#endif

@@ -20,6 +20,8 @@ namespace detail {
 
 struct Borrowed : Buffer {
   std::shared_ptr<const void> owner;
+  /// Whether its owner has said that nobody may write it.
+  bool is_read_only = false;
 };
 
 template <class T>
