@@ -43,6 +43,19 @@ TEST_CASE("what cannot be embedded leaves the file as it was") {
     CHECK_FAILS(ValueError, "not a C++ identifier",
                 io::save_embedded(file.path, scalar(1.0F), name));
   }
+  for (const char* name : {"class", "default", "xor", "not_eq", "co_await", "true"}) {
+    CHECK_FAILS(ValueError, "is a C++ keyword", io::save_embedded(file.path, scalar(1.0F), name));
+  }
+  for (const char* name : {"std", "tfdsl", "main", "gamma", "linux", "NULL"}) {
+    CHECK_FAILS(ValueError, "is already a global name",
+                io::save_embedded(file.path, scalar(1.0F), name));
+  }
+  for (const char* name : {"__int128", "_Pragma"}) {
+    CHECK_FAILS(ValueError, "is reserved", io::save_embedded(file.path, scalar(1.0F), name));
+  }
+  for (const char* name : {"classes", "final", "module", "_", "_weights", "or_"}) {
+    CHECK_NOTHROW(io::save_embedded(file.folder.path / "fine.h", scalar(1.0F), name));
+  }
   CHECK_FAILS(ValueError, "is string", io::save_embedded(file.path, scalar("a"s), "x"));
   CHECK(content_of(file.path) == "old");
 }

@@ -10,19 +10,11 @@
 
 #include "tfdsl/core/embedded.hpp"
 #include "tfdsl/io/elements.hpp"
+#include "tfdsl/io/identifier.hpp"
 #include "tfdsl/io/output.hpp"
 
 namespace tfdsl {
 namespace detail {
-
-inline bool is_identifier(std::string_view name) {
-  const auto is_digit = [](char each) { return each >= '0' && each <= '9'; };
-  const auto is_allowed = [&](char each) {
-    return is_digit(each) || each == '_' || (each >= 'a' && each <= 'z') ||
-           (each >= 'A' && each <= 'Z');
-  };
-  return !name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, is_allowed);
-}
 
 /// A compiler reads a string many times faster than a list of numbers.
 inline void write_literal(OutputFile& file, Bytes bytes) {
@@ -39,7 +31,7 @@ inline void write_literal(OutputFile& file, Bytes bytes) {
 inline void write_embedded(const std::filesystem::path& path, std::string_view name,
                            ModelView model) {
   constexpr const char* op = "save_embedded";
-  if (!is_identifier(name)) fail<ValueError>("{}: {:?} is not a C++ identifier", op, name);
+  if (const char* flaw = flaw_of_global_name(name)) fail<ValueError>("{}: {:?} {}", op, name, flaw);
   OutputFile file(op, path);
   file.write(
       "// Written by tfdsl::io::save_embedded, for tfdsl::load_embedded.\n"
