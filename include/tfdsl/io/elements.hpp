@@ -3,7 +3,6 @@
 // The elements of tensors whose dtype is a run-time value, to and from the bytes of a file.
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -18,6 +17,7 @@
 #include "tfdsl/core/any_tensor.hpp"
 #include "tfdsl/io/bytes.hpp"
 #include "tfdsl/storage/layout.hpp"
+#include "tfdsl/storage/non_finite.hpp"
 
 namespace tfdsl {
 namespace io {
@@ -35,11 +35,9 @@ struct Declared {
 
   /// Whether a tensor can have these sizes. An empty axis does not excuse the others.
   [[nodiscard]] bool is_possible() const {
-    double bound = 1;
-    for (const Index size : extents) {
-      bound *= size < 0 ? HUGE_VAL : static_cast<double>(std::max<Index>(size, 1));
-    }
-    return bound <= static_cast<double>(max_elements);
+    Index room = max_elements;
+    for (const Index size : extents) room = size < 0 ? 0 : room / std::max<Index>(size, 1);
+    return room > 0;
   }
 
   /// Only if it `is_possible`.
@@ -118,18 +116,19 @@ inline Exact real_at(DataType dtype, const void* elements, std::size_t position 
 
 /// Floats are rounded. Returns false for a value that would change by more.
 inline bool set_real(DataType dtype, void* elements, std::size_t position, Exact value) {
+  const bool is_finite = holds_finite(static_cast<double>(value));
   return visit<RealTypes, bool>(
       [&]<class T>(std::type_identity<T>) {
         T& element = static_cast<T*>(elements)[position];
         if constexpr (std::is_integral_v<T>) {
           using Limits = std::numeric_limits<T>;
-          const bool is_inside =
-              value >= Limits::lowest() && value < static_cast<Exact>(Limits::max()) + 1;
+          const bool is_inside = is_finite && value >= Limits::lowest() &&
+                                 value < static_cast<Exact>(Limits::max()) + 1;
           element = is_inside ? static_cast<T>(value) : T{};
-          return static_cast<Exact>(element) == value;
+          return is_inside && static_cast<Exact>(element) == value;
         } else {
           element = static_cast<T>(value);
-          return std::isfinite(static_cast<Compute<T>>(element)) || !std::isfinite(value);
+          return !is_finite || holds_finite(static_cast<Compute<T>>(element));
         }
       },
       dtype);

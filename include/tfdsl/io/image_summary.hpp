@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "tfdsl/io/proto/summary.hpp"
+#include "tfdsl/storage/non_finite.hpp"
 
 namespace tfdsl {
 namespace io {
@@ -71,10 +72,10 @@ template <class T>
 std::vector<std::uint8_t> scaled_pixels(std::span<const T> image, std::size_t channels,
                                         const io::ImageOptions& options) {
   const auto is_good = [&](std::size_t i) {
-    const auto is_finite = [](T x) { return std::isfinite(static_cast<Compute<T>>(x)); };
+    const auto is_finite = [](T x) { return holds_finite(static_cast<Compute<T>>(x)); };
     return std::ranges::all_of(image.subspan(i - i % channels, channels), is_finite);
   };
-  float low = std::numeric_limits<float>::infinity();
+  float low = std::numeric_limits<float>::max();
   float high = -low;
   for (std::size_t i = 0; i < image.size(); ++i) {
     if (!is_good(i)) continue;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cfloat>
-#include <cmath>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -14,6 +13,7 @@
 
 #include "tfdsl/io/proto/summary.hpp"
 #include "tfdsl/ops/creation.hpp"
+#include "tfdsl/storage/non_finite.hpp"
 
 namespace tfdsl {
 namespace detail {
@@ -35,7 +35,7 @@ inline io::Summary::Histogram histogram_of(std::string_view tag, std::span<const
   io::Summary::Histogram histogram{DBL_MAX, -DBL_MAX, static_cast<double>(values.size()), 0, 0,
                                    {},      {}};
   for (const double value : values) {
-    if (!std::isfinite(value)) fail<ValueError>("histogram_summary: {:?} holds {}", tag, value);
+    if (!holds_finite(value)) fail<ValueError>("histogram_summary: {:?} holds {}", tag, value);
     ++counts[static_cast<std::size_t>(std::upper_bound(limits.begin(), limits.end() - 1, value) -
                                       limits.begin())];
     histogram.min = std::min(histogram.min, value);

@@ -4,7 +4,7 @@
 // tracer reshapes and casts it.
 
 #include <algorithm>
-#include <cmath>
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -245,7 +245,10 @@ class Lowering {
   }
 
   Port max_pool(const Windows& windows) {
-    return builder_.apply("MaxPool", {padded_image(windows, -HUGE_VALL)}, image_result(windows),
+    // -ffast-math lets the compiler put anything in the place of an infinity that it can see.
+    const volatile std::uint64_t bits = infinity_bits<double>;
+    const Exact infinity = std::bit_cast<double>(std::uint64_t{bits});
+    return builder_.apply("MaxPool", {padded_image(windows, -infinity)}, image_result(windows),
                           {{"ksize", for_image(windows, &Slide::size)},
                            {"strides", for_image(windows, &Slide::stride)},
                            {"padding", "VALID"}});
