@@ -179,6 +179,71 @@ TEST_CASE("what safetensors cannot hold is refused by name") {
               io::to_safetensors({{"__metadata__", scalar(1)}}));
 }
 
+TEST_CASE("a header may begin with whitespace") {
+  for (const char* space : {" ", "\n", "\r\n\t "}) {
+    const auto file =
+        read(space + R"({"a":{"dtype":"U8","shape":[],"data_offsets":[0,1]}} )"s, "x");
+    CHECK(text(file.tensors.at("a")) == "120");
+  }
+  CHECK_FAILS(FormatError, "not a safetensors file",
+              io::load_safetensors(in_memory("Not Found here")));
+  CHECK_FAILS(FormatError, "not a safetensors file",
+              io::load_safetensors(in_memory("<!-- Not found")));
+}
+
+std::string small_floats(std::string_view dtype, std::size_t count, const std::string& data) {
+  return safetensors(
+      fmt::format(R"({{"value":{{"dtype":"{}","shape":[{}],"data_offsets":[0,{}]}}}})", dtype,
+                  count, data.size()),
+      data);
+}
+
+TEST_CASE("floats of 8 bits and fewer are converted on request") {
+  const std::string bytes = small_floats("F8_E4M3", 4, "\x38\xC0\x30\x7E");
+  Floats<4> x;
+  CHECK_FAILS(FormatError, "\"F8_E4M3\" in the file, but float32 here; .cast_dtypes would",
+              io::load(in_memory(bytes), x));
+  io::load(in_memory(bytes), x, {.cast_dtypes = true});
+  CHECK(text(x) == "[1, -2, 0.5, 448]");
+  Tensor<bfloat16, Shape<4>> halves;
+  io::load(in_memory(bytes), halves, {.cast_dtypes = true});
+  CHECK(doubles(halves) == doubles(x));
+  CHECK_FAILS(FormatError, ".cast_dtypes would give it as float32",
+              io::load_safetensors(in_memory(bytes), {}));
+  CHECK_FAILS(FormatError, "(Limits::max_header_bytes)",
+              io::load_safetensors(in_memory(bytes), {.max_header_bytes = 8}));
+  CHECK_FAILS(FormatError, "does not take the 1 bytes",
+              io::load_safetensors(in_memory(small_floats("F4", 3, "x"))));
+}
+
+TEST_CASE("every code of a small float has the value that ml_dtypes gives it") {
+  // The CRC-32 of all the values as float32, with NaN as 0x7FC00000, from ml_dtypes 0.7.
+  for (const auto& [dtype, bits, checksum] :
+       std::vector<std::tuple<std::string, unsigned, uLong>>{{"F8_E4M3", 8, 0x2FDEE9AC},
+                                                             {"F8_E5M2", 8, 0x3D83FD11},
+                                                             {"F8_E4M3FNUZ", 8, 0xF2DFA052},
+                                                             {"F8_E5M2FNUZ", 8, 0x09C70B84},
+                                                             {"F8_E8M0", 8, 0x719979BA},
+                                                             {"F6_E2M3", 6, 0x50F19834},
+                                                             {"F6_E3M2", 6, 0xCE26BB00},
+                                                             {"F4", 4, 0x866770B6}}) {
+    const std::size_t codes = std::size_t{1} << bits;
+    const std::size_t count = 70'144;  // Several blocks.
+    std::string data(count * bits / 8, '\0');
+    for (std::size_t bit = 0; bit < count * bits; ++bit) {
+      const std::size_t is_set = (bit / bits % codes >> bit % bits) & 1U;
+      data[bit / 8] =
+          static_cast<char>(static_cast<unsigned char>(data[bit / 8]) | is_set << bit % 8);
+    }
+    const auto file =
+        io::load_safetensors(in_memory(small_floats(dtype, count, data)), {.cast_dtypes = true});
+    const auto values = file.tensors.at("value").as<Floats<dynamic>>();
+    INFO(dtype);
+    CHECK(crc32_z(0, reinterpret_cast<const Bytef*>(values.values().last(codes).data()),
+                  4 * codes) == checksum);
+  }
+}
+
 TEST_CASE("a header that breaks the format is refused") {
   const auto entry = [](const char* shape, const char* offsets) {
     return fmt::format(R"({{"dtype":"U8","shape":{},"data_offsets":{}}})", shape, offsets);

@@ -57,7 +57,13 @@ TEST_CASE("messages that nest too deeply are refused") {
   io::AttrValue value = true;
   for (int level = 0; level < 10; ++level) value = io::NameAttrList{"f", {{"a", value}}};
   CHECK(io::from_proto<io::AttrValue>(io::to_proto(value)) == value);
-  value = io::NameAttrList{"f", {{"a", value}}};
+  const io::NameAttrList deepest{"f", {{"a", value}}};
+  value = deepest;
   CHECK_FAILS(FormatError, "nested past the limit of 32",
               io::from_proto<io::AttrValue>(io::to_proto(value)));
+  const File file("old");
+  CHECK_FAILS(ValueError, "would not load: it is nested past", io::save_proto(file.path, value));
+  CHECK(content_of(file.path) == "old");
+  io::save_proto(file.path, deepest);
+  CHECK(io::AttrValue(io::load_proto<io::NameAttrList>(file.path)) == value);
 }

@@ -176,3 +176,10 @@ TEST_CASE("sequences are parsed with their context, and an error names the file"
 
 }  // namespace
 }  // namespace records
+
+TEST_CASE("a feature of no elements needs no default") {
+  const std::vector records{io::to_proto(io::Example{})};
+  const auto [none] =
+      io::parse_examples(records, io::FixedFeature<float, Shape<0>>{"x", std::vector<float>{}});
+  CHECK((none.dim(0) == 1 && none.size() == 0));
+}

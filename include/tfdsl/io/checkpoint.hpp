@@ -145,6 +145,7 @@ inline SafetensorsWriter collect(const io::NamedTensors& tensors, const io::Save
   }
   SafetensorsWriter file;
   file.metadata = options.metadata;
+  file.limits = options.limits;
   for (const auto& [name, tensor] : tensors) {
     file.add(name, Access::value(tensor), row_major(Access::value(tensor).extents));
   }

@@ -51,7 +51,7 @@ struct DefaultValues {
 template <OneOf<FeatureTypes> T, StaticShape S = Shape<>>
 struct FixedFeature {
   std::string name;
-  /// For a record without the feature, which is otherwise an error.
+  /// For a record without the feature, which is otherwise an error unless `S` has no elements.
   DefaultValues<T> defaults = {};
 };
 
@@ -140,7 +140,7 @@ class FeatureColumn<io::FixedFeature<U, S>> : public Sought {
     if (const auto values = found ? view<T>(*found) : std::nullopt) {
       return read_exactly(input, values, size, to);
     }
-    if (defaults_.empty()) {
+    if (defaults_.empty() && size > 0) {
       input.refuse(fmt::format("the feature {:?} is missing, and has no default", name));
     }
     for (std::size_t i = 0; i != size; ++i) to[i] = defaults_[std::min(i, defaults_.size() - 1)];

@@ -4,13 +4,15 @@
 
 namespace tfdsl::io {
 
-/// Input that claims more is refused with a `FormatError`, before the memory is allocated.
+/// Input that claims more is refused with a `FormatError`, before the memory is allocated. A
+/// writer refuses, with a `ValueError`, what a reader with the same limits would.
 struct Limits {
   /// The content of one IDX, .npy, .npz, text, CSV, image or protobuf file, after gzip's
   /// decompression.
   std::uint64_t max_bytes = std::uint64_t{8} << 30U;
-  /// The header of a safetensors or .npy file, and the directory of an .npz.
-  std::uint64_t max_header_bytes = std::uint64_t{16} << 20U;
+  /// The header of a safetensors or .npy file, and the directory of an .npz. The default is the
+  /// safetensors library's own.
+  std::uint64_t max_header_bytes = 100'000'000;
   /// One record of a TFRecord file, and one row of a CSV file.
   std::uint64_t max_record_bytes = std::uint64_t{256} << 20U;
   /// All that the TensorProtos of one message leave to be filled in from their last values.

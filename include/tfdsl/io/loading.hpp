@@ -184,7 +184,7 @@ class Loading final : public Archive {
 
   bool check_dtype(const Entry& entry, const StoredTensor& stored) {
     const DataType wanted = entry.declared.dtype;
-    const bool can_cast = stored.dtype != DataType::invalid && is_plain_type(wanted) &&
+    const bool can_cast = stored.read_dtype() != DataType::invalid && is_plain_type(wanted) &&
                           is_complex_type(stored.dtype) == is_complex_type(wanted);
     if (stored.dtype == wanted || (can_cast && options_.cast_dtypes)) return true;
     const std::string found = stored.dtype == DataType::invalid

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -19,14 +20,21 @@ inline AnyTensor read_npy(const io::Source& source, const Declared& wanted,
   return read_array(input, read_npy_header(input, limits), wanted, limits);
 }
 
-/// `subject` opens an error.
-inline void write_npy(std::string_view subject, const Array& array,
-                      const std::function<void(Bytes)>& write) {
-  const DataType dtype = array.buffer->dtype;
+/// `subject` opens an error. `claimed` is what a reader counts against `max_bytes`, which grows.
+inline void write_npy(std::string_view subject, const Array& array, const io::Limits& limits,
+                      std::uint64_t& claimed, const std::function<void(Bytes)>& write) {
+  const Declared declared = Declared::of(array);
+  const DataType dtype = declared.dtype;
+  const auto write_header = [&](std::string_view descr, std::size_t width) {
+    const std::string header = npy_header(descr, array.extents);
+    claimed += std::max(header.size() + declared.count() * width, declared.bytes());
+    check_readable(subject, "the content", claimed, "max_bytes", limits.max_bytes);
+    write(bytes_of(header));
+  };
   for (const auto& [known, code] : npy_types) {
     if (known != dtype) continue;
-    write(bytes_of(npy_header(fmt::format("{}{}", element_size(dtype) == 1 ? '|' : '<', code),
-                              array.extents)));
+    write_header(fmt::format("{}{}", element_size(dtype) == 1 ? '|' : '<', code),
+                 element_size(dtype));
     return write(elements_of(array));
   }
   if (dtype != DataType::string) fail<ValueError>("{}: NumPy has no {}", subject, dtype);
@@ -37,7 +45,7 @@ inline void write_npy(std::string_view subject, const Array& array,
     }
     longest = std::max(longest, text.size());
   }
-  write(bytes_of(npy_header(fmt::format("|S{}", longest), array.extents)));
+  write_header(fmt::format("|S{}", longest), longest);
   for (const std::string& text : strings_of(array)) {
     write(bytes_of(text + std::string(longest - text.size(), '\0')));
   }
@@ -63,16 +71,18 @@ X load_npy(const Source& source, const Limits& limits = {}) {
 
 /// Replaces the file whole, or throws and leaves it as it was. Strings become NumPy's `bytes_`.
 template <std::same_as<AnyTensor> Any>
-void save_npy(const std::filesystem::path& path, const Any& tensor) {
+void save_npy(const std::filesystem::path& path, const Any& tensor, const Limits& limits = {}) {
   detail::OutputFile file("save_npy", path);
-  detail::write_npy("save_npy", detail::Access::value(tensor),
+  std::uint64_t claimed = 0;
+  detail::write_npy("save_npy", detail::Access::value(tensor), limits, claimed,
                     [&](detail::Bytes bytes) { file.write(bytes); });
   file.commit();
 }
 
 template <OneOf<NpyTypes> T, class S>
-void save_npy(const std::filesystem::path& path, const Tensor<T, S>& tensor) {
-  save_npy(path, AnyTensor(tensor));
+void save_npy(const std::filesystem::path& path, const Tensor<T, S>& tensor,
+              const Limits& limits = {}) {
+  save_npy(path, AnyTensor(tensor), limits);
 }
 
 }  // namespace io

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,11 +21,18 @@ namespace io {
 struct NpzOptions {
   /// As `numpy.savez_compressed`.
   bool compress = false;
+  /// Those under which the file must load.
+  Limits limits = {};
 };
 
 }  // namespace io
 
 namespace detail {
+
+/// What macOS adds to a folder of arrays when it shows or packs it.
+inline bool is_litter(std::string_view name) {
+  return name.starts_with("__MACOSX/") || name == ".DS_Store" || name.ends_with("/.DS_Store");
+}
 
 /// With no `wanted` names, it reads all.
 inline io::NamedTensors read_npz(const io::Source& source, const std::vector<std::string>* wanted,
@@ -33,11 +41,12 @@ inline io::NamedTensors read_npz(const io::Source& source, const std::vector<std
   const SourceFile file("load_npz", source);
   io::NamedTensors tensors;
   io::Limits left = limits;
+  std::set<std::string_view> chosen;
+  if (wanted != nullptr) chosen.insert(wanted->begin(), wanted->end());
   for (const zip::Member& member : zip::read_directory(file, limits)) {
-    // What archivers add to a folder of arrays.
-    if (member.name.ends_with('/') || member.name.starts_with("__MACOSX/")) continue;
+    if (member.name.ends_with('/') || is_litter(member.name)) continue;
     const std::string name = member.name.substr(0, member.name.rfind(suffix));
-    if (wanted != nullptr && std::ranges::count(*wanted, name) == 0) continue;
+    if (wanted != nullptr && !chosen.contains(name)) continue;
     if (!member.name.ends_with(suffix)) {
       file.refuse_at(member.offset,
                      fmt::format("its member {:?} is not a .npy file", excerpt(member.name)));
@@ -80,15 +89,21 @@ inline void save_npz(const std::filesystem::path& path, const NamedTensors& tens
   using namespace detail;
   OutputFile file("save_npz", path);
   zip::Writer archive(file, options.compress);
+  std::uint64_t claimed = 0;
   for (const auto& entry : tensors) {
     const std::string subject = fmt::format("save_npz: {:?}", excerpt(entry.first));
     const std::string name = entry.first + ".npy";
     if (name.size() > UINT16_MAX || name.find('\0') != std::string::npos || !is_utf8(name)) {
       fail<ValueError>("{}: a name must be UTF-8 with no zero byte, and under 64 KiB", subject);
     }
-    archive.add(name,
-                [&](const auto& write) { write_npy(subject, Access::value(entry.second), write); });
+    if (is_litter(name))
+      fail<ValueError>("{}: a member of that folder would not be loaded", subject);
+    archive.add(name, [&](const auto& write) {
+      write_npy(subject, Access::value(entry.second), options.limits, claimed, write);
+    });
   }
+  check_readable("save_npz", fmt::format("the directory of {} arrays", tensors.size()),
+                 archive.directory_size(), "max_header_bytes", options.limits.max_header_bytes);
   archive.finish();
   file.commit();
 }

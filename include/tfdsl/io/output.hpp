@@ -17,10 +17,21 @@
 
 #include "tfdsl/io/bytes.hpp"
 #include "tfdsl/io/descriptor.hpp"
+#include "tfdsl/io/permissions.hpp"
 #include "tfdsl/io/zlib_stream.hpp"
 #include "tfdsl/storage/errors.hpp"
 
 namespace tfdsl::detail {
+
+/// Refuses to write what a reader with the same limits would refuse to read.
+inline void check_readable(std::string_view op, std::string_view what, std::uint64_t size,
+                           const char* setting, std::uint64_t limit) {
+  if (size <= limit) return;
+  fail<ValueError>(
+      "{}: {} takes {} bytes, and would not load under the limit of {} (Limits::{}); raise that "
+      "here and when loading",
+      op, what, size, limit, setting);
+}
 
 /// Writes a file that takes the place of the old one only at `commit`, whole and on the disk.
 ///
@@ -41,8 +52,9 @@ class OutputFile {
       return;
     }
     if (exists && ::access(path.c_str(), W_OK) != 0) refuse("cannot write it");
-    create_partial();
-    if (exists) ::fchmod(descriptor_.get(), old.st_mode & 0777U);
+    // Whoever opens it before it has the old file's permissions could read all that follows.
+    create_partial(exists ? 0600 : 0666);
+    copy_permissions(target_, descriptor_);
   }
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
@@ -70,6 +82,7 @@ class OutputFile {
   void commit() {
     flush();
     if (partial_.empty()) return;
+    copy_permissions(target_, descriptor_);  // They may have changed during a long write.
     if (::fsync(descriptor_.get()) != 0) refuse("cannot write it");
     if (::rename(partial_.c_str(), target_.c_str()) != 0) refuse("cannot replace it");
     partial_.clear();
@@ -93,11 +106,11 @@ class OutputFile {
            ::lstat(path.c_str(), &named) == 0 && named.st_ino == file.status().st_ino;
   }
 
-  void create_partial() {
+  void create_partial(mode_t mode) {
     const std::string stem = target_.filename().string().substr(0, 200);
     for (int number = 0; partial_.empty();) {
       auto path = target_.parent_path() / fmt::format(".{}.{}.partial", stem, number);
-      descriptor_ = Descriptor(path, O_WRONLY | O_CREAT | O_EXCL);
+      descriptor_ = Descriptor(path, O_WRONLY | O_CREAT | O_EXCL, mode);
       if (claim(descriptor_, path)) {
         partial_ = std::move(path);
       } else if (!descriptor_ && errno != EEXIST) {

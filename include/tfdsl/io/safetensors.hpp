@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -23,6 +24,7 @@ namespace detail {
 class SafetensorsWriter {
  public:
   io::Metadata metadata;
+  io::Limits limits;
 
   /// The format has no complex128, so that is written as float64 with a last axis of 2.
   void add(const std::string& name, const Array& array, const Layout& view) {
@@ -63,6 +65,8 @@ class SafetensorsWriter {
     }
     json += '}';
     json.append((8 - json.size() % 8) % 8, ' ');
+    check_readable("save", fmt::format("the header of {} tensors", entries_.size()), json.size(),
+                   "max_header_bytes", limits.max_header_bytes);
     write(bytes_of(packed(std::uint64_t{json.size()}) + json));
     for (const auto& [width, named] : by_width) {
       write_elements(elements_of(named->second.array).data(), width, named->second.view, write);
@@ -107,7 +111,10 @@ inline std::optional<Exact> read_stored(const SourceFile& file, const StoredTens
     file.read(offset, bytes, "the data");
     offset += bytes.size();
   };
-  return ElementReader{read, stored.dtype}.read_into(to, view);
+  const auto read_elements = [&](std::span<std::byte> bytes) {
+    stored.small_float != nullptr ? stored.small_float->widen(read, bytes) : read(bytes);
+  };
+  return ElementReader{read_elements, stored.read_dtype()}.read_into(to, view);
 }
 
 }  // namespace detail
@@ -119,23 +126,39 @@ struct TensorFile {
   Metadata metadata;
 };
 
-/// All that a safetensors file holds, whatever wrote it. Throws `FormatError`.
-inline TensorFile load_safetensors(const Source& source, const Limits& limits = {}) {
+struct SafetensorsOptions {
+  /// Gives the floats of 8 bits and fewer, which no tensor has, as float32.
+  bool cast_dtypes = false;
+  Limits limits = {};
+};
+
+/// All that a safetensors file holds, whatever wrote it. Throws `FormatError`. It is a template so
+/// that `{}` is taken for limits.
+template <std::same_as<SafetensorsOptions> Options = SafetensorsOptions>
+TensorFile load_safetensors(const Source& source, const Options& options) {
   using namespace detail;
   const SourceFile file("load_safetensors", source);
-  SafetensorsHeader header = read_safetensors_header(file, limits);
+  SafetensorsHeader header = read_safetensors_header(file, options.limits);
   TensorFile content{{}, std::move(header.metadata)};
   for (const auto& [name, stored] : header.tensors) {
-    if (stored.dtype == DataType::invalid) {
-      file.refuse_at(static_cast<std::uint64_t>(stored.range[0]),
-                     fmt::format("no tensor has the dtype of {:?}, {:?}", excerpt(name),
-                                 excerpt(stored.dtype_name)));
+    const Declared declared{options.cast_dtypes ? stored.read_dtype() : stored.dtype,
+                            stored.extents};
+    if (declared.dtype == DataType::invalid) {
+      file.refuse_at(
+          static_cast<std::uint64_t>(stored.range[0]),
+          fmt::format(
+              "no tensor has the dtype of {:?}, {:?}{}", excerpt(name), excerpt(stored.dtype_name),
+              stored.small_float != nullptr ? "; .cast_dtypes would give it as float32" : ""));
     }
-    const Array array = stored.make(file.op());
+    const Array array = declared.make(file.op());
     read_stored(file, stored, array, row_major(array.extents));
     content.tensors.emplace(name, any_tensor(array));
   }
   return content;
+}
+
+inline TensorFile load_safetensors(const Source& source, const Limits& limits = {}) {
+  return load_safetensors(source, SafetensorsOptions{.limits = limits});
 }
 
 }  // namespace io

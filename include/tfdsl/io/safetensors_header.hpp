@@ -19,7 +19,9 @@
 
 #include "tfdsl/io/elements.hpp"
 #include "tfdsl/io/limits.hpp"
+#include "tfdsl/io/small_floats.hpp"
 #include "tfdsl/io/source.hpp"
+#include "tfdsl/storage/text.hpp"
 
 namespace tfdsl {
 namespace io {
@@ -46,6 +48,20 @@ struct StoredTensor : Declared {
   std::string dtype_name;
   /// Where its bytes begin and end in the file.
   Extents range;
+  /// Null unless the dtype is one of these.
+  const SmallFloat* small_float = nullptr;
+
+  /// The dtype that its elements are read as.
+  [[nodiscard]] DataType read_dtype() const {
+    return small_float != nullptr ? DataType::float32 : dtype;
+  }
+
+  /// Only if it `is_possible`. An unknown dtype may have any size.
+  [[nodiscard]] bool takes(Index size) const {
+    if (small_float == nullptr) return dtype == DataType::invalid || std::cmp_equal(size, bytes());
+    const std::size_t bits = count() * small_float->bits;
+    return bits % 8 == 0 && std::cmp_equal(size, bits / 8);
+  }
 };
 
 struct SafetensorsHeader {
@@ -82,6 +98,9 @@ class HeaderEvents {
     } else if (depth_ == 2 && field_ == "dtype") {
       for (const auto& [dtype, name] : safetensors_types) {
         tensor_->dtype = name == text ? dtype : tensor_->dtype;
+      }
+      for (const SmallFloat& each : small_floats) {
+        if (each.name == text) tensor_->small_float = &each;
       }
       tensor_->dtype_name = std::move(text);
     } else {
@@ -178,8 +197,7 @@ inline void place_tensors(const SourceFile& file, SafetensorsHeader& header, std
   std::multimap<std::pair<Index, Index>, const std::string*> ranges;
   for (auto& [name, tensor] : header.tensors) {
     const Index size = tensor.range[1] - tensor.range[0];
-    if (!tensor.is_possible() || size < 0 ||
-        (tensor.dtype != DataType::invalid && std::cmp_not_equal(size, tensor.bytes()))) {
+    if (!tensor.is_possible() || size < 0 || !tensor.takes(size)) {
       file.refuse_at(
           sizeof start,
           fmt::format("{:?} is {} {}, which does not take the {} bytes that it is given",
@@ -219,7 +237,8 @@ inline SafetensorsHeader read_safetensors_header(const SourceFile& file, const i
   const std::uint64_t size = file.seekable_size();
   const std::string start = file.read_text(0, prefix + 1, "the header");
   const auto length = number_at<std::uint64_t>(start, 0);
-  if (start[prefix] != '{') {
+  const bool is_padded = whitespace.find(start[prefix]) != std::string_view::npos && length <= size;
+  if (start[prefix] != '{' && !is_padded) {
     file.refuse_at(0, "it is not a safetensors file: " + other_format(start));
   }
   if (length > limits.max_header_bytes) {

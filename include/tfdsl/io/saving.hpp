@@ -18,6 +18,8 @@ struct SaveOptions {
   KernelLayout layout = KernelLayout::tensorflow;
   /// Keys that begin with "tfdsl." are the library's, and are kept only with `NamedTensors`.
   Metadata metadata = {};
+  /// Those under which the file must load.
+  Limits limits = {};
 };
 
 }  // namespace io
@@ -29,6 +31,7 @@ class Saving final : public Archive {
   explicit Saving(const io::SaveOptions& options)
       : Archive(options.rename, options.skip),
         is_pytorch_(options.layout == io::KernelLayout::pytorch) {
+    file.limits = options.limits;
     for (const auto& entry : options.metadata) {
       if (!entry.first.starts_with("tfdsl.")) file.metadata.insert(entry);
     }

@@ -114,8 +114,8 @@ enum class Compression { none, gzip, zlib };
 class RecordWriter {
  public:
   explicit RecordWriter(const std::filesystem::path& path,
-                        Compression compression = Compression::none)
-      : open_(std::make_unique<Open>(path, compression)) {}
+                        Compression compression = Compression::none, const Limits& limits = {})
+      : open_(std::make_unique<Open>(path, compression)), limit_(limits.max_record_bytes) {}
   RecordWriter(RecordWriter&&) noexcept = default;
   RecordWriter& operator=(RecordWriter&&) = delete;
 
@@ -129,9 +129,10 @@ class RecordWriter {
     }
   }
 
-  /// Such as `to_proto(example)`.
+  /// Such as `to_proto(example)`. One past the limit is refused, and the writer can go on.
   void write(std::string_view record) {
     if (!open_) detail::fail<ValueError>("RecordWriter: it is closed");
+    detail::check_readable("RecordWriter", "the record", record.size(), "max_record_bytes", limit_);
     detail::write_record(open_->output, record);
   }
 
@@ -157,6 +158,7 @@ class RecordWriter {
   }
 
   std::unique_ptr<Open> open_;
+  std::uint64_t limit_;
   int exceptions_before_ = std::uncaught_exceptions();
 };
 

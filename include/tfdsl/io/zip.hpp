@@ -184,6 +184,8 @@ class Writer {
     ++count_;
   }
 
+  [[nodiscard]] uint64_t directory_size() const { return directory_.size(); }
+
   void finish() {
     const uint64_t offset = file_.offset();
     const uint64_t size = directory_.size();

@@ -2,6 +2,7 @@
 
 // TensorFlow's AttrValue.
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -118,6 +119,7 @@ class AttrValue {
       to.add(tag_, value);
     }
     bytes_ = std::move(to.bytes);
+    depth_ = to.depth;
   }
 
   AttrValue(const char* text) : AttrValue(std::string(text)) {}
@@ -162,6 +164,7 @@ class AttrValue {
 
   /// The whole message, which is one field.
   std::string bytes_;
+  int depth_ = 0;
   unsigned tag_ = 0;
   unsigned item_tag_ = 0;
 };
@@ -181,7 +184,10 @@ namespace detail {
 template <>
 struct Proto<io::AttrValue> {
   static io::AttrValue read(ProtoReader from);
-  static void write(ProtoWriter& to, const io::AttrValue& value) { to.bytes += value.bytes_; }
+  static void write(ProtoWriter& to, const io::AttrValue& value) {
+    to.bytes += value.bytes_;
+    to.depth = std::max(to.depth, value.depth_);
+  }
 
  private:
   using Items = Pack<std::string, std::int64_t, float, bool, DataType, PartialShape, AnyTensor,

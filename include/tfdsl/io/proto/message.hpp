@@ -46,8 +46,14 @@ X from_proto(const Message& bytes, const Limits& limits = {}) {
 /// Replaces the file whole, or throws and leaves it as it was.
 template <ProtoMessage X>
 void save_proto(const std::filesystem::path& path, const X& message) {
+  detail::ProtoWriter writer;
+  detail::Proto<X>::write(writer, message);
+  if (writer.depth > max_nesting) {
+    detail::fail<ValueError>(
+        "save_proto: the message would not load: it is nested past the limit of {}", max_nesting);
+  }
   detail::OutputFile file("save_proto", path);
-  file.write(to_proto(message));
+  file.write(writer.bytes);
   file.commit();
 }
 

@@ -199,6 +199,8 @@ inline constexpr bool is_proto_message =
 class ProtoWriter {
  public:
   std::string bytes;
+  /// How deeply the messages in it nest.
+  int depth = 0;
 
   /// A number, an enum, text, a message, or a function that writes one. It is written even if it is
   /// zero or empty, as a member of a `oneof` must be.
@@ -224,6 +226,7 @@ class ProtoWriter {
       } else {
         Proto<T>::write(inner, value);
       }
+      depth = std::max(depth, inner.depth + 1);
       add(tag, inner.bytes);
     }
   }
