@@ -115,6 +115,7 @@ class Document {
         stream_->ahead().starts_with("\xD0\xCF\x11\xE0")) {
       refuse("it is a workbook or an archive; save the sheet as CSV");
     }
+    text_.reserve(2 * usual_bytes);
     text_.assign(padding, '\0');
     first_line_ = 1;
     fill();
