@@ -84,7 +84,8 @@ TEMPLATE_TEST_CASE("decimals are rounded as std::from_chars rounds them", "", fl
     const float near =
         std::ldexp(static_cast<float>(random() % (1U << 24U)), -static_cast<int>(random() % 32));
     const double midpoint = (double{near} + double{std::nextafter(near, inf)}) / 2;
-    cells.push_back(fmt::format("{:.{}f}", i % 2 == 0 ? midpoint : -midpoint, random() % 19));
+    cells.push_back(fmt::format("{:.{}f}", i % 2 == 0 ? midpoint : -midpoint, random() % 26));
+    cells.push_back(fmt::format("{:.{}e}", std::ldexp(midpoint, 20 - i % 100), random() % 26));
   }
   std::string content = "x\n";
   std::vector<TestType> expected;

@@ -52,7 +52,7 @@ auto map_items(data::Stream<T> input, F f) {
 
 /// `key()` is asked for with the first item.
 template <class T, class Key>
-auto shuffled(data::Stream<T> input, Index buffer_size, Key key) {
+auto shuffled(data::Stream<T> input, Index buffer_size, const Key& key) {
   auto step = [buffer_size, key, earlier = Piping::lineage(input).shuffles++,
                generator = std::optional<Generator>(), buffer = std::vector<Numbered<T>>()](
                   auto& from) mutable -> std::optional<Numbered<T>> {

@@ -41,6 +41,7 @@ template <class Managed>
 Managed* export_dlpack(Array array, DLDataType dtype) {
   void* const elements = array.bytes();
   const Extents strides = row_major(array.extents).strides;
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the device is set below
   auto* const own = new Exported<Managed>{std::move(array), strides, {}};
   Extents& sizes = own->array.extents;
   own->managed.dl_tensor = {elements,  {kDLCPU, 0},      sizes.rank, dtype,

@@ -40,6 +40,14 @@ struct Column {
   Witness doubtful = {};
   std::string separators = {};
 
+  /// Whether `weigh` would learn nothing from `text`, which was read under the present `mark`.
+  [[nodiscard]] bool has_nothing_to_learn_from(const Decimal& decimal,
+                                               std::string_view text) const {
+    return is_settled || !decimal.places ||
+           (doubtful.line != 0 && *decimal.places == 3 && text[text.size() - 4] == mark &&
+            decimal.whole.size() <= 3 && decimal.whole[0] != '0');
+  }
+
   /// Learns from a cell, before that is read. Returns whether `mark` is only a guess for it.
   bool weigh(std::string_view text, std::size_t line) {
     const auto* const separator =

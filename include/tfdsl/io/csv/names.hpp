@@ -29,7 +29,7 @@ class NameFolder {
     if (!decoder_.append(name, letters)) letters += L'\0';
     std::ranges::replace(letters, L'\u00A0', L' ');
     for (wchar_t& letter : letters) {
-      const auto code = static_cast<std::wint_t>(letter);
+      const auto code = std::char_traits<wchar_t>::to_int_type(letter);
       letter = static_cast<wchar_t>(unicode != nullptr ? towupper_l(code, unicode)
                                                        : std::towupper(code));
     }

@@ -30,7 +30,7 @@ struct Cell {
   std::size_t line = 0;
   bool is_quoted = false;
 
-  [[nodiscard]] std::string_view trimmed() const {
+  [[nodiscard, gnu::always_inline]] std::string_view trimmed() const {
     return !raw.empty() && raw.front() > ' ' && raw.back() > ' ' ? raw : stripped(raw);
   }
 
@@ -136,10 +136,10 @@ class Rows {
   /// The first `stop`, line end or zero byte. It compares 16 bytes at a time, so that the length of
   /// most cells decides no branch.
   static const char* find_stop(const char* place, char stop) {
-    using Letters [[gnu::vector_size(padding)]] = char;
-    for (;; place += padding) {
+    using Letters [[gnu::vector_size(16)]] = char;
+    for (;; place += sizeof(Letters)) {
       Letters letters{};
-      std::memcpy(&letters, place, padding);
+      std::memcpy(&letters, place, sizeof letters);
       const Letters stops =
           (letters == stop) | (letters == '\n') | (letters == '\r') | (letters == '\0');
 #ifdef __SSE2__

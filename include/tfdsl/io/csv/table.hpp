@@ -76,7 +76,7 @@ class RowShape {
 class Table {
  public:
   Table(const io::Source& source, const io::CsvOptions& options, std::vector<ColumnGroup*> groups)
-      : options_(checked(options)), document_(source, options), groups_(std::move(groups)) {
+      : options_(checked(options)), document_(source, options_), groups_(std::move(groups)) {
     for (ColumnGroup* group : groups_) {
       for (Column& column : group->columns) columns_.push_back(&column);
     }
@@ -133,7 +133,7 @@ class Table {
     bool is_overturned = false;
   };
 
-  static const io::CsvOptions& checked(const io::CsvOptions& options) {
+  static io::CsvOptions checked(io::CsvOptions options) {
     if (options.first_line.value_or(1) < 1) fail<ValueError>("load_csv: lines are counted from 1");
     if (const char mark = options.decimal_mark.value_or('.'); mark != '.' && mark != ',') {
       fail<ValueError>("load_csv: the decimal mark must be '.' or ',', not {:?}", mark);
@@ -191,7 +191,7 @@ class Table {
     ++found_.rows;
   }
 
-  const io::CsvOptions& options_;
+  io::CsvOptions options_;
   Document document_;
   std::vector<ColumnGroup*> groups_;
   std::vector<Column*> columns_;

@@ -33,7 +33,7 @@ class Titles {
       follows_gap = each.is_blank();
     while (rows.next() && rows.line() < header_.line()) {
       for (const char delimiter : delimiters_) {
-        const Rows row = cut(rows, delimiter);
+        Rows row = cut(rows, delimiter);
         const Rows header = cut(header_, delimiter);
         const bool is_in_use = delimiter == header_.delimiter() || row.cells.size() > 1;
         if (is_in_use && lines_up(row, header) && !is_padded(row, header, follows_gap) &&

@@ -72,8 +72,11 @@ class Values final : public ColumnGroup {
     for (Column& column : columns) {
       const Cell& cell = cells[column.place];
       if constexpr (std::is_floating_point_v<T>) {
-        if (T value{};
-            column.is_settled && !cell.raw.empty() && parse_decimal(cell.raw, column.mark, value)) {
+        const std::string_view text = cell.trimmed();
+        Decimal decimal;
+        T value{};
+        if (!text.empty() && decimal.parse(text, column.mark, value) &&
+            column.has_nothing_to_learn_from(decimal, text)) {
           elements_.push(value);
           continue;
         }
@@ -102,9 +105,6 @@ class Values final : public ColumnGroup {
         return *fallback_;
       const bool is_guess = !column.is_settled && column.weigh(text, cell.line);
       T value{};
-      if constexpr (std::is_floating_point_v<T>) {
-        if (!text.empty() && parse_decimal(text, column.mark, value)) return value;
-      }
       if (parse_cell(text, column.mark, value)) return value;
       if (!is_guess) refuse_cell(document, column, cell, data_type<T>);
       column.is_misread = true;
