@@ -46,7 +46,7 @@ TEST_CASE("loading takes at most 1.1 times the file's size, in either layout") {
 }
 
 TEST_CASE("reading a CSV file takes the memory of the result and a few megabytes") {
-  constexpr int rows = 400'000;
+  constexpr int rows = 800'000;
   const Scratch folder;
   const auto write = [&](const char* name, const char* mode) {
     gzFile out = gzopen((folder.path / name).c_str(), mode);
@@ -58,7 +58,7 @@ TEST_CASE("reading a CSV file takes the memory of the result and a few megabytes
   write("plain", "wT");
   write("packed", "w1");
   for (const char* name : {"plain", "packed"}) {
-    CHECK(takes_at_most(rows * (sizeof(std::string) + sizeof(double)) + 8e6, [&] {
+    CHECK(takes_at_most(rows * (sizeof(std::string) + sizeof(double)) + 12e6, [&] {
       io::load_csv(folder.path / name, {.encoding = "windows-1252"},
                    io::CsvColumn<std::string>{"city"}, io::CsvColumn<double>{"price"});
     }));
