@@ -1,7 +1,6 @@
 // Files that are longer than the window of 1 MiB in which they are read.
 
 #include <charconv>
-#include <random>
 
 #include "files.hpp"
 
@@ -38,7 +37,7 @@ TEST_CASE("rows, quotes, line ends and characters may lie across the end of a wi
   for (std::size_t shift = 0; shift < row.size(); shift += 2) {
     const std::string content = "a,x" + std::string(shift, ' ') + "\r\n" + repeated(row, count);
     const auto [texts] = io::load_csv(in_memory(content), io::CsvColumn<std::string>{"a"});
-    CHECK((texts.size() == count && std::ranges::count(texts.values(), "é \"€\"\n😀") == count));
+    CHECK(texts.to_vector() == std::vector(count, "é \"€\"\n😀"s));
   }
   const std::string content = "a,x\r\n" + repeated(row, 3 * count);
   const bool are_alike = numbers(in_memory(gzipped(content))) == std::vector(3 * count, 1.5) &&
@@ -49,6 +48,36 @@ TEST_CASE("rows, quotes, line ends and characters may lie across the end of a wi
   CHECK(get<0>(io::load_csv(in_memory(content), {.names = {"a", "x"}, .first_line = 299'998},
                             io::CsvColumn<float>{"x"}))
             .size() == 2);
+}
+
+TEST_CASE("plain rows and others keep their order on any number of threads") {
+  const std::vector<std::string> others{"\n", "\r", "\r\r\n", "\n\n", "\n,\n"};
+  std::string content = "n,text\n";
+  std::vector<int> expected;
+  std::vector<std::string> texts;
+  for (int n = 0; n < 300'000; ++n) {
+    // Its lines look like rows to a thread that begins inside it.
+    const bool is_long = n == 200'000;
+    const auto other = static_cast<std::size_t>(n % 50'000 == 49'999 ? n / 50'000 % 5 : 0);
+    expected.push_back(n);
+    texts.push_back(is_long ? repeated("1,a\n", 20'000) : std::to_string(-n));
+    content += fmt::format("{0},{1}{2}{1}{3}", n, is_long ? "\"" : "", texts.back(), others[other]);
+  }
+  const auto read = [](const std::string& text) {
+    return io::load_csv(in_memory(text), {.skip_blank_rows = true}, io::CsvColumn<int>{"n"},
+                        io::CsvColumn<std::string>{"text"});
+  };
+  for (const int count : {1, 3}) {
+    const Threads threads(count);
+    auto [ns, words] = read(content);
+    CHECK((ns.to_vector() == expected && words.to_vector() == texts));
+    const void* const place = address(ns);
+    ns.mutate([](auto values) { values[0] = 1; });
+    CHECK(address(ns) == place);
+    const std::string plain = repeated("1,some words\n", 100'000);
+    CHECK_FAILS(FormatError, "line 100002, column 1: \"a\"",
+                read("n,text\n" + plain + "a,b\n" + plain + "b\n"));
+  }
 }
 
 TEST_CASE("a row may be longer than a window, up to its limit") {
@@ -77,15 +106,17 @@ TEST_CASE("a decimal mark that shows late applies to the numbers before it") {
 }
 
 TEMPLATE_TEST_CASE("decimals are rounded as std::from_chars rounds them", "", float, double) {
-  std::mt19937_64 random(1);
+  Generator generator(1);
+  const auto below = [&](unsigned bound) {
+    return static_cast<int>(detail::Draw::below(generator, bound));
+  };
   std::vector<std::string> cells{
       "0.5", "-0.0", "16777217", "9007199254740993", "5.", "1.00000005960464478"};
   for (int i = 0; i < 20'000; ++i) {
-    const float near =
-        std::ldexp(static_cast<float>(random() % (1U << 24U)), -static_cast<int>(random() % 32));
+    const float near = std::ldexp(static_cast<float>(below(1U << 24U)), -below(32));
     const double midpoint = (double{near} + double{std::nextafter(near, inf)}) / 2;
-    cells.push_back(fmt::format("{:.{}f}", i % 2 == 0 ? midpoint : -midpoint, random() % 26));
-    cells.push_back(fmt::format("{:.{}e}", std::ldexp(midpoint, 20 - i % 100), random() % 26));
+    cells.push_back(fmt::format("{:.{}f}", i % 2 == 0 ? midpoint : -midpoint, below(26)));
+    cells.push_back(fmt::format("{:.{}e}", std::ldexp(midpoint, 20 - i % 100), below(26)));
   }
   std::string content = "x\n";
   std::vector<TestType> expected;

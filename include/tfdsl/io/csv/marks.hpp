@@ -15,6 +15,8 @@
 
 namespace tfdsl::detail::csv {
 
+inline bool is_mark(char letter) { return letter == '.' || letter == ','; }
+
 inline char other_mark(char mark) { return mark == '.' ? ',' : '.'; }
 
 /// A cell that an error may show, when the window has moved on. Line 0 stands for none.
@@ -50,8 +52,7 @@ struct Column {
 
   /// Learns from a cell, before that is read. Returns whether `mark` is only a guess for it.
   bool weigh(std::string_view text, std::size_t line) {
-    const auto* const separator =
-        std::ranges::find_if(text, [](char each) { return each == '.' || each == ','; });
+    const auto* const separator = std::ranges::find_if(text, is_mark);
     if (separator == text.end()) return false;
     if (could_set_off_thousands({text.begin(), separator}, {separator + 1, text.end()})) {
       if (doubtful.line == 0) {

@@ -68,6 +68,7 @@ class Rows {
   const char* flaw = nullptr;
 
   [[nodiscard]] char delimiter() const { return dialect_.delimiter; }
+  [[nodiscard]] Dialect dialect() const { return dialect_; }
   void use_no_delimiter() { dialect_.delimiter = no_delimiter; }
   [[nodiscard]] std::size_t line() const { return line_; }
   [[nodiscard]] std::size_t next_line() const { return next_line_; }
@@ -118,6 +119,12 @@ class Rows {
   void step_back() {
     at_ = start_;
     next_line_ = line_;
+  }
+
+  /// `place` is the start of a line, `lines` further on.
+  void skip_to(const char* place, std::size_t lines) {
+    at_ = place;
+    next_line_ += lines;
   }
 
   /// `text` takes the place of `rest()`.

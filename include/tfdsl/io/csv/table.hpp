@@ -11,67 +11,9 @@
 #include <vector>
 
 #include "tfdsl/io/csv/header.hpp"
-#include "tfdsl/io/csv/values.hpp"
+#include "tfdsl/io/csv/pieces.hpp"
 
 namespace tfdsl::detail::csv {
-
-/// Checks rows against the header. All have as many cells as the first, which may differ from the
-/// header by empty ones.
-class RowShape {
- public:
-  RowShape(const Header& header, std::span<Column* const> columns)
-      : names_(header.names), named_(names_.size()) {
-    while (named_ > 0 && names_[named_ - 1].empty()) --named_;
-    for (const Column* column : columns) named_ = std::max(named_, column->place + 1);
-    // Under the names 0, 1, 2 that pandas gives, a row of the same numbers is data.
-    has_words_ = std::ranges::any_of(
-        names_, [](const std::string& name) { return !name.empty() && !is_number(name); });
-  }
-
-  /// The number of cells up to the last that has a name.
-  [[nodiscard]] std::size_t named() const { return named_; }
-
-  void check(const Document& document, const Rows& row) {
-    document.check(row);
-    const std::span<const Cell> cells = row.cells;
-    if (width_ == 0) width_ = cells.size() >= named_ ? cells.size() : names_.size();
-    if (cells.size() != width_) {
-      document.refuse(cells[std::min(width_, cells.size() - 1)].line,
-                      std::min(width_, cells.size()),
-                      fmt::format("the row has {} cells, not {}", cells.size(), width_));
-    }
-    for (std::size_t i = named_; i < width_; ++i) {
-      if (cells[i].is_blank()) continue;
-      document.refuse(cells[i].line, i,
-                      "the column has no name; a cell that holds the delimiter must be quoted");
-    }
-    if (named_ > 1 && has_words_ &&
-        std::ranges::equal(names_.first(named_), cells.first(named_), {}, {}, &Cell::trimmed)) {
-      document.refuse(row.line(), 0, "the row repeats the names of the columns");
-    }
-  }
-
-  /// Whether a row of several lines could be several rows, which two stray quotes have joined. Text
-  /// is full of commas, but seldom holds a tab or begins with a delimiter.
-  [[nodiscard]] bool could_be_several(const Rows& row) const {
-    const char delimiter = row.delimiter();
-    const auto is_odd = [&](const Cell& cell) {
-      return delimiter == '\t' ? cell.raw.find('\t') != std::string_view::npos
-                               : cell.raw.starts_with(delimiter);
-    };
-    if (row.next_line() == row.line() + 1 || std::ranges::none_of(row.cells, is_odd)) return false;
-    Rows line = row.recut({delimiter, false});
-    while (line.cells.size() == width_ && line.next_line() < row.next_line() && line.next(true)) {
-    }
-    return line.cells.size() == width_;
-  }
-
- private:
-  std::span<const std::string> names_;
-  std::size_t named_;
-  std::size_t width_ = 0;
-  bool has_words_ = false;
-};
 
 class Table {
  public:
@@ -157,13 +99,14 @@ class Table {
   /// Stops at a wrong guess of a decimal mark, as long as starting again costs little.
   void read_rows() {
     found_ = {};
-    for (ColumnGroup* group : groups_) group->clear();
+    for (Column* column : columns_) column->is_misread = false;
     HeaderFinder finder(document_, options_);
     Header header = options_.names.empty() ? finder.find(columns_) : finder.given();
     place_columns(document_, header, columns_);
     RowShape shape(header, columns_);
     const std::vector<Cell> blank_row(shape.named());
     Rows& row = header.rows;
+    std::size_t tried_window = 0;
     while (document_.next(row)) {
       // Among several columns, an empty line is never a row.
       if (row.cells.size() == 1 && shape.named() > 1 && row.cells[0].is_blank() &&
@@ -180,6 +123,10 @@ class Table {
       for (std::size_t i = 0; expects_blanks_ && i < before.count; ++i) add_row(blank_row);
       add_row(row.cells);
       if (found_.is_overturned && !document_.has_moved()) return;
+      // Once in each window, so that a file with few plain rows wastes little.
+      if (std::exchange(tried_window, document_.first_line()) != document_.first_line()) {
+        found_.rows += read_plain_rows(row, found_.rows, shape, groups_);
+      }
     }
     // Empty lines at the end of a file are no rows, even of one column.
     if (shape.named() > 1) found_.passed.add(found_.waiting);
@@ -187,7 +134,8 @@ class Table {
   }
 
   void add_row(std::span<const Cell> cells) {
-    for (ColumnGroup* group : groups_) found_.is_overturned |= group->add_row(document_, cells);
+    for (ColumnGroup* group : groups_)
+      found_.is_overturned |= group->set_row(document_, found_.rows, cells);
     ++found_.rows;
   }
 

@@ -2,6 +2,7 @@
 
 // Converts the cells of each row, as it is read, into the elements of a tensor.
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -11,8 +12,8 @@
 #include <utility>
 #include <vector>
 
-#include "tfdsl/io/csv/blocks.hpp"
 #include "tfdsl/io/csv/marks.hpp"
+#include "tfdsl/io/csv/pages.hpp"
 
 namespace tfdsl::detail::csv {
 
@@ -27,9 +28,11 @@ class ColumnGroup {
   std::vector<Column> columns;
 
   [[nodiscard]] virtual bool has_default() const = 0;
-  /// Returns whether the row has shown that an earlier one was misread.
-  virtual bool add_row(const Document& document, std::span<const Cell> cells) = 0;
-  virtual void clear() = 0;
+  virtual void resize(std::size_t rows) = 0;
+  /// For any thread. False if a cell is bad, or has something to tell about its decimal mark.
+  [[nodiscard]] virtual bool try_row(std::size_t row, std::span<const Cell> cells) = 0;
+  /// Makes it the last row. Returns whether it has shown that an earlier one was misread.
+  virtual bool set_row(const Document& document, std::size_t row, std::span<const Cell> cells) = 0;
 };
 
 [[noreturn]] inline void refuse_cell(const Document& document, const Column& column,
@@ -67,54 +70,70 @@ class Values final : public ColumnGroup {
 
   [[nodiscard]] bool has_default() const override { return fallback_.has_value(); }
 
-  bool add_row(const Document& document, std::span<const Cell> cells) override {
+  void resize(std::size_t rows) override { elements_.resize(rows * columns.size()); }
+
+  bool try_row(std::size_t row, std::span<const Cell> cells) override {
+    for (T* to = elements_.data() + row * columns.size(); const Column& column : columns) {
+      if (!try_cell(column, cells[column.place], *to++)) return false;
+    }
+    return true;
+  }
+
+  bool set_row(const Document& document, std::size_t row, std::span<const Cell> cells) override {
+    resize(row + 1);
+    if (try_row(row, cells)) return false;
     bool is_overturned = false;
-    for (Column& column : columns) {
-      const Cell& cell = cells[column.place];
-      if constexpr (std::is_floating_point_v<T>) {
-        const std::string_view text = cell.trimmed();
-        Decimal decimal;
-        T value{};
-        if (!text.empty() && decimal.parse(text, column.mark, value) &&
-            column.has_nothing_to_learn_from(decimal, text)) {
-          elements_.push(value);
-          continue;
+    if constexpr (!std::is_same_v<T, std::string>) {
+      for (T* to = elements_.data() + row * columns.size(); Column& column : columns) {
+        const Cell& cell = cells[column.place];
+        T& value = *to++;
+        if (try_cell(column, cell, value)) continue;
+        const bool is_guess = !column.is_settled && column.weigh(cell.trimmed(), cell.line);
+        if (!parse_cell(cell.trimmed(), column.mark, value)) {
+          if (!is_guess) refuse_cell(document, column, cell, data_type<T>);
+          column.is_misread = true;
         }
+        is_overturned |= column.is_misread && column.is_settled;
       }
-      elements_.push(convert(document, column, cell));
-      is_overturned |= column.is_misread && column.is_settled;
     }
     return is_overturned;
   }
 
-  void clear() override {
-    elements_.clear();
-    for (Column& column : columns) column.is_misread = false;
+  /// `extents` are the rows, and perhaps the columns.
+  Value<T, Cpu> take(const Extents& extents) {
+    resize(static_cast<std::size_t>(extents[0]));
+    return elements_.take("load_csv", extents);
   }
 
-  Value<T, Cpu> take(const Extents& extents) { return elements_.take("load_csv", extents); }
-
  private:
-  T convert(const Document& document, Column& column, const Cell& cell) const {
+  [[gnu::always_inline]] bool try_cell(const Column& column, const Cell& cell, T& value) const {
     const std::string_view text = cell.trimmed();
     if constexpr (std::is_same_v<T, std::string>) {
-      return fallback_ && text.empty() ? *fallback_ : cell.text(keep_spaces_);
+      value = fallback_ && text.empty() ? *fallback_ : cell.text(keep_spaces_);
+      return true;
     } else {
-      // No word for a missing value ends in a digit.
-      if (fallback_ && (text.empty() || !is_digit(text.back())) && is_missing(text))
-        return *fallback_;
-      const bool is_guess = !column.is_settled && column.weigh(text, cell.line);
-      T value{};
-      if (parse_cell(text, column.mark, value)) return value;
-      if (!is_guess) refuse_cell(document, column, cell, data_type<T>);
-      column.is_misread = true;
-      return value;
+      if constexpr (std::is_floating_point_v<T>) {
+        if (Decimal decimal; !text.empty() && decimal.parse(text, column.mark, value)) {
+          return column.has_nothing_to_learn_from(decimal, text);
+        }
+      }
+      return try_other(column, text, value);
     }
+  }
+
+  bool try_other(const Column& column, std::string_view text, T& value) const {
+    // No word for a missing value ends in a digit.
+    if (fallback_ && (text.empty() || !is_digit(text.back())) && is_missing(text)) {
+      value = *fallback_;
+      return true;
+    }
+    return (column.is_settled || std::ranges::none_of(text, is_mark)) &&
+           parse_cell(text, column.mark, value);
   }
 
   std::optional<T> fallback_;
   bool keep_spaces_;
-  Blocks<T> elements_;
+  Pages<T> elements_;
 };
 
 }  // namespace tfdsl::detail::csv
