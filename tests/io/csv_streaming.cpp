@@ -76,7 +76,7 @@ TEST_CASE("plain rows and others keep their order on any number of threads") {
     CHECK(address(ns) == place);
     const std::string plain = repeated("1,some words\n", 100'000);
     CHECK_FAILS(FormatError, "line 100002, column 1: \"a\"",
-                read("n,text\n" + plain + "a,b\n" + plain + "b\n"));
+                read(fmt::format("n,text\n{0}a,b\n{0}b\n", plain)));
   }
 }
 

@@ -108,14 +108,7 @@ class Table {
     Rows& row = header.rows;
     std::size_t tried_window = 0;
     while (document_.next(row)) {
-      // Among several columns, an empty line is never a row.
-      if (row.cells.size() == 1 && shape.named() > 1 && row.cells[0].is_blank() &&
-          row.flaw == nullptr)
-        continue;
-      if (!options_.keep_blank_rows && row.is_blank()) {
-        if (!options_.skip_blank_rows) found_.waiting.add({1, row.line()});
-        continue;
-      }
+      if (is_held_back(row, shape)) continue;
       shape.check(document_, row);
       if (found_.joined_line == 0 && shape.could_be_several(row)) found_.joined_line = row.line();
       const Blanks before = std::exchange(found_.waiting, {});
@@ -131,6 +124,18 @@ class Table {
     // Empty lines at the end of a file are no rows, even of one column.
     if (shape.named() > 1) found_.passed.add(found_.waiting);
     settle_marks(document_, columns_, row.delimiter());
+  }
+
+  /// What a row of empty cells is depends on whether values follow it.
+  bool is_held_back(const Rows& row, const RowShape& shape) {
+    // Among several columns, an empty line is never a row.
+    if (row.cells.size() == 1 && shape.named() > 1 && row.cells[0].is_blank() &&
+        row.flaw == nullptr) {
+      return true;
+    }
+    if (options_.keep_blank_rows || !row.is_blank()) return false;
+    if (!options_.skip_blank_rows) found_.waiting.add({1, row.line()});
+    return true;
   }
 
   void add_row(std::span<const Cell> cells) {
