@@ -33,8 +33,9 @@ using Floats = Tensor<float, Shape<Dims...>>;
 template <auto... Dims>
 using Doubles = Tensor<double, Shape<Dims...>>;
 
-inline constexpr float inf = std::numeric_limits<float>::infinity();
-inline constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
+// These and `check_close` hold under -ffast-math too.
+inline constexpr const float& inf = detail::highest<float>;
+inline constexpr const float& not_a_number = detail::quiet_nan<float>;
 
 template <class Expected, class Actual>
 constexpr bool has_type(const Actual& /*value*/) {
@@ -71,13 +72,14 @@ std::string text(const auto& value) { return fmt::format("{}", value); }
 inline void check_close(const std::vector<double>& actual, const std::vector<double>& expected,
                         double tolerance) {
   REQUIRE(actual.size() == expected.size());
+  const auto is_close = [tolerance](double a, double b) {
+    using namespace detail;
+    if (holds_nan(a) || holds_nan(b)) return holds_nan(a) && holds_nan(b);
+    if (holds_infinity(b)) return holds_infinity(a) && (a < 0) == (b < 0);
+    return holds_finite(a) && std::abs(a - b) <= tolerance * (1 + std::abs(b));
+  };
   std::size_t i = 0;
-  while (i < actual.size() &&
-         (std::isfinite(expected[i])
-              ? std::abs(actual[i] - expected[i]) <= tolerance * (1 + std::abs(expected[i]))
-              : actual[i] == expected[i] || (std::isnan(actual[i]) && std::isnan(expected[i])))) {
-    ++i;
-  }
+  while (i < actual.size() && is_close(actual[i], expected[i])) ++i;
   INFO((i < actual.size() ? fmt::format("element {}: {}, not {}", i, actual[i], expected[i]) : ""));
   CHECK(i == actual.size());
 }

@@ -14,6 +14,7 @@
 #include "tfdsl/storage/layout.hpp"
 #include "tfdsl/storage/remote.hpp"
 #include "tfdsl/types/device.hpp"
+#include "tfdsl/types/non_finite.hpp"
 #include "tfdsl/types/window.hpp"
 
 namespace tfdsl::detail {
@@ -72,15 +73,9 @@ struct Fold {
   Index inner;
 };
 
-/// The identities of a minimum and a maximum.
-template <class T, class Limits = std::numeric_limits<T>>
-inline constexpr T highest = Limits::has_infinity ? Limits::infinity() : Limits::max();
-template <class T, class Limits = std::numeric_limits<T>>
-inline constexpr T lowest = Limits::has_infinity ? static_cast<T>(-highest<T>) : Limits::lowest();
-
 /// `output[k] = output[k - 1] * factors[k] + terms[k]` along the middle axis of [outer, length,
 /// inner], or from its end. Either input may be null. The first output is the first term, or
-/// without terms the first factor.
+/// without terms the first factor. With both, an output of 0 cancels even an infinite factor.
 template <class T>
 struct Scan {
   const T* factors;

@@ -29,6 +29,8 @@ class ElementsFormatter {
   }
 
  private:
+  using Number = std::conditional_t<std::is_same_v<T, std::int8_t>, int, Real<T>>;
+
   /// A larger tensor shows only both ends of each axis.
   static constexpr Index most_shown = 1000;
   static constexpr Index shown_at_ends = 3;
@@ -54,16 +56,29 @@ class ElementsFormatter {
     if constexpr (std::is_same_v<T, std::string>) {
       fmt::format_to(context.out(), "{:?}", x);
     } else if constexpr (is_complex<T>) {
-      element_.format(x.real(), context);
+      format_number(x.real(), context);
       PlainFormatter::write(std::signbit(x.imag()) ? "" : "+", context);
-      element_.format(x.imag(), context);
+      format_number(x.imag(), context);
       PlainFormatter::write("i", context);
     } else {
-      element_.format(x, context);
+      format_number(x, context);
     }
   }
 
-  fmt::formatter<std::conditional_t<std::is_same_v<T, std::int8_t>, int, Real<T>>> element_;
+  void format_number(const Number& x, fmt::format_context& context) const {
+#if __FINITE_MATH_ONLY__
+    // There fmt takes every float for finite, and aborts on one that is not.
+    if constexpr (BinaryFloat<Number>) {
+      if (!holds_finite(x)) {
+        PlainFormatter::write(holds_nan(x) ? "nan" : x < 0 ? "-inf" : "inf", context);
+        return;
+      }
+    }
+#endif
+    element_.format(x, context);
+  }
+
+  fmt::formatter<Number> element_;
 };
 
 }  // namespace detail

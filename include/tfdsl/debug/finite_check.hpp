@@ -9,6 +9,7 @@
 #include "tfdsl/core/any_tensor.hpp"
 #include "tfdsl/core/observer.hpp"
 #include "tfdsl/storage/layout.hpp"
+#include "tfdsl/types/non_finite.hpp"
 
 namespace tfdsl {
 namespace detail {
@@ -17,8 +18,8 @@ namespace detail {
 enum class Anomaly { none, infinity, nan };
 
 inline Anomaly anomaly_of(double x) {
-  if (std::isnan(x)) return Anomaly::nan;
-  return std::isinf(x) ? Anomaly::infinity : Anomaly::none;
+  if (holds_nan(x)) return Anomaly::nan;
+  return holds_infinity(x) ? Anomaly::infinity : Anomaly::none;
 }
 
 inline Anomaly anomaly_of(std::complex<double> z) {

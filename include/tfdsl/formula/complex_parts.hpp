@@ -3,6 +3,7 @@
 // Functions of complex numbers that are not analytic. A real value is held as a complex one, and a
 // `tangent` is the pull-back of the conjugate gradient, which is all that `gradient` asks of it.
 
+#include <cmath>
 #include <complex>
 
 #include "tfdsl/formula/primitives.hpp"
@@ -46,7 +47,7 @@ struct FromParts {
 struct Modulus {
   template <class T>
   static T scalar(T z) {
-    return std::abs(z);
+    return std::hypot(z.real(), z.imag());
   }
   static auto tangent(auto y, auto z, auto dz) {
     return select(equal(z, zero), zero, call<RealOf>(dz) * (call<Conjugate>(z) / y));

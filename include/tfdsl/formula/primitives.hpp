@@ -3,6 +3,7 @@
 // The primitives of arithmetic and logic. With those of the headers beside this one, they are the
 // closed set of functions that a back end evaluates, and in which each derivative is written.
 
+#include <algorithm>
 #include <cmath>
 #include <complex>
 #include <concepts>
@@ -11,6 +12,7 @@
 #include "tfdsl/formula/algebra.hpp"
 #include "tfdsl/formula/nodes.hpp"
 #include "tfdsl/types/dtypes.hpp"
+#include "tfdsl/types/non_finite.hpp"
 
 namespace tfdsl::detail::formula {
 
@@ -21,6 +23,27 @@ constexpr auto wrapping(T x) {
     return static_cast<std::make_unsigned_t<decltype(+x)>>(x);
   } else {
     return x;
+  }
+}
+
+/// `product`, which has `factor` as a factor, or 0 where that is 0, even if the rest is NaN or
+/// infinite. As a function it is the same product, so it has the same derivatives.
+struct UnlessZero {
+  static auto define(auto factor, auto product) {
+    return select(equal(factor, zero), zero, product);
+  }
+  static auto tangent(auto /*y*/, auto /*factor*/, auto /*product*/, auto /*dfactor*/,
+                      auto dproduct) {
+    return dproduct;
+  }
+};
+
+template <Node Factor, Node Product>
+constexpr auto unless_zero(const Factor& factor, const Product& product) {
+  if constexpr (Factor::uses == 0 || is_zero<Product>) {
+    return product;
+  } else {
+    return call<UnlessZero>(factor, product);
   }
 }
 
@@ -45,7 +68,9 @@ struct Multiply {
   static T scalar(T a, T b) {
     return static_cast<T>(wrapping(a) * wrapping(b));
   }
-  static auto tangent(auto /*y*/, auto a, auto b, auto da, auto db) { return da * b + a * db; }
+  static auto tangent(auto /*y*/, auto a, auto b, auto da, auto db) {
+    return unless_zero(b, da * b) + unless_zero(a, a * db);
+  }
 };
 
 /// Only `mean` divides integers, and by a positive count.
@@ -54,6 +79,18 @@ struct Divide {
   static T scalar(T a, T b) {
     return static_cast<T>(a / b);
   }
+#ifdef __FAST_MATH__
+  /// The compiler's own quotient would square the divisor, which may overflow.
+  template <class T>
+  static std::complex<T> scalar(std::complex<T> a, std::complex<T> b) {
+    int exponent = 0;
+    std::frexp(std::max(std::abs(b.real()), std::abs(b.imag())), &exponent);
+    const auto scaled = [exponent](std::complex<T> z) {
+      return std::complex(std::ldexp(z.real(), -exponent), std::ldexp(z.imag(), -exponent));
+    };
+    return scaled(a) / scaled(b);
+  }
+#endif
   static auto tangent(auto y, auto /*a*/, auto b, auto da, auto db) { return (da - y * db) / b; }
 };
 
@@ -71,15 +108,15 @@ struct Conjugate {
 };
 
 struct Less : Condition {
-  static bool scalar(auto a, auto b) { return a < b; }
+  static bool scalar(auto a, auto b) { return !hides_nan(a, b) && a < b; }
 };
 
 struct LessEqual : Condition {
-  static bool scalar(auto a, auto b) { return a <= b; }
+  static bool scalar(auto a, auto b) { return !hides_nan(a, b) && a <= b; }
 };
 
 struct Equal : Condition {
-  static bool scalar(const auto& a, const auto& b) { return a == b; }
+  static bool scalar(const auto& a, const auto& b) { return !hides_nan(a, b) && a == b; }
 };
 
 struct And : Condition {

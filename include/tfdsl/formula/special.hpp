@@ -3,7 +3,6 @@
 // The error function, the gamma function and their relatives.
 
 #include <cmath>
-#include <limits>
 #include <numbers>
 
 #include "tfdsl/formula/powers.hpp"
@@ -27,9 +26,10 @@ struct Erfc {
 struct Polygamma {
   template <class T>
   static T scalar(T n, T x) {
-    if (!(x <= 0)) return static_cast<T>(right_of_zero(n, x));
+    if (holds_nan(x)) return x;
+    if (x > 0) return static_cast<T>(right_of_zero(n, x));
     const double fraction = x - std::floor(static_cast<double>(x));
-    if (!(fraction > 0)) return std::numeric_limits<T>::quiet_NaN();
+    if (holds_infinity(x) || fraction == 0) return quiet_nan<T>;
     // By the reflection formula, whose periodic term is read off between 0 and 1.
     const double mirrored = right_of_zero(n, 1.0 - x) - right_of_zero(n, 1 - fraction);
     return static_cast<T>(right_of_zero(n, fraction) + std::pow(-1.0, n) * mirrored);

@@ -17,7 +17,7 @@
 #include "tfdsl/core/any_tensor.hpp"
 #include "tfdsl/io/bytes.hpp"
 #include "tfdsl/storage/layout.hpp"
-#include "tfdsl/storage/non_finite.hpp"
+#include "tfdsl/types/non_finite.hpp"
 
 namespace tfdsl {
 namespace io {

@@ -16,7 +16,7 @@
 #include <vector>
 
 #include "tfdsl/io/proto/summary.hpp"
-#include "tfdsl/storage/non_finite.hpp"
+#include "tfdsl/types/non_finite.hpp"
 
 namespace tfdsl {
 namespace io {

@@ -13,7 +13,7 @@
 
 #include "tfdsl/io/proto/summary.hpp"
 #include "tfdsl/ops/creation.hpp"
-#include "tfdsl/storage/non_finite.hpp"
+#include "tfdsl/types/non_finite.hpp"
 
 namespace tfdsl {
 namespace detail {

@@ -12,8 +12,7 @@ namespace tfdsl {
 namespace detail {
 
 inline void check_dropout_rate(double rate) {
-  if (!(rate >= 0 && rate <= 1))
-    fail<ValueError>("dropout: the rate must be in [0, 1], not {}", rate);
+  if (!is_within(rate, 0, 1)) fail<ValueError>("dropout: the rate must be in [0, 1], not {}", rate);
 }
 
 template <class T, class Device>

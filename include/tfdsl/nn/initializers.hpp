@@ -19,7 +19,7 @@ template <class T>
 Value<T, Cpu> drawn_weights(Generator& generator, const Extents& extents, Distribution distribution,
                             double centre, double spread) {
   using C = Compute<T>;
-  if (!std::isfinite(centre) || !std::isfinite(spread) || spread < 0) {
+  if (!holds_finite(centre) || !holds_finite(spread) || spread < 0) {
     fail<ValueError>("initialize: the values cannot lie at {} with a spread of {}", centre, spread);
   }
   const auto values = draw<C, Cpu>("initialize", generator, extents, distribution);

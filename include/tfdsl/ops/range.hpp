@@ -11,7 +11,8 @@ namespace detail {
 
 template <class C>
 Index range_count(C start, C limit, C step) {
-  if (!(step > 0 ? start <= limit : step != 0 && step < 1 && limit <= start)) {
+  if (hides_nan(start, limit) || hides_nan(step, step) ||
+      !(step > 0 ? start <= limit : step != 0 && step < 1 && limit <= start)) {
     fail<ValueError>("range: steps of {} do not lead from {} to {}", step, start, limit);
   }
   if (start == limit) return 0;
@@ -26,7 +27,8 @@ Index range_count(C start, C limit, C step) {
   } else {
     count = std::max<double>(std::ceil((limit - start) / step), 1);
   }
-  if (!(count <= static_cast<double>(max_elements)) || !std::isfinite(static_cast<double>(step))) {
+  if (!is_within(count, 0, static_cast<double>(max_elements)) ||
+      !holds_finite(static_cast<double>(step))) {
     fail<ShapeError>("range: from {} to {} in steps of {} is past the limit of 2^42 elements",
                      start, limit, step);
   }
@@ -36,7 +38,7 @@ Index range_count(C start, C limit, C step) {
 }  // namespace detail
 
 /// `start, start + step, ...` up to but without `limit`. A step of 0, or one that leads away from
-/// the limit, is a `ValueError`.
+/// the limit, is a `ValueError`. With floats, rounding can put the last element on the limit.
 template <OneOf<RealTypes> T, DeviceType Device = Cpu>
 auto range(std::type_identity_t<T> start, std::type_identity_t<T> limit,
            std::type_identity_t<T> step = 1) {

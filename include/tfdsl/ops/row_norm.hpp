@@ -13,7 +13,8 @@ namespace tfdsl {
 namespace detail {
 
 inline void check_epsilon(const char* op, double epsilon) {
-  if (!(epsilon >= 0)) fail<ValueError>("{}: epsilon must not be negative, but is {}", op, epsilon);
+  if (holds_nan(epsilon) || epsilon < 0)
+    fail<ValueError>("{}: epsilon must not be negative, but is {}", op, epsilon);
 }
 
 /// The inputs are `x`, the scale, and perhaps the offset.

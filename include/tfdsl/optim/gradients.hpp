@@ -12,7 +12,7 @@
 #include "tfdsl/ops/math.hpp"
 #include "tfdsl/optim/settings.hpp"
 #include "tfdsl/optim/unrounded.hpp"
-#include "tfdsl/storage/non_finite.hpp"
+#include "tfdsl/types/non_finite.hpp"
 
 namespace tfdsl {
 namespace detail {

@@ -10,7 +10,7 @@
 #include <limits>
 #include <optional>
 
-#include "tfdsl/storage/non_finite.hpp"
+#include "tfdsl/types/non_finite.hpp"
 
 namespace tfdsl::detail {
 

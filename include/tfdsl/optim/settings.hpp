@@ -6,7 +6,7 @@
 
 #include "tfdsl/core/walk.hpp"
 #include "tfdsl/storage/errors.hpp"
-#include "tfdsl/storage/non_finite.hpp"
+#include "tfdsl/types/non_finite.hpp"
 
 namespace tfdsl::optim {
 

@@ -12,6 +12,7 @@
 #include <optional>
 #include <string_view>
 #include <system_error>
+#include "tfdsl/types/non_finite.hpp"
 
 namespace tfdsl::detail {
 
@@ -57,7 +58,7 @@ std::optional<T> parse_digits(std::string_view text, bool is_negative) {
   const std::errc error =
       read_whole(text, value, is_hex ? std::chars_format::hex : std::chars_format::general);
   if (error == std::errc::invalid_argument) return std::nullopt;
-  if (error != std::errc{}) value = is_huge(text, is_hex) ? std::numeric_limits<T>::infinity() : 0;
+  if (error != std::errc{}) value = is_huge(text, is_hex) ? highest<T> : 0;
   return is_negative ? -value : value;
 }
 

@@ -70,6 +70,8 @@ struct Place {
   Index first;
   Index count;
 
+  [[nodiscard]] Place after(Index offset) const { return {first + offset, count}; }
+
   /// Where masks are cheap, a branch would cost more.
   [[nodiscard]] bool is_plain() const {
     return (!has_cheap_masks || __builtin_constant_p(count) != 0) && count == lane_count<T>;
@@ -113,16 +115,17 @@ To convert(const From& x) {
   } else if constexpr (is_half<From>) {
     return convert<To>(static_cast<float>(x));
   } else if constexpr (std::is_same_v<To, bool>) {
-    return x != From{};
+    return !formula::Equal::scalar(x, From{});
   } else if constexpr (is_complex<From> && !is_complex<To>) {
     return convert<To>(x.real());
   } else if constexpr (is_complex<To> && !is_complex<From>) {
     return To(static_cast<Real<To>>(x));
   } else if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
     using Limits = std::numeric_limits<To>;
+    if (holds_nan(x)) return To{};
     if (x >= static_cast<From>(Limits::max())) return Limits::max();
     if (x <= static_cast<From>(Limits::lowest())) return Limits::lowest();
-    return std::isnan(x) ? To{} : static_cast<To>(x);
+    return static_cast<To>(x);
   } else {
     return static_cast<To>(x);
   }
@@ -143,6 +146,23 @@ template <Index Step, class F>
 void for_each_step(Index count, const F& f) {
   for (Index i = 0; i < count - Step; i += Step) f(i);
   f(count - Step);
+}
+
+/// `f(i)` for each `i` below `count`, where no two calls depend on each other.
+template <class F>
+void for_each_index(Index count, const F& f) {
+  constexpr Index group = 16;
+  Index i = 0;
+  for (; i + group <= count; i += group) {
+    TFDSL_INDEPENDENT_ITERATIONS
+    for (Index k = 0; k < group; ++k) f(i + k);
+  }
+  for (; i < count; ++i) f(i);
+}
+
+template <class T>
+bool is_all_zero(const T* row, Index count) {
+  return std::all_of(row, row + count, [](T x) { return formula::Equal::scalar(x, T{}); });
 }
 
 template <class T>

@@ -16,6 +16,7 @@
 #include <limits>
 #include <type_traits>
 
+#include "tfdsl/backend/cpu/opaque.hpp"
 #include "tfdsl/formula/primitives.hpp"
 #include "tfdsl/types/extents.hpp"
 
@@ -98,12 +99,13 @@ struct Packet {
   using Native = typename simd::packet_traits<T>::type;
   Native lanes;
 
-  friend Packet operator+(Packet a, Packet b) { return {simd::padd(a.lanes, b.lanes)}; }
-  friend Packet operator-(Packet a, Packet b) { return {simd::psub(a.lanes, b.lanes)}; }
-  friend Packet operator*(Packet a, Packet b) { return {simd::pmul(a.lanes, b.lanes)}; }
-  friend Packet operator/(Packet a, Packet b) { return {simd::pdiv(a.lanes, b.lanes)}; }
-  friend Mask<T> operator<(Packet a, Packet b) { return {a.lanes < b.lanes}; }
-  friend Mask<T> operator==(Packet a, Packet b) { return {a.lanes == b.lanes}; }
+  friend Packet operator+(Packet a, Packet b) { return {opaque(a.lanes + opaque(b.lanes))}; }
+  friend Packet operator-(Packet a, Packet b) { return {opaque(a.lanes - opaque(b.lanes))}; }
+  friend Packet operator*(Packet a, Packet b) { return {opaque(a.lanes * opaque(b.lanes))}; }
+  friend Packet operator/(Packet a, Packet b) { return {exact_quotient(a.lanes, b.lanes)}; }
+  friend Mask<T> operator<(Packet a, Packet b) { return {opaque(a.lanes < opaque(b.lanes))}; }
+  friend Mask<T> operator<=(Packet a, Packet b) { return {opaque(a.lanes <= opaque(b.lanes))}; }
+  friend Mask<T> operator==(Packet a, Packet b) { return {opaque(a.lanes == opaque(b.lanes))}; }
 };
 
 /// As many `T` as one instruction works on: a packet, or one plain `T`.
@@ -113,7 +115,7 @@ using Lanes = std::conditional_t<Vectorised<T>, Packet<T>, T>;
 template <class T>
 Lanes<T> splat(const T& value) {
   if constexpr (Vectorised<T>) {
-    return {simd::pset1<typename Packet<T>::Native>(value)};
+    return {opaque(simd::pset1<typename Packet<T>::Native>(value))};
   } else {
     return value;
   }
@@ -236,13 +238,22 @@ T multiply_add(T a, T b, T c) {
 }
 template <class T>
 Packet<T> multiply_add(Packet<T> a, Packet<T> b, Packet<T> c) {
-  return {simd::pmadd(a.lanes, b.lanes, c.lanes)};
+  return {opaque(simd::pmadd(a.lanes, b.lanes, c.lanes))};
+}
+
+/// The sign bit alone. Under -ffast-math, `-0.0` may be taken for `0.0`.
+template <class T>
+Packet<T> sign_bit() {
+  using Bits = typename Mask<T>::Bits;
+  using Bit = std::remove_cvref_t<decltype(Bits{}[0])>;
+  return {reinterpret_cast<typename Packet<T>::Native>(
+      opaque(Bits{} + std::numeric_limits<Bit>::lowest()))};
 }
 
 /// For a `size` that is not negative.
 template <class T>
 Packet<T> with_sign_of(Packet<T> size, Packet<T> x) {
-  return {simd::por(size.lanes, simd::pand(x.lanes, splat(-T{0}).lanes))};
+  return {simd::por(size.lanes, simd::pand(x.lanes, sign_bit<T>().lanes))};
 }
 
 /// Deduces the packet's type, whose attributes g++ warns about in a written template argument.

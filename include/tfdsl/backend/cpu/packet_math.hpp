@@ -45,7 +45,7 @@ Packet<T> compute(formula::Expm1 /*function*/, Packet<T> x) {
 template <class T>
 Packet<T> compute(formula::Log1p /*function*/, Packet<T> x) {
   const Packet<T> unit = splat(T{1});
-  const Packet<T> u = unit + x;
+  const Packet<T> u{pinned((unit + x).lanes)};
   const Packet<T> logarithm = compute(formula::Log{}, u);
   return choose(u == unit, x, choose(u == x, logarithm, logarithm * (x / (u - unit))));
 }

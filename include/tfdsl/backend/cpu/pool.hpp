@@ -122,7 +122,8 @@ void find_in_windows(On<Cpu> /*device*/, const Windows& windows, const T* input,
       for (Index c = 0; c < channels; ++c) {
         // All ones for the first that is not less, which may be NaN: a branch would be
         // mispredicted.
-        const Index wins = -(Index{x[c] == best[c]} | Index{!formula::Equal::scalar(x[c], x[c])}) &
+        const Index wins = -(Index{formula::Equal::scalar(x[c], best[c])} |
+                             Index{!formula::Equal::scalar(x[c], x[c])}) &
                            (found[c] >> 63);
         found[c] += wins & (pixel * channels + c + 1);
       }

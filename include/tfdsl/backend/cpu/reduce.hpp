@@ -150,7 +150,7 @@ void search_lines(const Fold<T, Index>& job, Index first, Index count) {
   const T* block = job.input + first / job.inner * job.length * job.inner;
   for (Index* winners = job.output + first; count > 0; count -= at_once, winners += at_once) {
     const Index lines = std::min(at_once, count);
-    const T* line[at_once];
+    const T* line[at_once] = {};
     for (Index i = 0; i < lines; ++i) {
       line[i] = block + column;
       winners[i] = 0;

@@ -19,7 +19,8 @@ void sort_positions(On<Cpu> /*device*/, const Fold<T, Index>& job, Index kept, b
     Index place;
   };
   const auto is_less = [](C a, C b) {
-    return a < b || (formula::Equal::scalar(a, a) && !formula::Equal::scalar(b, b));
+    return formula::Less::scalar(a, b) ||
+           (formula::Equal::scalar(a, a) && !formula::Equal::scalar(b, b));
   };
   const auto comes_first = [&](const Entry& a, const Entry& b) {
     if (is_less(a.value, b.value)) return !descending;

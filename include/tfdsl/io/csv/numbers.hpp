@@ -16,8 +16,8 @@
 #include "tfdsl/io/bytes.hpp"
 #include "tfdsl/io/csv/decimals.hpp"
 #include "tfdsl/storage/half.hpp"
-#include "tfdsl/storage/non_finite.hpp"
 #include "tfdsl/storage/text.hpp"
+#include "tfdsl/types/non_finite.hpp"
 
 namespace tfdsl::detail::csv {
 
