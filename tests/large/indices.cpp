@@ -1,4 +1,4 @@
-// Tensors of more than 2^31 elements, at one byte each. This suite alone is optimised.
+// Tensors of more than 2^31 elements, at one byte each. This suite is optimised.
 
 #include "support/test.hpp"
 

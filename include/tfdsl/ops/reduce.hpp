@@ -54,7 +54,8 @@ struct Extreme {
     const auto wins =
         apply_erased<formula::Equal, T, Device>("grad", erase(V{pass.input(0)}), erase(best));
     const auto share = [](auto won, auto gradient, auto winners) {
-      return select(won || equal(winners, formula::zero), gradient / winners, formula::zero);
+      return select(won || equal(winners, formula::zero),
+                    formula::unless_zero(gradient, gradient / winners), formula::zero);
     };
     const auto gradient = cast_value<C>(reshaped(V{pass.gradient()}, kept));
     const auto winners = summed(converted<C>(wins), axes, kept);
@@ -73,7 +74,15 @@ struct Prod {
   void explain(Meaning& meaning) const { meaning.is(Action::prod, axis_bit(axis)); }
 
   [[nodiscard]] V forward(const V& x) const {
-    return fold<formula::Multiply>(x, axis_bit(axis), T{1}, x.extents.with(axis, 1));
+    const Extents result = x.extents.with(axis, 1);
+    if constexpr (std::is_same_v<T, float>) {
+      // In whatever order they are taken, each factor adds a rounding error.
+      if (x.extents[axis] > 256) {
+        return converted<T>(
+            fold<formula::Multiply>(converted<double>(x), axis_bit(axis), 1, result));
+      }
+    }
+    return fold<formula::Multiply>(x, axis_bit(axis), T{1}, result);
   }
 
   void backward(Backward& pass) const {
@@ -94,7 +103,10 @@ struct Prod {
     const V outer = times_others(
         gradient, joined(axis, times(first, second), sliced(name, x, axis, 2 * half, size % 2)));
     const V paired = sliced(name, outer, axis, 0, half);
-    return joined(axis, times(paired, second), times(paired, first),
+    const auto paired_times = [&](const V& other) {
+      return apply_primitive<formula::UnlessZero, T, Device>(paired, times(paired, other));
+    };
+    return joined(axis, paired_times(second), paired_times(first),
                   sliced(name, outer, axis, half, size % 2));
   }
 };

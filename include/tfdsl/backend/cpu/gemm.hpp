@@ -233,6 +233,28 @@ template <class T>
                    job.result[0], job.columns, path.length});
 }
 
+/// A product deeper than this is the sum of two, so that its rounding errors stay small.
+inline constexpr Index deepest_product = 16'384;
+
+/// `multiply_matrices`, for a job that `of_matrices` made.
+template <class T>
+void multiply_deep(const Multiplication<T>& job) {
+  const Index depth = job.path.length;
+  if (depth <= deepest_product) return multiply_matrices(job);
+  const Index half = round_up(depth / 2, deepest_product / 2);
+  Multiplication<T> first = job;
+  first.path.length = half;
+  multiply_deep(first);
+  const Scratch<T> rest(job.rows * job.columns);
+  const Strided<const T> a{job.a[0], job.a[1] - job.a[0], job.path.step};
+  multiply_deep(of_matrices(a.from(0, half), job.b.from(half, 0),
+                            Strided<T>{rest.data(), job.columns, 1}, job.rows, job.columns,
+                            depth - half));
+  for (Index row = 0; row < job.rows; ++row) {
+    map_run(add, job.result[row], job.columns, job.result[row], rest.data() + row * job.columns);
+  }
+}
+
 template <class T>
 [[gnu::noinline]] void multiply_batch(const Product<T>& p) {
   const bool is_large = is_worth_threads(p.batch * p.rows * p.columns, p.depth);
@@ -246,7 +268,7 @@ template <class T>
                            Strided<T>{p.result + matrix * p.rows * p.columns, p.columns, 1}, p.rows,
                            p.columns, p.depth);
     job.bias = p.bias;
-    multiply_matrices(job);
+    multiply_deep(job);
   });
 }
 
@@ -255,7 +277,7 @@ template <class T>
 template <class T>
 void gemm(On<Cpu> device, const Product<T>& p) {
   const Index rows = p.batch * p.rows;
-  if (rows == 1 && !p.transpose_b) {
+  if (rows == 1 && !p.transpose_b && p.depth <= cpu::deepest_product) {
     cpu::multiply_row<T>({p.a, {p.b, p.columns, 1}, p.bias, p.result, p.columns, p.depth});
   } else if (rows == 0 || p.columns == 0) {
     return;

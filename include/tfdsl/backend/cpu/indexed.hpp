@@ -4,9 +4,11 @@
 #include <atomic>
 #include <concepts>
 #include <cstdint>
+#include <span>
 #include <type_traits>
 #include <utility>
 
+#include "tfdsl/backend/cpu/long_sum.hpp"
 #include "tfdsl/backend/cpu/memory.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
 #include "tfdsl/backend/primitives.hpp"
@@ -94,19 +96,71 @@ bool gather_rows(On<Cpu> /*device*/, const IndexedRows<T, I>& job) {
   return in_range;
 }
 
+namespace cpu::inline TFDSL_INSTRUCTION_SET {
+
+/// The rows of a table that are added to so often that they need a `Total`.
+class CrowdedRows {
+ public:
+  CrowdedRows(const Index* indices, Index count, Index table_rows) {
+    if (count <= short_sum) return;
+    places_.resize(static_cast<std::size_t>(table_rows));
+    Index* const places = places_.data();
+    // Each row counts down, and then holds its place.
+    for (Index i = 0; i < count; ++i) {
+      if (--places[indices[i]] == -short_sum - 1) rows_.push_back(indices[i]);
+    }
+    for (Index place = 0; const Index row : rows_) places[row] = place++;
+  }
+
+  [[nodiscard]] std::span<const Index> rows() const { return rows_; }
+
+  /// For a row that is added to: its position in `rows`, or a negative number.
+  [[nodiscard]] Index place_of(Index row) const {
+    return rows_.empty() ? -1 : places_[static_cast<std::size_t>(row)];
+  }
+
+ private:
+  PoolVector<Index> places_;
+  PoolVector<Index> rows_;
+};
+
+/// Adds `width` columns of one table, at which `from` and `to` begin.
+template <class T>
+[[gnu::flatten]] void scatter_add_columns(const IndexedRows<T>& job, const CrowdedRows& crowded,
+                                          const T* from, T* to, Index width) {
+  const Index size = job.row_size;
+  const Scratch<Total<T>> totals(std::ssize(crowded.rows()) * width);
+  const auto total_of = [&](Index row) { return totals.data() + crowded.place_of(row) * width; };
+  for (const Index row : crowded.rows()) copy_run(to + row * size, total_of(row), width);
+  for (Index i = 0; i < job.count; ++i, from += size) {
+    const Index row = job.indices[i];
+    if (crowded.place_of(row) < 0) {
+      map_run(add, to + row * size, width, to + row * size, from);
+    } else {
+      for_each_index(width, [from, total = total_of(row)](Index k) {
+        total[k] = add(total[k], convert<Total<T>>(from[k]));
+      });
+    }
+  }
+  for (const Index row : crowded.rows()) copy_run(total_of(row), to + row * size, width);
+}
+
+}  // namespace cpu::inline TFDSL_INSTRUCTION_SET
+
 /// `output[indices[i]] += input[i]`, in the order of `i`: threads divide the tables and columns.
 template <class T>
 void scatter_add_rows(On<Cpu> /*device*/, const IndexedRows<T>& job) {
   const Index size = job.row_size;
+  if (job.tables * size == 0) return;
+  const bool rounds = !std::is_same_v<T, cpu::Total<T>>;
+  const cpu::CrowdedRows crowded(job.indices, rounds ? job.count : 0, job.table_rows);
   const Index grain = round_up(cpu::grain_for(job.count), 64);
   cpu::parallel_for(job.tables * size, grain, [&](Index begin, Index end) {
     for (Index table = begin / size; begin < end; ++table) {
       const Index column = begin - table * size;
       const Index width = std::min(end - begin, size - column);
-      for (Index i = 0; i < job.count; ++i) {
-        T* to = job.output + (table * job.table_rows + job.indices[i]) * size + column;
-        cpu::map_run(cpu::add, to, width, to, job.input + (table * job.count + i) * size + column);
-      }
+      cpu::scatter_add_columns(job, crowded, job.input + table * job.count * size + column,
+                               job.output + table * job.table_rows * size + column, width);
       begin += width;
     }
   });

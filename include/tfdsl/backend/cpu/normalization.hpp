@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "tfdsl/backend/cpu/long_sum.hpp"
 #include "tfdsl/backend/cpu/memory.hpp"
 #include "tfdsl/backend/cpu/reduce.hpp"
 #include "tfdsl/backend/primitives.hpp"
@@ -17,19 +18,23 @@ template <class T>
 struct Spread {
   Lanes<T> mean;
   Lanes<T> factor;
+  bool is_finite;
 };
 
 template <class T>
 Spread<T> spread_of(const NormRows<T>& job, const T* x) {
   const auto count = static_cast<T>(job.width);
-  const T mean =
-      job.centers ? sum_of_lanes(fold_packets<formula::Add>(x, job.width, T{})) / count : T{};
-  Lanes<T> squares = splat(T{});
-  for_each_place<T>(job.width, [&](Place<T> at) {
-    const Lanes<T> distance = at.load(x, mean) - splat(mean);
-    squares = multiply_add(distance, distance, squares);
+  Total<T> total = 0;
+  for_each_piece<T>(job.centers ? job.width : 0, [&](Index first, Index length) {
+    total += sum_of_lanes(fold_packets<formula::Add>(x + first, length, T{}));
   });
-  return {splat(mean), splat(1 / std::sqrt(sum_of_lanes(squares) / count + job.epsilon))};
+  const T mean = static_cast<T>(total) / count;
+  const T squares = sum_over_places<T>(job.width, [&](Place<T> at, Lanes<T> sum) {
+    const Lanes<T> distance = at.load(x, mean) - splat(mean);
+    return multiply_add(distance, distance, sum);
+  });
+  const T factor = 1 / std::sqrt(squares / count + job.epsilon);
+  return {splat(mean), splat(factor), holds_finite(squares) && holds_finite(factor)};
 }
 
 template <class T>
@@ -46,21 +51,29 @@ template <class T>
 [[gnu::flatten]] void normalize_row_gradient(const NormRows<T>& job, const T* x, const T* dy, T* dx,
                                              T* sums) {
   const Spread<T> spread = spread_of(job, x);
+  if (!spread.is_finite && is_all_zero(dy, job.width)) return fill_run(dx, job.width, T{});
   const T* const scale = job.scale;
   T* const offset_sums = sums + job.width;
-  Lanes<T> level = splat(T{});
-  Lanes<T> tilt = splat(T{});
-  for_each_place<T>(job.width, [&](Place<T> at) {
-    const Lanes<T> upstream = at.load(dy);
-    const Lanes<T> weighted = upstream * ((at.load(x) - spread.mean) * spread.factor);
-    level = multiply_add(upstream, at.load(scale), level);
-    tilt = multiply_add(weighted, at.load(scale), tilt);
-    at.store(sums, at.load(sums) + weighted);
-    at.store(offset_sums, at.load(offset_sums) + upstream);
+  Total<T> total_level = 0;
+  Total<T> total_tilt = 0;
+  for_each_piece<T>(job.width, [&](Index first, Index length) {
+    Lanes<T> level = splat(T{});
+    Lanes<T> tilt = splat(T{});
+    for_each_place<T>(length, [&](Place<T> place) {
+      const Place<T> at = place.after(first);
+      const Lanes<T> upstream = at.load(dy);
+      const Lanes<T> weighted = upstream * ((at.load(x) - spread.mean) * spread.factor);
+      level = multiply_add(upstream, at.load(scale), level);
+      tilt = multiply_add(weighted, at.load(scale), tilt);
+      at.store(sums, at.load(sums) + weighted);
+      at.store(offset_sums, at.load(offset_sums) + upstream);
+    });
+    total_level += sum_of_lanes(level);
+    total_tilt += sum_of_lanes(tilt);
   });
   const auto count = static_cast<T>(job.width);
-  level = splat(job.centers ? sum_of_lanes(level) / count : T{});
-  tilt = splat(sum_of_lanes(tilt) / count) * spread.factor;
+  const Lanes<T> level = splat(job.centers ? static_cast<T>(total_level) / count : T{});
+  const Lanes<T> tilt = splat(static_cast<T>(total_tilt) / count) * spread.factor;
   for_each_place<T>(job.width, [&](Place<T> at) {
     at.store(dx, spread.factor *
                      (at.load(dy) * at.load(scale) - level - (at.load(x) - spread.mean) * tilt));
@@ -83,11 +96,11 @@ void normalize_rows(On<Cpu> /*device*/, const NormRows<T>& job, const T* offset,
 template <class T>
 void normalize_gradient_rows(On<Cpu> device, const NormRows<T>& job, const T* upstream, T* gradient,
                              T* sums) {
-  const Index part = std::max<Index>(cpu::grain_for(2 * job.width), 32);
+  const Index part = std::clamp<Index>(cpu::grain_for(2 * job.width), 32, cpu::short_sum);
   const Index parts = divide_up(job.rows, part);
   const Index size = 2 * job.width;
   const cpu::Scratch<T> partial(parts * size);
-  cpu::parallel_for(parts, 1, [&](Index begin, Index end) {
+  cpu::parallel_for(parts, cpu::grain_for(part * size), [&](Index begin, Index end) {
     cpu::fill_run(partial.data() + begin * size, (end - begin) * size, T{});
     for (; begin < end; ++begin) {
       for (Index row = begin * part; row < std::min(job.rows, (begin + 1) * part); ++row) {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "tfdsl/backend/cpu/evaluate.hpp"
+#include "tfdsl/backend/cpu/long_sum.hpp"
 #include "tfdsl/backend/cpu/reduce.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
 #include "tfdsl/backend/primitives.hpp"
@@ -23,13 +24,12 @@ template <class T>
 [[gnu::flatten, gnu::noinline]] Normalizer<T> exponentiate_row(const T* row, Index count,
                                                                T* numerators) {
   const T largest = fold_row<formula::Maximum>(row, count, lowest<T>);
-  Lanes<T> total = splat(T{});
-  for_each_place<T>(count, [&](Place<T> at) {
+  const T total = sum_over_places<T>(count, [&](Place<T> at, Lanes<T> sum) {
     const Lanes<T> numerator = compute(formula::Exp{}, at.load(row, lowest<T>) - splat(largest));
-    total = total + numerator;
     if (numerators != nullptr) at.store(numerators, numerator);
+    return sum + numerator;
   });
-  return {largest, fold_lanes<T, formula::Add>(total)};
+  return {largest, total};
 }
 
 /// Writes `scale * softmax(row)`.
@@ -47,16 +47,32 @@ template <class T>
   for_each_place<T>(count, [&](Place<T> at) { at.store(to, at.load(row) - largest - log_total); });
 }
 
+/// As `softmax_gradient_row`, for a row with NaN or infinity. A class of no probability takes no
+/// part, and a row whose result is not used gets zeros.
+template <class T>
+[[gnu::cold, gnu::noinline]] void non_finite_softmax_gradient_row(const T* p, const T* upstream,
+                                                                  Index count, T scale, T* to) {
+  if (is_all_zero(upstream, count)) return fill_run(to, count, T{});
+  const auto weighted = [p](Place<T> at, Lanes<T> x) {
+    return apply_function<T, formula::UnlessZero>(at.load(p), at.load(p) * x);
+  };
+  const Lanes<T> mean = splat(sum_over_places<T>(
+      count, [&](Place<T> at, Lanes<T> sum) { return sum + weighted(at, at.load(upstream)); }));
+  for_each_place<T>(count, [&](Place<T> at) {
+    at.store(to, weighted(at, splat(scale) * (at.load(upstream) - mean)));
+  });
+}
+
 /// `to = scale * p * (upstream - sum(p * upstream))`. `to` may be `upstream`.
 template <class T>
 [[gnu::flatten]] void softmax_gradient_row(const T* p, const T* upstream, Index count, T scale,
                                            T* to) {
-  Lanes<T> total = splat(T{});
-  for_each_place<T>(
-      count, [&](Place<T> at) { total = multiply_add(at.load(p), at.load(upstream), total); });
-  total = splat(sum_of_lanes(total));
+  const T mean = sum_over_places<T>(count, [&](Place<T> at, Lanes<T> sum) {
+    return multiply_add(at.load(p), at.load(upstream), sum);
+  });
+  if (!holds_finite(mean)) return non_finite_softmax_gradient_row(p, upstream, count, scale, to);
   for_each_place<T>(count, [&](Place<T> at) {
-    at.store(to, at.load(p) * splat(scale) * (at.load(upstream) - total));
+    at.store(to, at.load(p) * splat(scale) * (at.load(upstream) - splat(mean)));
   });
 }
 
@@ -92,7 +108,9 @@ template <class T>
 void cross_entropy_rows(On<Cpu> /*device*/, const SoftmaxRows<T>& job, const Index* labels) {
   cpu::for_each_row(job, [&](Index row, const T* logits) {
     const auto normalizer = cpu::exponentiate_row<T>(logits, job.classes, nullptr);
-    job.output[row] = std::log(normalizer.total) - (logits[labels[row]] - normalizer.largest);
+    // In packets, whose sums no compiler flag regroups.
+    const auto gap = cpu::splat(logits[labels[row]]) - cpu::splat(normalizer.largest);
+    cpu::store_first(job.output + row, cpu::splat(std::log(normalizer.total)) - gap, 1);
   });
 }
 
@@ -102,6 +120,7 @@ void cross_entropy_gradient_rows(On<Cpu> /*device*/, const SoftmaxRows<T>& job, 
                                  const T* upstream) {
   cpu::for_each_row(job, [&](Index row, const T* logits) {
     T* to = job.output + row * job.classes;
+    if (cpu::is_all_zero(upstream + row, 1)) return cpu::fill_run(to, job.classes, T{});
     cpu::scaled_softmax_row(logits, job.classes, upstream[row], to);
     to[labels[row]] -= upstream[row];
   });

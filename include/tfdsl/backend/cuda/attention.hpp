@@ -28,6 +28,14 @@ KERNEL void weigh_scores(int threads, I rows, I keys, T* scores, T scale, I head
 }
 )cuda"};
 
+/// The rows are [batch, heads, keys, size]. A weight of 0 would not cancel NaN in a hidden one.
+inline constexpr Source clear_hidden_source{"clear_hidden", "", R"cuda(
+KERNEL void clear_hidden(T* rows, I count, I heads, I keys, I size, const bool* mask) {
+  const I own = thread_number(), row = own / size;
+  if (own < count && !mask[row / keys / heads * keys + row % keys]) rows[own] = T(0);
+}
+)cuda"};
+
 /// Sequences as [batch * heads, steps, size].
 template <class T>
 class Heads {
@@ -39,6 +47,12 @@ class Heads {
   Heads(const Attention<T>& job, Index length, Index size, const Sequences<const T>& from)
       : Heads(job, length, size) {
     read_view(On<Cuda>{}, from.data, view_of(from), room_.data<T>());
+  }
+
+  void clear_hidden(const bool* mask) const {
+    const Index count = extents_.count();
+    launch(clear_hidden_source, {data_type<T>, count}, count, room_.data(), count, extents_[1],
+           extents_[2], extents_[3], mask);
   }
 
   void write_to(const Sequences<T>& to) const {
@@ -70,7 +84,11 @@ class Attender {
         queries_(job, job.queries, job.key_size, inputs.queries),
         keys_(job, job.keys, job.key_size, inputs.keys),
         values_(job, job.keys, job.value_size, inputs.values),
-        weights_(score_bytes()) {}
+        weights_(score_bytes()) {
+    if (job.mask == nullptr) return;
+    keys_.clear_hidden(job.mask);
+    values_.clear_hidden(job.mask);
+  }
 
   void attend(T* output) const {
     const Heads<T> mixed(job_, job_.queries, job_.value_size);

@@ -33,8 +33,11 @@ KERNEL void normalize_rows(int threads, I rows, I width, const T* input, const T
   }
   const auto g = [&](I k) { return upstream[team.row * width + k] * scale[k]; };
   const T level = centers ? average(g) : T(0);
-  const T tilt = average([&](I k) { return g(k) * normal(k); });
-  team.for_each([&](I k) { y[k] = factor * (g(k) - level - normal(k) * tilt); });
+  const T tilt = average([&](I k) { return unless_zero(g(k), g(k) * normal(k)); });
+  team.for_each([&](I k) {
+    const T rest = g(k) - level - unless_zero(tilt, normal(k) * tilt);
+    y[k] = unless_zero(rest, factor * rest);
+  });
 }
 )cuda"};
 
@@ -46,6 +49,7 @@ KERNEL void sum_norm_gradients(const T* x, const T* upstream, const T* spreads, 
   T scale = 0, offset = 0;
   for (I row = part * piece; row < smaller((part + 1) * piece, rows); ++row) {
     const I at = row * width + column;
+    if (upstream[at] == 0) continue;
     scale += upstream[at] * ((x[at] - spreads[2 * row]) * spreads[2 * row + 1]);
     offset += upstream[at];
   }

@@ -64,6 +64,10 @@ template <class X> concept ComplexNumber = is_same<X, complex64> || is_same<X, c
 template <class X> concept Integer = !Half<X> && !Floating<X> && !ComplexNumber<X>;
 template <class X> struct Computed { using type = X; };
 template <Half X> struct Computed<X> { using type = float; };
+// The type of a running total.
+template <class X> struct Summed { using type = X; };
+template <> struct Summed<float> { using type = double; };
+template <> struct Summed<complex64> { using type = complex128; };
 
 // A float outside an integer's range saturates, and NaN gives 0.
 template <class To, class From>

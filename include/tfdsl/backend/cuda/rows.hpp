@@ -22,7 +22,8 @@ KERNEL void move_rows(const T* from, T* to, const U* indices, I count, I size, I
 }
 )cuda"};
 
-/// The first of equal indices adds them all, in their order, so results repeat.
+/// The first of equal indices adds them all, in their order, so results repeat. As on the CPU, only
+/// a row with many terms is summed in double.
 inline constexpr Source add_rows_source{"add_rows", order_source, R"cuda(
 KERNEL void add_rows(const T* from, T* to, const int64* indices, const int64* order, I count,
                      I size, I tables, I rows) {
@@ -34,9 +35,11 @@ KERNEL void add_rows(const T* from, T* to, const int64* indices, const int64* or
   const I end = count_below(indices, order, count, row + 1);
   from += table * count * size + own % size;
   to += (table * rows + I(row)) * size + own % size;
-  C total = convert<C>(*to);
-  for (I k = first; k < end; ++k) total = add(total, convert<C>(from[I(order[k]) * size]));
-  *to = convert<T>(total);
+  const auto add_up = [&]<class Total>(Total total) {
+    for (I k = first; k < end; ++k) total = add(total, convert<Total>(from[I(order[k]) * size]));
+    *to = convert<T>(total);
+  };
+  end - first > 256 ? add_up(convert<Summed<C>::type>(*to)) : add_up(convert<C>(*to));
 }
 )cuda"};
 

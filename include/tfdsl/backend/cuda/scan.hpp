@@ -17,13 +17,14 @@ KERNEL void scan(const T* factors, const T* terms, I outer, I length, I inner, b
   const I begin = own / inner % pieces * piece, end = smaller(begin + piece, length);
   const I line = own / inner / pieces * length * inner + own % inner;
   bool has_total = ends != nullptr && begin > 0;
-  C total = has_total ? convert<C>(ends[own - inner]) : C(0);
+  using Total = Summed<C>::type;
+  Total total = has_total ? convert<Total>(ends[own - inner]) : Total(0);
   for (I k = begin; k < end; ++k, has_total = true) {
     const I at = line + (reverse ? length - 1 - k : k) * inner;
-    if (factors != nullptr)
-      total = has_total ? multiply(total, convert<C>(factors[at])) : convert<C>(factors[at]);
+    if (factors != nullptr && (terms == nullptr || !(total == Total(0))))
+      total = has_total ? multiply(total, convert<Total>(factors[at])) : convert<Total>(factors[at]);
     if (terms != nullptr)
-      total = has_total ? add(total, convert<C>(terms[at])) : convert<C>(terms[at]);
+      total = has_total ? add(total, convert<Total>(terms[at])) : convert<Total>(terms[at]);
     if (output != nullptr) output[at] = convert<T>(total);
   }
   if (totals != nullptr) totals[own] = convert<T>(total);

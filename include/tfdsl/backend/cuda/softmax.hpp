@@ -27,7 +27,7 @@ KERNEL void softmax_rows(int threads, I rows, I classes, const T* logits, T* out
   const T factor = weight / total, log_total = log(total);
   team.for_each([&](I k) {
     y[k] = wanted == logarithm ? x[k] - largest - log_total
-                               : exp(x[k] - largest) * factor - (k == label ? weight : T(0));
+                               : unless_zero(weight, exp(x[k] - largest) * factor - (k == label ? weight : T(0)));
   });
 }
 )cuda"};
@@ -38,8 +38,9 @@ KERNEL void softmax_gradient(int threads, I rows, I classes, const T* p, const T
                              T* output, T scale) {
   const Team team(threads, rows, classes);
   const I row = team.row * classes;
-  const T mean = team.sum([&](I k) { return p[row + k] * upstream[row + k]; });
-  team.for_each([&](I k) { output[row + k] = p[row + k] * scale * (upstream[row + k] - mean); });
+  const auto times = [](T a, T b) { return unless_zero(a, unless_zero(b, a * b)); };
+  const T mean = team.sum([&](I k) { return times(p[row + k], upstream[row + k]); });
+  team.for_each([&](I k) { output[row + k] = times(p[row + k] * scale, upstream[row + k] - mean); });
 }
 )cuda"};
 

@@ -16,6 +16,9 @@ X from_lane_across(X x, int distance) {
   return x;
 }
 
+template <class X>
+X unless_zero(X factor, X product) { return factor == 0 ? X(0) : product; }
+
 // A team past the last row has no elements, but stays for the shuffles of its warp.
 struct Team {
   int size, member;
@@ -54,9 +57,15 @@ struct Team {
 
   template <class F>
   auto sum(F term) const {
-    decltype(term(0)) total = 0;
-    for_each([&](I k) { total += term(k); });
-    return combined(total, [](auto a, auto b) { return a + b; });
+    using X = decltype(term(0));
+    // Doubles are slow on most GPUs, so only the sums of pieces are added in them.
+    double total = 0;
+    for (I k = member; k < width;) {
+      X piece = 0;
+      for (int count = 0; count < 256 && k < width; ++count, k += size) piece += term(k);
+      total += piece;
+    }
+    return combined(X(total), [](X a, X b) { return a + b; });
   }
 
   // It passes over NaN.
