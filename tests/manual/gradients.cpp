@@ -15,6 +15,15 @@ TEST_CASE("gradients: calls nest") {
   CHECK(printed.finish() == "12\n");
 }
 
+TEST_CASE("numerics: a masked element gets no gradient") {
+  const Printed printed;
+  // [numerics-masks]
+  const auto safe_root = [](const auto& x) { return sum(where(x > 0, sqrt(x), 0)); };
+  fmt::print("{}\n", grad(safe_root, constant<float, Shape<3>>({-1, 0, 4})));  // [0, 0, 0.25]
+  // [/numerics-masks]
+  CHECK(printed.finish() == "[0, 0, 0.25]\n");
+}
+
 TEST_CASE("gradients: auxiliary outputs") {
   const Samples some = make_samples(5);
   Classifier model;

@@ -25,6 +25,11 @@ struct Plain : Value<T, Device> {
     return {mapped<Function>(op, static_cast<const V&>(*this), static_cast<const V&>(rest)...)};
   }
 
+  /// 0 where `factor` is, even if this is NaN there. It must be a multiple of `factor`.
+  [[nodiscard]] Plain unless_zero(const Plain& factor) const {
+    return factor.template call<formula::UnlessZero>("multiply", *this);
+  }
+
   friend Plain operator+(const Plain& a, const Plain& b) { return a.call<formula::Add>("add", b); }
   friend Plain operator-(const Plain& a, const Plain& b) {
     return a.call<formula::Subtract>("subtract", b);

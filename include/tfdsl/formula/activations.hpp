@@ -22,7 +22,9 @@ struct Relu6 {
 };
 
 struct LeakyRelu {
-  static auto define(auto x, auto slope) { return select(zero < x, x, slope * x); }
+  static auto define(auto x, auto slope) {
+    return select(zero < x, x, unless_zero(slope, slope * x));
+  }
 };
 
 struct Elu {
@@ -60,6 +62,11 @@ struct GatedSlope {
   }
 };
 
+/// `x * gate`, which is 0 where the gate is shut, even at infinity.
+struct Gated {
+  static auto define(auto x, auto gate) { return unless_zero(gate, x * gate); }
+};
+
 struct Silu {
   static auto define(auto x) { return x * call<Sigmoid>(x); }
   static auto tangent(auto /*y*/, auto x, auto dx) {
@@ -74,7 +81,7 @@ struct Gelu {
   static auto define(auto x) { return x * normal_cdf(x); }
   static auto tangent(auto /*y*/, auto x, auto dx) {
     const auto peak = number(std::numbers::inv_sqrtpi / std::numbers::sqrt2);
-    return dx * (normal_cdf(x) + x * peak * call<Exp>(number(-0.5) * x * x));
+    return dx * (normal_cdf(x) + call<Gated>(x * peak, call<Exp>(number(-0.5) * x * x)));
   }
 };
 
@@ -91,7 +98,8 @@ struct GeluTanh {
 
 struct SigmoidCrossEntropy {
   static auto define(auto logit, auto label) {
-    return call<Relu>(logit) - logit * label + call<Softplus>(-call<Abs>(logit));
+    const auto wrong_share = select(zero < logit, one - label, label);
+    return call<Gated>(call<Abs>(logit), wrong_share) + call<Softplus>(-call<Abs>(logit));
   }
   static auto tangent(auto /*y*/, auto logit, auto label, auto dlogit, auto dlabel) {
     return dlogit * (call<Sigmoid>(logit) - label) - dlabel * logit;

@@ -22,13 +22,25 @@ auto seed_if(const Node auto& seed) {
   }
 }
 
+/// `pull_back`, where a seed that is 0 in some places gives 0 there, whatever the slope.
+template <int Position>
+auto pull_selected(const Node auto& node, const Node auto& seed) {
+  return pull_back<Position>(node, node, seed);
+}
+template <int Position, class Test, class Seed>
+auto pull_selected(const Node auto& node, const Call<Where, Test, Seed, Zero>& seed) {
+  using boost::hana::at_c;
+  return select(at_c<0>(seed.operands), pull_back<Position>(node, node, at_c<1>(seed.operands)),
+                zero);
+}
+
 /// The share of a call's gradient that reaches the argument through its operand `Through`. An
 /// elementwise Jacobian is diagonal, so a function's tangent is also its pull-back.
 template <int Position, class Function, std::size_t Through, std::size_t... Each>
 auto pull_through(std::index_sequence<Each...> /*operands*/, const Node auto& result,
                   const Node auto& seed, const Node auto& operand, const Node auto&... x) {
-  return pull_back<Position>(operand, operand,
-                             Function::tangent(result, x..., seed_if<Each == Through>(seed)...));
+  return pull_selected<Position>(
+      operand, Function::tangent(result, x..., seed_if<Each == Through>(seed)...));
 }
 
 template <int Position, class Function, std::size_t... Each>
@@ -73,17 +85,34 @@ auto pull_back(const X& node, const Node auto& result, const Seed& seed) {
   }
 }
 
+/// Whether a gradient only moves or negates its seed, and so keeps a 0.
+template <class X>
+inline constexpr bool is_passed_on = true;
+template <class Function, class... Operands>
+inline constexpr bool is_passed_on<Call<Function, Operands...>> =
+    is_among<Function, Negate, Conjugate> && (is_passed_on<Operands> && ...);
+template <class Test, class A, class B>
+inline constexpr bool is_passed_on<Call<Where, Test, A, B>> = is_passed_on<A> && is_passed_on<B>;
+
 /// The gradient of a formula of `Count` arguments with respect to one of them, as a formula of two
 /// more: `Argument<Count>` is the original's result and `Argument<Count + 1>` that result's
 /// gradient. A complex one follows TensorFlow: it is multiplied by the derivative's conjugate.
+/// Where the result's gradient is 0, as for a part that is masked out later, so is this one.
 template <int Position, int Count, bool Complex>
 auto gradient(const Node auto& node) {
   constexpr Argument<Count> result;
   constexpr Argument<Count + 1> seed;
-  if constexpr (Complex && !is_zero<decltype(pull_back<Position>(node, result, seed))>) {
-    return call<Conjugate>(pull_back<Position>(node, result, call<Conjugate>(seed)));
+  const auto plain = [&] {
+    if constexpr (Complex && !is_zero<decltype(pull_back<Position>(node, result, seed))>) {
+      return call<Conjugate>(pull_back<Position>(node, result, call<Conjugate>(seed)));
+    } else {
+      return pull_back<Position>(node, result, seed);
+    }
+  }();
+  if constexpr (is_passed_on<std::remove_const_t<decltype(plain)>>) {
+    return plain;
   } else {
-    return pull_back<Position>(node, result, seed);
+    return unless_zero(seed, plain);
   }
 }
 

@@ -12,7 +12,7 @@ namespace tfdsl::detail::formula {
 
 struct Square {
   static auto define(auto x) { return x * x; }
-  static auto tangent(auto /*y*/, auto x, auto dx) { return dx * (x + x); }
+  static auto tangent(auto /*y*/, auto x, auto dx) { return unless_zero(x, dx * (x + x)); }
 };
 
 struct Reciprocal {
@@ -96,8 +96,8 @@ struct Pow {
     const auto safe_base = select(equal(base, zero) && equal(exponent, zero), one, base);
     const auto has_logarithm = call<HasLogarithm>(base);
     const auto logarithm = call<Log>(select(has_logarithm, base, one));
-    return dbase * (exponent * call<Pow>(safe_base, exponent - one)) +
-           select(has_logarithm, dexponent * (y * logarithm), zero);
+    return dbase * unless_zero(exponent, exponent * call<Pow>(safe_base, exponent - one)) +
+           select(has_logarithm, dexponent * unless_zero(y, y * logarithm), zero);
   }
 };
 

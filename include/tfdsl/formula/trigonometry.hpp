@@ -3,6 +3,7 @@
 #include <cmath>
 #include <complex>
 
+#include "tfdsl/formula/functions.hpp"
 #include "tfdsl/formula/powers.hpp"
 #include "tfdsl/formula/primitives.hpp"
 
@@ -43,10 +44,24 @@ struct Atan {
   static auto tangent(auto /*y*/, auto x, auto dx) { return dx / (one + x * x); }
 };
 
+/// `a / (a^2 + b^2)`, with no square that overflows. It is 0 at the origin and at infinity.
+struct OverSquaredRadius {
+  static auto define(auto a, auto b) {
+    const auto size = call<Maximum>(call<Abs>(a), call<Abs>(b));
+    const auto quotient = a / size / (call<Square>(a / size) + call<Square>(b / size)) / size;
+    return select(equal(size, zero) || call<IsInfinite>(size), zero, quotient);
+  }
+  static auto tangent(auto y, auto a, auto b, auto da, auto db) {
+    const auto other = call<OverSquaredRadius>(b, a);
+    return da * (other * other - y * y) - db * ((y + y) * other);
+  }
+};
+
+/// Both slopes are 0 at the origin, as in PyTorch.
 struct Atan2 {
   static auto scalar(auto y, auto x) { return std::atan2(y, x); }
   static auto tangent(auto /*angle*/, auto y, auto x, auto dy, auto dx) {
-    return (dy * x - dx * y) / (x * x + y * y);
+    return dy * call<OverSquaredRadius>(x, y) - dx * call<OverSquaredRadius>(y, x);
   }
 };
 

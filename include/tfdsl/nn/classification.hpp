@@ -68,7 +68,7 @@ Value<T, Device> mean_cross_entropy(const Value<T, Device>& logits,
   using P = Plain<T, Device>;
   constexpr const char* name = "cross_entropy";
   const auto smoothing = static_cast<T>(options.label_smoothing);
-  if (!(smoothing >= 0 && smoothing <= 1)) {
+  if (!is_within(smoothing, 0, 1)) {
     fail<ValueError>("{}: label_smoothing must be in [0, 1], not {}", name,
                      options.label_smoothing);
   }
@@ -78,13 +78,14 @@ Value<T, Device> mean_cross_entropy(const Value<T, Device>& logits,
   if (weights.buffer) {
     check_channels(name, logits.extents, "vector of weights", weights.extents);
     shares = shares * P{gathered(name, weights, 0, rows.labels)};
-    losses = losses * shares;
+    losses = (losses * shares).unless_zero(shares);
   }
   if (smoothing > 0) {
     P spread{softmax_of<true>(logits)};
-    if (weights.buffer) spread = spread * P{weights};
+    if (weights.buffer) spread = (spread * P{weights}).unless_zero(P{weights});
     spread = {summed<T, Device>(spread, axis_bit(labels.extents.rank), labels.extents)};
-    losses = losses * P::number(1 - smoothing) -
+    const P kept = P::number(1 - smoothing);
+    losses = (losses * kept).unless_zero(kept) -
              spread * P::number(smoothing / static_cast<T>(logits.extents.back()));
   }
   if (options.ignored_label) losses = {masked<T, Device>(name, rows.counts, losses)};

@@ -2,8 +2,6 @@
 
 // A loss never broadcasts a prediction against its target.
 
-#include <limits>
-
 #include "tfdsl/core/elementwise.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/formula/activations.hpp"
@@ -46,12 +44,12 @@ struct SparseCrossEntropy {
 
   /// `upstream * (softmax(logits) - one_hot(labels))`.
   static V rule(const V& logits, const Labels& labels, const V& upstream) {
+    using P = Plain<T, Device>;
     const Extents column = logits.extents.with(logits.extents.rank - 1, 1);
     const V one_hot =
         converted<T>(matches(name, labels, labels.extents.rank, logits.extents.back()));
-    return apply_primitive<formula::Multiply, T, Device>(
-        reshaped(upstream, column),
-        apply_primitive<formula::Subtract, T, Device>(softmax_of<false>(logits), one_hot));
+    const P weights{reshaped(upstream, column)};
+    return (weights * (P{softmax_of<false>(logits)} - P{one_hot})).unless_zero(weights);
   }
 
   static V fused(const V& logits, const Labels& labels, const V& upstream) {
@@ -76,13 +74,12 @@ Value<T, Device> dense_cross_entropy(const Value<T, Device>& logits,
   constexpr const char* name = "softmax_cross_entropy";
   check_same_sizes(name, logits.extents, labels.extents);
   // A class with no probability and no label costs 0, not 0 * inf.
-  const auto term = [](auto log_p, auto label, auto lowest) {
-    return -(label *
-             select(equal(label, formula::zero) && equal(log_p, lowest), formula::zero, log_p));
+  const auto term = [](auto log_p, auto label) {
+    const auto is_void = equal(label, formula::zero) && !formula::call<formula::IsFinite>(log_p);
+    return -(label * select(is_void, formula::zero, log_p));
   };
-  const formula::Number<C> lowest{-std::numeric_limits<C>::infinity()};
   const auto terms =
-      map_values<C, Device>(name, term, softmax_of<true>(logits), cast_value<C>(labels), lowest);
+      map_values<C, Device>(name, term, softmax_of<true>(logits), cast_value<C>(labels));
   const int last = logits.extents.rank - 1;
   return cast_value<T>(summed(terms, axis_bit(last), logits.extents.part(0, last)));
 }

@@ -79,10 +79,14 @@ struct Attend {
       return transposed(reshaped(flat, flat.extents.splice(2, 3, extents_of(job.heads, size))),
                         slab.is_steps_first ? extents_of(1, 2, 0, 3) : extents_of(0, 2, 1, 3));
     };
+    const auto kept = [&](const V& rows) {
+      if (!mask.buffer) return rows;
+      return masked(name, reshaped(mask, extents_of(job.batch, 1, job.keys, 1)), rows);
+    };
     const P scores{run(MatMul<T, Device>{false, true}, heads_of(slabs[0], job.key_size),
-                       heads_of(slabs[1], job.key_size))};
+                       kept(heads_of(slabs[1], job.key_size)))};
     const V weights = masked_softmax_of<T, Device>(scores * P::number(job.scale), visible());
-    const V mixed = product(weights, heads_of(slabs[2], job.value_size));
+    const V mixed = product(weights, kept(heads_of(slabs[2], job.value_size)));
     return reshaped(transposed(mixed, extents_of(0, 2, 1, 3)), result());
   }
 
@@ -137,7 +141,7 @@ Value<T, Device> attended(Attention<T> job, const AttentionOptions& options,
   if (job.key_size == 0) fail<ShapeError>("attention: a key has no elements");
   job.scale =
       static_cast<T>(options.scale.value_or(1 / std::sqrt(static_cast<double>(job.key_size))));
-  if (!std::isfinite(job.scale)) fail<ValueError>("attention: the scale is {}", job.scale);
+  if (!holds_finite(job.scale)) fail<ValueError>("attention: the scale is {}", job.scale);
   return run_fused(Attend<T, Device>{job, slabs, mask}, inputs);
 }
 

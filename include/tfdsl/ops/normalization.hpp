@@ -101,21 +101,27 @@ struct GroupNorm {
     const P scale{pass.input(1)};
     const P deviation = deviation_of(moments.variance, epsilon);
     const auto product = [](auto each, auto centre, auto upstream) {
-      return (each - centre) * upstream;
+      return formula::unless_zero(upstream, (each - centre) * upstream);
     };
     const P level{sum_to(V{pass.gradient()}, deviation.extents)};
-    const P tilt =
-        P{sum_to(map_untaped<T, Device>(name, product, x, moments.mean, dy), deviation.extents)} /
-        deviation;
+    // A sample whose result is not used gets zeros, even if its statistics are NaN.
+    const auto over = [](const P& a, const P& b) { return (a / b).unless_zero(a); };
+    const P tilt = over(
+        {sum_to(map_untaped<T, Device>(name, product, x, moments.mean, dy), deviation.extents)},
+        deviation);
     if (pass.wants(1)) pass.give(1, sum_to<T, Device>(tilt, scale.extents));
     if (pass.wants(2)) pass.give(2, sum_to<T, Device>(level, scale.extents));
     if (!pass.wants(0)) return;
     const P divisor = deviation * P::number(static_cast<T>(x.extents[1]));
     const P gain = scale / deviation;
-    const P shift = over_group(level * scale) / divisor;
-    const P slope = over_group(tilt * scale) / (divisor * deviation);
+    const P shift = over(over_group(level * scale), divisor);
+    const P slope = over(over_group(tilt * scale), divisor * deviation);
     const auto rule = [](auto upstream, auto factor, auto offset, auto each, auto centre,
-                         auto pull) { return upstream * factor - offset - (each - centre) * pull; };
+                         auto pull) {
+      using formula::unless_zero;
+      return unless_zero(upstream, upstream * factor) - offset -
+             unless_zero(pull, (each - centre) * pull);
+    };
     dy.expendable = true;
     pass.give(0, map_untaped<T, Device>(name, rule, dy, gain, shift, x, moments.mean, slope));
   }
@@ -180,7 +186,7 @@ class Normalization {
   /// gradient flows from the batch to them.
   [[nodiscard]] Moment<C, Device> updated(const Moment<C, Device>& running,
                                           const Moment<C, Device>& batch, double rate) const {
-    if (!(rate >= 0 && rate <= 1)) {
+    if (!is_within(rate, 0, 1)) {
       fail<ValueError>("{}: update_rate must be in [0, 1], not {}", op_, rate);
     }
     const auto count = static_cast<double>(x_.extents.count(0, x_.extents.rank - 1));

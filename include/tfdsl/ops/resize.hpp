@@ -54,7 +54,9 @@ Value<T, Device> resampled(const Value<T, Device>& x, int axis, Index size, Alig
   const auto at = [&](const Value<double, Device>& positions) {
     return gathered(name, x, axis, converted<Index>(positions));
   };
-  const auto blend = [](auto low, auto high, auto weight) { return low + (high - low) * weight; };
+  const auto blend = [](auto low, auto high, auto weight) {
+    return low + formula::unless_zero(weight, (high - low) * weight);
+  };
   return map_values<T, Device>(
       name, blend, at(below), at(mapped<formula::Ceil>(name, places)),
       reshaped(weights, x.extents.reduced(~Axes{0}, true).with(axis, size)));
@@ -106,9 +108,14 @@ Value<T, Device> antialiased(const Value<T, Device>& x, int axis, Index size, In
   const auto pixels = Value<Index, Device>::from(all.pixels);
   const auto weights = Value<T, Device>::from(all.weights);
   const auto term = [&](Index tap) {
-    return P{gathered(name, x, axis, reshaped(sliced(name, pixels, 0, tap, 1), extents_of(size)))} *
-           P{reshaped(sliced(name, weights, 0, tap, 1),
-                      x.extents.reduced(~Axes{0}, true).with(axis, size))};
+    const auto weighted = [](auto pixel, auto weight) {
+      return formula::unless_zero(weight, pixel * weight);
+    };
+    return P{map_values<T, Device>(
+        name, weighted,
+        gathered(name, x, axis, reshaped(sliced(name, pixels, 0, tap, 1), extents_of(size))),
+        reshaped(sliced(name, weights, 0, tap, 1),
+                 x.extents.reduced(~Axes{0}, true).with(axis, size)))};
   };
   P total = term(0);
   for (Index tap = 1; tap < all.pixels.extents[0]; ++tap) total = total + term(tap);

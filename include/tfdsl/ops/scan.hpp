@@ -1,6 +1,6 @@
 #pragma once
 
-// Running sums and products. The halves accumulate in float.
+// Running sums and products. Those of floats of any width accumulate in double.
 
 #include "tfdsl/core/elementwise.hpp"
 #include "tfdsl/core/tensor.hpp"
@@ -58,7 +58,8 @@ struct Recurrence {
       if (!pass.wants(0)) return;
       const V before =
           shifted(name, conjugated(V{pass.output()}), axis, reverse, T{HasTerms ? 0 : 1});
-      pass.give(0, mapped<formula::Multiply>(name, total, before));
+      pass.give(0, mapped<formula::UnlessZero>(name, total,
+                                               mapped<formula::Multiply>(name, total, before)));
     } else {
       pass.give(0, run(other_way, V{pass.gradient()}));
     }

@@ -46,13 +46,17 @@ struct Softmax {
     const V dy{pass.gradient()};
     if constexpr (Logarithm) {
       const auto rule = [](auto log_p, auto gradient, auto total) {
-        return gradient - formula::call<formula::Exp>(log_p) * total;
+        return gradient - formula::unless_zero(total, formula::call<formula::Exp>(log_p) * total);
       };
       pass.give(0, map_values<T, Device>("grad", rule, y, dy, row_sums(dy)));
     } else if (pass.is_recorded()) {
       const Plain<T, Device> p{y};
       const Plain<T, Device> upstream{dy};
-      pass.give<V>(0, p * (upstream - Plain<T, Device>{row_sums<T, Device>(p * upstream)}));
+      const auto weighted = [&](const Plain<T, Device>& x) {
+        return (p * x).unless_zero(p).unless_zero(x);
+      };
+      pass.give<V>(0,
+                   weighted(upstream - Plain<T, Device>{row_sums<T, Device>(weighted(upstream))}));
     } else {
       V gradient = V::make(name, y.extents);
       softmax_gradient_rows(V::on, rows_of(y, gradient.writable()), dy.data());

@@ -18,6 +18,12 @@ Value<T, Device> variance_of(const Value<T, Device>& x, Axes axes, const Extents
   return cast_value<T>(averaged(squares, axes, result));
 }
 
+/// `x - top` for a constant `top`, which is 0 at the top even if that is infinite.
+struct Gap {
+  static auto define(auto x, auto top) { return select(equal(x, top), formula::zero, x - top); }
+  static auto tangent(auto /*y*/, auto /*x*/, auto /*top*/, auto dx, auto /*dtop*/) { return dx; }
+};
+
 template <class T, class Device>
 Value<T, Device> log_sum_exp(const Value<T, Device>& x, Axes axes, const Extents& result) {
   using C = Compute<T>;
@@ -27,12 +33,12 @@ Value<T, Device> log_sum_exp(const Value<T, Device>& x, Axes axes, const Extents
   const auto value = cast_value<C>(x);
   const auto largest =
       reduced_by<Extreme<formula::Maximum, C, Device>>({value.detached()}, axes, kept);
-  static constexpr auto shift = [](auto top) {
-    return select(call<formula::IsFinite>(top), top, formula::zero);
+  const auto term = [](auto each, auto top, auto nothing) {
+    return select(equal(each, nothing), formula::zero, call<formula::Exp>(call<Gap>(each, top)));
   };
-  const auto term = [](auto each, auto top) { return call<formula::Exp>(each - shift(top)); };
-  const auto total = summed(map_values<C, Device>(name, term, value, largest), axes, kept);
-  const auto restore = [](auto sum, auto top) { return call<formula::Log>(sum) + shift(top); };
+  const auto total = summed(
+      map_values<C, Device>(name, term, value, largest, formula::Number<C>{lowest<C>}), axes, kept);
+  const auto restore = [](auto sum, auto top) { return call<formula::Log>(sum) + top; };
   return cast_value<T>(reshaped(map_values<C, Device>(name, restore, total, largest), result));
 }
 
@@ -45,7 +51,7 @@ auto variance(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
   return detail::reduce_with<Keep, Axis...>(detail::variance_of<T, Device>, x);
 }
 
-/// `log(sum(exp(x)))`, without overflow.
+/// `log(sum(exp(x)))`, without overflow. An element of -inf gets no gradient, even if all are.
 template <int... Axis, OneOf<FloatTypes> T, class S, class Device, bool Keep = false>
   requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
 auto logsumexp(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
