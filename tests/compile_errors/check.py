@@ -3,6 +3,8 @@
 A case is `#ifdef NAME  // text; text`, the mistake, and after `#else` its correct twin. The file
 must compile as it is. With one NAME defined it must give one error, in at most 25 lines, on a line
 of the mistake (or the line marked `// NAME fails here`), and each text must be in the explanation.
+A text that starts with `g++: ` is asked of g++ alone. A line that is marked `// reported in parts`
+may have several errors.
 Under g++-12, the message must also hold what the gallery in docs/errors.md quotes of it.
 """
 
@@ -26,6 +28,7 @@ class Case:
     name: str
     texts: list[str]
     lines: range
+    in_parts: bool
     alone: str
     """The file with the other cases blanked out, which compiles faster."""
 
@@ -49,7 +52,9 @@ def cases_in(file: Path) -> list[Case]:
             for marked, other in enumerate(source, 1):
                 if other.endswith(f"// {match[1]} fails here"):
                     lines = range(marked, marked + 1)
-            cases.append(Case(file, match[1], match[2].split("; "), lines, isolate(source, number)))
+            in_parts = source[number].endswith("// reported in parts")
+            texts = match[2].split("; ")
+            cases.append(Case(file, match[1], texts, lines, in_parts, isolate(source, number)))
         elif line.startswith("#if"):
             sys.exit(f"{file}:{number}: not a case")
     return cases
@@ -103,14 +108,17 @@ def misquoted(quote: str, output: str) -> list[str]:
     return missing
 
 
-def faults(case: Case, output: str) -> list[str]:
+def faults(case: Case, output: str, compiler: str) -> list[str]:
     errors = re.findall(r"^(.+?):(\d+):\d+: (?:fatal )?error:", output, re.MULTILINE)
     if not errors:
         return ["it compiles"]
-    found = [
-        f"'{text}' is missing" for text in case.texts if plain(text) not in explanation(output)
+    texts = [
+        text.removeprefix("g++: ")
+        for text in case.texts
+        if not (text.startswith("g++: ") and "clang" in compiler)
     ]
-    if len(errors) > 1:
+    found = [f"'{text}' is missing" for text in texts if plain(text) not in explanation(output)]
+    if len(set(errors) if case.in_parts else errors) > 1:
         found.append(f"{len(errors)} errors")
     if Path(errors[0][0]).name != case.file.name or int(errors[0][1]) not in case.lines:
         found.append("the first error is not on the user's line")
@@ -172,7 +180,8 @@ def main() -> int:
             print(f"FAILED: the twins do not compile\n{twin.stderr}")
             failed += 1
     for case, result in zip(cases, mistakes, strict=True):
-        found = faults(case, result.stderr) + misquoted(quotes.get(case.name, ""), result.stderr)
+        found = faults(case, result.stderr, options.compiler)
+        found += misquoted(quotes.get(case.name, ""), result.stderr)
         failed += bool(found)
         if found or options.show:
             print(f"{'FAILED' if found else 'ok'} {case.name}: {'; '.join(found)}\n{result.stderr}")

@@ -7,6 +7,7 @@
 
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/formula/nodes.hpp"
+#include "tfdsl/types/conversion.hpp"
 #include "tfdsl/types/rules.hpp"
 #include "tfdsl/types/shape_rules.hpp"
 
@@ -23,10 +24,8 @@ namespace detail {
 
 // The rules of elementwise ops. A deleted overload puts the broken one in the compiler's message.
 // clang-format off
-template <class A, class B> struct DtypesMustMatch;
 template <class Number, class Dtype> struct NumberMustNotWidenDtype;
 template <class Dtype, class Allowed> struct DtypeMustBeOneOf;
-template <class A, class B> struct DevicesMustMatch;
 template <class A, class B> struct ShapesMustBroadcast;
 template <class... Shapes> struct ColumnMustNotMeetVector;
 template <class Result, class Target> struct ResultMustKeepShape;

@@ -12,9 +12,11 @@
 #include <utility>
 #include <vector>
 
+#include "tfdsl/core/gradient_sum.hpp"
 #include "tfdsl/core/tape.hpp"
 #include "tfdsl/core/value.hpp"
 #include "tfdsl/types/constraints.hpp"
+#include "tfdsl/types/conversion.hpp"
 #include "tfdsl/types/device.hpp"
 #include "tfdsl/types/list_of.hpp"
 #include "tfdsl/types/shape.hpp"
@@ -79,9 +81,33 @@ class Tensor {
   /// Zeros, with every run-time size 0.
   Tensor() : value_(Value::filled("Tensor", detail::with_sizes(detail::codes<S>, {}), {})) {}
 
+#if defined(__clang__) || !defined(__GNUC__)
   /// From another spelling of the same type, such as `Shape<784UL>` for `Shape<784>`.
-  template <SameDtype<T> U, EquivalentShapes<S> Other>
-  Tensor(Tensor<U, Other, Device> other) : value_(std::move(other.value_)) {}
+  template <class U, class From, class Source,
+            class Rule = detail::ConversionRule<U, From, Source, T, S, Device>>
+    requires detail::NoneBroken<Rule>
+  Tensor(Tensor<U, From, Source> other) : value_(std::move(other.value_)) {}
+#else
+  // The same for g++, which explains a refused conversion only as a near match: see conversion.hpp.
+  template <class U, class From>
+  Tensor(Tensor<U, From, detail::SourceOf<U, From, T, S, Device>> other)
+      : value_(std::move(other.value_)) {}
+  template <class U, class To, class Rule = detail::ConversionRule<T, S, Device, U, To, Cpu>>
+  operator Tensor<U, To, typename detail::NearMatch<Cpu, U>::type>() const = delete;
+  template <class U, class To, class Rule = detail::ConversionRule<T, S, Device, U, To, Cuda>>
+  operator Tensor<U, To, typename detail::NearMatch<Cuda, U>::type>() const = delete;
+#endif
+
+  /// Also from a tensor that has a size or a name where this one is `dynamic`.
+  template <SameDtype<T> U, class From>
+    requires(detail::is_assignable_shape<From, S> && !detail::is_convertible_shape<From, S>)
+  Tensor& operator=(Tensor<U, From, Device> other) {
+    value_ = std::move(other.value_);
+    return *this;
+  }
+  template <class U, class From, class Source,
+            class Rule = detail::BrokenIn<detail::ReplacementFlaw<U, From, Source, T, S, Device>>>
+  Tensor& operator=(const Tensor<U, From, Source>&) = delete;
 
   /// The size along an axis, which may be negative.
   [[nodiscard]] Index dim(int axis) const { return detail::size_along(value_.extents, axis); }
@@ -119,7 +145,8 @@ class Tensor {
   {
     return {value_.data(), static_cast<std::size_t>(size())};
   }
-  void values() const&& = delete;
+  template <class Rule = detail::TemporaryMustBeReadBy_to_vector>
+  std::span<const value_type> values() const&& = delete;
 
   /// Calls `write` with a span of the elements, which no copy shares. The tensor lends them out
   /// for the call, and reading or copying from it there is an error.
@@ -147,6 +174,11 @@ class Tensor {
 
   Value value_;
 };
+
+template <TensorType T, ShapeType S, class Device>
+class Tensor<T, S, detail::Near<Device>>
+    : public std::conditional_t<SameDevice<Device, Cpu> || !detail::is_object<T>,
+                                Tensor<T, S, Device>, S> {};
 
 namespace detail {
 

@@ -9,8 +9,21 @@ namespace tfdsl {
 struct Cpu {};
 struct Cuda {};
 
+namespace detail {
+
+/// No tensor lives on it. It serves a compile error: see conversion.hpp.
 template <class Device>
-concept DeviceType = detail::is_among<Device, Cpu, Cuda>;
+struct Near;
+
+template <class Device>
+inline constexpr bool is_device = is_among<Device, Cpu, Cuda>;
+template <class Device>
+inline constexpr bool is_device<Near<Device>> = true;
+
+}  // namespace detail
+
+template <class Device>
+concept DeviceType = detail::is_device<Device>;
 
 template <class A, class B>
 concept SameDevice = std::is_same_v<A, B>;
