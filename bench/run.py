@@ -59,7 +59,8 @@ def main() -> None:
         prog="scripts/bench",
         description=__doc__,
         epilog="`--cliffs [TEXT]` times single ops beside plain loops, `--latency` gives the "
-        "percentiles of policy_infer, `--idle` gives the CPU cost of a short periodic step, and "
+        "percentiles of policy_infer, `--idle` gives the CPU cost of a short periodic step, "
+        "`--growth` times loops that append under grad, and "
         "`--ranks [N]` times gpt_train under MPI.",
     )
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help="default: all")

@@ -49,7 +49,20 @@ if(TARGET tfdsl::mpi)
   add_subdirectory(distributed)
 endif()
 
-add_executable(test_large large/indices.cpp)
+add_executable(test_implicit_dynamic implicit_dynamic/conversion.cpp)
+target_link_libraries(test_implicit_dynamic PRIVATE test_main)
+add_test(NAME implicit_dynamic COMMAND test_implicit_dynamic)
+
+# Its kernels are its own, so that they are compiled as a user's are.
+set(TFDSL_FAST_MATH_FLAGS "-O2;-ffast-math" CACHE STRING "The flags of the fast_math tests")
+file(GLOB sources CONFIGURE_DEPENDS fast_math/*.cpp)
+add_executable(test_fast_math ${sources} autodiff/edges.cpp)
+target_link_libraries(test_fast_math PRIVATE test_main)
+target_compile_options(test_fast_math PRIVATE ${TFDSL_FAST_MATH_FLAGS} -UTFDSL_PRECOMPILED_KERNELS)
+target_link_options(test_fast_math PRIVATE ${TFDSL_FAST_MATH_FLAGS})
+add_test(NAME fast_math COMMAND test_fast_math)
+
+add_executable(test_large large/indices.cpp large/sums.cpp)
 target_link_libraries(test_large PRIVATE test_main)
 target_compile_options(test_large PRIVATE -O2)
 add_test(NAME large COMMAND test_large)

@@ -55,8 +55,9 @@
   TFDSL_UNARY(T, Tanh); TFDSL_UNARY(T, Sigmoid); TFDSL_UNARY(T, Relu); \
   TFDSL_UNARY(T, Gelu); TFDSL_UNARY(T, GeluTanh); \
   TFDSL_BINARY(T, Add); TFDSL_BINARY(T, Subtract); TFDSL_BINARY(T, Multiply); TFDSL_BINARY(T, Divide); \
+  TFDSL_FUNCTION(T, UnlessZero, const Given<T>&, const Given<T>&); \
   TFDSL_FUNCTION(T, Where, const Given<bool>&, const Given<T>&, const Given<T>&); \
-  TFDSL_KERNEL Host<T> add_gradients(const Host<T>&, const Host<T>&); \
+  TFDSL_KERNEL Host<T> add_gradients(const Host<T>&, const Host<T>&, Remainder*); \
   TFDSL_KERNEL Host<T> sum_to(Host<T>, const Extents&); \
   TFDSL_KERNEL Host<T> summed(const Host<T>&, Axes, const Extents&); \
   TFDSL_KERNEL Host<T> averaged(const Host<T>&, Axes, const Extents&); \

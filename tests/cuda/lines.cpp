@@ -92,3 +92,38 @@ TEST_CASE("softmax, its loss and the norms take rows of any width") {
     check_same(1e-5, loss, x, drawn_below<int>(width, rows));
   }
 }
+
+TEST_CASE("rows that are not used or are hidden may hold anything, as on the CPU") {
+  const auto x = constant<float, Shape<4, 3>>(
+      {1, 2, 3, -inf, -inf, -inf, inf, 0, 1, not_a_number, not_a_number, 0});
+  const auto slopes = [](auto rows, auto scale, auto labels, auto mask) {
+    const auto loss = [&](const auto& t, const auto& s) {
+      const auto each = softmax(t) * s + log_softmax(t) + layer_norm(t, s, s) + cumprod<1>(t);
+      const auto keys = reshape<Shape<1, 4, 1, 3>>(t);
+      return sum(square(slice<0, 0, 1>(each))) + cross_entropy(t, labels, {.ignored_label = -1}) +
+             sum(attention(slice<1, 0, 1>(keys), keys, keys, mask));
+    };
+    return std::tuple(grad([&](const auto& t) { return loss(t, scale); }, rows),
+                      grad([&](const auto& s) { return loss(rows, s); }, scale));
+  };
+  const auto scale = vector_of({1.0F, 2.0F, 4.0F});
+  const auto labels = vector_of({2, -1, -1, -1});
+  const auto mask = constant<bool, Shape<1, 4>>({true, false, false, false});
+  CHECK(optim::all_finite(slopes(x, scale, labels, mask)));
+  check_same(1e-5, slopes, x, scale, labels, mask);
+}
+
+TEST_CASE("totals on the GPU keep terms that a float would drop") {
+  auto x = ones<float, Shape<dynamic>>(501);
+  assign_slice(x, 0, vector_of({0x1p24F}));
+  CHECK(cumsum(to<Cuda>(x)).at(500) == 0x1p24F + 500);
+  const auto ids = zeros<int, Shape<dynamic>, Cuda>(501);
+  CHECK(unsorted_segment_sum(to<Cuda>(x), ids, 1).at(0) == 0x1p24F + 500);
+
+  const auto uses = [](const auto& w) {
+    auto total = zeros<float, Shape<>, Cuda>();
+    for (int i = 0; i < 320; ++i) total += cast<float>(w);
+    return total;
+  };
+  CHECK(grad(uses, ones<bfloat16, Shape<>, Cuda>()).item() == 320);
+}

@@ -74,7 +74,7 @@ class Differentiation {
     static_cast<void>(is_tracked(result));
     tape_.seed(result, std::move(seed));
     tape_.sweep();
-    Array gradient = std::exchange(nodes_[0]->gradient, {});
+    Array gradient = nodes_[0]->take_gradient();
     return gradient.buffer ? gradient : leaves_[0].lazy_zeros(leaves_[0].array->extents);
   }
 

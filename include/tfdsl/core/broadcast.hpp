@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "tfdsl/core/gradient_sum.hpp"
 #include "tfdsl/core/operation.hpp"
 #include "tfdsl/core/value.hpp"
 #include "tfdsl/storage/layout.hpp"

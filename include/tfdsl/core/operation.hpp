@@ -65,40 +65,4 @@ auto run(const Op& op, const Inputs&... inputs) {
   return run_on(op, arrays, inputs...);
 }
 
-/// The sum of two gradients of one value. It may write over `a`.
-template <class T, class Device>
-struct AddGradients {
-  using V = Value<T, Device>;
-  static constexpr const char* name = "add";
-  static constexpr Keeps keeps{};
-
-  static V forward(const V& a, const V& b) {
-    if (a.is_lazy_zero() || b.is_lazy_zero()) return {(a.is_lazy_zero() ? b : a).detached()};
-    if (a.is_deferred() && b.is_deferred() && a.deferred().row_size == b.deferred().row_size) {
-      const bool is_open = a.buffer.is_only_owner() && a.deferred().dense.load() == nullptr;
-      V sum{is_open ? a.detached() : a.with_rows(a.deferred().rows)};
-      for (const Deferred::Rows& rows : b.deferred().rows) sum.deferred().rows.push_back(rows);
-      return sum;
-    }
-    const formula::Program<decltype(formula::Argument<0>{} + formula::Argument<1>{})> program{};
-    const MapInput inputs[] = {{a.data(), &a.extents}, {b.data(), &b.extents}};
-    V sum = a.is_exclusive() ? V{a.detached()} : V::make("grad", a.extents);
-    void* const output = sum.writable();
-    map(V::on, Map<Compute<T>, Pack<T, T>, Pack<T>, std::remove_const_t<decltype(program)>>{
-                   program, a.extents, inputs, &output});
-    return sum;
-  }
-
-  static void backward(Backward& pass) {
-    if (pass.wants(0)) pass.give(0, V{pass.gradient()});
-    if (pass.wants(1)) pass.give(1, V{pass.gradient()});
-  }
-};
-
-template <class T, class Device>
-[[gnu::noinline]] Value<T, Device> add_gradients(const Value<T, Device>& a,
-                                                 const Value<T, Device>& b) {
-  return run(AddGradients<T, Device>{}, a, b);
-}
-
 }  // namespace tfdsl::detail

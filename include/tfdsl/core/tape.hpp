@@ -38,6 +38,14 @@ struct Rule : Counted {
   void (*backward)(const Rule& rule, Backward& pass) = nullptr;
 };
 
+/// What rounding has dropped from a sum of float16 or bfloat16 gradients. It joins the next term,
+/// so that a sum of thousands does not stall.
+struct Remainder {
+  /// Floats, or null while the sum has few terms.
+  Shared<Buffer> buffer;
+  int terms = 0;
+};
+
 /// One value on one tape. It outlives the tape, as an empty shell, while a tensor points to it.
 struct Node : Counted {
   struct Input {
@@ -62,6 +70,7 @@ struct Node : Counted {
   Array output;
   /// Has no buffer until some gradient arrives.
   Array gradient;
+  Remainder remainder;
 
   /// For an argument: its number, and how many recorded ops have yet to give it a gradient.
   std::size_t argument = 0;
@@ -69,8 +78,13 @@ struct Node : Counted {
 
   template <class V>
   void add_to_gradient(V more) {
-    if (gradient.buffer) more = add_gradients(V{std::move(gradient)}, more);
+    if (gradient.buffer) more = add_gradients(V{std::move(gradient)}, more, &remainder);
     gradient = std::move(more);
+  }
+
+  Array take_gradient() {
+    remainder = {};
+    return std::exchange(gradient, {});
   }
 };
 
@@ -100,6 +114,16 @@ class Backward {
   /// Removes the gradient that an input has so far, for the rule to add to and `give` back.
   Array take_total(std::size_t index) {
     return std::exchange(node_.inputs[index].node->gradient, {});
+  }
+
+  [[nodiscard]] Remainder& remainder_of(std::size_t index) const {
+    return node_.inputs[index].node->remainder;
+  }
+
+  /// The result's gradient and its remainder, for a rule that changes them in place and gives them
+  /// on.
+  std::pair<Array, Remainder> take_gradient() {
+    return {std::move(node_.gradient), std::move(node_.remainder)};
   }
 
  private:
@@ -163,7 +187,7 @@ class Tape {
   void sweep() {
     for (Node* node = last_; node != nullptr && node->rule; node = node->previous) {
       pass_back(*node);
-      node->gradient = {};
+      node->take_gradient();
     }
   }
 
@@ -211,6 +235,7 @@ class Tape {
     PoolVector<Node::Input>().swap(node->inputs);
     node->output = {};
     node->gradient = {};
+    node->remainder = {};
   }
 
   /// The tape owns a reference to each node, so that no chain of them is freed recursively.

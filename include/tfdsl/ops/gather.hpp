@@ -107,6 +107,7 @@ struct ScatterSum {
     sparse.rows.push_back({indices.buffer, std::move(dense.buffer), indices.extents.count()});
     sparse.make_dense = make_dense;
     sparse.merge = merge;
+    if constexpr (!is_half<T>) sparse.add_to = add_to;
     return result;
   }
 
@@ -116,6 +117,10 @@ struct ScatterSum {
 
   static Shared<Buffer> make_dense(const Deferred& sparse) {
     return sum_rows(sparse, sparse.capacity, nullptr);
+  }
+
+  static void add_to(const Deferred& sparse, void* elements) {
+    add_rows(sparse, static_cast<C*>(elements), sparse.capacity, nullptr);
   }
 
   static Deferred::Rows merge(const Deferred& sparse) {
@@ -132,19 +137,22 @@ struct ScatterSum {
     return {indices.buffer, sum_rows(sparse, count * sparse.row_size, groups.data()), count};
   }
 
-  /// Adds the rows to `size` zeros: at their own indices, or at the next of `places` if given.
   static Shared<Buffer> sum_rows(const Deferred& sparse, Index size, const Index* places) {
     const auto sums = Value<C, Device>::filled("gather", extents_of(size), {});
+    add_rows(sparse, sums.writable(), size, places);
+    return converted<T>(sums).buffer;
+  }
+
+  /// Adds the rows to `size` elements: at their own indices, or at the next of `places` if given.
+  static void add_rows(const Deferred& sparse, C* sums, Index size, const Index* places) {
     for (const Deferred::Rows& rows : sparse.rows) {
       const auto values =
           converted<C>(V{{rows.values, {}, extents_of(rows.count, sparse.row_size)}});
       const Index* at = places != nullptr ? std::exchange(places, places + rows.count)
                                           : static_cast<const Index*>(data_of(rows.indices));
-      scatter_add_rows(
-          V::on, IndexedRows<C>{values.data(), sums.writable(), at, rows.count, sparse.row_size, 1,
-                                size / std::max<Index>(sparse.row_size, 1)});
+      scatter_add_rows(V::on, IndexedRows<C>{values.data(), sums, at, rows.count, sparse.row_size,
+                                             1, size / std::max<Index>(sparse.row_size, 1)});
     }
-    return converted<T>(sums).buffer;
   }
 };
 

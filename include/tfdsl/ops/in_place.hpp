@@ -1,7 +1,7 @@
 #pragma once
 
-// Writes into a tensor. If nothing shares it and no tape tracks it, their time depends only on what
-// is written; otherwise they make a new tensor, and gradients flow as through `concat`.
+// Writes into a tensor. If nothing shares it, their time depends only on what is written, and so
+// does that of their gradients. Otherwise they first make a copy.
 
 #include <algorithm>
 #include <utility>
@@ -13,44 +13,124 @@
 namespace tfdsl {
 namespace detail {
 
+/// For values that no tape tracks. Observers are shown no output, which would be all of `x`.
+template <class Op, class V>
+void run_in_place(const Op& op, V& x, const V& part) {
+  const Array* const inputs[] = {&x, &part};
+  const Observation observation({op.name, inputs});
+  x = op.forward(x, part);
+  observation.finish(Arrays{});
+}
+
+/// Gives an op's first input a gradient that was the result's, with the remainder of its sum.
+template <class V>
+void hand_on(Backward& pass, V gradient, Remainder remainder) {
+  if (!pass.remainder_of(0).buffer) pass.remainder_of(0) = std::move(remainder);
+  pass.give(0, std::move(gradient));
+}
+
+template <class T, class Device>
+struct Overwrite {
+  using V = Value<T, Device>;
+  static constexpr const char* name = "assign_slice";
+  static constexpr Keeps keeps{};
+  Layout view;
+
+  [[nodiscard]] V forward(const V& whole, const V& part) const {
+    return with_view(name, whole, view, part);
+  }
+
+  void backward(Backward& pass) const {
+    if (pass.wants(1)) pass.give(1, extracted(name, V{pass.gradient()}, view));
+    if (!pass.wants(0)) return;
+    auto [gradient, remainder] = pass.take_gradient();
+    if (remainder.buffer) {
+      const auto zeros = Value<float, Device>::filled(name, view.extents, 0);
+      write_view(V::on, zeros.data(), static_cast<float*>(remainder.buffer->data), view);
+    }
+    V cleared = run(*this, V{std::move(gradient)}, V::filled(name, view.extents, {}));
+    hand_on(pass, std::move(cleared), std::move(remainder));
+  }
+};
+
+template <class T, class Device>
+struct Truncate;
+
+template <class T, class Device>
+struct Append {
+  using V = Value<T, Device>;
+  static constexpr const char* name = "append";
+  static constexpr Keeps keeps{};
+
+  /// It writes behind an `x` that nothing else holds, if there is room.
+  static V forward(const V& x, const V& rows) {
+    const Extents grown = x.extents.with(0, x.extents[0] + rows.extents[0]);
+    const Index count = x.extents.count();
+    const Index needed = checked_count(name, grown);
+    const bool has_room = x.is_exclusive() && x.buffer->capacity >= needed;
+    V result = has_room ? V{x.detached()} : V::make(name, extents_of(std::max(needed, 2 * count)));
+    if (!has_room) read_view(V::on, x.data(), row_major(x.extents), result.writable());
+    read_view(V::on, rows.data(), row_major(rows.extents), result.writable() + count);
+    result.extents = grown;
+    return result;
+  }
+
+  static void backward(Backward& pass) {
+    const Index before = pass.input(0).extents[0];
+    if (pass.wants(1)) {
+      pass.give(1, sliced(name, V{pass.gradient()}, 0, before, pass.input(1).extents[0]));
+    }
+    if (!pass.wants(0)) return;
+    auto [gradient, remainder] = pass.take_gradient();
+    V first = run(Truncate<T, Device>{before}, V{std::move(gradient)});
+    hand_on(pass, std::move(first), std::move(remainder));
+  }
+};
+
+/// The first rows, where they lie.
+template <class T, class Device>
+struct Truncate {
+  using V = Value<T, Device>;
+  static constexpr const char* name = "append";
+  static constexpr Keeps keeps{};
+  Index rows;
+
+  [[nodiscard]] V forward(const V& x) const {
+    V result{x.detached()};
+    if (result.is_deferred()) V::unshare(result);
+    result.extents[0] = rows;
+    return result;
+  }
+
+  void backward(Backward& pass) const {
+    const Extents& whole = pass.input(0).extents;
+    const V zeros = V::filled(name, whole.with(0, whole[0] - rows), {});
+    pass.give(0, run(Append<T, Device>{}, V{pass.take_gradient().first}, zeros));
+  }
+};
+
 template <class T, class Device>
 void write_slice(Value<T, Device>& x, int axis, Index begin, const Value<T, Device>& part) {
+  constexpr const char* name = "assign_slice";
   const Index size = part.extents[axis];
-  check_same_but_along("assign_slice", axis, x.extents, part.extents);
-  check_range("assign_slice", x.extents, axis, begin, size);
-  if (is_tracked(x) || is_tracked(part)) {
-    x = joined(axis, sliced("assign_slice", x, axis, 0, begin), part,
-               sliced("assign_slice", x, axis, begin + size, x.extents[axis] - begin - size));
-    return;
+  check_same_but_along(name, axis, x.extents, part.extents);
+  check_range(name, x.extents, axis, begin, size);
+  const Overwrite<T, Device> op{slice_layout(x.extents, axis, begin, size)};
+  if (!is_tracked(x) && !is_tracked(part)) return run_in_place(op, x, part);
+  if (observers == nullptr || !is_composition_wanted()) {
+    x = run(op, x, part);
+  } else {
+    x = joined(axis, sliced(name, x, axis, 0, begin), part,
+               sliced(name, x, axis, begin + size, x.extents[axis] - begin - size));
   }
-  const Array* const inputs[] = {&x, &part};
-  const Observation observation({"assign_slice", inputs});
-  const T* from = part.data();
-  x.unshare(x);
-  write_view(x.on, from, x.writable(), slice_layout(x.extents, axis, begin, size));
-  observation.finish(Arrays{});
 }
 
 template <class T, class Device>
 void append_rows(Value<T, Device>& x, const Value<T, Device>& rows) {
   check_same_but_along("append", 0, x.extents, rows.extents);
-  if (is_tracked(x) || is_tracked(rows)) {
-    x = joined(0, x, rows);
-    return;
-  }
-  const Array* const inputs[] = {&x, &rows};
-  const Observation observation({"append", inputs});
-  const Extents grown = x.extents.with(0, x.extents[0] + rows.extents[0]);
-  const Index count = x.extents.count();
-  if (const Index needed = checked_count("append", grown);
-      !x.is_exclusive() || x.buffer->capacity < needed) {
-    auto larger = Value<T, Device>::make("append", extents_of(std::max(needed, 2 * count)));
-    read_view(x.on, x.data(), row_major(x.extents), larger.writable());
-    x.buffer = std::move(larger.buffer);
-  }
-  read_view(x.on, rows.data(), row_major(rows.extents), x.writable() + count);
-  x.extents = grown;
-  observation.finish(Arrays{});
+  const Append<T, Device> op;
+  if (!is_tracked(x) && !is_tracked(rows)) return run_in_place(op, x, rows);
+  x = observers == nullptr || !is_composition_wanted() ? run(op, x, rows) : joined(0, x, rows);
 }
 
 template <class S, int Axis>

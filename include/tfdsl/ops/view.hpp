@@ -3,7 +3,7 @@
 // Copying out a strided view, and copying one back among other elements: each is the other's
 // gradient. Slices, reversals, padding and diagonals are all of these two.
 
-#include "tfdsl/core/operation.hpp"
+#include "tfdsl/core/gradient_sum.hpp"
 
 namespace tfdsl::detail {
 
@@ -11,6 +11,18 @@ template <class T, class Device>
 struct Embed;
 template <class T, class Device>
 struct AddToView;
+
+/// `whole` with `part` in a view. It writes over a `whole` that nothing else holds.
+template <class T, class Device>
+Value<T, Device> with_view(const char* op, const Value<T, Device>& whole, const Layout& view,
+                           const Value<T, Device>& part) {
+  using V = Value<T, Device>;
+  const T* from = part.data();
+  V result =
+      whole.is_exclusive() ? V{whole.detached()} : whole.copy_of(op, row_major(whole.extents));
+  write_view(V::on, from, result.writable(), view);
+  return result;
+}
 
 /// No element is in the view twice.
 template <class T, class Device>
@@ -29,8 +41,11 @@ struct Extract {
   void backward(Backward& pass) const {
     V total{pass.take_total(0)};
     const V gradient{pass.gradient()};
-    pass.give(0, total.buffer ? run(AddToView<T, Device>{name, view}, total, gradient)
-                              : run(Embed<T, Device>{name, view, pass.input(0).extents}, gradient));
+    const Extents& whole = pass.input(0).extents;
+    if (!total.buffer) return pass.give(0, run(Embed<T, Device>{name, view, whole}, gradient));
+    const Array* const inputs[] = {&total, &gradient};
+    pass.give(0, run_on(AddToView<T, Device>{name, view}, inputs, total, gradient,
+                        floats_for_next_term<T, Device>(&pass.remainder_of(0), whole)));
   }
 };
 
@@ -42,12 +57,16 @@ struct AddToView {
   const char* name;
   Layout view;
 
-  [[nodiscard]] V forward(const V& whole, const V& part) const {
-    const V sum = AddGradients<T, Device>::forward(whole.copy_of(name, view), part);
-    V result =
-        whole.is_exclusive() ? V{whole.detached()} : whole.copy_of(name, row_major(whole.extents));
-    write_view(V::on, sum.data(), result.writable(), view);
-    return result;
+  /// `dropped` is as for `dense_sum`, of the whole.
+  [[nodiscard]] V forward(const V& whole, const V& part,
+                          const Value<float, Device>& dropped) const {
+    Value<float, Device> rest;
+    if constexpr (is_half<T>) rest = dropped.buffer ? dropped.copy_of(name, view) : rest;
+    const V sum = dense_sum(whole.copy_of(name, view), part, rest);
+    if constexpr (is_half<T>) {
+      if (rest.buffer) write_view(V::on, rest.data(), dropped.writable(), view);
+    }
+    return with_view(name, whole, view, sum);
   }
 
   void backward(Backward& pass) const {

@@ -57,6 +57,9 @@ struct Deferred : Buffer {
   Shared<Buffer> (*make_dense)(const Deferred&) = nullptr;
   /// Gives each row once, with the sum of its values. Null for plain zeros.
   Rows (*merge)(const Deferred&) = nullptr;
+  /// Adds the rows to as many elements that are not deferred. Null where that would round too
+  /// often.
+  void (*add_to)(const Deferred&, void* elements) = nullptr;
   std::atomic<Buffer*> dense{nullptr};
 };
 
@@ -103,6 +106,7 @@ struct Array {
     made.row_size = deferred().row_size;
     made.make_dense = deferred().make_dense;
     made.merge = deferred().merge;
+    made.add_to = deferred().add_to;
     made.rows = std::move(rows);
     return other;
   }
