@@ -9,6 +9,7 @@
 
 #include "tfdsl/backend/cpu/depthwise.hpp"
 #include "tfdsl/backend/cpu/gemm.hpp"
+#include "tfdsl/backend/cpu/long_sum.hpp"
 #include "tfdsl/backend/cpu/patches.hpp"
 #include "tfdsl/backend/cpu/reduce.hpp"
 #include "tfdsl/backend/primitives.hpp"
@@ -46,13 +47,13 @@ template <class T>
     const Offsets sources(patches.corners());
     const Offsets targets({pixels.extents.with(0, images), pixels.strides, pixels.offset});
     const Runs taps(patches.taps());
-    multiply_matrices<T>({{patches.data(), 0, sources.data()},
-                          taps.path(),
-                          {filter, filters, 1},
-                          {output + first * pixels.strides[0], 0, targets.data()},
-                          images * windows.outputs(),
-                          filters,
-                          bias});
+    multiply_deep<T>({{patches.data(), 0, sources.data()},
+                      taps.path(),
+                      {filter, filters, 1},
+                      {output + first * pixels.strides[0], 0, targets.data()},
+                      images * windows.outputs(),
+                      filters,
+                      bias});
   });
 }
 
@@ -121,21 +122,25 @@ void convolve_to_filter(const Convolution<T>& job, const T* input, const T* outp
   const Index parts =
       std::min(divide_up(windows.batch, group), std::clamp<Index>(partial_elements / size, 1, 16));
   const Scratch<T> sums(parts > 1 ? parts * size : 0);
-  parallel_jobs(parts, is_worth_threads(size, windows.batch * windows.outputs()), [&](Index part) {
-    const Range images = share(windows.batch, 1, part, parts);
+  const auto sum_images = [&](Range images, T* to) {
     for (Index first = images.begin; first < images.end; first += group) {
       const Patches<T> patches(windows, input, first, std::min(group, images.end - first));
       const Offsets taps(patches.taps());
       const Runs corners(patches.corners());
-      multiply_matrices<T>({{patches.data(), 0, taps.data()},
-                            corners.path(),
-                            {output + first * windows.outputs() * job.filters, job.filters, 1},
-                            {parts > 1 ? sums.data() + part * size : filter, job.filters},
-                            rows,
-                            job.filters,
-                            nullptr,
-                            first > images.begin});
+      multiply_deep<T>({{patches.data(), 0, taps.data()},
+                        corners.path(),
+                        {output + first * windows.outputs() * job.filters, job.filters, 1},
+                        {to, job.filters},
+                        rows,
+                        job.filters,
+                        nullptr,
+                        first > images.begin});
     }
+  };
+  parallel_jobs(parts, is_worth_threads(size, windows.batch * windows.outputs()), [&](Index part) {
+    sum_by_halves(share(windows.batch, 1, part, parts),
+                  divide_up(deepest_product, windows.outputs()), size,
+                  parts > 1 ? sums.data() + part * size : filter, sum_images);
   });
   if (parts > 1) reduce<formula::Add>(On<Cpu>{}, Fold<T>{sums.data(), filter, 1, parts, size}, T{});
 }

@@ -4,11 +4,30 @@
 
 #include <algorithm>
 
+#include "tfdsl/backend/cpu/long_sum.hpp"
 #include "tfdsl/backend/cpu/reduce.hpp"
 #include "tfdsl/backend/cpu/windows.hpp"
 #include "tfdsl/backend/primitives.hpp"
 
 namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET {
+
+/// The output, for windows with so many taps that they need a `Total`.
+template <class T>
+void sum_large_windows(const Windows& windows, const T* input, const T* filter, T* output) {
+  const Index channels = windows.channels;
+  for_each_window(windows, [&](Index row, const WindowCursor& window) {
+    const Scratch<Total<T>> room(channels);
+    Total<T>* const totals = room.data();
+    std::fill_n(totals, channels, Total<T>{});
+    window.each_tap([&](Index tap, Index pixel) {
+      for_each_index(channels, [&](Index c) {
+        const T term = multiply(input[pixel * channels + c], filter[tap * channels + c]);
+        totals[c] = add(totals[c], convert<Total<T>>(term));
+      });
+    });
+    copy_run(totals, output + row * channels, channels);
+  });
+}
 
 /// As `convolve`.
 template <class T>
@@ -29,7 +48,9 @@ void convolve_apart(const Convolution<T>& job, const T* a, const T* b, T* result
       });
     });
   };
-  if (job.wanted == ConvolutionPart::output) {
+  if (job.wanted == ConvolutionPart::output && windows.taps() > short_sum) {
+    sum_large_windows(windows, a, b, result);
+  } else if (job.wanted == ConvolutionPart::output) {
     parallel_for(rows, grain_for(size), [&](Index begin, Index end) {
       fill_run(result + begin * channels, (end - begin) * channels, T{});
       add_products(begin, end, result);
@@ -45,9 +66,11 @@ void convolve_apart(const Convolution<T>& job, const T* a, const T* b, T* result
     const Index parts = std::clamp<Index>(rows / std::max<Index>(grain_for(size), 64), 1, 32);
     const Scratch<T> sums(parts * size);
     parallel_tasks(parts, team.size(), [&](Index part, int /*member*/) {
-      const auto [begin, end] = share(rows, 1, part, parts);
-      fill_run(sums.data() + part * size, size, T{});
-      add_products(begin, end, sums.data() + part * size);
+      sum_by_halves(share(rows, 1, part, parts), short_sum, size, sums.data() + part * size,
+                    [&](Range some, T* to) {
+                      fill_run(to, size, T{});
+                      add_products(some.begin, some.end, to);
+                    });
     });
     reduce<formula::Add>(On<Cpu>{}, Fold<T>{sums.data(), result, 1, parts, size}, T{});
   }

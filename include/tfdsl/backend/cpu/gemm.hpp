@@ -236,22 +236,28 @@ template <class T>
 /// A product deeper than this is the sum of two, so that its rounding errors stay small.
 inline constexpr Index deepest_product = 16'384;
 
-/// `multiply_matrices`, for a job that `of_matrices` made.
+/// `multiply_matrices`, for a job of any depth whose `b` is not packed.
 template <class T>
 void multiply_deep(const Multiplication<T>& job) {
-  const Index depth = job.path.length;
-  if (depth <= deepest_product) return multiply_matrices(job);
-  const Index half = round_up(depth / 2, deepest_product / 2);
+  const Path& path = job.path;
+  if (path.depth() <= deepest_product) return multiply_matrices(job);
   Multiplication<T> first = job;
-  first.path.length = half;
+  const Scratch<T> sums(job.rows * job.columns);
+  Multiplication<T> rest{job.a, path, job.b, {sums.data(), job.columns}, job.rows, job.columns};
+  if (path.runs > 1) {
+    first.path.runs = path.runs / 2;
+    rest.path.runs -= first.path.runs;
+    rest.path.starts += first.path.runs;
+  } else {
+    first.path.length = round_up(path.length / 2, deepest_product / 2);
+    rest.path.length -= first.path.length;
+    rest.a.data += first.path.length * path.step;
+  }
+  rest.b = job.b.from(first.path.depth(), 0);
   multiply_deep(first);
-  const Scratch<T> rest(job.rows * job.columns);
-  const Strided<const T> a{job.a[0], job.a[1] - job.a[0], job.path.step};
-  multiply_deep(of_matrices(a.from(0, half), job.b.from(half, 0),
-                            Strided<T>{rest.data(), job.columns, 1}, job.rows, job.columns,
-                            depth - half));
+  multiply_deep(rest);
   for (Index row = 0; row < job.rows; ++row) {
-    map_run(add, job.result[row], job.columns, job.result[row], rest.data() + row * job.columns);
+    map_run(add, job.result[row], job.columns, job.result[row], rest.result[row]);
   }
 }
 

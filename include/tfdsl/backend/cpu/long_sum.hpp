@@ -37,4 +37,16 @@ T sum_over_places(Index length, const Added& added) {
   return static_cast<T>(total);
 }
 
+/// Has `sum(items, to)` write the `size` totals of some items. More than `most` are summed as two
+/// halves.
+template <class T, class Sum>
+void sum_by_halves(Range items, Index most, Index size, T* to, const Sum& sum) {
+  if (items.size() <= most) return sum(items, to);
+  const Index middle = items.begin + items.size() / 2;
+  const Scratch<T> rest(size);
+  sum_by_halves({items.begin, middle}, most, size, to, sum);
+  sum_by_halves({middle, items.end}, most, size, rest.data(), sum);
+  map_run(add, to, size, to, rest.data());
+}
+
 }  // namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET
