@@ -46,6 +46,8 @@ std::vector<double> with_zero_rows(auto loss) {
 void check_unused_rows(auto f) {
   const auto loss = [&](const auto& x) { return square(slice<0, 0, 1>(f(x))); };
   check_slopes(loss, one_good_row(), with_zero_rows(loss));
+  const auto curved = [&](const auto& x) { return square(slope_of_sum(loss, x)); };
+  check_close(slope_of_sum(curved, one_good_row()), with_zero_rows(curved));
 }
 
 }  // namespace
@@ -76,7 +78,26 @@ TEST_CASE("a mask may select or multiply") {
   check_slopes([](const auto& t) { return fuse([](auto u) { return relu(log(abs(u))); }, t); }, x,
                {0, 0, 0.25});
   check_slopes([](const auto& t) { return sqrt(sum(square(t))); }, 0 * x, {0, 0, 0});
+  check_slopes([](const auto& t) { return sqrt(sum(pow(t, 2))); }, 0 * x, {0, 0, 0});
   check_slopes([](const auto& t) { return sqrt(variance(t)); }, 0 * x + 3, {0, 0, 0});
+}
+
+TEST_CASE("a masked element has no second derivative either") {
+  const auto x = vector_of({0.0F, -1.0F, 4.0F});
+  const auto curvature = [&](auto f) {
+    const auto masked = [&](const auto& t) { return where(t > 0, f(t), 0); };
+    return slope_of_sum([&](const auto& t) { return slope_of_sum(masked, t); }, x);
+  };
+  check_close(curvature([](const auto& t) { return sqrt(t); }), {0, 0, -1.0 / 32});
+  check_close(curvature([](const auto& t) { return t * log(t); }), {0, 0, 0.25});
+  check_close(curvature([](const auto& t) { return 1 / t; }), {0, 0, 1.0 / 32});
+
+  // The sum is (1 - a)^2 / a + (4 - a)^2 / a, whose second derivative is 34 / a^3.
+  const auto seen = vector_of({1.0F, not_a_number, 4.0F});
+  const auto misfit = [&](const auto& a) {
+    return sum(where(is_nan(seen), 0, square(seen - a) / a));
+  };
+  check_close(hessian(misfit, scalar(1.0F)), {34});
 }
 
 TEST_CASE("a slope that is used stays infinite or NaN") {

@@ -62,11 +62,6 @@ struct GatedSlope {
   }
 };
 
-/// `x * gate`, which is 0 where the gate is shut, even at infinity.
-struct Gated {
-  static auto define(auto x, auto gate) { return unless_zero(gate, x * gate); }
-};
-
 struct Silu {
   static auto define(auto x) { return x * call<Sigmoid>(x); }
   static auto tangent(auto /*y*/, auto x, auto dx) {

@@ -96,8 +96,15 @@ struct Pow {
     const auto safe_base = select(equal(base, zero) && equal(exponent, zero), one, base);
     const auto has_logarithm = call<HasLogarithm>(base);
     const auto logarithm = call<Log>(select(has_logarithm, base, one));
-    return dbase * unless_zero(exponent, exponent * call<Pow>(safe_base, exponent - one)) +
-           select(has_logarithm, dexponent * unless_zero(y, y * logarithm), zero);
+    const auto slope = unless_zero(exponent, exponent * call<Pow>(safe_base, exponent - one));
+    const auto by_base = [&] {
+      if constexpr (is_zero<decltype(dbase)>) {
+        return zero;
+      } else {
+        return call<Gated>(dbase, slope);
+      }
+    };
+    return by_base() + select(has_logarithm, dexponent * unless_zero(y, y * logarithm), zero);
   }
 };
 

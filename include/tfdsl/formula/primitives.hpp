@@ -27,14 +27,13 @@ constexpr auto wrapping(T x) {
 }
 
 /// `product`, which has `factor` as a factor, or 0 where that is 0, even if the rest is NaN or
-/// infinite. As a function it is the same product, so it has the same derivatives.
+/// infinite. It has the product's derivatives, but where it cancelled such a value.
 struct UnlessZero {
   static auto define(auto factor, auto product) {
     return select(equal(factor, zero), zero, product);
   }
-  static auto tangent(auto /*y*/, auto /*factor*/, auto /*product*/, auto /*dfactor*/,
-                      auto dproduct) {
-    return dproduct;
+  static auto tangent(auto /*y*/, auto factor, auto product, auto /*dfactor*/, auto dproduct) {
+    return select(equal(product, product) || !equal(factor, zero), dproduct, zero);
   }
 };
 
@@ -46,6 +45,11 @@ constexpr auto unless_zero(const Factor& factor, const Product& product) {
     return call<UnlessZero>(factor, product);
   }
 }
+
+/// `x * gate`, which is 0 where the gate is, even at infinity. It computes the gate once.
+struct Gated {
+  static auto define(auto x, auto gate) { return unless_zero(gate, x * gate); }
+};
 
 struct Add {
   template <class T>
