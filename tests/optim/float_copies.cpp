@@ -146,3 +146,16 @@ TEMPLATE_TEST_CASE("L-BFGS fits 16-bit weights to their precision", "", float16,
 
 }  // namespace
 }  // namespace copying
+
+TEST_CASE("a minimizer of floats takes up the state of one of 16-bit weights") {
+  optim::Adam<bfloat16> narrow{{.learning_rate = 0.25F}};
+  auto weight = ones<bfloat16, Shape<2>>();
+  narrow(weight, ones<bfloat16, Shape<2>>());
+  optim::Adam<float> wide{{.learning_rate = 0.25F}};
+  wide.restore(narrow.state());
+  auto widened = cast<float>(weight);
+  wide(widened, ones<float, Shape<2>>());
+  // Under a constant gradient, each of Adam's steps is its rate.
+  check_close(widened, {0.5, 0.5}, 1e-5);
+  CHECK(wide.state().slots.size() == 2);
+}

@@ -58,11 +58,15 @@ struct FloatCopies {
     return fitted;
   }
 
-  /// A `MinimizerState` may list the copies after the slots, of which a weight has `each`. Only the
-  /// number of weights tells whether it does.
-  void take_from(PoolVector<Array>& slots, std::size_t each, std::size_t weights) {
+  /// A `MinimizerState` may list the copies after the slots, of which a weight has `each`. Only
+  /// their number and sizes tell whether it does.
+  void take_from(PoolVector<Array>& slots, std::size_t each, std::size_t weights, bool are_wanted) {
     if (!arrays.empty() || slots.size() != (each + 1) * weights) return;
-    arrays.assign(slots.begin() + static_cast<std::ptrdiff_t>(each * weights), slots.end());
+    const auto copies = slots.begin() + static_cast<std::ptrdiff_t>(each * weights);
+    for (std::size_t i = 0; each > 0 && i < weights; ++i) {
+      if (slots[each * weights + i].extents != slots[each * i].extents) return;
+    }
+    if (are_wanted) arrays.assign(copies, slots.end());
     slots.resize(each * weights);
   }
 

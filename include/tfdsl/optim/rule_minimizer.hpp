@@ -163,7 +163,7 @@ class RuleMinimizer {
   void archive(auto& to) {
     to.kind(Rule::name);
     if (const auto steps = to.count("step_count", steps_)) {
-      if (has_copies) copies_.take_from(slots_, slots, Copies::trainable_sizes(to.trained).size());
+      copies_.take_from(slots_, slots, Copies::trainable_sizes(to.trained).size(), has_copies);
       to.per_weight("slot", slots_, *steps > 0 ? slots : 0, true);
       copies_.archive(to, has_copies);
     }
@@ -310,7 +310,7 @@ template <class Device>
 void RuleMinimizer<T, Rule>::step(detail::ModelView model, detail::ModelView gradients) {
   const auto rules = rules_for(model);
   const Weights weights(Rule::name, model, gradients);
-  if constexpr (has_copies) copies_.take_from(slots_, slots, weights.entries.size());
+  copies_.take_from(slots_, slots, weights.entries.size(), has_copies);
   const bool is_first = steps_ == 0 && slots_.empty();
   Slots fresh = is_first ? make_slots<Device>(weights, rules) : Slots();
   Slots& state = is_first ? fresh : slots_;
