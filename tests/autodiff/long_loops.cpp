@@ -36,6 +36,23 @@ TEMPLATE_TEST_CASE("a 16-bit gradient is summed over thousands of uses", "", flo
   check_close(grad(through_appends, w), first_row, 0);
 }
 
+TEST_CASE("a few columns are gathered many times, alone and beside a dense use") {
+  const auto columns = [](const auto& t) {
+    auto total = scalar(0.0F);
+    for (int i = 0; i < 300; ++i) total += sum(gather<1>(t, vector_of({i % 3 + 7})) * t.dim(0));
+    return total;
+  };
+  const auto x = ones<float, Shape<2, 16, 2>>();
+  const auto sparse = grad(columns, x);
+  check_close(slice<1, 6, 2>(sparse), {0, 0, 200, 200, 0, 0, 200, 200}, 0);
+  CHECK(sum(sparse).item() == 2400);
+  const auto both = [&](const auto& t) {
+    const auto first = columns(t);
+    return first + sum(t * t);
+  };
+  check_close(grad(both, x), doubles(sparse + 2), 0);
+}
+
 TEST_CASE("append and assign_slice write in place under grad") {
   const auto loss = [](const Floats<1, 4>& w) {
     auto rows = zeros<float, Shape<dynamic, 4>>(0);

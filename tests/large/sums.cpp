@@ -74,3 +74,29 @@ TEST_CASE("sums by index and by product stay accurate") {
   check_relative(optim::global_norm(x),
                  std::sqrt((double{low} * low + double{high} * high) * half_count));
 }
+
+TEST_CASE("sums over many gathers, pixels and images stay accurate") {
+  const auto gathers = [](const Floats<1>& table) {
+    auto total = scalar(0.0F);
+    for (int i = 0; i < 4000; ++i) total += low * sum(gather(table, zeros<int, Shape<250>>()));
+    return total;
+  };
+  check_relative(grad(gathers, ones<float, Shape<1>>()).item(), 1e6 * low, 1e-7);
+
+  const auto filter = ones<float, Shape<1, 1, 1, 1>>();
+  for (const Index side : {64, 4096}) {
+    const auto images =
+        fill<float, Shape<batch, dynamic, dynamic, 1>>(low, (1 << 24) / side / side, side, side);
+    check_relative(grad([&](const auto& f) { return sum(conv(images, f)); }, filter).item(),
+                   0x1p24 * low, 2e-4);
+    const auto apart = [&](const auto& f) { return sum(depthwise_conv(tile<3, 2>(images), f)); };
+    check_relative(grad(apart, tile<2, 2>(filter)).at(0, 0, 1, 0), 0x1p24 * low, 1e-5);
+  }
+  const auto image = fill<float, Shape<1, 1026, 1026, 1>>(low);
+  check_relative(avg_pool<1024>(image).item(), low, 1e-7);
+  const auto slopes =
+      grad([&](const auto& f) { return sum(conv(image, f)); }, ones<float, Shape<3, 3, 1, 1>>());
+  check_relative(slopes.at(2, 1, 0, 0), 0x1p20 * low, 2e-4);
+  check_relative(conv(image, ones<float, Shape<1026, 1026, 1, 1>>()).item(), 1026.0 * 1026 * low,
+                 2e-4);
+}

@@ -69,11 +69,13 @@ struct AddGradients {
       for (const Deferred::Rows& rows : b.deferred().rows) sum.deferred().rows.push_back(rows);
       return sum;
     }
+    const auto dropped = floats_for_next_term<T, Device>(remainder, a.extents);
     if (b.is_deferred() && b.deferred().add_to != nullptr && a.is_exclusive()) {
-      b.deferred().add_to(b.deferred(), a.writable());
+      b.deferred().add_to(b.deferred(), a.writable(),
+                          dropped.buffer ? dropped.writable() : nullptr);
       return {a.detached()};
     }
-    return dense_sum(a, b, floats_for_next_term<T, Device>(remainder, a.extents));
+    return dense_sum(a, b, dropped);
   }
 
   static void backward(Backward& pass) {

@@ -78,8 +78,8 @@ struct Gather {
   }
 };
 
-/// A table that is zero but for the sums of some rows. Along the first axis, it is held as those
-/// rows until it is read.
+/// A table that is zero but for the sums of some rows. Along the first axis, or if they are few,
+/// it is held as those rows until it is read.
 template <class T, class Device>
 struct ScatterSum {
   using V = Value<T, Device>;
@@ -92,7 +92,8 @@ struct ScatterSum {
 
   [[nodiscard]] V forward(const V& rows, const Indices& indices) const {
     checked_count(name, table);
-    if (axis > 0) {
+    const Index count = indices.extents.count();
+    if (axis > 0 && 8 * count > table[axis]) {
       const auto sums = Value<C, Device>::filled(name, table, {});
       scatter_add_rows(
           V::on, rows_along(table, axis, converted<C>(rows).data(), sums.writable(), indices));
@@ -103,11 +104,12 @@ struct ScatterSum {
     V dense = rows;
     // Rows that are sparse themselves would make a chain as long as the tape.
     if (dense.is_deferred()) V::unshare(dense);
-    sparse.row_size = table.count(1, table.rank);
-    sparse.rows.push_back({indices.buffer, std::move(dense.buffer), indices.extents.count()});
+    const Indices flat = axis > 0 ? in_every_table(indices) : indices;
+    sparse.row_size = table.count(axis + 1, table.rank);
+    sparse.rows.push_back({flat.buffer, std::move(dense.buffer), flat.extents.count()});
     sparse.make_dense = make_dense;
     sparse.merge = merge;
-    if constexpr (!is_half<T>) sparse.add_to = add_to;
+    sparse.add_to = add_to;
     return result;
   }
 
@@ -115,26 +117,66 @@ struct ScatterSum {
     pass.give(0, run(Gather<T, Device>{name, axis}, V{pass.gradient()}, Indices{pass.input(1)}));
   }
 
+  /// The indices once for each position of the axes before `axis`, as those of all the rows.
+  [[nodiscard]] Indices in_every_table(const Indices& indices) const {
+    const auto starts =
+        Indices::counting(name, extents_of(table.count(0, axis), 1), 0, table[axis]);
+    const Indices own{{indices.buffer, {}, extents_of(indices.extents.count())}};
+    return map_untaped<Index, Device>(name, [](auto a, auto b) { return a + b; }, starts, own);
+  }
+
   static Shared<Buffer> make_dense(const Deferred& sparse) {
     return sum_rows(sparse, sparse.capacity, nullptr);
   }
 
-  static void add_to(const Deferred& sparse, void* elements) {
-    add_rows(sparse, static_cast<C*>(elements), sparse.capacity, nullptr);
+  static void add_to(const Deferred& sparse, void* elements, [[maybe_unused]] float* dropped) {
+    if constexpr (is_half<T>) {
+      const Deferred::Rows rows = merge(sparse);
+      const Extents sizes = extents_of(rows.count, sparse.row_size);
+      const auto job = [&]<class U>(const U* from, U* to) {
+        return IndexedRows<U>{from,
+                              to,
+                              static_cast<const Index*>(data_of(rows.indices)),
+                              rows.count,
+                              sparse.row_size,
+                              1,
+                              sparse.capacity / std::max<Index>(sizes[1], 1)};
+      };
+      const auto taken = [&]<class U>(const U* from) {
+        auto some = Value<U, Device>::make("gather", sizes);
+        gather_rows(V::on, job(from, some.writable()));
+        return some;
+      };
+      const auto rest = dropped != nullptr ? taken(dropped) : Value<float, Device>{};
+      const V sum = dense_sum(taken(static_cast<T*>(elements)), V{{rows.values, {}, sizes}}, rest);
+      put_rows(V::on, job(sum.data(), static_cast<T*>(elements)));
+      if (dropped != nullptr) put_rows(V::on, job(rest.data(), dropped));
+    } else {
+      add_rows(sparse, static_cast<T*>(elements), sparse.capacity, nullptr);
+    }
   }
 
   static Deferred::Rows merge(const Deferred& sparse) {
-    PoolVector<Columns<Index>> parts;
-    Index total = 0;
-    for (const Deferred::Rows& rows : sparse.rows) {
-      parts.push_back({static_cast<const Index*>(data_of(rows.indices)), rows.count});
-      total += rows.count;
-    }
-    const auto indices = Indices::make("gather", extents_of(total));
-    const auto groups = Indices::make("gather", extents_of(total));
-    join_columns<Index>(V::on, parts, 1, indices.writable());
+    const Indices indices = all_of<Index>(sparse, &Deferred::Rows::indices, 1);
+    const Index total = indices.extents.count();
+    const auto groups = Indices::make("gather", indices.extents);
     const Index count = group_indices(V::on, indices.writable(), total, groups.writable());
     return {indices.buffer, sum_rows(sparse, count * sparse.row_size, groups.data()), count};
+  }
+
+  /// The indices or the values of all the rows, in a buffer of their own.
+  template <class U>
+  static Value<U, Device> all_of(const Deferred& sparse, Shared<Buffer> Deferred::Rows::* part,
+                                 Index width) {
+    PoolVector<Columns<U>> parts;
+    Index total = 0;
+    for (const Deferred::Rows& rows : sparse.rows) {
+      parts.push_back({static_cast<const U*>(data_of(rows.*part)), rows.count * width});
+      total += rows.count * width;
+    }
+    auto all = Value<U, Device>::make("gather", extents_of(total));
+    join_columns<U>(V::on, parts, 1, all.writable());
+    return all;
   }
 
   static Shared<Buffer> sum_rows(const Deferred& sparse, Index size, const Index* places) {
@@ -143,16 +185,20 @@ struct ScatterSum {
     return converted<T>(sums).buffer;
   }
 
-  /// Adds the rows to `size` elements: at their own indices, or at the next of `places` if given.
+  /// Adds the rows to `size` elements: at their own indices, or at `places` if given. They go in
+  /// one call, which can then see that a row has many terms.
   static void add_rows(const Deferred& sparse, C* sums, Index size, const Index* places) {
-    for (const Deferred::Rows& rows : sparse.rows) {
-      const auto values =
-          converted<C>(V{{rows.values, {}, extents_of(rows.count, sparse.row_size)}});
-      const Index* at = places != nullptr ? std::exchange(places, places + rows.count)
-                                          : static_cast<const Index*>(data_of(rows.indices));
-      scatter_add_rows(V::on, IndexedRows<C>{values.data(), sums, at, rows.count, sparse.row_size,
-                                             1, size / std::max<Index>(sparse.row_size, 1)});
+    if (sparse.rows.empty()) return;
+    Deferred::Rows rows = sparse.rows[0];
+    if (sparse.rows.size() > 1) {
+      const Indices indices = all_of<Index>(sparse, &Deferred::Rows::indices, 1);
+      rows = {indices.buffer, all_of<T>(sparse, &Deferred::Rows::values, sparse.row_size).buffer,
+              indices.extents.count()};
     }
+    const auto values = converted<C>(V{{rows.values, {}, extents_of(rows.count, sparse.row_size)}});
+    const Index* at = places != nullptr ? places : static_cast<const Index*>(data_of(rows.indices));
+    scatter_add_rows(V::on, IndexedRows<C>{values.data(), sums, at, rows.count, sparse.row_size, 1,
+                                           size / std::max<Index>(sparse.row_size, 1)});
   }
 };
 

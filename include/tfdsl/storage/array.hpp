@@ -57,9 +57,9 @@ struct Deferred : Buffer {
   Shared<Buffer> (*make_dense)(const Deferred&) = nullptr;
   /// Gives each row once, with the sum of its values. Null for plain zeros.
   Rows (*merge)(const Deferred&) = nullptr;
-  /// Adds the rows to as many elements that are not deferred. Null where that would round too
-  /// often.
-  void (*add_to)(const Deferred&, void* elements) = nullptr;
+  /// Adds the rows to as many elements that are not deferred. `dropped` may be null, or holds what
+  /// rounding has dropped from each float16 or bfloat16 sum.
+  void (*add_to)(const Deferred&, void* elements, float* dropped) = nullptr;
   std::atomic<Buffer*> dense{nullptr};
 };
 
