@@ -3,8 +3,8 @@
 A case is `#ifdef NAME  // text; text`, the mistake, and after `#else` its correct twin. The file
 must compile as it is. With one NAME defined it must give one error, in at most 25 lines, on a line
 of the mistake (or the line marked `// NAME fails here`), and each text must be in the explanation.
-A text that starts with `g++: ` is asked of g++ alone. A line that is marked `// reported in parts`
-may have several errors.
+A text that starts with `g++: ` is asked of g++ alone. After `// NAME is reported in parts`, the
+one line may have several errors.
 Under g++-12, the message must also hold what the gallery in docs/errors.md quotes of it.
 """
 
@@ -52,7 +52,7 @@ def cases_in(file: Path) -> list[Case]:
             for marked, other in enumerate(source, 1):
                 if other.endswith(f"// {match[1]} fails here"):
                     lines = range(marked, marked + 1)
-            in_parts = source[number].endswith("// reported in parts")
+            in_parts = f"// {match[1]} is reported in parts" in source
             texts = match[2].split("; ")
             cases.append(Case(file, match[1], texts, lines, in_parts, isolate(source, number)))
         elif line.startswith("#if"):

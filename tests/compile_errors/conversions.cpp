@@ -67,9 +67,11 @@ auto wrong_argument(float (*score)(Floats<3, 2>), const Floats<2, 3>& x) {
 #endif
 }
 
+// WRONG_REFERENCE is reported in parts
+
 auto wrong_reference(const Net& net, const Floats<32, 8>& x) {
 #ifdef WRONG_REFERENCE  // <32,; g++: ShapeMustBeChangedBy_with_shape<Shape<32, 8>, Shape<Batch, 8>>
-  return net(x);        // reported in parts
+  return net(x);
 #else
   return net(with_shape<Shape<batch, 8>>(x));
 #endif
