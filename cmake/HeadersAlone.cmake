@@ -1,8 +1,8 @@
 # The target `headers_alone` compiles each header by itself, with warnings as errors. To save time, a
 # header starts from the first of these that it includes anyway, precompiled.
-set(bases distributed/collectives backend/cuda/gemm backend/cuda/memory backend/cuda/launch
+set(bases distributed/collectives backend/cuda/kernels/gemm backend/cuda/runtime/memory backend/cuda/runtime/launch
   io/proto/attribute io/safetensors_header optim/rule_minimizer io/elements core/tensor_data core/tensor
-  backend/cuda/status backend/cpu/packet_ops io/input_stream storage/errors formula/primitives)
+  backend/cuda/status backend/cpu/simd/packet_ops io/streams/input_stream common/errors formula/primitives)
 
 # All of the library that a header includes.
 function(included_by header result)

@@ -8,6 +8,7 @@ LIBRARY = Path(__file__).resolve().parents[1] / "include" / "tfdsl"
 LAYERS = [
     "types",
     "formula",
+    "common",
     "storage",
     "backend",
     "core",
@@ -38,9 +39,10 @@ class Layering(unittest.TestCase):
         for header in LIBRARY.glob("types/*.hpp"):
             self.assertNotRegex(header.read_text(), r"#include <(Eigen|fmt)/")
 
-    def test_one_header_names_the_internals_of_eigen(self):
-        users = [header.name for header in headers() if "Eigen::internal" in header.read_text()]
-        self.assertEqual(users, ["packet.hpp"])
+    def test_only_the_packet_headers_use_the_internals_of_eigen(self):
+        internals = re.compile(r"Eigen::internal|\bsimd::")
+        users = [header.name for header in headers() if internals.search(header.read_text())]
+        self.assertEqual(users, ["packet.hpp", "packet_ops.hpp"])
 
 
 if __name__ == "__main__":

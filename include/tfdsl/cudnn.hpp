@@ -8,7 +8,7 @@
 #undef min
 #undef max
 
-#include "tfdsl/backend/cuda/cudnn.hpp"
+#include "tfdsl/backend/cuda/libraries/cudnn.hpp"
 #include "tfdsl/cuda.hpp"
 
 namespace tfdsl::cuda {

@@ -6,7 +6,7 @@
 
 #include <regex>
 #include <sstream>
-#include <tfdsl/backend/cuda/compiler.hpp>
+#include <tfdsl/backend/cuda/runtime/compiler.hpp>
 
 namespace {
 

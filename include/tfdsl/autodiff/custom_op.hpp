@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "tfdsl/core/operation.hpp"
+#include "tfdsl/core/tape/operation.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/types/rules.hpp"
 

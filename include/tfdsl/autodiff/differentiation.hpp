@@ -8,9 +8,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "tfdsl/core/leaves.hpp"
-#include "tfdsl/core/operation.hpp"
-#include "tfdsl/core/tape.hpp"
+#include "tfdsl/core/reflection/leaves.hpp"
+#include "tfdsl/core/tape/operation.hpp"
+#include "tfdsl/core/tape/tape.hpp"
 
 namespace tfdsl::detail {
 

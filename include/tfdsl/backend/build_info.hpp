@@ -4,9 +4,9 @@
 
 #include <string>
 
-#include "tfdsl/backend/cpu/packet.hpp"
+#include "tfdsl/backend/cpu/simd/packet.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
-#include "tfdsl/storage/errors.hpp"
+#include "tfdsl/common/errors.hpp"
 #include "tfdsl/types/version.hpp"
 
 namespace tfdsl {

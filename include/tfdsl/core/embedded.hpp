@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "tfdsl/core/any_tensor.hpp"
-#include "tfdsl/core/leaves.hpp"
+#include "tfdsl/core/reflection/leaves.hpp"
 
 namespace tfdsl {
 

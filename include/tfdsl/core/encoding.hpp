@@ -13,7 +13,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tfdsl/storage/errors.hpp"
+#include "tfdsl/common/errors.hpp"
 #include "tfdsl/types/data_type.hpp"
 
 namespace tfdsl::detail {

@@ -4,9 +4,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "tfdsl/core/leaves.hpp"
 #include "tfdsl/core/model.hpp"
-#include "tfdsl/core/state_guard.hpp"
+#include "tfdsl/core/reflection/leaves.hpp"
+#include "tfdsl/core/reflection/state_guard.hpp"
 
 namespace tfdsl {
 

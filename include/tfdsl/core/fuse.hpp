@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "tfdsl/core/lift.hpp"
+#include "tfdsl/core/elementwise/lift.hpp"
 #include "tfdsl/core/operands.hpp"
 #include "tfdsl/types/list_of.hpp"
 

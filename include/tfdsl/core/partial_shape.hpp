@@ -8,8 +8,8 @@
 #include <span>
 #include <vector>
 
+#include "tfdsl/common/errors.hpp"
 #include "tfdsl/core/tensor.hpp"
-#include "tfdsl/storage/errors.hpp"
 #include "tfdsl/types/shape.hpp"
 
 namespace tfdsl {

@@ -3,8 +3,8 @@
 #include <array>
 #include <atomic>
 
-#include "tfdsl/core/leaves.hpp"
 #include "tfdsl/core/model.hpp"
+#include "tfdsl/core/reflection/leaves.hpp"
 
 namespace tfdsl {
 

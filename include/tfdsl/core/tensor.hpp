@@ -12,8 +12,8 @@
 #include <utility>
 #include <vector>
 
-#include "tfdsl/core/gradient_sum.hpp"
-#include "tfdsl/core/tape.hpp"
+#include "tfdsl/core/tape/gradient_sum.hpp"
+#include "tfdsl/core/tape/tape.hpp"
 #include "tfdsl/core/value.hpp"
 #include "tfdsl/types/constraints.hpp"
 #include "tfdsl/types/conversion.hpp"

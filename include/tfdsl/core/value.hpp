@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "tfdsl/backend/cpu.hpp"
-#include "tfdsl/core/observer.hpp"
+#include "tfdsl/core/tape/observer.hpp"
 #include "tfdsl/storage/array.hpp"
 #include "tfdsl/storage/layout.hpp"
 

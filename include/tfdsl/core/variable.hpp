@@ -3,10 +3,10 @@
 #include <mutex>
 #include <utility>
 
-#include "tfdsl/core/elementwise.hpp"
+#include "tfdsl/common/threading.hpp"
+#include "tfdsl/core/elementwise/formula_op.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/storage/shared.hpp"
-#include "tfdsl/storage/threading.hpp"
 
 namespace tfdsl {
 namespace detail {

@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "tfdsl/storage/errors.hpp"
+#include "tfdsl/common/errors.hpp"
 #include "tfdsl/types/dtypes.hpp"
 
 namespace tfdsl {

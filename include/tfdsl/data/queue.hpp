@@ -9,7 +9,7 @@
 #include <optional>
 #include <utility>
 
-#include "tfdsl/storage/errors.hpp"
+#include "tfdsl/common/errors.hpp"
 
 namespace tfdsl::data {
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "tfdsl/core/leaves.hpp"
+#include "tfdsl/core/reflection/leaves.hpp"
 #include "tfdsl/data/batches.hpp"
 #include "tfdsl/data/stages.hpp"
 

@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "tfdsl/storage/errors.hpp"
+#include "tfdsl/common/errors.hpp"
 #include "tfdsl/storage/generator.hpp"
 
 namespace tfdsl {

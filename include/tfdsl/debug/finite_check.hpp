@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include "tfdsl/core/any_tensor.hpp"
-#include "tfdsl/core/observer.hpp"
+#include "tfdsl/core/tape/observer.hpp"
 #include "tfdsl/storage/layout.hpp"
 #include "tfdsl/types/non_finite.hpp"
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "tfdsl/core/any_tensor.hpp"
-#include "tfdsl/core/observer.hpp"
+#include "tfdsl/core/tape/observer.hpp"
 
 namespace tfdsl {
 namespace detail {

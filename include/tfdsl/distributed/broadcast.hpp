@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "tfdsl/distributed/collectives.hpp"
-#include "tfdsl/ops/moving.hpp"
+#include "tfdsl/ops/to_device.hpp"
 
 namespace tfdsl {
 namespace detail {

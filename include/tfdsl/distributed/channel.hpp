@@ -6,7 +6,7 @@
 
 #include "tfdsl/distributed/collectives.hpp"
 #include "tfdsl/ops/gather.hpp"
-#include "tfdsl/optim/unrounded.hpp"
+#include "tfdsl/optim/machinery/unrounded.hpp"
 
 namespace tfdsl::detail {
 

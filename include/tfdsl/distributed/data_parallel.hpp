@@ -9,8 +9,8 @@
 #include "tfdsl/data/batches.hpp"
 #include "tfdsl/distributed/broadcast.hpp"
 #include "tfdsl/distributed/rank_step.hpp"
+#include "tfdsl/optim/machinery/weighted.hpp"
 #include "tfdsl/optim/minimize.hpp"
-#include "tfdsl/optim/weighted.hpp"
 
 namespace tfdsl::mpi {
 

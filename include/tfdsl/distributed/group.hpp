@@ -13,9 +13,9 @@
 #include <string_view>
 #include <vector>
 
+#include "tfdsl/common/fingerprint.hpp"
 #include "tfdsl/distributed/transport.hpp"
 #include "tfdsl/storage/array.hpp"
-#include "tfdsl/storage/fingerprint.hpp"
 
 namespace tfdsl::detail {
 

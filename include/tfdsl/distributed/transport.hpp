@@ -14,8 +14,8 @@
 #include <span>
 #include <vector>
 
+#include "tfdsl/common/errors.hpp"
 #include "tfdsl/storage/array.hpp"
-#include "tfdsl/storage/errors.hpp"
 #include "tfdsl/storage/half.hpp"
 
 namespace tfdsl::detail {

@@ -16,7 +16,7 @@
 #include <utility>
 #include <vector>
 
-#include "tfdsl/core/leaves.hpp"
+#include "tfdsl/core/reflection/leaves.hpp"
 #include "tfdsl/data/position.hpp"
 #include "tfdsl/io/elements.hpp"
 #include "tfdsl/io/rename.hpp"

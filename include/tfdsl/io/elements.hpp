@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "tfdsl/core/any_tensor.hpp"
-#include "tfdsl/io/bytes.hpp"
+#include "tfdsl/io/streams/bytes.hpp"
 #include "tfdsl/storage/layout.hpp"
 #include "tfdsl/types/non_finite.hpp"
 

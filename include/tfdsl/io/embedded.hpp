@@ -9,9 +9,9 @@
 #include <string_view>
 
 #include "tfdsl/core/embedded.hpp"
+#include "tfdsl/io/checkpoints/identifier.hpp"
 #include "tfdsl/io/elements.hpp"
-#include "tfdsl/io/identifier.hpp"
-#include "tfdsl/io/output.hpp"
+#include "tfdsl/io/streams/output.hpp"
 
 namespace tfdsl {
 namespace detail {

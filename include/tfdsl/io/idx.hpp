@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string>
 
-#include "tfdsl/io/array_file.hpp"
+#include "tfdsl/io/arrays/array_file.hpp"
 
 namespace tfdsl {
 namespace detail {

@@ -6,7 +6,7 @@
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/io/image/jpeg.hpp"
 #include "tfdsl/io/image/png.hpp"
-#include "tfdsl/io/input_stream.hpp"
+#include "tfdsl/io/streams/input_stream.hpp"
 
 namespace tfdsl {
 namespace detail {

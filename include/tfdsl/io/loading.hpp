@@ -13,9 +13,9 @@
 #include <utility>
 #include <vector>
 
+#include "tfdsl/common/text.hpp"
 #include "tfdsl/io/archive.hpp"
 #include "tfdsl/io/safetensors.hpp"
-#include "tfdsl/storage/text.hpp"
 
 namespace tfdsl {
 namespace io {

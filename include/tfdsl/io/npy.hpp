@@ -7,8 +7,8 @@
 #include <functional>
 #include <string>
 
-#include "tfdsl/io/npy_header.hpp"
-#include "tfdsl/io/output.hpp"
+#include "tfdsl/io/arrays/npy_header.hpp"
+#include "tfdsl/io/streams/output.hpp"
 
 namespace tfdsl {
 namespace detail {

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "tfdsl/io/npy.hpp"
-#include "tfdsl/io/zip.hpp"
+#include "tfdsl/io/streams/zip.hpp"
 
 namespace tfdsl {
 namespace io {

@@ -13,9 +13,9 @@
 #include <string_view>
 #include <vector>
 
-#include "tfdsl/io/charset.hpp"
-#include "tfdsl/io/output.hpp"
 #include "tfdsl/io/safetensors_header.hpp"
+#include "tfdsl/io/streams/charset.hpp"
+#include "tfdsl/io/streams/output.hpp"
 
 namespace tfdsl {
 namespace detail {

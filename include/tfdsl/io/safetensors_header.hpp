@@ -17,11 +17,11 @@
 #include <utility>
 #include <vector>
 
+#include "tfdsl/common/text.hpp"
+#include "tfdsl/io/checkpoints/small_floats.hpp"
 #include "tfdsl/io/elements.hpp"
 #include "tfdsl/io/limits.hpp"
-#include "tfdsl/io/small_floats.hpp"
 #include "tfdsl/io/source.hpp"
-#include "tfdsl/storage/text.hpp"
 
 namespace tfdsl {
 namespace io {

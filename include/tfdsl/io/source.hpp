@@ -12,9 +12,9 @@
 #include <string_view>
 #include <utility>
 
-#include "tfdsl/io/bytes.hpp"
-#include "tfdsl/io/descriptor.hpp"
-#include "tfdsl/storage/errors.hpp"
+#include "tfdsl/common/errors.hpp"
+#include "tfdsl/io/streams/bytes.hpp"
+#include "tfdsl/io/streams/descriptor.hpp"
 
 namespace tfdsl {
 namespace detail {

@@ -18,7 +18,7 @@
 #include "tfdsl/io/proto/graph.hpp"
 #include "tfdsl/io/summaries.hpp"
 #include "tfdsl/io/tfrecord.hpp"
-#include "tfdsl/ops/moving.hpp"
+#include "tfdsl/ops/to_device.hpp"
 
 namespace tfdsl::io {
 

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <utility>
 
-#include "tfdsl/io/charset.hpp"
-#include "tfdsl/io/input_stream.hpp"
+#include "tfdsl/io/streams/charset.hpp"
+#include "tfdsl/io/streams/input_stream.hpp"
 
 namespace tfdsl {
 namespace detail {

@@ -16,10 +16,10 @@
 #include <utility>
 
 #include "tfdsl/data/stream.hpp"
-#include "tfdsl/io/crc32c.hpp"
-#include "tfdsl/io/input_stream.hpp"
-#include "tfdsl/io/output.hpp"
 #include "tfdsl/io/record.hpp"
+#include "tfdsl/io/streams/crc32c.hpp"
+#include "tfdsl/io/streams/input_stream.hpp"
+#include "tfdsl/io/streams/output.hpp"
 
 namespace tfdsl {
 namespace detail {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "tfdsl/core/elementwise.hpp"
+#include "tfdsl/core/elementwise/formula_op.hpp"
 #include "tfdsl/core/frozen.hpp"
 #include "tfdsl/nn/layer.hpp"
 

@@ -8,8 +8,8 @@
 
 #include "tfdsl/core/reflection.hpp"
 #include "tfdsl/core/tensor.hpp"
-#include "tfdsl/ops/moving.hpp"
 #include "tfdsl/ops/random.hpp"
+#include "tfdsl/ops/to_device.hpp"
 
 namespace tfdsl {
 namespace nn {

@@ -2,7 +2,7 @@
 
 // A loss never broadcasts a prediction against its target.
 
-#include "tfdsl/core/elementwise.hpp"
+#include "tfdsl/core/elementwise/formula_op.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/formula/activations.hpp"
 #include "tfdsl/ops/gather.hpp"

@@ -7,7 +7,7 @@
 
 #include "tfdsl/core/frozen.hpp"
 #include "tfdsl/core/model.hpp"
-#include "tfdsl/ops/moving.hpp"
+#include "tfdsl/ops/to_device.hpp"
 
 namespace tfdsl {
 namespace detail {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "tfdsl/core/leaves.hpp"
+#include "tfdsl/core/reflection/leaves.hpp"
 
 namespace tfdsl {
 namespace detail {

@@ -2,7 +2,7 @@
 
 // NaN passes through all of them.
 
-#include "tfdsl/core/lift.hpp"
+#include "tfdsl/core/elementwise/lift.hpp"
 #include "tfdsl/core/operands.hpp"
 #include "tfdsl/formula/activations.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <type_traits>
 
-#include "tfdsl/core/operation.hpp"
+#include "tfdsl/core/tape/operation.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/formula/functions.hpp"
 

@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "tfdsl/core/lift.hpp"
+#include "tfdsl/core/elementwise/lift.hpp"
 #include "tfdsl/core/operands.hpp"
 
 namespace tfdsl {

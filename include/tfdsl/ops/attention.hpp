@@ -7,7 +7,7 @@
 #include <optional>
 #include <span>
 
-#include "tfdsl/core/fused.hpp"
+#include "tfdsl/core/tape/composite.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/matmul.hpp"
 #include "tfdsl/ops/slice.hpp"

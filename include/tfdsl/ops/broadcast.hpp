@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tfdsl/core/broadcast.hpp"
+#include "tfdsl/core/tape/broadcast.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/creation.hpp"
 #include "tfdsl/ops/reshape.hpp"

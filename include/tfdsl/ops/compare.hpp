@@ -4,7 +4,7 @@
 
 #include <type_traits>
 
-#include "tfdsl/core/lift.hpp"
+#include "tfdsl/core/elementwise/lift.hpp"
 #include "tfdsl/core/operands.hpp"
 
 namespace tfdsl {

@@ -3,7 +3,7 @@
 #include <complex>
 #include <utility>
 
-#include "tfdsl/core/lift.hpp"
+#include "tfdsl/core/elementwise/lift.hpp"
 #include "tfdsl/core/operands.hpp"
 #include "tfdsl/formula/complex_parts.hpp"
 #include "tfdsl/ops/cast.hpp"

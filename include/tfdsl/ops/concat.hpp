@@ -5,7 +5,7 @@
 
 #include <cstddef>
 
-#include "tfdsl/core/operation.hpp"
+#include "tfdsl/core/tape/operation.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/reshape.hpp"
 #include "tfdsl/ops/slice.hpp"

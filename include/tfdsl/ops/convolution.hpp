@@ -5,7 +5,7 @@
 
 #include <cstddef>
 
-#include "tfdsl/core/elementwise.hpp"
+#include "tfdsl/core/elementwise/formula_op.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/broadcast.hpp"
 #include "tfdsl/ops/cast.hpp"

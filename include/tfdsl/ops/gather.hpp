@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "tfdsl/core/elementwise.hpp"
-#include "tfdsl/core/operation.hpp"
+#include "tfdsl/core/elementwise/formula_op.hpp"
+#include "tfdsl/core/tape/operation.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/cast.hpp"
 #include "tfdsl/ops/concat.hpp"

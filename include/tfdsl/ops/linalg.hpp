@@ -3,7 +3,7 @@
 // Factorisations and linear systems of the matrices in the last two axes, on the CPU only. A matrix
 // that does not allow the op is a `ValueError`; NaN passes through. The halves are solved in float.
 
-#include "tfdsl/backend/cpu/solvers.hpp"
+#include "tfdsl/backend/cpu/products/solvers.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/matmul.hpp"
 #include "tfdsl/ops/reduce.hpp"

@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "tfdsl/core/lift.hpp"
+#include "tfdsl/core/elementwise/lift.hpp"
 #include "tfdsl/core/operands.hpp"
 #include "tfdsl/formula/complex_parts.hpp"
 #include "tfdsl/formula/powers.hpp"

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "tfdsl/core/broadcast.hpp"
-#include "tfdsl/core/elementwise.hpp"
+#include "tfdsl/core/elementwise/formula_op.hpp"
+#include "tfdsl/core/tape/broadcast.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/broadcast.hpp"
 #include "tfdsl/ops/cast.hpp"

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <span>
 
-#include "tfdsl/core/fused.hpp"
+#include "tfdsl/core/tape/composite.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/broadcast.hpp"
 #include "tfdsl/ops/row_norm.hpp"

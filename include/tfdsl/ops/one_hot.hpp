@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tfdsl/core/elementwise.hpp"
+#include "tfdsl/core/elementwise/formula_op.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/concat.hpp"
 #include "tfdsl/ops/creation.hpp"

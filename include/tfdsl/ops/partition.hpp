@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "tfdsl/core/elementwise.hpp"
+#include "tfdsl/core/elementwise/formula_op.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/formula/rounding.hpp"
 #include "tfdsl/ops/gather.hpp"

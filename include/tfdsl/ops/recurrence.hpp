@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <span>
 
-#include "tfdsl/core/fused.hpp"
+#include "tfdsl/core/tape/composite.hpp"
 #include "tfdsl/formula/activations.hpp"
 #include "tfdsl/ops/concat.hpp"
 #include "tfdsl/ops/matmul.hpp"

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "tfdsl/core/broadcast.hpp"
-#include "tfdsl/core/elementwise.hpp"
+#include "tfdsl/core/elementwise/formula_op.hpp"
+#include "tfdsl/core/tape/broadcast.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/cast.hpp"
 #include "tfdsl/ops/concat.hpp"

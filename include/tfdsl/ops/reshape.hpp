@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <utility>
 
-#include "tfdsl/core/operation.hpp"
+#include "tfdsl/core/tape/operation.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/creation.hpp"
 #include "tfdsl/types/reshape_rules.hpp"

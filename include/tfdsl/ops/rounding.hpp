@@ -2,7 +2,7 @@
 
 // The slope of all but `floor_mod` is 0.
 
-#include "tfdsl/core/lift.hpp"
+#include "tfdsl/core/elementwise/lift.hpp"
 #include "tfdsl/core/operands.hpp"
 #include "tfdsl/formula/rounding.hpp"
 

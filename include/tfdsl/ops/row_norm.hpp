@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "tfdsl/core/fused.hpp"
+#include "tfdsl/core/tape/composite.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/cast.hpp"
 #include "tfdsl/ops/reshape.hpp"

@@ -3,7 +3,7 @@
 // Draws with given probabilities. As in random.hpp, a `Generator` may come first. A draw is a
 // constant to `grad`.
 
-#include "tfdsl/core/elementwise.hpp"
+#include "tfdsl/core/elementwise/formula_op.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/argmax.hpp"
 #include "tfdsl/ops/gather.hpp"

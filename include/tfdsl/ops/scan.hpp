@@ -2,7 +2,7 @@
 
 // Running sums and products. Those of floats of any width accumulate in double.
 
-#include "tfdsl/core/elementwise.hpp"
+#include "tfdsl/core/elementwise/formula_op.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/cast.hpp"
 #include "tfdsl/ops/slice.hpp"

@@ -2,7 +2,7 @@
 
 // Writing at indices. Each op gives a new tensor. Of equal indices, the last wins.
 
-#include "tfdsl/core/elementwise.hpp"
+#include "tfdsl/core/elementwise/formula_op.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/broadcast.hpp"
 #include "tfdsl/ops/concat.hpp"

@@ -2,8 +2,8 @@
 
 // What convolution and pooling share.
 
-#include "tfdsl/backend/primitives.hpp"
-#include "tfdsl/storage/errors.hpp"
+#include "tfdsl/backend/api/primitives.hpp"
+#include "tfdsl/common/errors.hpp"
 #include "tfdsl/types/window.hpp"
 
 namespace tfdsl::detail {

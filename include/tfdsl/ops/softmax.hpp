@@ -3,8 +3,8 @@
 #include <limits>
 #include <utility>
 
-#include "tfdsl/core/elementwise.hpp"
-#include "tfdsl/core/fused.hpp"
+#include "tfdsl/core/elementwise/formula_op.hpp"
+#include "tfdsl/core/tape/composite.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/broadcast.hpp"
 #include "tfdsl/ops/cast.hpp"

@@ -2,7 +2,7 @@
 
 // Reductions that take two passes to stay accurate.
 
-#include "tfdsl/core/elementwise.hpp"
+#include "tfdsl/core/elementwise/formula_op.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/reduce.hpp"
 

@@ -9,10 +9,10 @@
 #include <string_view>
 #include <type_traits>
 
-#include "tfdsl/core/operation.hpp"
+#include "tfdsl/common/fingerprint.hpp"
+#include "tfdsl/common/text.hpp"
+#include "tfdsl/core/tape/operation.hpp"
 #include "tfdsl/core/tensor.hpp"
-#include "tfdsl/storage/fingerprint.hpp"
-#include "tfdsl/storage/text.hpp"
 
 namespace tfdsl {
 

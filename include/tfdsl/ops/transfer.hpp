@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tfdsl/core/operation.hpp"
+#include "tfdsl/core/tape/operation.hpp"
 #include "tfdsl/core/tensor.hpp"
 
 namespace tfdsl::detail {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "tfdsl/core/elementwise.hpp"
-#include "tfdsl/core/operation.hpp"
+#include "tfdsl/core/elementwise/formula_op.hpp"
+#include "tfdsl/core/tape/operation.hpp"
 #include "tfdsl/core/tensor.hpp"
 
 namespace tfdsl {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "tfdsl/core/elementwise.hpp"
+#include "tfdsl/core/elementwise/formula_op.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/view.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tfdsl/core/lift.hpp"
+#include "tfdsl/core/elementwise/lift.hpp"
 #include "tfdsl/core/operands.hpp"
 #include "tfdsl/formula/trigonometry.hpp"
 

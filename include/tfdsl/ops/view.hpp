@@ -3,7 +3,7 @@
 // Copying out a strided view, and copying one back among other elements: each is the other's
 // gradient. Slices, reversals, padding and diagonals are all of these two.
 
-#include "tfdsl/core/gradient_sum.hpp"
+#include "tfdsl/core/tape/gradient_sum.hpp"
 
 namespace tfdsl::detail {
 

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "tfdsl/optim/gradients.hpp"
+#include "tfdsl/optim/machinery/weighted.hpp"
 #include "tfdsl/optim/minimize.hpp"
-#include "tfdsl/optim/weighted.hpp"
 
 namespace tfdsl::optim {
 

@@ -20,8 +20,8 @@
 #include "tfdsl/core/variable.hpp"
 #include "tfdsl/ops/gather.hpp"
 #include "tfdsl/ops/scatter.hpp"
+#include "tfdsl/optim/machinery/update.hpp"
 #include "tfdsl/optim/rule_minimizer.hpp"
-#include "tfdsl/optim/update.hpp"
 
 namespace tfdsl {
 

@@ -7,11 +7,11 @@
 #include <type_traits>
 
 #include "tfdsl/autodiff/grad.hpp"
-#include "tfdsl/core/elementwise.hpp"
-#include "tfdsl/core/leaves.hpp"
+#include "tfdsl/core/elementwise/formula_op.hpp"
+#include "tfdsl/core/reflection/leaves.hpp"
 #include "tfdsl/ops/math.hpp"
+#include "tfdsl/optim/machinery/unrounded.hpp"
 #include "tfdsl/optim/settings.hpp"
-#include "tfdsl/optim/unrounded.hpp"
 #include "tfdsl/types/non_finite.hpp"
 
 namespace tfdsl {

@@ -6,9 +6,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "tfdsl/optim/lbfgs_solver.hpp"
+#include "tfdsl/optim/machinery/lbfgs_solver.hpp"
+#include "tfdsl/optim/machinery/weights.hpp"
 #include "tfdsl/optim/minimize.hpp"
-#include "tfdsl/optim/weights.hpp"
 
 namespace tfdsl {
 namespace detail {

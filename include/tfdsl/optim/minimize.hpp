@@ -7,9 +7,9 @@
 
 #include "tfdsl/autodiff/grad.hpp"
 #include "tfdsl/core/any_tensor.hpp"
-#include "tfdsl/core/leaves.hpp"
-#include "tfdsl/core/state_guard.hpp"
-#include "tfdsl/optim/replicas.hpp"
+#include "tfdsl/core/reflection/leaves.hpp"
+#include "tfdsl/core/reflection/state_guard.hpp"
+#include "tfdsl/optim/machinery/replicas.hpp"
 
 namespace tfdsl {
 

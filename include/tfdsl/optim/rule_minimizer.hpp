@@ -11,12 +11,12 @@
 
 #include "tfdsl/autodiff/loss_rules.hpp"
 #include "tfdsl/core/any_tensor.hpp"
-#include "tfdsl/core/leaves.hpp"
-#include "tfdsl/optim/float_copies.hpp"
+#include "tfdsl/core/reflection/leaves.hpp"
+#include "tfdsl/optim/machinery/float_copies.hpp"
+#include "tfdsl/optim/machinery/update.hpp"
+#include "tfdsl/optim/machinery/weights.hpp"
 #include "tfdsl/optim/schedules.hpp"
 #include "tfdsl/optim/settings.hpp"
-#include "tfdsl/optim/update.hpp"
-#include "tfdsl/optim/weights.hpp"
 
 namespace tfdsl {
 namespace detail {

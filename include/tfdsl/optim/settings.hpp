@@ -4,8 +4,8 @@
 #include <concepts>
 #include <limits>
 
+#include "tfdsl/common/errors.hpp"
 #include "tfdsl/core/walk.hpp"
-#include "tfdsl/storage/errors.hpp"
 #include "tfdsl/types/non_finite.hpp"
 
 namespace tfdsl::optim {

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <utility>
 
-#include "tfdsl/storage/errors.hpp"
+#include "tfdsl/common/errors.hpp"
 #include "tfdsl/storage/shared.hpp"
 #include "tfdsl/types/extents.hpp"
 

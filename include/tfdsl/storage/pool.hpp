@@ -15,10 +15,10 @@
 #define ASAN_UNPOISON_MEMORY_REGION(address, size)
 #endif
 
+#include "tfdsl/common/errors.hpp"
+#include "tfdsl/common/threading.hpp"
 #include "tfdsl/storage/block.hpp"
-#include "tfdsl/storage/errors.hpp"
 #include "tfdsl/storage/region.hpp"
-#include "tfdsl/storage/threading.hpp"
 
 namespace tfdsl {
 namespace detail {

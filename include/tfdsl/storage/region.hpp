@@ -10,9 +10,9 @@
 #include <span>
 #include <utility>
 
+#include "tfdsl/common/errors.hpp"
+#include "tfdsl/common/threading.hpp"
 #include "tfdsl/storage/block.hpp"
-#include "tfdsl/storage/errors.hpp"
-#include "tfdsl/storage/threading.hpp"
 
 namespace tfdsl::detail {
 

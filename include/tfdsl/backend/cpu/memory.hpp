@@ -7,9 +7,9 @@
 #include <memory>
 #include <type_traits>
 
-#include "tfdsl/backend/cpu/packet_ops.hpp"
+#include "tfdsl/backend/api/primitives.hpp"
+#include "tfdsl/backend/cpu/simd/packet_ops.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
-#include "tfdsl/backend/primitives.hpp"
 #include "tfdsl/storage/half.hpp"
 
 namespace tfdsl::detail {

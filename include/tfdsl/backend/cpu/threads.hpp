@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "tfdsl/backend/cpu/team.hpp"
-#include "tfdsl/storage/errors.hpp"
+#include "tfdsl/backend/cpu/threads/team.hpp"
+#include "tfdsl/common/errors.hpp"
 #include "tfdsl/types/extents.hpp"
 
 namespace tfdsl {

@@ -8,11 +8,11 @@
 #include <mutex>
 #include <string>
 
-#include "tfdsl/backend/cuda/fault.hpp"
-#include "tfdsl/backend/cuda/kernel_cache.hpp"
-#include "tfdsl/backend/cuda/memory_pool.hpp"
-#include "tfdsl/backend/cuda/replay.hpp"
-#include "tfdsl/backend/cuda/staging.hpp"
+#include "tfdsl/backend/cuda/runtime/fault.hpp"
+#include "tfdsl/backend/cuda/runtime/kernel_cache.hpp"
+#include "tfdsl/backend/cuda/runtime/memory_pool.hpp"
+#include "tfdsl/backend/cuda/runtime/replay.hpp"
+#include "tfdsl/backend/cuda/runtime/staging.hpp"
 
 namespace tfdsl::cuda {
 

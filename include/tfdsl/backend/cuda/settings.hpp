@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "tfdsl/backend/cuda/memory.hpp"
+#include "tfdsl/backend/cuda/runtime/memory.hpp"
 
 namespace tfdsl::cuda {
 

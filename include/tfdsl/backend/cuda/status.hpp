@@ -5,7 +5,7 @@
 #include <cuda_runtime_api.h>
 
 #include "tfdsl/backend/build_info.hpp"
-#include "tfdsl/storage/errors.hpp"
+#include "tfdsl/common/errors.hpp"
 
 static_assert(CUDART_VERSION >= 12080, "tfdsl::cuda needs the CUDA Toolkit 12.8 or later");
 

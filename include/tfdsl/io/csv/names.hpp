@@ -12,8 +12,8 @@
 #include <string_view>
 #include <vector>
 
-#include "tfdsl/io/charset.hpp"
 #include "tfdsl/io/csv/marks.hpp"
+#include "tfdsl/io/streams/charset.hpp"
 
 namespace tfdsl::detail::csv {
 

@@ -13,10 +13,10 @@
 #include <string_view>
 #include <type_traits>
 
-#include "tfdsl/io/bytes.hpp"
+#include "tfdsl/common/text.hpp"
 #include "tfdsl/io/csv/decimals.hpp"
+#include "tfdsl/io/streams/bytes.hpp"
 #include "tfdsl/storage/half.hpp"
-#include "tfdsl/storage/text.hpp"
 #include "tfdsl/types/non_finite.hpp"
 
 namespace tfdsl::detail::csv {

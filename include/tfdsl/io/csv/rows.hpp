@@ -14,9 +14,9 @@
 #include <string_view>
 #include <vector>
 
+#include "tfdsl/common/text.hpp"
 #include "tfdsl/io/csv/decimals.hpp"
 #include "tfdsl/io/text.hpp"
-#include "tfdsl/storage/text.hpp"
 
 namespace tfdsl::detail::csv {
 

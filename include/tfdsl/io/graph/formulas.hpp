@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "tfdsl/core/meaning.hpp"
+#include "tfdsl/core/tape/op_attributes.hpp"
 #include "tfdsl/formula/activations.hpp"
 #include "tfdsl/formula/rounding.hpp"
 #include "tfdsl/formula/trigonometry.hpp"

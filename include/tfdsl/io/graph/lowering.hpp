@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "tfdsl/backend/primitives.hpp"
+#include "tfdsl/backend/api/primitives.hpp"
 #include "tfdsl/io/graph/formulas.hpp"
 
 namespace tfdsl::detail::graph {

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "tfdsl/core/leaves.hpp"
-#include "tfdsl/core/observer.hpp"
+#include "tfdsl/core/reflection/leaves.hpp"
+#include "tfdsl/core/tape/observer.hpp"
 #include "tfdsl/io/graph/lowering.hpp"
 
 namespace tfdsl::detail::graph {

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <utility>
 
-#include "tfdsl/io/input_stream.hpp"
-#include "tfdsl/io/output.hpp"
 #include "tfdsl/io/proto/wire.hpp"
+#include "tfdsl/io/streams/input_stream.hpp"
+#include "tfdsl/io/streams/output.hpp"
 
 namespace tfdsl {
 namespace detail {

@@ -6,8 +6,8 @@
 #include <variant>
 #include <vector>
 
-#include "tfdsl/io/charset.hpp"
 #include "tfdsl/io/proto/tensor.hpp"
+#include "tfdsl/io/streams/charset.hpp"
 
 namespace tfdsl {
 namespace io {

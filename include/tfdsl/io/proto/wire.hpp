@@ -14,9 +14,9 @@
 #include <type_traits>
 #include <vector>
 
+#include "tfdsl/common/errors.hpp"
 #include "tfdsl/io/limits.hpp"
 #include "tfdsl/io/record.hpp"
-#include "tfdsl/storage/errors.hpp"
 
 namespace tfdsl::detail {
 

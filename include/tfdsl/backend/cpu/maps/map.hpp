@@ -1,0 +1,326 @@
+#pragma once
+
+// A formula costs one small loop over whole packets of consecutive elements. Broadcasting, dtype
+// conversion, tails and threads belong to a driver that all formulas share: it stages what is not
+// ready for that loop in blocks that stay in the first-level cache.
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <utility>
+
+#include "tfdsl/backend/api/primitives.hpp"
+#include "tfdsl/backend/cpu/maps/copy.hpp"
+#include "tfdsl/backend/cpu/memory.hpp"
+#include "tfdsl/backend/cpu/simd/evaluate.hpp"
+#include "tfdsl/backend/cpu/simd/float_mode.hpp"
+#include "tfdsl/backend/cpu/threads.hpp"
+
+namespace tfdsl::detail {
+namespace cpu::inline TFDSL_INSTRUCTION_SET {
+
+template <class C, std::size_t Count>
+struct LoadArguments {
+  const C* inputs[Count + 1];
+  Index position;
+
+  template <int Position>
+  Lanes<C> operator()(formula::Argument<Position> /*argument*/) const {
+    return load(inputs[Position] + position);
+  }
+};
+
+template <class C, std::size_t Inputs, class Program, std::size_t... Output>
+[[gnu::flatten, gnu::noinline]] void map_packets(const void* formulas, const C* const* inputs,
+                                                 C* const* outputs, Index count) {
+  // Local copies, which the stores cannot alias, stay in registers.
+  const Program program = *static_cast<const Program*>(formulas);
+  C* const to[] = {outputs[Output]...};
+  LoadArguments<C, Inputs> arguments{};
+#pragma GCC unroll 16
+  for (std::size_t input = 0; input != Inputs; ++input) arguments.inputs[input] = inputs[input];
+  constexpr formula::Uses uses =
+      (std::remove_cvref_t<decltype(boost::hana::at_c<Output>(program))>::uses | ...);
+  // The processor's own look-ahead stops at each page.
+  const Index ahead = count < parallel_grain ? 0 : 1024 / sizeof(C);
+  const auto step = [&](Index i) {
+    arguments.position = i;
+#pragma GCC unroll 16
+    for (std::size_t input = 0; input != Inputs; ++input) {
+      if (Vectorised<C> && (uses >> input & 1U) != 0)
+        prefetch(arguments.inputs[input] + i + ahead, 1);
+    }
+    [&](const auto&... results) {
+      (store(to[Output] + i, results), ...);
+    }(evaluate<C>(boost::hana::at_c<Output>(program), arguments)...);
+  };
+  Index i = 0;
+  if constexpr (std::is_integral_v<C>) {
+    // Integers have no packets here, and are left to the compiler.
+    for (constexpr Index group = 32; i + group <= count; i += group) {
+      TFDSL_INDEPENDENT_ITERATIONS
+      for (Index k = 0; k < group; ++k) step(i + k);
+    }
+  }
+  for (; i < count; i += lane_count<C>) step(i);
+}
+
+/// How the driver reads or writes one dtype.
+template <class C>
+struct Conversion {
+  bool needed;
+  void (*read)(const void* from, Cursor& cursor, Index count, C* to);
+  void (*write)(const C* from, Index first, Index count, void* to);
+};
+
+template <class C, class T>
+void read_as(const void* from, Cursor& cursor, Index count, C* to) {
+  read_part(static_cast<const T*>(from), cursor, count, to);
+}
+
+template <class C, class T>
+void write_as(const C* from, Index first, Index count, void* to) {
+  copy_run(from, static_cast<T*>(to) + first, count);
+}
+
+/// Hands out an input, as broadcast and converted, one block after another.
+template <class C>
+class MapSource {
+ public:
+  /// `room` holds one and a half blocks.
+  MapSource(const MapInput& input, const Conversion<C>& conversion, const Extents& extents,
+            Index begin, Index end, Index block, C* room)
+      : staged_(room),
+        data_(input.data),
+        conversion_(conversion),
+        layout_(collapse(broadcast_layout(*input.extents, extents))),
+        cursor_(layout_, begin) {
+    const Index period = layout_.extents.count(1, layout_.extents.rank);
+    if (layout_.strides[0] != 0 || period > block / 2 || end - begin < block + period) return;
+    // An input that soon repeats itself is staged once.
+    period_ = period;
+    conversion_.read(data_, cursor_, block + period, staged_);
+  }
+
+  /// The next `count` elements, with something harmless after them up to `padded`.
+  const C* next(Index count, Index padded) {
+    if (period_ > 0) return staged_ + std::exchange(phase_, (phase_ + count) % period_);
+    const Index offset = cursor_.offset();
+    if (padded == count && cursor_.run(count) == count) {
+      const bool is_constant = layout_.strides.back() == 0;
+      if (is_constant ? std::exchange(constant_, offset) == offset : !conversion_.needed) {
+        cursor_.advance(count);
+        return is_constant ? staged_ : static_cast<const C*>(data_) + offset;
+      }
+    } else {
+      constant_ = -1;
+      if (padded > count) store(staged_ + padded - lane_count<C>, splat(C{1}));
+    }
+    conversion_.read(data_, cursor_, count, staged_);
+    return staged_;
+  }
+
+ private:
+  C* staged_;
+  const void* data_;
+  const Conversion<C>& conversion_;
+  Layout layout_;
+  Cursor cursor_;
+  Index period_ = 0;
+  Index phase_ = 0;
+  /// The offset of the element that fills the staged block, if one does.
+  Index constant_ = -1;
+};
+
+template <class C>
+struct MapKernel {
+  void (*loop)(const void* formulas, const C* const* inputs, C* const* outputs, Index count);
+  std::span<const Conversion<C>> inputs;
+  std::span<const Conversion<C>> outputs;
+};
+
+/// Raw memory, which is not initialised on every call.
+template <class Item>
+union Room {
+  Room() {}  // NOLINT(modernize-use-equals-default): that would be deleted
+  Item item;
+};
+
+/// Less than a packet of operands that need no staging. It goes through the packet code too, whose
+/// last bit may differ from libm's.
+template <class C>
+[[gnu::noinline]] void map_tail(const MapKernel<C>& kernel, const void* formulas,
+                                const MapInput* inputs, void* const* outputs, Index first,
+                                Index count) {
+  alignas(block_alignment) Room<C[max_map_inputs + max_map_outputs][lane_count<C>]> room;
+  const C* from[max_map_inputs];
+  C* to[max_map_outputs];
+  for (std::size_t i = 0; i < kernel.inputs.size(); ++i) {
+    from[i] = room.item[i];
+    if (const auto* input = static_cast<const C*>(inputs[i].data))
+      store(room.item[i], load_first(input + first, count, C{1}));
+  }
+  for (std::size_t i = 0; i < kernel.outputs.size(); ++i) to[i] = room.item[max_map_inputs + i];
+  kernel.loop(formulas, from, to, lane_count<C>);
+  for (std::size_t i = 0; i < kernel.outputs.size(); ++i) {
+    store_first(static_cast<C*>(outputs[i]) + first, load(to[i]), count);
+  }
+}
+
+template <class C>
+class MapDriver {
+ public:
+  MapDriver(const MapKernel<C>& kernel, const void* formulas, const Extents& extents,
+            const MapInput* inputs, void* const* outputs, bool may_flush)
+      : kernel_(kernel),
+        formulas_(formulas),
+        extents_(extents),
+        count_(extents.count()),
+        inputs_(inputs),
+        outputs_(outputs),
+        may_flush_(may_flush) {}
+
+  [[gnu::noinline]] void run() const {
+    if (count_ < 2 * parallel_grain) return run_part(0, count_);
+    parallel_for(count_, parallel_grain, [this](Index begin, Index end) { run_part(begin, end); });
+  }
+
+ private:
+  using Source = MapSource<C>;
+  /// Staging waits for the stores before it to reach memory, so blocks are as long as this allows.
+  static constexpr Index staging_room = Index{48} * 1024 / sizeof(C);
+
+  [[nodiscard]] bool is_direct(std::size_t input) const {
+    return inputs_[input].data == nullptr ||
+           (!kernel_.inputs[input].needed && inputs_[input].extents->count() == count_);
+  }
+
+  [[nodiscard]] bool is_direct() const {
+    for (std::size_t i = 0; i < kernel_.inputs.size(); ++i) {
+      if (!is_direct(i)) return false;
+    }
+    return std::ranges::none_of(kernel_.outputs, &Conversion<C>::needed);
+  }
+
+  [[nodiscard]] const C* input_at(std::size_t input, Index first) const {
+    return inputs_[input].data == nullptr ? nullptr
+                                          : static_cast<const C*>(inputs_[input].data) + first;
+  }
+
+  void run_part(Index begin, Index end) const {
+    if (begin == end) return;
+    const FloatModeScope mode(may_flush_ ? flush_subnormals : 0);
+    if (!is_direct()) return run_staged(begin, end);
+    const Index tail = (end - begin) % lane_count<C>;
+    run_direct(begin, end - begin - tail);
+    if (tail > 0) map_tail(kernel_, formulas_, inputs_, outputs_, end - tail, tail);
+  }
+
+  void run_direct(Index first, Index count) const {
+    const C* from[max_map_inputs];
+    C* to[max_map_outputs];
+    for (std::size_t i = 0; i < kernel_.inputs.size(); ++i) from[i] = input_at(i, first);
+    for (std::size_t i = 0; i < kernel_.outputs.size(); ++i) {
+      to[i] = static_cast<C*>(outputs_[i]) + first;
+    }
+    kernel_.loop(formulas_, from, to, count);
+  }
+
+  [[gnu::noinline]] void run_staged(Index begin, Index end) const {
+    alignas(block_alignment) Room<C[staging_room]> room;
+    const auto half_blocks =
+        static_cast<Index>(3 * kernel_.inputs.size() + 2 * kernel_.outputs.size());
+    const Index block = staging_room / half_blocks / 16 * 32;
+    C* const results = room.item + std::ssize(kernel_.inputs) * block * 3 / 2;
+    Room<Source> sources[max_map_inputs];
+    const C* from[max_map_inputs]{};
+    for (std::size_t i = 0; i < kernel_.inputs.size(); ++i) {
+      if (inputs_[i].data == nullptr) continue;
+      new (&sources[i].item) Source(inputs_[i], kernel_.inputs[i], extents_, begin, end, block,
+                                    room.item + static_cast<Index>(i) * block * 3 / 2);
+    }
+    for (Index first = begin; first < end; first += block) {
+      const Index count = std::min(block, end - first);
+      const Index padded = round_up(count, lane_count<C>);
+      for (std::size_t i = 0; i < kernel_.inputs.size(); ++i) {
+        if (inputs_[i].data != nullptr) from[i] = sources[i].item.next(count, padded);
+      }
+      const auto is_staged = [&](std::size_t i) {
+        return padded > count || kernel_.outputs[i].needed;
+      };
+      C* to[max_map_outputs];
+      for (std::size_t i = 0; i < kernel_.outputs.size(); ++i) {
+        to[i] = is_staged(i) ? results + static_cast<Index>(i) * block
+                             : static_cast<C*>(outputs_[i]) + first;
+      }
+      kernel_.loop(formulas_, from, to, padded);
+      for (std::size_t i = 0; i < kernel_.outputs.size(); ++i) {
+        if (is_staged(i)) kernel_.outputs[i].write(to[i], first, count, outputs_[i]);
+      }
+    }
+  }
+
+  const MapKernel<C>& kernel_;
+  const void* formulas_;
+  const Extents& extents_;
+  Index count_;
+  const MapInput* inputs_;
+  void* const* outputs_;
+  bool may_flush_;
+};
+
+template <class C, class... Ins, class... Outs, class Program, std::size_t... Output>
+void map_plain(const Map<C, Pack<Ins...>, Pack<Outs...>, Program>& job,
+               std::index_sequence<Output...> /*outputs*/) {
+  static constexpr Conversion<C> inputs[] = {{!std::is_same_v<C, Ins>, read_as<C, Ins>, {}}...};
+  static constexpr Conversion<C> outputs[] = {{!std::is_same_v<C, Outs>, {}, write_as<C, Outs>}...};
+  static constexpr MapKernel<C> kernel{map_packets<C, sizeof...(Ins), Program, Output...>, inputs,
+                                       outputs};
+  // A function of one small tensor takes less time than the driver would to find that out.
+  if constexpr (Vectorised<C> && std::is_same_v<Pack<Ins..., Outs...>, Pack<C, C>>) {
+    const Index count = job.extents.count();
+    if (count < parallel_grain && job.inputs[0].extents == &job.extents && !job.may_flush) {
+      const auto* const from = static_cast<const C*>(job.inputs[0].data);
+      auto* const to = static_cast<C*>(job.outputs[0]);
+      const Index tail = count % lane_count<C>;
+      if (tail > 0) map_tail(kernel, &job.program, job.inputs, job.outputs, count - tail, tail);
+      return kernel.loop(&job.program, &from, &to, count - tail);
+    }
+  }
+  MapDriver<C>(kernel, &job.program, job.extents, job.inputs, job.outputs, job.may_flush).run();
+}
+
+/// Strings and other objects are compared and selected one at a time, where they lie.
+template <class C, class... Ins, class Out, class Program>
+void map_objects(const Map<C, Pack<Ins...>, Pack<Out>, Program>& job) {
+  const Index count = job.extents.count();
+  Layout layouts[sizeof...(Ins)];
+  for (std::size_t i = 0; i < sizeof...(Ins); ++i) {
+    if (job.inputs[i].data == nullptr) continue;
+    layouts[i] = collapse(broadcast_layout(*job.inputs[i].extents, job.extents));
+  }
+  for (Index i = 0; i < count; ++i) {
+    const auto element = [&]<int Position>(formula::Argument<Position>) -> const auto& {
+      const auto* items = static_cast<const At<Position, Ins...>*>(job.inputs[Position].data);
+      return items[Cursor(layouts[Position], i).offset()];
+    };
+    static_cast<Out*>(job.outputs[0])[i] = evaluate<C>(boost::hana::at_c<0>(job.program), element);
+  }
+}
+
+}  // namespace cpu::inline TFDSL_INSTRUCTION_SET
+
+template <class C, class InputTypes, class... Outs, class Program>
+void map(On<Cpu> /*device*/, const Map<C, InputTypes, Pack<Outs...>, Program>& job) {
+  if constexpr (is_object<C>) {
+    cpu::map_objects(job);
+  } else {
+    cpu::map_plain(job, std::index_sequence_for<Outs...>{});
+  }
+}
+
+/// Each update runs at once.
+inline On<Cpu> start_updates(On<Cpu> device) { return device; }
+inline void finish(On<Cpu> /*updates*/) {}
+
+}  // namespace tfdsl::detail

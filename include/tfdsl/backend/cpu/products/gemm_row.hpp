@@ -1,0 +1,177 @@
+#pragma once
+
+// The product of a single row reads each element of the matrix once, so nothing is worth packing.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+
+#include "tfdsl/backend/cpu/maps/copy.hpp"
+#include "tfdsl/backend/cpu/simd/packet.hpp"
+#include "tfdsl/backend/cpu/threads.hpp"
+
+namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET {
+
+/// `result = start + a * b`, for consecutive elements of `a`. A null `start` is zeros.
+template <class T>
+struct RowProduct {
+  const T* a;
+  Strided<const T> b;
+  const T* start;
+  T* result;
+  Index columns;
+  Index depth;
+
+  [[nodiscard]] RowProduct part(Index begin, Index end) const {
+    return {a,
+            b.from(0, begin),
+            start == nullptr ? nullptr : start + begin,
+            result + begin,
+            end - begin,
+            depth};
+  }
+};
+
+/// Sums that are under way at once, which hide each other's latency.
+inline constexpr int row_sums = 8;
+
+/// `Packets` from `column`, of which the last has `last` lanes. The fewer they are, the more chains
+/// share the depth.
+template <class T, int Packets>
+[[gnu::flatten, gnu::noinline]] void multiply_row_packets(const RowProduct<T>& row, Index column,
+                                                          Index last) {
+  constexpr Index lanes = lane_count<T>;
+  constexpr int chains = row_sums / Packets;
+  const auto place = [=](int p) { return Place<T>{p * lanes, p + 1 < Packets ? lanes : last}; };
+  Lanes<T> sums[chains * Packets];
+#pragma GCC unroll 8
+  for (int i = 0; i < chains * Packets; ++i) {
+    sums[i] = i < Packets && row.start != nullptr ? place(i).load(row.start + column) : splat(T{});
+  }
+  const T* b = row.b.data + column;
+  const auto step = [&](int chain, Index k) {
+#pragma GCC unroll 8
+    for (int p = 0; p < Packets; ++p) {
+      Lanes<T>& sum = sums[chain * Packets + p];
+      sum = multiply_add(splat(row.a[k]), place(p).load(b), sum);
+    }
+    b += row.b.row_stride;
+  };
+  Index k = 0;
+  for (; k + chains <= row.depth; k += chains) {
+#pragma GCC unroll 8
+    for (int chain = 0; chain < chains; ++chain) step(chain, k + chain);
+  }
+  for (; k < row.depth; ++k) step(0, k);
+#pragma GCC unroll 8
+  for (int i = chains * Packets - 1; i >= Packets; --i) {
+    Lanes<T>& parent = sums[i / Packets / 2 * Packets + i % Packets];
+    parent = add(parent, sums[i]);
+  }
+#pragma GCC unroll 8
+  for (int p = 0; p < Packets; ++p) place(p).store(row.result + column, sums[p]);
+}
+
+/// For a `b` whose rows are consecutive. What is left of them after `Packets` at a time takes one
+/// more pass.
+template <class T, int Packets = row_sums>
+[[gnu::always_inline]] inline void add_scaled_rows(const RowProduct<T>& row, Index column = 0) {
+  constexpr Index lanes = lane_count<T>;
+  for (; row.columns - column > (Packets - 1) * lanes; column += Packets * lanes) {
+    multiply_row_packets<T, Packets>(row, column,
+                                     std::min(lanes, row.columns - column - (Packets - 1) * lanes));
+  }
+  if constexpr (Packets > 1) add_scaled_rows<T, Vectorised<T> ? Packets - 1 : 1>(row, column);
+}
+
+/// `quotients[d][i]` is `i / d`.
+inline constexpr auto quotients = [] {
+  std::array<std::array<int, 32>, 9> table{};
+  for (std::size_t d = 1; d < table.size(); ++d) {
+    for (std::size_t i = 0; i < table[d].size(); ++i) table[d][i] = static_cast<int>(i / d);
+  }
+  return table;
+}();
+
+/// For a `b` so narrow that a packet holds several of its rows, as in the head of a network.
+template <class T>
+[[gnu::flatten, gnu::noinline]] void add_narrow_rows(const RowProduct<T>& row) {
+  const Index width = row.columns;
+  const int* const row_of_lane = quotients[static_cast<std::size_t>(width)].data();
+  const Index rows = row_of_lane[lane_count<T>];
+  const auto step = [&](Lanes<T>& sum, Index k, Index count) {
+    sum = multiply_add(pick_lanes(load_first(row.a + k, count), row_of_lane),
+                       load_first(row.b.data + k * width, count * width), sum);
+  };
+  Lanes<T> even = row.start != nullptr ? load_first(row.start, width) : splat(T{});
+  Lanes<T> odd = splat(T{});
+  Index k = 0;
+  for (; k + 2 * rows <= row.depth; k += 2 * rows) {
+    step(even, k, rows);
+    step(odd, k + rows, rows);
+  }
+  for (; k < row.depth; k += rows) step(even, k, std::min(rows, row.depth - k));
+  const Lanes<T> sums = even + odd;
+  Lanes<T> total = sums;
+  for (Index i = 1; i < rows; ++i)
+    total = total + pick_lanes(sums, quotients[1].data() + i * width);
+  store_first(row.result, total, width);
+}
+
+/// For a `b` whose columns are consecutive.
+template <class T>
+[[gnu::flatten, gnu::noinline]] void dot_columns(const RowProduct<T>& row) {
+  constexpr int together = 4;
+  for (Index first = 0; first < row.columns; first += together) {
+    const T* columns[together];
+    Lanes<T> sums[together];
+#pragma GCC unroll 4
+    for (int i = 0; i < together; ++i) {
+      columns[i] = row.b.from(0, std::min(first + i, row.columns - 1)).data;
+      sums[i] = splat(T{});
+    }
+    for_each_place<T>(row.depth, [&](Place<T> at) {
+#pragma GCC unroll 4
+      for (int i = 0; i < together; ++i)
+        sums[i] = multiply_add(at.load(row.a), at.load(columns[i]), sums[i]);
+    });
+#pragma GCC unroll 4
+    for (int i = 0; i < together; ++i) {
+      if (first + i == row.columns) break;
+      row.result[first + i] =
+          add(sum_of_lanes(sums[i]), row.start == nullptr ? T{} : row.start[first + i]);
+    }
+  }
+}
+
+/// A large `b` comes from memory, so each thread reads a few of its rows at a time, in order.
+template <class T>
+[[gnu::noinline]] void multiply_long_row(const RowProduct<T>& whole) {
+  constexpr Index rows_at_once = 8;
+  const Index share =
+      round_up(divide_up(whole.columns, team.free_size()), Index{8} * lane_count<T>);
+  parallel_tasks(divide_up(whole.columns, share), team.size(), [&](Index task, int /*member*/) {
+    RowProduct<T> row = whole.part(task * share, std::min(whole.columns, (task + 1) * share));
+    if (row.b.column_stride != 1) return dot_columns(row);
+    for (Index left = whole.depth; left > 0; left -= rows_at_once) {
+      row.depth = std::min(left, rows_at_once);
+      add_scaled_rows(row);
+      row.a += row.depth;
+      row.b = row.b.from(row.depth, 0);
+      row.start = row.result;
+    }
+  });
+}
+
+template <class T>
+void multiply_row(const RowProduct<T>& row) {
+  if (row.depth * row.columns >= 8 * parallel_grain) return multiply_long_row(row);
+  if constexpr (requires(Lanes<T> x) { pick_lanes(x, nullptr); }) {
+    const bool is_dense = row.b.column_stride == 1 && row.b.row_stride == row.columns;
+    if (is_dense && row.columns > 0 && 2 * row.columns <= lane_count<T>)
+      return add_narrow_rows(row);
+  }
+  row.b.column_stride == 1 ? add_scaled_rows(row) : dot_columns(row);
+}
+
+}  // namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET

@@ -1,0 +1,88 @@
+#pragma once
+
+// Dense factorisations, on Eigen. Only the CPU has these.
+
+#include <Eigen/Cholesky>
+#include <Eigen/Core>
+#include <Eigen/LU>
+#include <algorithm>
+#include <cstddef>
+
+#include "tfdsl/backend/api/primitives.hpp"
+#include "tfdsl/backend/cpu/threads.hpp"
+
+namespace tfdsl::detail {
+
+/// `batch` matrices of [size, size], and as many results and right-hand sides of [size, columns].
+/// Each solver returns the number of the first matrix that it fails on; `batch` if there is none.
+template <class T>
+struct Systems {
+  const T* matrices;
+  const T* right;
+  T* result;
+  Index batch;
+  Index size;
+  Index columns;
+};
+
+namespace cpu {
+
+template <class T>
+using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+/// `solve(matrix, result)` says whether it succeeded. `result` starts as the right-hand side.
+template <class T, class Solve>
+Index for_each_system(const Systems<T>& job, Solve solve) {
+  const Index area = job.size * job.columns;
+  if (area == 0) return job.batch;
+  PoolVector<char> solved(static_cast<std::size_t>(job.batch));
+  parallel_for(job.batch, grain_for(job.size * area), [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      const Eigen::Map<const Matrix<T>> matrix(job.matrices + i * job.size * job.size, job.size,
+                                               job.size);
+      Eigen::Map<Matrix<T>> result(job.result + i * area, job.size, job.columns);
+      std::copy_n(job.right + i * area, area, result.data());
+      solved[static_cast<std::size_t>(i)] = static_cast<char>(solve(matrix, result));
+    }
+  });
+  return std::ranges::find(solved, char{0}) - solved.begin();
+}
+
+template <class M>
+bool has_no_zero_pivot(const M& triangle) {
+  return (triangle.diagonal().array() != typename M::Scalar{}).all();
+}
+
+}  // namespace cpu
+
+template <class T>
+Index factor_cholesky(On<Cpu> /*device*/, const Systems<T>& job) {
+  return cpu::for_each_system(job, [](const auto& /*matrix*/, auto& result) {
+    const Eigen::LLT<Eigen::Ref<cpu::Matrix<T>>> in_place(result);
+    result.template triangularView<Eigen::StrictlyUpper>().setZero();
+    return in_place.info() == Eigen::Success;
+  });
+}
+
+template <class T>
+Index solve_triangular(On<Cpu> /*device*/, const Systems<T>& job, bool is_lower) {
+  return cpu::for_each_system(job, [=](const auto& matrix, auto& result) {
+    if (is_lower) {
+      matrix.template triangularView<Eigen::Lower>().solveInPlace(result);
+    } else {
+      matrix.template triangularView<Eigen::Upper>().solveInPlace(result);
+    }
+    return cpu::has_no_zero_pivot(matrix);
+  });
+}
+
+template <class T>
+Index solve_general(On<Cpu> /*device*/, const Systems<T>& job) {
+  return cpu::for_each_system(job, [](const auto& matrix, auto& result) {
+    const Eigen::PartialPivLU<cpu::Matrix<T>> factors(matrix);
+    result = factors.solve(cpu::Matrix<T>(result));
+    return cpu::has_no_zero_pivot(factors.matrixLU());
+  });
+}
+
+}  // namespace tfdsl::detail

@@ -1,0 +1,205 @@
+#pragma once
+
+// Formulas as recorded ops on values.
+
+#include <array>
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include "tfdsl/core/elementwise/formula_rule.hpp"
+#include "tfdsl/core/elementwise/kernel.hpp"
+#include "tfdsl/core/tape/operation.hpp"
+#include "tfdsl/formula/functions.hpp"
+
+namespace tfdsl::detail {
+
+/// An operand of dtype `T`.
+template <class T>
+struct Given : Input {};
+
+template <class T, class Device>
+Given<T> erase(const Value<T, Device>& value) {
+  return {{&value}};
+}
+template <class T>
+Given<T> erase(const Given<T>& operand) {
+  return operand;
+}
+template <formula::Node Constant>
+Constant erase(const Constant& constant) {
+  return constant;
+}
+
+/// The formulas of one kernel, computed in the dtype `C`, for an observer to ask about.
+template <class C, class... Nodes>
+struct Formulas {
+  void explain(Meaning& /*meaning*/) const {}
+};
+
+template <class C, class Node, class... Rest>
+struct Formulas<C, Node, Rest...> {
+  explicit Formulas(const Node& first, const Rest&... others) : node(first), rest{others...} {}
+
+  void explain(Meaning& meaning) const {
+    meaning.is(Action::formula, static_cast<Index>(data_type<C>));
+    meaning.spell(node);
+    rest.explain(meaning);
+  }
+
+  const Node& node;
+  Formulas<C, Rest...> rest;
+};
+
+template <class T, class Device, class... Ins>
+struct TapedKernel {
+  template <class Node>
+  static constexpr bool is_taped = GradientCompatible<T> && !Node::is_condition;
+
+  template <class... Nodes>
+  static std::array<Array, sizeof...(Nodes)> run(const char* op,
+                                                 const std::array<Input, sizeof...(Ins)>& operands,
+                                                 const Nodes&... nodes) {
+    const Array* arrays[sizeof...(Ins)];
+    for (std::size_t i = 0; i < operands.size(); ++i) arrays[i] = operands[i].array;
+    const bool tracked = (is_taped<Nodes> || ...) && is_any_tracked(arrays);
+    const formula::Uses kept = tracked ? (kept_by<Nodes>() | ...) : 0;
+    const Formulas<Compute<T>, Nodes...> formulas{nodes...};
+    const Observation observation({op, arrays, false, Explainer(formulas)});
+    auto results =
+        Kernel<T, Device, Ins...>::run(op, extents_of_all(op, operands), operands, kept, nodes...);
+    const Array* outputs[sizeof...(Nodes)];
+    for (std::size_t i = 0; i < results.size(); ++i) outputs[i] = &results[i];
+    observation.finish(outputs);
+    if (tracked) {
+      Array* result = results.data();
+      (record_one(op, nodes, *result++, arrays), ...);
+    }
+    return results;
+  }
+
+ private:
+  static decltype(auto) extents_of_all([[maybe_unused]] const char* op,
+                                       const std::array<Input, sizeof...(Ins)>& operands) {
+    if constexpr (sizeof...(Ins) == 1) {
+      return (operands[0].array->extents);
+    } else {
+      return broadcast_extents(op, operands);
+    }
+  }
+
+  template <class Node>
+  static constexpr formula::Uses kept_by() {
+    if constexpr (is_taped<Node>) return FormulaRule<T, Device, Node, Ins...>::keeps.inputs;
+    return 0;
+  }
+
+  template <class Node>
+  static void record_one(const char* op, const Node& node, Array& result, Arrays inputs) {
+    if constexpr (is_taped<Node>) {
+      record(FormulaRule<T, Device, Node, Ins...>{op, node}, result, inputs);
+    }
+  }
+};
+
+/// How an erased operand, a `Given` or a constant, appears in a formula and in its kernel.
+template <class Constant>
+struct Slot {
+  template <class T>
+  using Dtype = T;
+  template <int Position>
+  static Constant node(const Constant& constant) {
+    return constant;
+  }
+  static Input operand(const Constant& /*constant*/) { return {}; }
+};
+
+template <class U>
+struct Slot<Given<U>> {
+  template <class T>
+  using Dtype = U;
+  template <int Position>
+  static auto node(const Given<U>& /*given*/) {
+    if constexpr (std::is_same_v<U, bool>) {
+      return formula::call<formula::Truth>(formula::Argument<Position>{});
+    } else {
+      return formula::Argument<Position>{};
+    }
+  }
+  static Input operand(const Given<U>& given) { return given; }
+};
+
+template <class T, class Device, class... Erased>
+using KernelFor = TapedKernel<T, Device, typename Slot<Erased>::template Dtype<T>...>;
+
+template <class T, class Device, class Make, class... Erased, int... Position>
+auto map_erased(const char* op, const Make& make, std::integer_sequence<int, Position...> /*all*/,
+                const Erased&... operands) {
+  const auto node = make(Slot<Erased>::template node<Position>(operands)...);
+  return Value<ResultOf<T, decltype(node)>, Device>{std::move(
+      KernelFor<T, Device, Erased...>::run(op, {Slot<Erased>::operand(operands)...}, node)[0])};
+}
+
+/// The formula `make(nodes...)` as a recorded op on values and constants.
+template <class T, class Device, class Make, class... Operands>
+auto map_values(const char* op, const Make& make, const Operands&... operands) {
+  return map_erased<T, Device>(op, make, std::make_integer_sequence<int, sizeof...(Operands)>{},
+                               erase(operands)...);
+}
+
+template <class T, class Device, class Make, class... Erased, int... Position>
+auto map_untaped_erased(const char* op, const Make& make,
+                        std::integer_sequence<int, Position...> /*all*/,
+                        const Erased&... operands) {
+  const auto node = make(Slot<Erased>::template node<Position>(operands)...);
+  const std::array inputs{Slot<Erased>::operand(operands)...};
+  return Value<ResultOf<T, decltype(node)>, Device>{
+      std::move(Kernel<T, Device, typename Slot<Erased>::template Dtype<T>...>::run(
+          op, broadcast_extents(op, inputs), inputs, 0, node)[0])};
+}
+
+/// The same as a constant, for which no gradient is compiled. The values may have any dtypes.
+template <class T, class Device, class Make, class... Operands>
+auto map_untaped(const char* op, const Make& make, const Operands&... operands) {
+  return map_untaped_erased<T, Device>(
+      op, make, std::make_integer_sequence<int, sizeof...(Operands)>{}, erase(operands)...);
+}
+
+template <class Function, class T, class Device>
+using Applied =
+    Value<std::conditional_t<std::is_base_of_v<formula::Condition, Function>, bool, T>, Device>;
+
+/// One function of the formula language as a recorded op.
+template <class Function, class T, class Device, class... Erased>
+Applied<Function, T, Device> apply_erased(const char* op, const Erased&... operands) {
+  const auto make = [](const auto&... nodes) { return formula::call<Function>(nodes...); };
+  return map_values<T, Device>(op, make, operands...);
+}
+
+/// `Function` of a value, and of other values and constants of its dtype.
+template <class Function, class T, class Device, class... Rest>
+Applied<Function, T, Device> mapped(const char* op, const Value<T, Device>& x,
+                                    const Rest&... rest) {
+  return apply_erased<Function, T, Device>(op, erase(x), erase(rest)...);
+}
+
+/// `a` where `test` holds, and elsewhere the element `other`.
+template <class T, class Device>
+Value<T, Device> masked(const char* op, const Value<bool, Device>& test, const Value<T, Device>& a,
+                        const T& other = {}) {
+  const auto rest = Value<T, Device>::filled(op, {}, other);
+  return apply_erased<formula::Where, T, Device>(op, erase(test), erase(a), erase(rest));
+}
+
+template <class Function, class T, class Device, class... Operands>
+Value<T, Device> apply_primitive(const Operands&... operands) {
+  return apply_erased<Function, T, Device>("grad", erase(operands)...);
+}
+
+template <class T, class Device>
+Value<T, Device> conjugated(const Value<T, Device>& x) {
+  if constexpr (is_complex<T>) return apply_primitive<formula::Conjugate, T, Device>(x);
+  return x;
+}
+
+}  // namespace tfdsl::detail

@@ -1,0 +1,134 @@
+#pragma once
+
+// The backward pass of a formula: one kernel for each operand, or under an outer tape one op for
+// each node.
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include "tfdsl/core/elementwise/kernel.hpp"
+#include "tfdsl/core/tape/broadcast.hpp"
+#include "tfdsl/core/tape/tape.hpp"
+#include "tfdsl/formula/derivative.hpp"
+
+namespace tfdsl::detail {
+
+/// Defined in elementwise.hpp, which records these rules in turn.
+template <class Function, class T, class Device, class... Operands>
+Value<T, Device> apply_primitive(const Operands&... operands);
+
+/// Evaluates a formula one recorded op at a time. That is slower than one kernel, but an outer tape
+/// can differentiate it, and it needs only a closed set of kernels however deep the nesting.
+template <class T, class Device, class Whole>
+struct Replay {
+  using V = Value<T, Device>;
+  const typename Whole::Operands& operands;
+  const Extents& extents;
+
+  template <int Position>
+  V operator()(formula::Argument<Position> /*argument*/) const {
+    return {*operands[Position].array};
+  }
+  template <class C>
+  V operator()(const formula::Number<C>& number) const {
+    return V::filled("grad", {}, cpu::convert<T>(number.value));
+  }
+  template <int Number>
+  V operator()(formula::Whole<Number> /*whole*/) const {
+    return (*this)(formula::Number<Compute<T>>{Number});
+  }
+  template <class Function, class... Nodes>
+  [[gnu::cold]] auto operator()(const formula::Call<Function, Nodes...>& call) const
+      -> Value<ResultOf<T, formula::Call<Function, Nodes...>>, Device> {
+    if constexpr (formula::Call<Function, Nodes...>::is_condition) {
+      return {std::move(Whole::run("grad", extents, operands, ~formula::Uses{0}, call)[0])};
+    } else if constexpr (std::is_same_v<Function, formula::Where>) {
+      using boost::hana::at_c;
+      const auto test = (*this)(at_c<0>(call.operands));
+      return apply_primitive<Function, T, Device>(test, branch(test, true, at_c<1>(call.operands)),
+                                                  branch(test, false, at_c<2>(call.operands)));
+    } else {
+      return boost::hana::unpack(call.operands, [this](const Nodes&... nodes) {
+        return apply_primitive<Function, T, Device>((*this)(nodes)...);
+      });
+    }
+  }
+
+  /// A branch sees its arguments as constants wherever it is not taken, so that a NaN in its
+  /// derivatives there reaches no gradient.
+  template <class Node>
+  [[nodiscard, gnu::cold]] V branch(const Value<bool, Device>& test, bool taken_if,
+                                    const Node& node) const {
+    typename Whole::Operands guarded = operands;
+    V guards[Whole::count];
+    for (std::size_t i = 0; is_instance<Node, formula::Call> && i < Whole::count; ++i) {
+      if ((Node::uses >> i & 1U) == 0 || !is_tracked(*operands[i].array)) continue;
+      const V live{*operands[i].array};
+      const V fixed{live.detached()};
+      guards[i] = apply_primitive<formula::Where, T, Device>(test, taken_if ? live : fixed,
+                                                             taken_if ? fixed : live);
+      guarded[i].array = &guards[i];
+    }
+    return Replay{guarded, extents}(node);
+  }
+};
+
+/// The gradient rule of the formula `Node`.
+template <class T, class Device, class Node, class... Ins>
+struct FormulaRule {
+  using V = Value<T, Device>;
+  static constexpr int count = sizeof...(Ins);
+  using Positions = std::make_integer_sequence<int, count>;
+  /// Its operands are the inputs, then the result, then the result's gradient.
+  using Derivatives = Kernel<T, Device, Ins..., T, T>;
+
+  const char* name;
+  Node node;
+
+  template <int Position>
+  using Derivative = decltype(formula::gradient<Position, count, is_complex<T>>(node));
+
+  static constexpr Keeps keeps = []<int... Position>(std::integer_sequence<int, Position...>) {
+    const formula::Uses uses = (Derivative<Position>::uses | ...);
+    return Keeps{uses, (uses & formula::use_of(count)) != 0};
+  }(Positions{});
+
+  void backward(Backward& pass) const {
+    [&]<int... Position>(std::integer_sequence<int, Position...>) {
+      ((pass.wants(Position) ? give<Position>(pass) : void()), ...);
+    }(Positions{});
+  }
+
+ private:
+  template <int Position>
+  void give(Backward& pass) const {
+    if constexpr (!formula::is_zero<Derivative<Position>>) {
+      const auto derivative = formula::gradient<Position, count, is_complex<T>>(node);
+      pass.give(Position,
+                sum_to(evaluate(pass, Position, derivative), pass.input(Position).extents));
+    }
+  }
+
+  static V evaluate(const Backward& pass, std::size_t /*position*/,
+                    formula::Argument<count + 1> /*gradient*/) {
+    return {pass.gradient()};
+  }
+
+  template <class Formula>
+  static V evaluate(const Backward& pass, std::size_t position, const Formula& derivative) {
+    typename Derivatives::Operands operands;
+    bool is_last = true;
+    for (std::size_t i = 0; i < sizeof...(Ins); ++i) {
+      operands[i].array = &pass.input(i);
+      is_last = is_last && !(i > position && pass.wants(i));
+    }
+    operands[count].array = &pass.output();
+    operands[count + 1] = {.array = &pass.gradient(), .expendable = is_last};
+    const Extents& extents = pass.gradient().extents;
+    if (pass.is_recorded()) return Replay<T, Device, Derivatives>{operands, extents}(derivative);
+    return {std::move(Derivatives::run("grad", extents, operands, 0, derivative)[0])};
+  }
+};
+
+}  // namespace tfdsl::detail

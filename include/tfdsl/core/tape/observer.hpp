@@ -1,0 +1,121 @@
+#pragma once
+
+// The one hook that sees each op run. An op that runs inside another, or inside a gradient rule, is
+// part of that one and is not seen.
+
+#include <concepts>
+#include <span>
+#include <utility>
+
+#include "tfdsl/common/threading.hpp"
+#include "tfdsl/core/tape/op_attributes.hpp"
+#include "tfdsl/storage/array.hpp"
+
+namespace tfdsl::detail {
+
+/// Some may be null, and some may be sizes without a buffer.
+using Arrays = std::span<const Array* const>;
+
+struct OpRun {
+  const char* name;
+  /// For a backward pass, the gradient of the op's result and then the values that were kept.
+  Arrays inputs;
+  bool is_backward = false;
+  Explainer meaning = {};
+};
+
+/// Copies of an op's inputs, which keep it from writing over them.
+[[gnu::cold]] PoolVector<Array> hold(const std::same_as<Arrays> auto& inputs) {
+  PoolVector<Array> held;
+  for (const Array* input : inputs) {
+    if (input != nullptr && input->buffer) held.push_back(input->detached());
+  }
+  return held;
+}
+
+class Observer;
+
+/// The newest of this thread. Visible, so that a scope sees the ops of every shared library.
+[[gnu::visibility("default")]] inline constinit TFDSL_THREAD_LOCAL Observer* observers = nullptr;
+
+/// Sees the ops of its thread for as long as it lives.
+class Observer {
+ public:
+  Observer(const Observer&) = delete;
+  Observer& operator=(const Observer&) = delete;
+
+ protected:
+  Observer() : older_(std::exchange(observers, this)) {}
+  ~Observer() {
+    Observer** link = &observers;
+    while (*link != nullptr && *link != this) link = &(*link)->older_;
+    if (*link == this) *link = older_;
+  }
+
+ private:
+  friend class Observation;
+
+  friend void observe_read(const Array& array);
+  friend bool is_composition_wanted();
+
+  // A scope is usually const, so what these change is mutable.
+
+  /// Whether a fused op is to run as the plain ops that it stands for.
+  [[nodiscard]] virtual bool wants_composition() const { return false; }
+  /// Elements are read outside any op, as by `item()`.
+  virtual void read(const Array& /*array*/) const {}
+  /// The op may write over an input, unless an observer holds a copy of it.
+  virtual void before(const OpRun& op) const = 0;
+  virtual void after(const OpRun& op, Arrays outputs) const = 0;
+
+  mutable Observer* older_;
+};
+
+[[gnu::cold, gnu::noinline]] inline void observe_read(const Array& array) {
+  for (const Observer* each = observers; each != nullptr; each = each->older_) each->read(array);
+}
+
+[[gnu::cold, gnu::noinline]] inline bool is_composition_wanted() {
+  const Observer* each = observers;
+  while (each != nullptr && !each->wants_composition()) each = each->older_;
+  return each != nullptr;
+}
+
+/// Spans the run of one op.
+class Observation {
+ public:
+  explicit Observation(const OpRun& op) : op_(op), suspended_(observers) {
+    if (suspended_ != nullptr) begin();
+  }
+  Observation(const Observation&) = delete;
+  Observation& operator=(const Observation&) = delete;
+  ~Observation() {
+    if (suspended_ != nullptr) observers = suspended_;
+  }
+
+  /// An observer may throw from here, so an op that writes in place names no outputs.
+  void finish(Arrays outputs) const {
+    if (suspended_ != nullptr) end(outputs);
+  }
+  void finish(const Array& output) const {
+    const Array* const outputs[] = {&output};
+    finish(outputs);
+  }
+
+ private:
+  [[gnu::cold, gnu::noinline]] void begin() const {
+    for (Observer* each = suspended_; each != nullptr; each = each->older_) each->before(op_);
+    observers = nullptr;
+  }
+
+  [[gnu::cold, gnu::noinline]] void end(Arrays outputs) const {
+    for (Observer* each = suspended_; each != nullptr; each = each->older_) {
+      each->after(op_, outputs);
+    }
+  }
+
+  OpRun op_;
+  Observer* suspended_;
+};
+
+}  // namespace tfdsl::detail
