@@ -23,12 +23,12 @@
 #define TFDSL_FUNCTION(T, Function, ...) \
   TFDSL_KERNEL Applied<formula::Function, T, Cpu> apply_erased<formula::Function, T, Cpu>(const char*, __VA_ARGS__)
 
-#define TFDSL_UNARY(T, Function) TFDSL_FUNCTION(T, Function, const Given<T>&)
+#define TFDSL_UNARY(T, Function) TFDSL_FUNCTION(T, Function, const ErasedOperand<T>&)
 
 #define TFDSL_BINARY(T, Function) \
-  TFDSL_FUNCTION(T, Function, const Given<T>&, const Given<T>&); \
-  TFDSL_FUNCTION(T, Function, const Given<T>&, const formula::Number<T>&); \
-  TFDSL_FUNCTION(T, Function, const formula::Number<T>&, const Given<T>&)
+  TFDSL_FUNCTION(T, Function, const ErasedOperand<T>&, const ErasedOperand<T>&); \
+  TFDSL_FUNCTION(T, Function, const ErasedOperand<T>&, const formula::Number<T>&); \
+  TFDSL_FUNCTION(T, Function, const formula::Number<T>&, const ErasedOperand<T>&)
 
 #define TFDSL_KERNELS(T) \
   TFDSL_KERNEL void fill(On<Cpu>, T*, Index, const T&); \
@@ -55,8 +55,8 @@
   TFDSL_UNARY(T, Tanh); TFDSL_UNARY(T, Sigmoid); TFDSL_UNARY(T, Relu); \
   TFDSL_UNARY(T, Gelu); TFDSL_UNARY(T, GeluTanh); \
   TFDSL_BINARY(T, Add); TFDSL_BINARY(T, Subtract); TFDSL_BINARY(T, Multiply); TFDSL_BINARY(T, Divide); \
-  TFDSL_FUNCTION(T, UnlessZero, const Given<T>&, const Given<T>&); \
-  TFDSL_FUNCTION(T, Where, const Given<bool>&, const Given<T>&, const Given<T>&); \
+  TFDSL_FUNCTION(T, UnlessZero, const ErasedOperand<T>&, const ErasedOperand<T>&); \
+  TFDSL_FUNCTION(T, Where, const ErasedOperand<bool>&, const ErasedOperand<T>&, const ErasedOperand<T>&); \
   TFDSL_KERNEL Host<T> add_gradients(const Host<T>&, const Host<T>&, Remainder*); \
   TFDSL_KERNEL Host<T> sum_to(Host<T>, const Extents&); \
   TFDSL_KERNEL Host<T> summed(const Host<T>&, Axes, const Extents&); \

@@ -66,7 +66,7 @@ TEST_CASE("a ResourceHandle names a variable") {
   STATIC_REQUIRE(!accepts<Tensor<ResourceHandle, Shape<>>, Tensor<ResourceHandle, Shape<>>>(add));
 }
 
-TEMPLATE_TEST_CASE("the halves compute in float", "", float16, bfloat16) {
+TEMPLATE_TEST_CASE("float16 and bfloat16 compute in float", "", float16, bfloat16) {
   const auto x = vector_of<TestType>({1.5F, -2});
   check_close(rearrange(x) * x + 0.5F, {-2.5, -2.5}, 0);
   CHECK((scalar<TestType>(0.1F) == 0.1F).item());

@@ -47,7 +47,7 @@ TEST_CASE("a bias is added with or without an epilogue") {
   check_same(1e-13, dense, twice, drawn<double>(7, 5));
 }
 
-TEST_CASE("halves are summed in float") {
+TEST_CASE("float16 and bfloat16 are summed in float") {
   // A sum in either half format would stop growing at 2048 or before.
   CHECK(
       matmul(ones<float16, Shape<1, 4096>, Cuda>(), ones<float16, Shape<4096, 1>, Cuda>()).item() ==

@@ -16,7 +16,7 @@ TENSORFLOW = ROOT / "tests" / "conformance" / "cases" / "dtypes.json"
 
 KINDS = {
     "`float`, `double`": {"float32", "float64"},
-    "Halves": {"float16", "bfloat16"},
+    "float16 and bfloat16": {"float16", "bfloat16"},
     "Signed integers": {"int8", "int16", "int32", "int64"},
     "Unsigned integers": {"uint8", "uint16", "uint32", "uint64"},
     "Complex": {"complex64", "complex128"},

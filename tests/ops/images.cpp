@@ -68,7 +68,8 @@ TEST_CASE("run-time sizes that do not fit a window are named") {
               max_pool<2, Window{.padding = 1}>(any(1, 0, 2)));
 }
 
-TEST_CASE("batch normalization of halves takes float statistics, and checks its settings") {
+TEST_CASE(
+    "batch normalization of float16 and bfloat16 takes float statistics, and checks its settings") {
   const auto x = cast<float16>(constant<float, Shape<2, 1>>({1, 3}));
   const auto one = ones<float, Shape<1>>();
   const auto [y, running_mean, running_variance] =

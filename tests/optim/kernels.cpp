@@ -38,7 +38,7 @@ TEST_CASE("a dense kernel updates every row of a gradient that is held as some")
   check_close(weights, {-1, -2}, 0);
 }
 
-TEST_CASE("a kernel keeps the slots of halves in float, and leaves copies alone") {
+TEST_CASE("a kernel keeps the slots of float16 and bfloat16 in float, and leaves copies alone") {
   auto weights = ones<bfloat16, Shape<2>>();
   const auto before = weights;
   auto m = zeros<float, Shape<2>>();

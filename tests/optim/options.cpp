@@ -106,7 +106,8 @@ TEST_CASE("clipping and accumulating keep a gradient as rows") {
   check_close(clipped, {0, 0, 1.25, 1.25, 0, 0}, 0);
 }
 
-TEST_CASE("a named minimizer accumulates rows of halves, past a batch that reads none") {
+TEST_CASE(
+    "a named minimizer accumulates rows of float16 and bfloat16, past a batch that reads none") {
   auto table = ones<float16, Shape<3>>();
   optim::AdamW<float16> adam{{.learning_rate = 0.25F, .weight_decay = 1}};
   optim::Accumulate twice(adam, 2);

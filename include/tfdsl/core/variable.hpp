@@ -93,7 +93,7 @@ class Variable {
     const std::scoped_lock lock(*this);
     detail::Array& value = value_->value;
     detail::check_same_sizes(op, value.extents, change.extents);
-    const detail::Given<Element> present{{.array = &value, .expendable = true}};
+    const detail::ErasedOperand<Element> present{{.array = &value, .expendable = true}};
     value = detail::apply_erased<Function, Element, Device>(op, present, erase(change));
   }
 

@@ -77,7 +77,7 @@ class FiniteCheck final : detail::Observer {
       const detail::Finding found(*output);
       if (found.anomaly <= (options_.allow_infinity ? Anomaly::infinity : Anomaly::none)) continue;
       Anomaly met = Anomaly::none;
-      for (const detail::Term& term : op.meaning().terms) {
+      for (const detail::Term& term : op.attributes().terms) {
         met = std::max(met, detail::Finding(term.dtype, term.address, 1).anomaly);
       }
       for (const detail::Array& input : inputs) {

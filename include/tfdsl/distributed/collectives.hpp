@@ -86,7 +86,7 @@ auto shaped_like(const Tensor<T, S, Device>& x, const Flat& flat) {
 
 namespace mpi {
 
-/// Halves are added in float, and integers wrap.
+/// float16 and bfloat16 are added in float, and integers wrap.
 template <OneOf<NumberTypes> T, class S, class Device>
 auto all_sum(const Communicator& world, const Tensor<T, S, Device>& x) {
   using namespace detail;

@@ -65,7 +65,7 @@ Value<T, Device> mean_cross_entropy(const Value<T, Device>& logits,
                                     const Value<Index, Device>& labels,
                                     const Value<T, Device>& weights,
                                     const CrossEntropyOptions& options) {
-  using P = Plain<T, Device>;
+  using P = Recorded<T, Device>;
   constexpr const char* name = "cross_entropy";
   const auto smoothing = static_cast<T>(options.label_smoothing);
   if (!is_within(smoothing, 0, 1)) {

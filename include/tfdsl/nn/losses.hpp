@@ -44,7 +44,7 @@ struct SparseCrossEntropy {
 
   /// `upstream * (softmax(logits) - one_hot(labels))`.
   static V rule(const V& logits, const Labels& labels, const V& upstream) {
-    using P = Plain<T, Device>;
+    using P = Recorded<T, Device>;
     const Extents column = logits.extents.with(logits.extents.rank - 1, 1);
     const V one_hot =
         converted<T>(matches(name, labels, labels.extents.rank, logits.extents.back()));

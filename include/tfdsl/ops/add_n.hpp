@@ -8,7 +8,7 @@
 
 namespace tfdsl {
 
-/// The sum of tensors of one shape. The halves accumulate in float.
+/// The sum of tensors of one shape. float16 and bfloat16 accumulate in float.
 template <OneOf<NumberTypes> T, class S, class Device, class... Ts, class... Shapes,
           class... Devices>
   requires OneOfs<TypeList<Ts...>, T> && (SameDevice<Device, Devices> && ...) &&

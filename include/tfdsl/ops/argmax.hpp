@@ -23,8 +23,8 @@ struct ArgBest {
   const char* name;
   int axis;
 
-  void explain(Meaning& meaning) const {
-    meaning.is(std::is_same_v<Beats, formula::Greater> ? Action::argmax : Action::argmin, axis);
+  void explain(OpAttributes& attributes) const {
+    attributes.is(std::is_same_v<Beats, formula::Greater> ? OpKind::argmax : OpKind::argmin, axis);
   }
 
   [[nodiscard]] Value<Index, Device> forward(const Value<T, Device>& x) const {

@@ -72,7 +72,7 @@ struct Attend {
   }
 
   [[nodiscard]] V compose(std::span<const V> inputs) const {
-    using P = Plain<T, Device>;
+    using P = Recorded<T, Device>;
     if (is_empty()) return V::filled(name, result(), {});
     const auto heads_of = [&](const Slab& slab, Index size) {
       const V flat = sliced(name, inputs[slab.input], 2, slab.column, job.heads * size);
@@ -142,7 +142,7 @@ Value<T, Device> attended(Attention<T> job, const AttentionOptions& options,
   job.scale =
       static_cast<T>(options.scale.value_or(1 / std::sqrt(static_cast<double>(job.key_size))));
   if (!holds_finite(job.scale)) fail<ValueError>("attention: the scale is {}", job.scale);
-  return run_fused(Attend<T, Device>{job, slabs, mask}, inputs);
+  return run_composite(Attend<T, Device>{job, slabs, mask}, inputs);
 }
 
 template <class T, class Device>

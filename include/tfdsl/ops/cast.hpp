@@ -13,7 +13,7 @@ struct Cast {
   static constexpr const char* name = "cast";
   static constexpr Keeps keeps{};
 
-  static void explain(Meaning& meaning) { meaning.is(Action::cast); }
+  static void explain(OpAttributes& attributes) { attributes.is(OpKind::cast); }
 
   static Value<To, Device> forward(const Value<From, Device>& x) { return converted<To>(x); }
 

@@ -25,7 +25,7 @@ struct Concat {
   static constexpr Keeps keeps{};
   int axis;
 
-  void explain(Meaning& meaning) const { meaning.is(Action::concat, axis); }
+  void explain(OpAttributes& attributes) const { attributes.is(OpKind::concat, axis); }
 
   [[nodiscard]] V forward(Arrays parts) const {
     Extents whole = parts[0]->extents.with(axis, 0);

@@ -25,9 +25,9 @@ struct Convolve {
   Convolution<T> job;
   Extents result;
 
-  void explain(Meaning& meaning) const {
+  void explain(OpAttributes& attributes) const {
     if (job.wanted != ConvolutionPart::output) return;
-    meaning.is(Action::convolve, job.is_depthwise, &job.windows);
+    attributes.is(OpKind::convolve, job.is_depthwise, &job.windows);
   }
 
   [[nodiscard]] V forward(const V& a, const V& b) const {
@@ -139,7 +139,7 @@ Value<T, Device> convolved(const char* op, const Window& window, const Value<T, 
   return with_bias(op, by_groups(op, x, filter, groups, convolve_group), bias);
 }
 
-/// The halves are computed in float.
+/// float16 and bfloat16 are computed in float.
 template <class T, class Device>
 Value<T, Device> convolved_with_bias(const char* op, const Window& window,
                                      const Value<T, Device>& x, const Value<T, Device>& filter,

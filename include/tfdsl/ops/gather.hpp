@@ -60,7 +60,7 @@ struct Gather {
   const char* name;
   int axis;
 
-  void explain(Meaning& meaning) const { meaning.is(Action::gather, axis); }
+  void explain(OpAttributes& attributes) const { attributes.is(OpKind::gather, axis); }
 
   [[nodiscard]] V forward(const V& table, const Indices& indices) const {
     V rows = V::make(name, table.extents.splice(axis, axis + 1, indices.extents));

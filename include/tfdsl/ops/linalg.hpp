@@ -1,7 +1,8 @@
 #pragma once
 
 // Factorisations and linear systems of the matrices in the last two axes, on the CPU only. A matrix
-// that does not allow the op is a `ValueError`; NaN passes through. The halves are solved in float.
+// that does not allow the op is a `ValueError`; NaN passes through. float16 and bfloat16 are solved
+// in float.
 
 #include "tfdsl/backend/cpu/products/solvers.hpp"
 #include "tfdsl/core/tensor.hpp"

@@ -30,8 +30,8 @@ struct MatMul {
   bool transpose_a = false;
   bool transpose_b = false;
 
-  void explain(Meaning& meaning) const {
-    meaning.is(Action::matmul, extents_of(transpose_a, transpose_b));
+  void explain(OpAttributes& attributes) const {
+    attributes.is(OpKind::matmul, extents_of(transpose_a, transpose_b));
   }
 
   [[nodiscard]] V forward(const V& a, const V& b) const { return multiply(a, b, nullptr); }
@@ -82,7 +82,7 @@ inline void check_inner_sizes(const char* op, const Extents& a, const Extents& b
   fail<ShapeError>("{}: inner sizes differ: {} x {}", op, Sizes{a}, Sizes{b});
 }
 
-/// The halves are summed in float.
+/// float16 and bfloat16 are summed in float.
 template <class T, class Device, class... Rest>
 Value<T, Device> product(const Value<T, Device>& a, const Rest&... rest) {
   if constexpr (is_half<T> && !multiplies_halves<Device>) {

@@ -1,7 +1,7 @@
 #pragma once
 
 // `(x - mean) / sqrt(variance + epsilon) * scale + offset`, with one scale and one offset for each
-// channel, which is a position of the last axis. With halves, those may be `float`.
+// channel, which is a position of the last axis. With float16 and bfloat16, those may be `float`.
 
 #include <algorithm>
 #include <span>
@@ -30,13 +30,13 @@ namespace detail {
 
 template <class T, class Device>
 struct Moment {
-  Plain<T, Device> mean;
-  Plain<T, Device> variance;
+  Recorded<T, Device> mean;
+  Recorded<T, Device> variance;
 };
 
 template <class T, class Device>
-Plain<T, Device> deviation_of(const Plain<T, Device>& variance, T epsilon) {
-  return (variance + Plain<T, Device>::number(epsilon)).template call<formula::Sqrt>("sqrt");
+Recorded<T, Device> deviation_of(const Recorded<T, Device>& variance, T epsilon) {
+  return (variance + Recorded<T, Device>::number(epsilon)).template call<formula::Sqrt>("sqrt");
 }
 
 /// `(x - mean) * factor + offset` in one pass that no tape sees.
@@ -54,7 +54,7 @@ Value<T, Device> standardized(const char* op, const Value<T, Device>& x,
 template <class T, class Device>
 struct Standardize {
   using V = Value<T, Device>;
-  using P = Plain<T, Device>;
+  using P = Recorded<T, Device>;
   static constexpr const char* name = "batch_norm";
 
   static V forward(std::span<const V> inputs) {
@@ -72,7 +72,7 @@ struct Standardize {
 template <class T, class Device>
 struct GroupNorm {
   using V = Value<T, Device>;
-  using P = Plain<T, Device>;
+  using P = Recorded<T, Device>;
   const char* name;
   Index groups;
   T epsilon;
@@ -97,7 +97,7 @@ struct GroupNorm {
   void differentiate(Backward& pass) const {
     const V x{pass.input(0)};
     // Not a copy, which would keep the last pass from writing over it.
-    Given<T> dy{{.array = &pass.gradient()}};
+    ErasedOperand<T> dy{{.array = &pass.gradient()}};
     const P scale{pass.input(1)};
     const P deviation = deviation_of(moments.variance, epsilon);
     const auto product = [](auto each, auto centre, auto upstream) {
@@ -149,7 +149,7 @@ template <class C, class Device>
 class Normalization {
  public:
   using V = Value<C, Device>;
-  using P = Plain<C, Device>;
+  using P = Recorded<C, Device>;
 
   template <class T, class U>
   Normalization(const char* op, const Value<T, Device>& x, const Value<U, Device>& scale,
@@ -170,7 +170,7 @@ class Normalization {
 
   [[nodiscard]] V by(const Moment<C, Device>& given) const {
     const V inputs[] = {x_, given.mean, scale_ / deviation_of(given.variance, epsilon_), offset_};
-    return run_fused(Standardize<C, Device>{}, inputs);
+    return run_composite(Standardize<C, Device>{}, inputs);
   }
 
   /// The first `sample_axes` axes are kept apart.
@@ -179,7 +179,8 @@ class Normalization {
     const Extents rows = extents_of(sizes.count(0, sample_axes),
                                     sizes.count(sample_axes, sizes.rank - 1), sizes.back());
     const V inputs[] = {reshaped(x_, rows), scale_, offset_};
-    return reshaped(run_fused(GroupNorm<C, Device>{op_, groups, epsilon_, &found}, inputs), sizes);
+    return reshaped(run_composite(GroupNorm<C, Device>{op_, groups, epsilon_, &found}, inputs),
+                    sizes);
   }
 
   /// `running` moved toward the statistics of this batch, whose variance is made unbiased. No

@@ -19,7 +19,9 @@ struct MaxPool {
   static constexpr Keeps keeps{.inputs = 1, .output = true};
   Sliding sliding;
 
-  void explain(Meaning& meaning) const { meaning.is(Action::max_pool, 0, &sliding.windows); }
+  void explain(OpAttributes& attributes) const {
+    attributes.is(OpKind::max_pool, 0, &sliding.windows);
+  }
 
   [[nodiscard]] V forward(const V& x) const {
     V result = V::make(name, sliding.output);

@@ -81,7 +81,7 @@ struct Recur {
   }
 
   [[nodiscard]] V compose(std::span<const V> inputs) const {
-    using P = Plain<T, Device>;
+    using P = Recorded<T, Device>;
     const Index width = inputs[first_state].extents[2];
     const V projected = product(inputs[x], inputs[input_weight], inputs[input_bias]);
     const auto sigmoid = [](const P& z) { return z.template call<formula::Sigmoid>("sigmoid"); };
@@ -117,7 +117,7 @@ struct Recur {
   }
 };
 
-/// The halves are computed in float.
+/// float16 and bfloat16 are computed in float.
 template <class T, class Device, class... Rest>
 Value<T, Device> recurred(const char* op, RecurrentCell cell, const Value<T, Device>& x,
                           const Rest&... rest) {
@@ -137,7 +137,7 @@ Value<T, Device> recurred(const char* op, RecurrentCell cell, const Value<T, Dev
                      Sizes{extents_of(state[0], state[2])},
                      Sizes{extents_of(x.extents[0], wide / gate_count(cell))});
   }
-  return cast_value<T>(run_fused(Op{op, cell}, inputs));
+  return cast_value<T>(run_composite(Op{op, cell}, inputs));
 }
 
 }  // namespace tfdsl::detail

@@ -1,7 +1,7 @@
 #pragma once
 
-// Reductions take their axes as template arguments, and fold all of them if given none. The halves
-// accumulate in float.
+// Reductions take their axes as template arguments, and fold all of them if given none. float16 and
+// bfloat16 accumulate in float.
 
 #include <algorithm>
 #include <type_traits>
@@ -40,8 +40,8 @@ struct Extreme {
   Axes axes;
   Extents result;
 
-  void explain(Meaning& meaning) const {
-    meaning.is(is_maximum ? Action::reduce_max : Action::reduce_min, axes);
+  void explain(OpAttributes& attributes) const {
+    attributes.is(is_maximum ? OpKind::reduce_max : OpKind::reduce_min, axes);
   }
 
   [[nodiscard]] V forward(const V& x) const {
@@ -71,7 +71,7 @@ struct Prod {
   static constexpr Keeps keeps{.inputs = 1};
   int axis;
 
-  void explain(Meaning& meaning) const { meaning.is(Action::prod, axis_bit(axis)); }
+  void explain(OpAttributes& attributes) const { attributes.is(OpKind::prod, axis_bit(axis)); }
 
   [[nodiscard]] V forward(const V& x) const {
     const Extents result = x.extents.with(axis, 1);
@@ -129,8 +129,8 @@ struct Logical {
   Axes axes;
   Extents result;
 
-  void explain(Meaning& meaning) const {
-    meaning.is(is_all ? Action::reduce_all : Action::reduce_any, axes);
+  void explain(OpAttributes& attributes) const {
+    attributes.is(is_all ? OpKind::reduce_all : OpKind::reduce_any, axes);
   }
 
   [[nodiscard]] V forward(const V& x) const { return fold<Function>(x, axes, is_all, result); }

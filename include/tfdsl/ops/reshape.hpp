@@ -22,7 +22,7 @@ struct Reshape {
   static constexpr Keeps keeps{};
   Extents to;
 
-  static void explain(Meaning& meaning) { meaning.is(Action::reshape); }
+  static void explain(OpAttributes& attributes) { attributes.is(OpKind::reshape); }
 
   [[nodiscard]] V forward(const V& x) const { return {{x.buffer, {}, to}}; }
 

@@ -100,7 +100,7 @@ struct Footprints {
 
 template <class T, class Device>
 Value<T, Device> antialiased(const Value<T, Device>& x, int axis, Index size, Interpolation kind) {
-  using P = Plain<T, Device>;
+  using P = Recorded<T, Device>;
   constexpr const char* name = "resize";
   check_resize(name, x.extents, axis, size);
   if (x.extents[axis] == size) return x;

@@ -1,6 +1,7 @@
 #pragma once
 
-// Normalising each row along the last axis. With halves, the scale and the offset may be `float`.
+// Normalising each row along the last axis. With float16 and bfloat16, the scale and the offset may
+// be `float`.
 
 #include <span>
 
@@ -48,7 +49,7 @@ struct RowNorm {
   }
 
   [[nodiscard]] V compose(std::span<const V> inputs) const {
-    using P = Plain<T, Device>;
+    using P = Recorded<T, Device>;
     const Extents& sizes = inputs[0].extents;
     const auto mean = [&](const V& rows) {
       return P{sum_to(rows, sizes.with(sizes.rank - 1, 1))} /
@@ -77,7 +78,8 @@ Value<T, Device> row_normalized(const char* op, bool centers, double epsilon,
   check_epsilon(op, epsilon);
   const Value<C, Device> inputs[] = {cast_value<C>(x), cast_value<C>(scale),
                                      cast_value<C>(offset)...};
-  return cast_value<T>(run_fused(RowNorm<C, Device>{op, centers, static_cast<C>(epsilon)}, inputs));
+  return cast_value<T>(
+      run_composite(RowNorm<C, Device>{op, centers, static_cast<C>(epsilon)}, inputs));
 }
 
 template <class S, class... Vectors>

@@ -30,8 +30,8 @@ struct Softmax {
   static constexpr const char* name = Logarithm ? "log_softmax" : "softmax";
   static constexpr Keeps keeps{.output = true};
 
-  static void explain(Meaning& meaning) {
-    meaning.is(Logarithm ? Action::log_softmax : Action::softmax);
+  static void explain(OpAttributes& attributes) {
+    attributes.is(Logarithm ? OpKind::log_softmax : OpKind::softmax);
   }
 
   /// Writes over logits that nothing else holds.
@@ -50,13 +50,13 @@ struct Softmax {
       };
       pass.give(0, map_values<T, Device>("grad", rule, y, dy, row_sums(dy)));
     } else if (pass.is_recorded()) {
-      const Plain<T, Device> p{y};
-      const Plain<T, Device> upstream{dy};
-      const auto weighted = [&](const Plain<T, Device>& x) {
+      const Recorded<T, Device> p{y};
+      const Recorded<T, Device> upstream{dy};
+      const auto weighted = [&](const Recorded<T, Device>& x) {
         return (p * x).unless_zero(p).unless_zero(x);
       };
-      pass.give<V>(0,
-                   weighted(upstream - Plain<T, Device>{row_sums<T, Device>(weighted(upstream))}));
+      pass.give<V>(
+          0, weighted(upstream - Recorded<T, Device>{row_sums<T, Device>(weighted(upstream))}));
     } else {
       V gradient = V::make(name, y.extents);
       softmax_gradient_rows(V::on, rows_of(y, gradient.writable()), dy.data());

@@ -36,10 +36,10 @@ struct Tabulate {
   const char* name;
   const Extents& extents;
   const Make& make;
-  Action action = Action::unknown;
+  OpKind action = OpKind::unknown;
   Index setting = 0;
 
-  void explain(Meaning& meaning) const { meaning.is(action, setting); }
+  void explain(OpAttributes& attributes) const { attributes.is(action, setting); }
 
   [[nodiscard]] auto forward() const {
     auto result = Value<decltype(make(0)), Cpu>::make(name, extents);
@@ -51,7 +51,7 @@ struct Tabulate {
 /// `f(string, position)` for each string.
 template <class S, class F>
 auto map_strings(const char* op, const Tensor<std::string, S>& x, F f,
-                 Action action = Action::unknown, Index setting = 0) {
+                 OpKind action = OpKind::unknown, Index setting = 0) {
   const Strings& value = Access::value(x);
   const auto make = [&](Index i) { return f(std::string_view(value.data()[i]), i); };
   const Array* const inputs[] = {&value};
@@ -103,7 +103,7 @@ auto string_strip(const Tensor<T, S>& x) {
   const auto strip = [](std::string_view text, Index /*position*/) {
     return std::string(detail::stripped(text));
   };
-  return detail::map_strings("string_strip", x, strip, detail::Action::string_strip);
+  return detail::map_strings("string_strip", x, strip, detail::OpKind::string_strip);
 }
 
 /// As `std::int64_t`. A character is any byte that does not continue a UTF-8 sequence.
@@ -183,7 +183,7 @@ auto string_to_hash_bucket(const Tensor<T, S>& x, Index buckets) {
   const auto hash = [=](std::string_view text, Index /*position*/) {
     return static_cast<Index>(detail::Fingerprint::of(text) % static_cast<std::uint64_t>(buckets));
   };
-  return detail::map_strings("string_to_hash_bucket", x, hash, detail::Action::hash_bucket,
+  return detail::map_strings("string_to_hash_bucket", x, hash, detail::OpKind::hash_bucket,
                              buckets);
 }
 

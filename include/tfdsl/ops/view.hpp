@@ -34,7 +34,7 @@ struct Extract {
   /// The axes along which the view was fitted to the input's ends.
   Axes fitted = 0;
 
-  void explain(Meaning& meaning) const { meaning.is(Action::extract, fitted, &view); }
+  void explain(OpAttributes& attributes) const { attributes.is(OpKind::extract, fitted, &view); }
 
   [[nodiscard]] V forward(const V& x) const { return x.copy_of(name, view); }
 
@@ -84,9 +84,9 @@ struct Embed {
   Extents whole;
   T background{};
 
-  void explain(Meaning& meaning) const {
-    meaning.is(Action::embed, 0, &view);
-    meaning.spell_number(background);
+  void explain(OpAttributes& attributes) const {
+    attributes.is(OpKind::embed, 0, &view);
+    attributes.add_number(background);
   }
 
   [[nodiscard]] V forward(const V& part) const {

@@ -66,7 +66,7 @@ inline constexpr bool is_complex = is_among<T, std::complex<float>, std::complex
 template <class T>
 inline constexpr bool is_object = is_among<T, std::string, ResourceHandle, Variant>;
 
-/// The type in which arithmetic on the dtype `T` is done: `float` for the halves.
+/// The type in which arithmetic on the dtype `T` is done: `float` for float16 and bfloat16.
 template <class T>
 using Compute = std::conditional_t<is_half<T>, float, Canonical<T>>;
 

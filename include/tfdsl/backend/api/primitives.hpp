@@ -22,7 +22,7 @@ namespace tfdsl::detail {
 template <class Device>
 struct On {};
 
-/// Whether its `gemm` takes halves, which it sums in float.
+/// Whether its `gemm` takes float16 and bfloat16, which it sums in float.
 template <class Device>
 inline constexpr bool multiplies_halves = std::is_same_v<Device, Cuda>;
 

@@ -26,45 +26,45 @@ struct Term {
 
 /// `Names::of<Function, OperandCount>()` stands for a function. The terms point into the formulas.
 template <class Names>
-struct Spelling {
+struct FormulaTerms {
   /// The operands of a call come before it.
   PoolVector<Term> terms;
 
   template <int Position>
-  void spell(formula::Argument<Position> /*argument*/) {
+  void add_formula(formula::Argument<Position> /*argument*/) {
     add(Term::Kind::argument, Position);
   }
 
   template <int Value>
-  void spell(formula::Whole<Value> /*whole*/) {
+  void add_formula(formula::Whole<Value> /*whole*/) {
     add(Term::Kind::whole, Value);
   }
 
   template <class C>
-  void spell(const formula::Number<C>& number) {
-    spell_number(number.value);
+  void add_formula(const formula::Number<C>& number) {
+    add_number(number.value);
   }
 
   template <class Function, class... Operands>
-  void spell(const formula::Call<Function, Operands...>& call) {
-    spell(call.operands);
+  void add_formula(const formula::Call<Function, Operands...>& call) {
+    add_formula(call.operands);
     add(Term::Kind::call, sizeof...(Operands), Names::template of<Function, sizeof...(Operands)>());
   }
 
   template <class... Nodes>
-  void spell(const boost::hana::basic_tuple<Nodes...>& nodes) {
-    spell_each(nodes, std::index_sequence_for<Nodes...>{});
+  void add_formula(const boost::hana::basic_tuple<Nodes...>& nodes) {
+    add_each(nodes, std::index_sequence_for<Nodes...>{});
   }
 
   template <class T>
-  void spell_number(const T& number) {
+  void add_number(const T& number) {
     add(Term::Kind::number, sizeof(T), &number, data_type<T>);
   }
 
  private:
   template <class Nodes, std::size_t... Each>
-  void spell_each(const Nodes& nodes, std::index_sequence<Each...> /*all*/) {
-    (spell(boost::hana::at_c<Each>(nodes)), ...);
+  void add_each(const Nodes& nodes, std::index_sequence<Each...> /*all*/) {
+    (add_formula(boost::hana::at_c<Each>(nodes)), ...);
   }
 
   [[gnu::noinline]] void add(Term::Kind kind, int value, const void* address = nullptr,

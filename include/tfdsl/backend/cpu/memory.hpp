@@ -83,7 +83,7 @@ struct Place {
   }
 
   /// For a row that is needed after other work, which would push it from the nearest cache.
-  void expect(const T* row) const { __builtin_prefetch(row + first, 0, 2); }
+  void prefetch(const T* row) const { __builtin_prefetch(row + first, 0, 2); }
 
   void store(T* row, const Lanes<T>& value) const {
     is_plain() ? cpu::store(row + first, value) : store_first(row + first, value, count);

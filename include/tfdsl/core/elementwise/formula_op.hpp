@@ -16,14 +16,14 @@ namespace tfdsl::detail {
 
 /// An operand of dtype `T`.
 template <class T>
-struct Given : Input {};
+struct ErasedOperand : Input {};
 
 template <class T, class Device>
-Given<T> erase(const Value<T, Device>& value) {
+ErasedOperand<T> erase(const Value<T, Device>& value) {
   return {{&value}};
 }
 template <class T>
-Given<T> erase(const Given<T>& operand) {
+ErasedOperand<T> erase(const ErasedOperand<T>& operand) {
   return operand;
 }
 template <formula::Node Constant>
@@ -34,17 +34,17 @@ Constant erase(const Constant& constant) {
 /// The formulas of one kernel, computed in the dtype `C`, for an observer to ask about.
 template <class C, class... Nodes>
 struct Formulas {
-  void explain(Meaning& /*meaning*/) const {}
+  void explain(OpAttributes& /*attributes*/) const {}
 };
 
 template <class C, class Node, class... Rest>
 struct Formulas<C, Node, Rest...> {
   explicit Formulas(const Node& first, const Rest&... others) : node(first), rest{others...} {}
 
-  void explain(Meaning& meaning) const {
-    meaning.is(Action::formula, static_cast<Index>(data_type<C>));
-    meaning.spell(node);
-    rest.explain(meaning);
+  void explain(OpAttributes& attributes) const {
+    attributes.is(OpKind::formula, static_cast<Index>(data_type<C>));
+    attributes.add_formula(node);
+    rest.explain(attributes);
   }
 
   const Node& node;
@@ -65,7 +65,7 @@ struct TapedKernel {
     const bool tracked = (is_taped<Nodes> || ...) && is_any_tracked(arrays);
     const formula::Uses kept = tracked ? (kept_by<Nodes>() | ...) : 0;
     const Formulas<Compute<T>, Nodes...> formulas{nodes...};
-    const Observation observation({op, arrays, false, Explainer(formulas)});
+    const Observation observation({op, arrays, false, AttributeSource(formulas)});
     auto results =
         Kernel<T, Device, Ins...>::run(op, extents_of_all(op, operands), operands, kept, nodes...);
     const Array* outputs[sizeof...(Nodes)];
@@ -102,7 +102,7 @@ struct TapedKernel {
   }
 };
 
-/// How an erased operand, a `Given` or a constant, appears in a formula and in its kernel.
+/// How an operand, an `ErasedOperand` or a constant, appears in a formula and in its kernel.
 template <class Constant>
 struct Slot {
   template <class T>
@@ -115,18 +115,18 @@ struct Slot {
 };
 
 template <class U>
-struct Slot<Given<U>> {
+struct Slot<ErasedOperand<U>> {
   template <class T>
   using Dtype = U;
   template <int Position>
-  static auto node(const Given<U>& /*given*/) {
+  static auto node(const ErasedOperand<U>& /*given*/) {
     if constexpr (std::is_same_v<U, bool>) {
       return formula::call<formula::Truth>(formula::Argument<Position>{});
     } else {
       return formula::Argument<Position>{};
     }
   }
-  static Input operand(const Given<U>& given) { return given; }
+  static Input operand(const ErasedOperand<U>& given) { return given; }
 };
 
 template <class T, class Device, class... Erased>

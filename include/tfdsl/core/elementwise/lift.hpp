@@ -42,7 +42,7 @@ Node lower(const char* /*op*/, const Formula<T, Node>& x) {
 
 /// The tensor is the op's own, and the op may reuse its buffer.
 template <class T, class U, class S, class Device>
-Given<Canonical<U>> lower(const char* /*op*/, const Tensor<U, S, Device>& x) {
+ErasedOperand<Canonical<U>> lower(const char* /*op*/, const Tensor<U, S, Device>& x) {
   constexpr Axes stretches = stretchable_axes(codes<S>);
   return {{.array = &Access::value(x), .stretches = stretches, .expendable = true}};
 }

@@ -15,29 +15,31 @@ namespace tfdsl::detail {
 
 /// A value with operators, each one recorded op. They use the kernels that any program has already.
 template <class T, class Device>
-struct Plain : Value<T, Device> {
+struct Recorded : Value<T, Device> {
   using V = Value<T, Device>;
 
-  static Plain number(T value) { return {V::filled("constant", {}, value)}; }
+  static Recorded number(T value) { return {V::filled("constant", {}, value)}; }
 
   template <class Function, class... Rest>
-  [[nodiscard]] Plain call(const char* op, const Rest&... rest) const {
+  [[nodiscard]] Recorded call(const char* op, const Rest&... rest) const {
     return {mapped<Function>(op, static_cast<const V&>(*this), static_cast<const V&>(rest)...)};
   }
 
   /// 0 where `factor` is, even if this is NaN there. It must be a multiple of `factor`.
-  [[nodiscard]] Plain unless_zero(const Plain& factor) const {
+  [[nodiscard]] Recorded unless_zero(const Recorded& factor) const {
     return factor.template call<formula::UnlessZero>("multiply", *this);
   }
 
-  friend Plain operator+(const Plain& a, const Plain& b) { return a.call<formula::Add>("add", b); }
-  friend Plain operator-(const Plain& a, const Plain& b) {
+  friend Recorded operator+(const Recorded& a, const Recorded& b) {
+    return a.call<formula::Add>("add", b);
+  }
+  friend Recorded operator-(const Recorded& a, const Recorded& b) {
     return a.call<formula::Subtract>("subtract", b);
   }
-  friend Plain operator*(const Plain& a, const Plain& b) {
+  friend Recorded operator*(const Recorded& a, const Recorded& b) {
     return a.call<formula::Multiply>("multiply", b);
   }
-  friend Plain operator/(const Plain& a, const Plain& b) {
+  friend Recorded operator/(const Recorded& a, const Recorded& b) {
     return a.call<formula::Divide>("divide", b);
   }
 };
@@ -45,7 +47,7 @@ struct Plain : Value<T, Device> {
 /// `Op` has `name`, `forward(inputs)`, `compose(inputs)` and perhaps `differentiate(pass)`. The
 /// inputs are a span of values. `forward` may keep things in the op for `differentiate`.
 template <class Op>
-struct Fused : Op {
+struct Composite : Op {
   using V = typename Op::V;
   static constexpr Keeps keeps{.inputs = ~0U, .output = requires { Op::keeps_output; }};
 
@@ -75,7 +77,7 @@ struct Fused : Op {
 };
 
 template <class Op, class V = typename Op::V>
-V run_fused(Op op, std::span<const std::type_identity_t<V>> inputs) {
+V run_composite(Op op, std::span<const std::type_identity_t<V>> inputs) {
   if (observers != nullptr && is_composition_wanted()) return op.compose(inputs);
   const Array* room[8];
   for (std::size_t i = 0; i < inputs.size(); ++i) room[i] = &inputs[i];
@@ -83,7 +85,7 @@ V run_fused(Op op, std::span<const std::type_identity_t<V>> inputs) {
   const Observation observation({op.name, arrays});
   V output = op.forward(inputs);
   observation.finish(output);
-  if (is_any_tracked(arrays)) record(Fused<Op>{std::move(op)}, output, arrays);
+  if (is_any_tracked(arrays)) record(Composite<Op>{std::move(op)}, output, arrays);
   return output;
 }
 

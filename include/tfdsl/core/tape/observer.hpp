@@ -21,7 +21,7 @@ struct OpRun {
   /// For a backward pass, the gradient of the op's result and then the values that were kept.
   Arrays inputs;
   bool is_backward = false;
-  Explainer meaning = {};
+  AttributeSource attributes = {};
 };
 
 /// Copies of an op's inputs, which keep it from writing over them.

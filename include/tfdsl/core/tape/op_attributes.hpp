@@ -13,8 +13,8 @@
 
 namespace tfdsl::detail {
 
-/// The comments give `Meaning::settings`, and then `Meaning::details`.
-enum class Action {
+/// The comments give `OpAttributes::settings`, and then `OpAttributes::details`.
+enum class OpKind {
   unknown,
   formula,  // the dtype that it is computed in
   reshape,
@@ -54,50 +54,50 @@ struct Identities {
 };
 
 /// Valid while the op runs. Its terms are the formula of each output.
-struct Meaning : Spelling<Identities> {
-  Action action = Action::unknown;
+struct OpAttributes : FormulaTerms<Identities> {
+  OpKind action = OpKind::unknown;
   Extents settings;
   const void* details = nullptr;
 
-  [[gnu::cold, gnu::noinline]] void is(Action kind, Index setting = 0, const void* more = nullptr) {
+  [[gnu::cold, gnu::noinline]] void is(OpKind kind, Index setting = 0, const void* more = nullptr) {
     action = kind;
     settings = extents_of(setting);
     details = more;
   }
 
-  void is(Action kind, const Extents& several) {
+  void is(OpKind kind, const Extents& several) {
     action = kind;
     settings = several;
   }
 };
 
-/// Leads to an op's `explain(Meaning&)`, if it has one.
-class Explainer {
+/// Leads to an op's `explain(OpAttributes&)`, if it has one.
+class AttributeSource {
  public:
-  Explainer() = default;
+  AttributeSource() = default;
 
   template <class Op>
-  explicit Explainer(const Op& op) {
-    if constexpr (requires(Meaning& meaning) { op.explain(meaning); }) {
+  explicit AttributeSource(const Op& op) {
+    if constexpr (requires(OpAttributes& attributes) { op.explain(attributes); }) {
       op_ = &op;
       explain_ = call<Op>;
     }
   }
 
-  Meaning operator()() const {
-    Meaning meaning;
-    if (explain_ != nullptr) explain_(op_, meaning);
-    return meaning;
+  OpAttributes operator()() const {
+    OpAttributes attributes;
+    if (explain_ != nullptr) explain_(op_, attributes);
+    return attributes;
   }
 
  private:
   template <class Op>
-  [[gnu::cold]] static void call(const void* op, Meaning& meaning) {
-    static_cast<const Op*>(op)->explain(meaning);
+  [[gnu::cold]] static void call(const void* op, OpAttributes& attributes) {
+    static_cast<const Op*>(op)->explain(attributes);
   }
 
   const void* op_ = nullptr;
-  void (*explain_)(const void* op, Meaning& meaning) = nullptr;
+  void (*explain_)(const void* op, OpAttributes& attributes) = nullptr;
 };
 
 }  // namespace tfdsl::detail

@@ -50,7 +50,7 @@ inline bool is_any_tracked(Arrays inputs) {
 /// `op.forward(arguments...)`, observed and recorded as an op on `inputs`.
 template <class Given, class... Arguments, Operation Op = std::remove_cvref_t<Given>>
 auto run_on(Given&& op, Arrays inputs, const Arguments&... arguments) {
-  const Observation observation({op.name, inputs, false, Explainer(op)});
+  const Observation observation({op.name, inputs, false, AttributeSource(op)});
   auto output = op.forward(arguments...);
   observation.finish(output);
   if constexpr (HasGradient<Op> && GradientCompatible<typename decltype(output)::Element>) {

@@ -34,9 +34,9 @@ class FormulaLowering {
   FormulaLowering(Builder& builder, DataType dtype) : builder_(builder), dtype_(dtype) {}
 
   /// One result for each formula.
-  std::vector<Port> operator()(const Meaning& meaning, const std::vector<Port>& arguments) {
+  std::vector<Port> operator()(const OpAttributes& attributes, const std::vector<Port>& arguments) {
     std::vector<Port> stack;
-    for (const Term& term : meaning.terms) {
+    for (const Term& term : attributes.terms) {
       switch (term.kind) {
         case Term::Kind::argument:
           stack.push_back(arguments[static_cast<std::size_t>(term.value)]);
@@ -109,9 +109,9 @@ class FormulaLowering {
   template <class Function, int... Position>
   Port by_definition(const std::vector<Port>& operands) {
     const auto body = Function::define(formula::Argument<Position>{}...);
-    Meaning meaning;
-    meaning.spell(body);
-    return (*this)(meaning, operands)[0];
+    OpAttributes attributes;
+    attributes.add_formula(body);
+    return (*this)(attributes, operands)[0];
   }
 
   Port call(const void* function, std::vector<Port> operands) {

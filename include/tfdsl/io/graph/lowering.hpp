@@ -1,7 +1,7 @@
 #pragma once
 
-// One op of tfdsl as TensorFlow's. A result may come in another shape or, for halves, as float: the
-// tracer reshapes and casts it.
+// One op of tfdsl as TensorFlow's. A result may come in another shape or, for float16 and bfloat16,
+// as float: the tracer reshapes and casts it.
 
 #include <algorithm>
 #include <bit>
@@ -16,17 +16,18 @@ namespace tfdsl::detail::graph {
 
 class Lowering {
  public:
-  Lowering(Builder& builder, const Meaning& meaning, const std::vector<Port>& inputs,
+  Lowering(Builder& builder, const OpAttributes& op_attributes, const std::vector<Port>& inputs,
            const Array& result)
       : builder_(builder),
-        meaning_(meaning),
+        attributes_(op_attributes),
         inputs_(inputs),
         result_(result.extents),
         result_dtype_(result.buffer->dtype) {}
 
   std::vector<Port> operator()() {
-    if (meaning_.action != Action::formula) return {single()};
-    auto results = FormulaLowering(builder_, static_cast<DataType>(setting()))(meaning_, inputs_);
+    if (attributes_.action != OpKind::formula) return {single()};
+    auto results =
+        FormulaLowering(builder_, static_cast<DataType>(setting()))(attributes_, inputs_);
     for (Port& port : results) port = builder_.broadcast(port, result_);
     return results;
   }
@@ -34,38 +35,38 @@ class Lowering {
  private:
   static constexpr DataType int64 = DataType::int64;
 
-  [[nodiscard]] Index setting() const { return meaning_.settings[0]; }
+  [[nodiscard]] Index setting() const { return attributes_.settings[0]; }
 
   Port single() {
     const Port& x = inputs_[0];
-    switch (meaning_.action) {
-      case Action::reshape: return x;
-      case Action::cast: return cast();
-      case Action::broadcast:
-        return builder_.broadcast(builder_.reshape(x, meaning_.settings), result_);
-      case Action::transpose:
-        return builder_.apply("Transpose", {x, builder_.integers(meaning_.settings)}, result_,
+    switch (attributes_.action) {
+      case OpKind::reshape: return x;
+      case OpKind::cast: return cast();
+      case OpKind::broadcast:
+        return builder_.broadcast(builder_.reshape(x, attributes_.settings), result_);
+      case OpKind::transpose:
+        return builder_.apply("Transpose", {x, builder_.integers(attributes_.settings)}, result_,
                               {{"Tperm", int64}});
-      case Action::extract: return strided_slice(*static_cast<const Layout*>(meaning_.details));
-      case Action::embed: return embed(*static_cast<const Layout*>(meaning_.details));
-      case Action::concat: return concat();
-      case Action::gather: return gather();
-      case Action::sum: return reduce("Sum");
-      case Action::prod: return reduce("Prod");
-      case Action::reduce_max: return reduce("Max");
-      case Action::reduce_min: return reduce("Min");
-      case Action::reduce_all: return reduce("All");
-      case Action::reduce_any: return reduce("Any");
-      case Action::argmax: return arg_best("ArgMax");
-      case Action::argmin: return arg_best("ArgMin");
-      case Action::matmul: return matmul();
-      case Action::softmax: return builder_.apply("Softmax", {x}, result_);
-      case Action::log_softmax: return builder_.apply("LogSoftmax", {x}, result_);
-      case Action::convolve:
-        return with_bias(convolve(*static_cast<const Windows*>(meaning_.details)));
-      case Action::max_pool: return max_pool(*static_cast<const Windows*>(meaning_.details));
-      case Action::string_strip: return builder_.add("StringStrip", {x}, x, {});
-      case Action::hash_bucket:
+      case OpKind::extract: return strided_slice(*static_cast<const Layout*>(attributes_.details));
+      case OpKind::embed: return embed(*static_cast<const Layout*>(attributes_.details));
+      case OpKind::concat: return concat();
+      case OpKind::gather: return gather();
+      case OpKind::sum: return reduce("Sum");
+      case OpKind::prod: return reduce("Prod");
+      case OpKind::reduce_max: return reduce("Max");
+      case OpKind::reduce_min: return reduce("Min");
+      case OpKind::reduce_all: return reduce("All");
+      case OpKind::reduce_any: return reduce("Any");
+      case OpKind::argmax: return arg_best("ArgMax");
+      case OpKind::argmin: return arg_best("ArgMin");
+      case OpKind::matmul: return matmul();
+      case OpKind::softmax: return builder_.apply("Softmax", {x}, result_);
+      case OpKind::log_softmax: return builder_.apply("LogSoftmax", {x}, result_);
+      case OpKind::convolve:
+        return with_bias(convolve(*static_cast<const Windows*>(attributes_.details)));
+      case OpKind::max_pool: return max_pool(*static_cast<const Windows*>(attributes_.details));
+      case OpKind::string_strip: return builder_.add("StringStrip", {x}, x, {});
+      case OpKind::hash_bucket:
         return builder_.add("StringToHashBucketFast", {x}, {int64, result_},
                             {{"num_buckets", setting()}});
       default: refuse(builder_.origin());
@@ -144,7 +145,7 @@ class Lowering {
   Port embed(const Layout& view) {
     if (view.strides != row_major(result_).strides) refuse(builder_.origin());
     return pad(inputs_[0], position_of(view.offset, result_), result_,
-               number_of(builder_, meaning_.terms[0]));
+               number_of(builder_, attributes_.terms[0]));
   }
 
   Port concat() {
@@ -191,8 +192,8 @@ class Lowering {
     const Port product =
         builder_.apply(is_plain ? "MatMul" : "BatchMatMulV2", {a, builder_.widened(inputs_[1])},
                        as_matrix(result_),
-                       {{is_plain ? "transpose_a" : "adj_x", meaning_.settings[0] != 0},
-                        {is_plain ? "transpose_b" : "adj_y", meaning_.settings[1] != 0}});
+                       {{is_plain ? "transpose_a" : "adj_x", attributes_.settings[0] != 0},
+                        {is_plain ? "transpose_b" : "adj_y", attributes_.settings[1] != 0}});
     return with_bias(product);
   }
 
@@ -255,7 +256,7 @@ class Lowering {
   }
 
   Builder& builder_;
-  const Meaning& meaning_;
+  const OpAttributes& attributes_;
   const std::vector<Port>& inputs_;
   const Extents& result_;
   DataType result_dtype_;

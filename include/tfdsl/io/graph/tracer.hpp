@@ -51,14 +51,14 @@ class Trace {
     if (op.is_backward) refuse(fmt::format("the gradient of {}", op.name));
     if (op.inputs.empty()) refuse(op.name, "it draws random numbers");
     if (std::ranges::none_of(op.inputs, [&](const Array* input) { return is_live(input); })) return;
-    const Meaning meaning = op.meaning();
-    if (meaning.action == Action::unknown) refuse(op.name);
+    const OpAttributes attributes = op.attributes();
+    if (attributes.action == OpKind::unknown) refuse(op.name);
     builder_.enter(op.name);
     std::vector<Port> inputs;
     for (const Array* input : op.inputs) {
       inputs.push_back(input != nullptr ? port_of(*input) : Port());
     }
-    const std::vector<Port> results = Lowering(builder_, meaning, inputs, *outputs[0])();
+    const std::vector<Port> results = Lowering(builder_, attributes, inputs, *outputs[0])();
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       const Array& output = *outputs[i];
       known_.emplace(

@@ -28,7 +28,7 @@ struct Cells {
   [[gnu::flatten]] static void lstm(Index n, T* gates, const T* hidden, T* memory, T* h, T* c) {
     const auto activate = [&](Index first, Index count, auto f) {
       for_each_place<T>(count, [&](Place<T> at) {
-        at.expect(gates + 4 * n + first);
+        at.prefetch(gates + 4 * n + first);
         at.store(gates + first, f(at.load(gates + first) + at.load(hidden + first)));
       });
     };
@@ -36,7 +36,7 @@ struct Cells {
     activate(2 * n, n, [](L x) { return tanh(x); });
     for_each_place<T>(n, [&](Place<T> at) {
       const L next = at.load(gates + n) * at.load(c) + at.load(gates) * at.load(gates + 2 * n);
-      at.expect(memory + n);
+      at.prefetch(memory + n);
       at.store(memory, at.load(c));
       at.store(c, next);
       at.store(h, at.load(gates + 3 * n) * tanh(next));
@@ -48,11 +48,11 @@ struct Cells {
     for_each_place<T>(n, [&](Place<T> at) {
 #pragma GCC unroll 4
       for (Index back = n; back <= 4 * n; back += n) {
-        at.expect(gates - back);
-        at.expect(slopes - back);
+        at.prefetch(gates - back);
+        at.prefetch(slopes - back);
       }
-      at.expect(memory - n);
-      at.expect(upstream - n);
+      at.prefetch(memory - n);
+      at.prefetch(upstream - n);
       const L i = at.load(gates);
       const L f = at.load(gates + n);
       const L g = at.load(gates + 2 * n);

@@ -14,7 +14,7 @@ struct MapTypes {
   DataType computed;
   std::span<const DataType> inputs;
   std::span<const DataType> outputs;
-  void (*spell)(const void* program, Formulas& formulas);
+  void (*add_formula)(const void* program, Formulas& formulas);
 };
 
 /// A `Map` as the bytes of a `Part`, and the source that reads them.
@@ -26,7 +26,7 @@ class MapPart {
     static constexpr DataType outputs[] = {data_type<Outs>...};
     static constexpr MapTypes types{data_type<C>, inputs, outputs,
                                     [](const void* program, Formulas& formulas) {
-                                      formulas.spell(*static_cast<const Program*>(program));
+                                      formulas.add_formula(*static_cast<const Program*>(program));
                                     }};
     describe(types, &job.program, job.extents, job.inputs, job.outputs);
   }
@@ -72,7 +72,7 @@ class MapPart {
       readings_[i] = put_reading(*inputs[i].extents, extents);
     }
     if (common_size(lanes_, multiple_) < lanes_) lanes_ = 1;
-    types.spell(program, formulas_);
+    types.add_formula(program, formulas_);
     for (const Term& term : formulas_.terms) {
       if (term.kind != Term::Kind::number) continue;
       if (dtype_of(term) == term.dtype) {

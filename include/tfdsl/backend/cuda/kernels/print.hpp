@@ -16,7 +16,7 @@
 namespace tfdsl::detail::gpu {
 
 struct Texts;
-using Formulas = Spelling<Texts>;
+using Formulas = FormulaTerms<Texts>;
 
 /// A primitive has an expression, and any other function a definition.
 struct FunctionText {
@@ -36,7 +36,7 @@ struct Texts {
   template <class Function, int... Position>
   static void define(Formulas& definition) {
     static const auto formula = Function::define(formula::Argument<Position>{}...);
-    definition.spell(formula);
+    definition.add_formula(formula);
   }
 
   template <class Function, int... Position>
@@ -109,7 +109,7 @@ class Printer {
 template <class Function>
 std::string print_binary() {
   Formulas formula;
-  formula.spell(formula::call<Function>(formula::Argument<0>{}, formula::Argument<1>{}));
+  formula.add_formula(formula::call<Function>(formula::Argument<0>{}, formula::Argument<1>{}));
   Printer printer;
   const std::string result = printer.print(formula, {"a", "b"}).front();
   return fmt::format("auto apply(C a, C b) {{\n{}    return {};\n}}\n", printer.statements(),
