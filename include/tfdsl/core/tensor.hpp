@@ -6,12 +6,12 @@
 #include <concepts>
 #include <cstddef>
 #include <iterator>
-#include <limits>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "tfdsl/core/sizes.hpp"
 #include "tfdsl/core/tape/gradient_sum.hpp"
 #include "tfdsl/core/tape/tape.hpp"
 #include "tfdsl/core/value.hpp"
@@ -26,37 +26,6 @@ namespace tfdsl {
 namespace detail {
 
 struct Access;
-
-/// The sizes of a shape with these codes, whose run-time dimensions take `given` in order.
-constexpr Extents with_sizes(Extents dims, const Extents& given) {
-  for (int axis = 0, next = 0; axis < dims.rank; ++axis) {
-    if (!is_static_code(dims[axis])) dims[axis] = given[next++];
-  }
-  return dims;
-}
-
-inline Index flat_position(const Extents& extents, const Extents& position) {
-  Index flat = 0;
-  for (int axis = 0; axis < extents.rank; ++axis) {
-    if (position[axis] < 0 || position[axis] >= extents[axis]) {
-      fail<ValueError>("at: index {} is outside {}", Sizes{position}, Sizes{extents});
-    }
-    flat = flat * extents[axis] + position[axis];
-  }
-  return flat;
-}
-
-inline Index size_along(const Extents& extents, int axis) {
-  if (axis < -extents.rank || axis >= extents.rank) {
-    fail<ValueError>("dim: there is no axis {} in {}", axis, Sizes{extents});
-  }
-  return extents[wrap_axis(axis, extents.rank)];
-}
-
-inline void check_one_element(const char* op, const Extents& extents) {
-  if (extents.count() == 1) return;
-  fail<ShapeError>("{}: expected 1 value, but {} holds {}", op, Sizes{extents}, extents.count());
-}
 
 /// A write in place cannot be differentiated.
 inline void check_untracked(const char* op, const Array& array) {
@@ -225,48 +194,6 @@ struct Access {
     return {std::in_place, std::move(value)};
   }
 };
-
-/// The values of a container of tensors, which must not be empty.
-template <class Range, class X = ItemOf<Range>>
-auto values_of(const char* op, const Range& tensors) {
-  PoolVector<Value<typename X::value_type, typename X::device_type>> values;
-  for (const X& tensor : tensors) values.push_back(Access::value(tensor));
-  if (values.empty()) fail<ValueError>("{}: the list of tensors is empty", op);
-  return values;
-}
-
-/// A size or a position. One past the range of `Index` becomes its end, where it is still refused.
-constexpr Index to_index(IndexType auto number) {
-  constexpr Index largest = std::numeric_limits<Index>::max();
-  return std::cmp_greater(+number, largest) ? largest : static_cast<Index>(number);
-}
-
-/// Checks run-time sizes against the static ones of a shape.
-inline void check_sizes(const char* op, const Extents& extents, const Extents& dims) {
-  bool fits = extents.rank == dims.rank;
-  for (int axis = 0; fits && axis < dims.rank; ++axis) {
-    fits = !is_static_code(dims[axis]) || dims[axis] == extents[axis];
-  }
-  if (!fits) fail<ShapeError>("{}: expected {}, found {}", op, Sizes{dims, true}, Sizes{extents});
-}
-
-inline void check_leading_sizes(const char* op, const Extents& x, const char* what,
-                                const Extents& head) {
-  if (x.part(0, head.rank) == head) return;
-  fail<ShapeError>("{}: {} does not begin with the sizes of its {}, {}", op, Sizes{x}, what,
-                   Sizes{head});
-}
-
-inline void check_channels(const char* op, const Extents& x, const char* what,
-                           const Extents& vector) {
-  if (x.back() == vector[0]) return;
-  fail<ShapeError>("{}: {} has {} channels, but its {} has sizes {}", op, Sizes{x}, x.back(), what,
-                   Sizes{vector});
-}
-
-inline void check_same_sizes(const char* op, const Extents& a, const Extents& b) {
-  if (a != b) fail<ShapeError>("{}: sizes differ: {} and {}", op, Sizes{a}, Sizes{b});
-}
 
 }  // namespace detail
 

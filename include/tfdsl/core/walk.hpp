@@ -32,7 +32,7 @@ class Field {
   [[nodiscard]] Role role() const { return role_; }
 
   /// Whether its struct names it in `static constexpr std::array kernel_fields`: it is the weight
-  /// of a product or a convolution, [taps..., in, out], which PyTorch holds as [out, in, taps...].
+  /// of a product or a convolution, [taps..., in, out].
   [[nodiscard]] bool is_kernel() const { return is_kernel_; }
 
  private:

@@ -17,20 +17,20 @@ namespace detail {
 template <class T, class Device, class Choose>
 Value<T, Device> view_of_each(const char* op, Generator& generator, const Value<T, Device>& x,
                               const Extents& result, Choose choose) {
-  const Observation observation({op, {}});
-  const auto below = [&](Index bound) {
-    return static_cast<Index>(Draw::below(generator, static_cast<std::uint64_t>(bound)));
-  };
-  PoolVector<Value<T, Device>> samples;
-  for (Index i = 0; i < x.extents[0]; ++i) {
-    Layout view = slice_layout(x.extents, 0, i, 1);
-    view.extents = result.with(0, 1);
-    choose(view, below);
-    samples.push_back(extracted(op, x, view));
-  }
-  auto whole = samples.empty() ? Value<T, Device>::make(op, result) : joined(0, samples);
-  observation.finish(whole);
-  return whole;
+  return observed({op, {}}, [&] {
+    const auto below = [&](Index bound) {
+      return static_cast<Index>(Draw::below(generator, static_cast<std::uint64_t>(bound)));
+    };
+    PoolVector<Value<T, Device>> samples;
+    for (Index i = 0; i < x.extents[0]; ++i) {
+      Layout view = slice_layout(x.extents, 0, i, 1);
+      view.extents = result.with(0, 1);
+      choose(view, below);
+      samples.push_back(extracted(op, x, view));
+    }
+    auto whole = samples.empty() ? Value<T, Device>::make(op, result) : joined(0, samples);
+    return whole;
+  });
 }
 
 template <class S, int... Size>

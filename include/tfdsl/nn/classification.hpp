@@ -8,6 +8,7 @@
 
 #include "tfdsl/nn/losses.hpp"
 #include "tfdsl/ops/argmax.hpp"
+#include "tfdsl/ops/checks.hpp"
 #include "tfdsl/ops/segment.hpp"
 
 namespace tfdsl {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tfdsl/nn/dense.hpp"
+#include "tfdsl/ops/checks.hpp"
 #include "tfdsl/ops/gather.hpp"
 #include "tfdsl/ops/matmul.hpp"
 

@@ -5,6 +5,7 @@
 #include "tfdsl/core/elementwise/formula_op.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/cast.hpp"
+#include "tfdsl/ops/checks.hpp"
 
 namespace tfdsl {
 

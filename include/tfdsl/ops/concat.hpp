@@ -7,6 +7,7 @@
 
 #include "tfdsl/core/tape/operation.hpp"
 #include "tfdsl/core/tensor.hpp"
+#include "tfdsl/ops/checks.hpp"
 #include "tfdsl/ops/reshape.hpp"
 #include "tfdsl/ops/slice.hpp"
 

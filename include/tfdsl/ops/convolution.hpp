@@ -9,6 +9,7 @@
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/broadcast.hpp"
 #include "tfdsl/ops/cast.hpp"
+#include "tfdsl/ops/checks.hpp"
 #include "tfdsl/ops/concat.hpp"
 #include "tfdsl/ops/sliding.hpp"
 

@@ -17,9 +17,10 @@ namespace detail {
 template <class Op, class V>
 void run_in_place(const Op& op, V& x, const V& part) {
   const Array* const inputs[] = {&x, &part};
-  const Observation observation({op.name, inputs});
-  x = op.forward(x, part);
-  observation.finish(Arrays{});
+  observed({op.name, inputs}, [&] {
+    x = op.forward(x, part);
+    return Arrays{};
+  });
 }
 
 /// Gives an op's first input a gradient that was the result's, with the remainder of its sum.

@@ -9,6 +9,7 @@
 #include "tfdsl/core/tape/composite.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/broadcast.hpp"
+#include "tfdsl/ops/checks.hpp"
 #include "tfdsl/ops/row_norm.hpp"
 
 namespace tfdsl {

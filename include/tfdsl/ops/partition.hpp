@@ -10,6 +10,7 @@
 #include "tfdsl/core/elementwise/formula_op.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/formula/rounding.hpp"
+#include "tfdsl/ops/checks.hpp"
 #include "tfdsl/ops/gather.hpp"
 #include "tfdsl/ops/scatter.hpp"
 

@@ -11,6 +11,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "tfdsl/core/tape/operation.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/creation.hpp"
 #include "tfdsl/storage/generator.hpp"
@@ -24,15 +25,26 @@ concept MutableGenerator = std::same_as<std::remove_reference_t<G>, Generator>;
 namespace detail {
 
 template <class T, class Device>
+struct RandomDraw {
+  using Gradient = None;
+  const char* name;
+  Generator& generator;
+  Distribution distribution;
+  std::uint64_t bound;
+
+  [[nodiscard]] Value<T, Device> forward(const Extents& extents) const {
+    auto result = Value<T, Device>::make(name, extents);
+    const Index count = extents.count();
+    random_fill(result.on, RandomFill<T>{result.writable(), count, distribution,
+                                         Draw::blocks(generator, blocks_for(count)), bound});
+    return result;
+  }
+};
+
+template <class T, class Device>
 Value<T, Device> draw(const char* op, Generator& generator, const Extents& extents,
                       Distribution distribution, std::uint64_t bound = 0) {
-  const Observation observation({op, {}});
-  auto result = Value<T, Device>::make(op, extents);
-  const Index count = extents.count();
-  random_fill(result.on, RandomFill<T>{result.writable(), count, distribution,
-                                       Draw::blocks(generator, blocks_for(count)), bound});
-  observation.finish(result);
-  return result;
+  return run_on(RandomDraw<T, Device>{op, generator, distribution, bound}, {}, extents);
 }
 
 /// Fisher and Yates's shuffle.

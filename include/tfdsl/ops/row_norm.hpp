@@ -8,6 +8,7 @@
 #include "tfdsl/core/tape/composite.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/cast.hpp"
+#include "tfdsl/ops/checks.hpp"
 #include "tfdsl/ops/reshape.hpp"
 
 namespace tfdsl {

@@ -3,6 +3,7 @@
 // Sums of the rows that share a segment id. The ids may come in any order.
 
 #include "tfdsl/core/tensor.hpp"
+#include "tfdsl/ops/checks.hpp"
 #include "tfdsl/ops/gather.hpp"
 #include "tfdsl/ops/partition.hpp"
 

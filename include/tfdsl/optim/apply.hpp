@@ -113,9 +113,10 @@ void run_kernel(const char* op, const std::array<Target, Count>& targets, const 
   }
   const Update<T, Device, Count - 1> update(arrays, gradient, by_rows);
   check_arena();
-  const Observation observation({op, Arrays(arrays.data(), Count)});
-  update.apply(formula);
-  observation.finish(Arrays{});
+  observed({op, Arrays(arrays.data(), Count)}, [&] {
+    update.apply(formula);
+    return Arrays{};
+  });
 }
 
 template <std::size_t>

@@ -256,19 +256,20 @@ class RuleMinimizer {
       touched.push_back(&entry.gradient);
     }
     detail::check_arena();
-    const detail::Observation observation({Rule::name, touched});
-    auto together = start_updates(detail::On<Device>{});
-    for (std::size_t i = 0; i < updates.size(); ++i) {
-      updates[i].add_to(together, formulas[std::min(i, formulas.size() - 1)]);
-    }
-    finish(together);
-    if constexpr (has_copies) {
-      auto roundings = start_updates(detail::On<Device>{});
-      for (const Update& update : updates) update.add_rounding_to(roundings);
-      finish(roundings);
-    }
-    for (const Update& update : updates) update.put_back();
-    observation.finish(detail::Arrays{});
+    detail::observed({Rule::name, touched}, [&] {
+      auto together = start_updates(detail::On<Device>{});
+      for (std::size_t i = 0; i < updates.size(); ++i) {
+        updates[i].add_to(together, formulas[std::min(i, formulas.size() - 1)]);
+      }
+      finish(together);
+      if constexpr (has_copies) {
+        auto roundings = start_updates(detail::On<Device>{});
+        for (const Update& update : updates) update.add_rounding_to(roundings);
+        finish(roundings);
+      }
+      for (const Update& update : updates) update.put_back();
+      return detail::Arrays{};
+    });
   }
 
   template <class Device>

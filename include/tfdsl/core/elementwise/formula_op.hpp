@@ -31,54 +31,53 @@ Constant erase(const Constant& constant) {
   return constant;
 }
 
-/// The formulas of one kernel, computed in the dtype `C`, for an observer to ask about.
-template <class C, class... Nodes>
-struct Formulas {
-  void explain(OpAttributes& /*attributes*/) const {}
-};
-
-template <class C, class Node, class... Rest>
-struct Formulas<C, Node, Rest...> {
-  explicit Formulas(const Node& first, const Rest&... others) : node(first), rest{others...} {}
-
-  void explain(OpAttributes& attributes) const {
-    attributes.is(OpKind::formula, static_cast<Index>(data_type<C>));
-    attributes.add_formula(node);
-    rest.explain(attributes);
-  }
-
-  const Node& node;
-  Formulas<C, Rest...> rest;
-};
-
+/// Formulas in the dtype `T` over operands of the dtypes `Ins`, as one op with an output for each.
 template <class T, class Device, class... Ins>
 struct TapedKernel {
+  using Operands = std::array<Input, sizeof...(Ins)>;
+
   template <class Node>
   static constexpr bool is_taped = GradientCompatible<T> && !Node::is_condition;
 
   template <class... Nodes>
-  static std::array<Array, sizeof...(Nodes)> run(const char* op,
-                                                 const std::array<Input, sizeof...(Ins)>& operands,
+  static std::array<Array, sizeof...(Nodes)> run(const char* op, const Operands& operands,
                                                  const Nodes&... nodes) {
     const Array* arrays[sizeof...(Ins)];
     for (std::size_t i = 0; i < operands.size(); ++i) arrays[i] = operands[i].array;
     const bool tracked = (is_taped<Nodes> || ...) && is_any_tracked(arrays);
-    const formula::Uses kept = tracked ? (kept_by<Nodes>() | ...) : 0;
-    const Formulas<Compute<T>, Nodes...> formulas{nodes...};
-    const Observation observation({op, arrays, false, AttributeSource(formulas)});
-    auto results =
-        Kernel<T, Device, Ins...>::run(op, extents_of_all(op, operands), operands, kept, nodes...);
-    const Array* outputs[sizeof...(Nodes)];
-    for (std::size_t i = 0; i < results.size(); ++i) outputs[i] = &results[i];
-    observation.finish(outputs);
-    if (tracked) {
-      Array* result = results.data();
-      (record_one(op, nodes, *result++, arrays), ...);
-    }
-    return results;
+    using Each = std::index_sequence_for<Nodes...>;
+    return run_on(Op<Each, Nodes...>{op, tracked, formula::Program<Nodes...>(nodes...)}, arrays,
+                  operands);
   }
 
  private:
+  template <class Each, class... Nodes>
+  struct Op;
+
+  template <std::size_t... Each, class... Nodes>
+  struct Op<std::index_sequence<Each...>, Nodes...> {
+    using Outputs = std::array<Array, sizeof...(Nodes)>;
+    const char* name;
+    bool is_tracked;
+    formula::Program<Nodes...> nodes;
+
+    void explain(OpAttributes& attributes) const {
+      attributes.is(OpKind::formula, static_cast<Index>(data_type<Compute<T>>));
+      attributes.add_formula(nodes);
+    }
+
+    [[nodiscard]] Outputs forward(const Operands& operands) const {
+      const formula::Uses kept = is_tracked ? (kept_by<Nodes>() | ...) : 0;
+      return Kernel<T, Device, Ins...>::run(name, extents_of_all(name, operands), operands, kept,
+                                            boost::hana::at_c<Each>(nodes)...);
+    }
+
+    void record_outputs(Outputs& outputs, Arrays inputs) const {
+      if (is_tracked)
+        (record_one(name, boost::hana::at_c<Each>(nodes), outputs[Each], inputs), ...);
+    }
+  };
+
   static decltype(auto) extents_of_all([[maybe_unused]] const char* op,
                                        const std::array<Input, sizeof...(Ins)>& operands) {
     if constexpr (sizeof...(Ins) == 1) {

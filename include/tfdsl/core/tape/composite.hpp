@@ -82,11 +82,7 @@ V run_composite(Op op, std::span<const std::type_identity_t<V>> inputs) {
   const Array* room[8];
   for (std::size_t i = 0; i < inputs.size(); ++i) room[i] = &inputs[i];
   const Arrays arrays(room, inputs.size());
-  const Observation observation({op.name, arrays});
-  V output = op.forward(inputs);
-  observation.finish(output);
-  if (is_any_tracked(arrays)) record(Composite<Op>{std::move(op)}, output, arrays);
-  return output;
+  return run_on(Composite<Op>{std::move(op)}, arrays, inputs);
 }
 
 }  // namespace tfdsl::detail

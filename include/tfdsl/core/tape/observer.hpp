@@ -3,7 +3,9 @@
 // The one hook that sees each op run. An op that runs inside another, or inside a gradient rule, is
 // part of that one and is not seen.
 
+#include <array>
 #include <concepts>
+#include <cstddef>
 #include <span>
 #include <utility>
 
@@ -81,28 +83,23 @@ class Observer {
   return each != nullptr;
 }
 
-/// Spans the run of one op.
+/// Spans the run of one op. `observed` is the way to make one.
 class Observation {
  public:
-  explicit Observation(const OpRun& op) : op_(op), suspended_(observers) {
-    if (suspended_ != nullptr) begin();
-  }
   Observation(const Observation&) = delete;
   Observation& operator=(const Observation&) = delete;
   ~Observation() {
     if (suspended_ != nullptr) observers = suspended_;
   }
 
-  /// An observer may throw from here, so an op that writes in place names no outputs.
-  void finish(Arrays outputs) const {
-    if (suspended_ != nullptr) end(outputs);
-  }
-  void finish(const Array& output) const {
-    const Array* const outputs[] = {&output};
-    finish(outputs);
+ private:
+  template <class Body>
+  friend auto observed(const OpRun& op, const Body& body);
+
+  explicit Observation(const OpRun& op) : op_(op), suspended_(observers) {
+    if (suspended_ != nullptr) begin();
   }
 
- private:
   [[gnu::cold, gnu::noinline]] void begin() const {
     for (Observer* each = suspended_; each != nullptr; each = each->older_) each->before(op_);
     observers = nullptr;
@@ -114,8 +111,31 @@ class Observation {
     }
   }
 
-  OpRun op_;
+  void end(const Array& output) const {
+    const Array* const outputs[] = {&output};
+    end(outputs);
+  }
+
+  template <std::size_t Count>
+  void end(const std::array<Array, Count>& results) const {
+    const Array* outputs[Count];
+    for (std::size_t i = 0; i < Count; ++i) outputs[i] = &results[i];
+    end(outputs);
+  }
+
+  const OpRun& op_;
   Observer* suspended_;
 };
+
+/// `body()`, which observers see as the one op `op`. It returns the op's outputs: an array,
+/// several, or pointers to them. An observer may throw on seeing those, so a write in place returns
+/// none.
+template <class Body>
+[[gnu::always_inline]] inline auto observed(const OpRun& op, const Body& body) {
+  const Observation observation(op);
+  auto outputs = body();
+  if (observation.suspended_ != nullptr) observation.end(outputs);
+  return outputs;
+}
 
 }  // namespace tfdsl::detail

@@ -21,8 +21,13 @@ concept HasGradient = requires(const Op op, Backward pass) {
   op.backward(pass);
 };
 
+/// An op with several outputs records each by itself.
 template <class Op>
-concept Operation = HasGradient<Op> || std::same_as<typename Op::Gradient, None>;
+concept RecordsItself = requires { &Op::record_outputs; };
+
+template <class Op>
+concept Operation =
+    HasGradient<Op> || RecordsItself<Op> || std::same_as<typename Op::Gradient, None>;
 
 template <class Op>
 struct RuleOf : Rule {
@@ -47,14 +52,18 @@ inline bool is_any_tracked(Arrays inputs) {
   return tracked;
 }
 
-/// `op.forward(arguments...)`, observed and recorded as an op on `inputs`.
-template <class Given, class... Arguments, Operation Op = std::remove_cvref_t<Given>>
-auto run_on(Given&& op, Arrays inputs, const Arguments&... arguments) {
-  const Observation observation({op.name, inputs, false, AttributeSource(op)});
-  auto output = op.forward(arguments...);
-  observation.finish(output);
-  if constexpr (HasGradient<Op> && GradientCompatible<typename decltype(output)::Element>) {
-    if (is_any_tracked(inputs)) record<Op>(std::forward<Given>(op), output, inputs);
+/// `op.forward(arguments...)`, observed and recorded as an op on `inputs`. Every op that gives a
+/// new tensor runs through here.
+template <class Passed, class... Arguments, Operation Op = std::remove_cvref_t<Passed>>
+auto run_on(Passed&& op, Arrays inputs, const Arguments&... arguments) {
+  auto output = observed({op.name, inputs, false, AttributeSource(op)},
+                         [&] { return op.forward(arguments...); });
+  if constexpr (RecordsItself<Op>) {
+    op.record_outputs(output, inputs);
+  } else if constexpr (HasGradient<Op>) {
+    if constexpr (GradientCompatible<typename decltype(output)::Element>) {
+      if (is_any_tracked(inputs)) record<Op>(std::forward<Passed>(op), output, inputs);
+    }
   }
   return output;
 }

@@ -222,9 +222,10 @@ class Tape {
       if (input.node != nullptr) written.push_back(&input.node->gradient);
     }
     read.push_back(&node.output);
-    const Observation observation({node.rule->name, read, true});
-    node.rule->backward(*node.rule, pass);
-    observation.finish(written);
+    observed({node.rule->name, read, true}, [&] {
+      node.rule->backward(*node.rule, pass);
+      return Arrays(written);
+    });
   }
 
   [[gnu::noinline]] void pop() noexcept {
