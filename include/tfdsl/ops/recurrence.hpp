@@ -4,9 +4,11 @@
 
 #include <cstddef>
 #include <span>
+#include <tuple>
 
 #include "tfdsl/core/tape/composite.hpp"
 #include "tfdsl/formula/activations.hpp"
+#include "tfdsl/formula/cells.hpp"
 #include "tfdsl/ops/concat.hpp"
 #include "tfdsl/ops/matmul.hpp"
 #include "tfdsl/ops/slice.hpp"
@@ -85,7 +87,10 @@ struct Recur {
     const Index width = inputs[first_state].extents[2];
     const V projected = product(inputs[x], inputs[input_weight], inputs[input_bias]);
     const auto sigmoid = [](const P& z) { return z.template call<formula::Sigmoid>("sigmoid"); };
-    const auto tanh = [](const P& z) { return z.template call<formula::Tanh>("tanh"); };
+    struct Math {
+      static P tanh(const P& z) { return z.template call<formula::Tanh>("tanh"); }
+    };
+    using Equations = formula::Cells<Math>;
     P h{sliced(name, inputs[first_state], 1, 0, 1)};
     P c{sliced(name, inputs[first_state], 1, state_count(cell) - 1, 1)};
     PoolVector<V> parts;
@@ -97,11 +102,11 @@ struct Recur {
       };
       const auto both = [&](Index gate) { return part(from_input, gate) + part(from_state, gate); };
       if (cell == RecurrentCell::lstm) {
-        c = sigmoid(both(1)) * c + sigmoid(both(0)) * tanh(both(2));
-        h = sigmoid(both(3)) * tanh(c);
+        std::tie(h, c) = Equations::lstm(sigmoid(both(0)), sigmoid(both(1)), Math::tanh(both(2)),
+                                         sigmoid(both(3)), c);
       } else {
-        const P fresh = tanh(part(from_input, 2) + sigmoid(both(0)) * part(from_state, 2));
-        h = fresh + sigmoid(both(1)) * (h - fresh);
+        h = std::get<0>(Equations::gru(sigmoid(both(0)), sigmoid(both(1)), part(from_input, 2),
+                                       part(from_state, 2), h));
       }
       parts.push_back(h);
     }

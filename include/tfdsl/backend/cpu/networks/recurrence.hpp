@@ -9,21 +9,22 @@
 #include "tfdsl/backend/cpu/products/gemm.hpp"
 #include "tfdsl/backend/cpu/simd/evaluate.hpp"
 #include "tfdsl/formula/activations.hpp"
+#include "tfdsl/formula/cells.hpp"
 
 namespace tfdsl::detail {
 namespace cpu::inline TFDSL_INSTRUCTION_SET {
 
-/// One step of one sequence, by the equations of ops/recurrence.hpp. Rows of gates hold one gate
+/// One step of one sequence, by the equations of formula/cells.hpp. Rows of gates hold one gate
 /// after another. `h` and `c` are the state or its gradient, and are replaced. The rows
 /// of a sequence's steps follow each other, and those of the next step are asked for early.
 template <class T>
 struct Cells {
   using L = Lanes<T>;
+  using Equations = formula::Cells<Cells>;
 
   static L sigmoid(L x) { return apply_function<T, formula::Sigmoid>(x); }
   static L tanh(L x) { return apply_function<T, formula::Tanh>(x); }
-  static L sigmoid_slope(L y) { return y * (splat(T{1}) - y); }
-  static L tanh_slope(L y) { return splat(T{1}) - y * y; }
+  static L one() { return splat(T{1}); }
 
   [[gnu::flatten]] static void lstm(Index n, T* gates, const T* hidden, T* memory, T* h, T* c) {
     const auto activate = [&](Index first, Index count, auto f) {
@@ -35,11 +36,13 @@ struct Cells {
     for (const Index gate : {0, 1, 3}) activate(gate * n, n, [](L x) { return sigmoid(x); });
     activate(2 * n, n, [](L x) { return tanh(x); });
     for_each_place<T>(n, [&](Place<T> at) {
-      const L next = at.load(gates + n) * at.load(c) + at.load(gates) * at.load(gates + 2 * n);
+      const auto [next_h, next_c] =
+          Equations::lstm(at.load(gates), at.load(gates + n), at.load(gates + 2 * n),
+                          at.load(gates + 3 * n), at.load(c));
       at.prefetch(memory + n);
       at.store(memory, at.load(c));
-      at.store(c, next);
-      at.store(h, at.load(gates + 3 * n) * tanh(next));
+      at.store(c, next_c);
+      at.store(h, next_h);
     });
   }
 
@@ -53,18 +56,14 @@ struct Cells {
       }
       at.prefetch(memory - n);
       at.prefetch(upstream - n);
-      const L i = at.load(gates);
-      const L f = at.load(gates + n);
-      const L g = at.load(gates + 2 * n);
-      const L o = at.load(gates + 3 * n);
-      const L squashed = tanh(f * at.load(memory) + i * g);
-      const L dh = at.load(h) + at.load(upstream);
-      const L dc = at.load(c) + dh * o * tanh_slope(squashed);
-      at.store(slopes, dc * g * sigmoid_slope(i));
-      at.store(slopes + n, dc * at.load(memory) * sigmoid_slope(f));
-      at.store(slopes + 2 * n, dc * i * tanh_slope(g));
-      at.store(slopes + 3 * n, dh * squashed * sigmoid_slope(o));
-      at.store(c, dc * f);
+      const auto [di, df, dg, d_o, dc] = Equations::lstm_slopes(
+          at.load(gates), at.load(gates + n), at.load(gates + 2 * n), at.load(gates + 3 * n),
+          at.load(memory), at.load(h) + at.load(upstream), at.load(c));
+      at.store(slopes, di);
+      at.store(slopes + n, df);
+      at.store(slopes + 2 * n, dg);
+      at.store(slopes + 3 * n, d_o);
+      at.store(c, dc);
       at.store(h, splat(T{}));
     });
   }
@@ -74,10 +73,11 @@ struct Cells {
         2 * n, [&](Place<T> at) { at.store(gates, sigmoid(at.load(gates) + at.load(hidden))); });
     for_each_place<T>(n, [&](Place<T> at) {
       const L recalled = at.load(hidden + 2 * n);
-      const L fresh = tanh(at.load(gates + 2 * n) + at.load(gates) * recalled);
+      const auto [next, fresh] = Equations::gru(at.load(gates), at.load(gates + n),
+                                                at.load(gates + 2 * n), recalled, at.load(h));
       at.store(memory, recalled);
       at.store(gates + 2 * n, fresh);
-      at.store(h, fresh + at.load(gates + n) * (at.load(h) - fresh));
+      at.store(h, next);
     });
   }
 
@@ -85,18 +85,16 @@ struct Cells {
                                             const T* previous, const T* upstream, T* slopes,
                                             T* hidden_slopes, T* h) {
     for_each_place<T>(n, [&](Place<T> at) {
-      const L r = at.load(gates);
-      const L z = at.load(gates + n);
-      const L fresh = at.load(gates + 2 * n);
-      const L dh = at.load(h) + at.load(upstream);
-      const L dn = dh * (splat(T{1}) - z) * tanh_slope(fresh);
+      const auto [dr, dz, dgiven, drecalled, dh] =
+          Equations::gru_slopes(at.load(gates), at.load(gates + n), at.load(gates + 2 * n),
+                                at.load(memory), at.load(previous), at.load(h) + at.load(upstream));
       for (T* const to : {slopes, hidden_slopes}) {
-        at.store(to, dn * at.load(memory) * sigmoid_slope(r));
-        at.store(to + n, dh * (at.load(previous) - fresh) * sigmoid_slope(z));
+        at.store(to, dr);
+        at.store(to + n, dz);
       }
-      at.store(slopes + 2 * n, dn);
-      at.store(hidden_slopes + 2 * n, dn * r);
-      at.store(h, dh * z);
+      at.store(slopes + 2 * n, dgiven);
+      at.store(hidden_slopes + 2 * n, drecalled);
+      at.store(h, dh);
     });
   }
 };

@@ -8,6 +8,7 @@
 #include <map>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "tfdsl/backend/api/terms.hpp"
@@ -114,6 +115,29 @@ std::string print_binary() {
   const std::string result = printer.print(formula, {"a", "b"}).front();
   return fmt::format("auto apply(C a, C b) {{\n{}    return {};\n}}\n", printer.statements(),
                      result);
+}
+
+/// Source for `void name(C x0, ..., C& y0, ...)`. `make(x...)` gives a tuple with the formula of
+/// each result, and holds no number.
+template <int Count, class Make>
+std::string print_function(const char* name, const Make& make) {
+  Formulas formulas;
+  Printer::Names arguments;
+  [&]<int... Position>(std::integer_sequence<int, Position...> /*all*/) {
+    std::apply([&](const auto&... each) { (formulas.add_formula(each), ...); },
+               make(formula::Argument<Position>{}...));
+    arguments = {fmt::format("x{}", Position)...};
+  }(std::make_integer_sequence<int, Count>{});
+  Printer printer;
+  std::string parameters;
+  std::string assignments;
+  for (const std::string& argument : arguments) parameters += fmt::format("C {}, ", argument);
+  for (int i = 0; const std::string& result : printer.print(formulas, arguments)) {
+    parameters += fmt::format("{}C& y{}", i > 0 ? ", " : "", i);
+    assignments += fmt::format("    y{} = {};\n", i++, result);
+  }
+  return fmt::format("void {}({}) {{\n{}{}}}\n", name, parameters, printer.statements(),
+                     assignments);
 }
 
 }  // namespace tfdsl::detail::gpu

@@ -1,9 +1,11 @@
 #pragma once
 
-// LSTM and GRU, by the equations of ops/recurrence.hpp: a product and one kernel for each step,
+// LSTM and GRU, by the equations of formula/cells.hpp: a product and one kernel for each step,
 // with a thread for each unit of each sequence.
 
 #include "tfdsl/backend/cuda/kernels/gemm.hpp"
+#include "tfdsl/backend/cuda/kernels/print.hpp"
+#include "tfdsl/formula/cells.hpp"
 
 namespace tfdsl::detail {
 namespace gpu {
@@ -26,21 +28,16 @@ KERNEL void step_cells(bool is_lstm, I batch, I steps, I n, I step, T* gates, T*
   if (is_lstm) {
     const T fresh = gates[2 * n] = tanh(gates[2 * n] + hidden[2 * n]);
     *memory = state[n];
-    state[n] = second * state[n] + first * fresh;
-    state[0] = gate(3 * n) * tanh(state[n]);
+    lstm(first, second, fresh, gate(3 * n), *memory, state[0], state[n]);
   } else {
     *memory = hidden[2 * n];
-    const T fresh = gates[2 * n] = tanh(gates[2 * n] + first * hidden[2 * n]);
-    state[0] = fresh + second * (state[0] - fresh);
+    gru(first, second, gates[2 * n], *memory, state[0], state[0], gates[2 * n]);
   }
   output[step * n] = state[0];
 }
 )cuda"};
 
 inline constexpr Source cell_gradient_source{"step_cells_back", "", R"cuda(
-T sigmoid_slope(T y) { return y * (1 - y); }
-T tanh_slope(T y) { return 1 - y * y; }
-
 KERNEL void step_cells_back(bool is_lstm, I batch, I steps, I n, I step, const T* gates,
                             const T* memory, const T* upstream, const T* previous, T* slopes,
                             T* hidden_slopes, T* state) {
@@ -52,32 +49,34 @@ KERNEL void step_cells_back(bool is_lstm, I batch, I steps, I n, I step, const T
   const T dh = state[0] + upstream[row * n + states + unit], recalled = memory[row * n + unit];
   const T first = gates[at], second = gates[at + n], fresh = gates[at + 2 * n];
   if (is_lstm) {
-    const T last = gates[at + 3 * n], squashed = tanh(second * recalled + first * fresh);
-    const T dc = state[n] + dh * last * tanh_slope(squashed);
-    slopes[at] = dc * fresh * sigmoid_slope(first);
-    slopes[at + n] = dc * recalled * sigmoid_slope(second);
-    slopes[at + 2 * n] = dc * first * tanh_slope(fresh);
-    slopes[at + 3 * n] = dh * squashed * sigmoid_slope(last);
-    state[n] = dc * second;
+    lstm_slopes(first, second, fresh, gates[at + 3 * n], recalled, dh, state[n], slopes[at],
+                slopes[at + n], slopes[at + 2 * n], slopes[at + 3 * n], state[n]);
     state[0] = 0;
   } else {
-    const T dn = dh * (1 - second) * tanh_slope(fresh);
-    slopes[at] = hidden_slopes[at] = dn * recalled * sigmoid_slope(first);
-    slopes[at + n] = hidden_slopes[at + n] =
-        dh * (previous[row * n + unit] - fresh) * sigmoid_slope(second);
-    slopes[at + 2 * n] = dn;
-    hidden_slopes[at + 2 * n] = dn * first;
-    state[0] = dh * second;
+    gru_slopes(first, second, fresh, recalled, previous[row * n + unit], dh, slopes[at],
+               slopes[at + n], slopes[at + 2 * n], hidden_slopes[at + 2 * n], state[0]);
+    hidden_slopes[at] = slopes[at];
+    hidden_slopes[at + n] = slopes[at + n];
   }
 }
 )cuda"};
 
+inline std::string print_cells() {
+  using Cells = formula::Cells<formula::OnFormulas>;
+  return print_function<5>("lstm", [](auto... x) { return Cells::lstm(x...); }) +
+         print_function<7>("lstm_slopes", [](auto... x) { return Cells::lstm_slopes(x...); }) +
+         print_function<5>("gru", [](auto... x) { return Cells::gru(x...); }) +
+         print_function<6>("gru_slopes", [](auto... x) { return Cells::gru_slopes(x...); });
+}
+
 template <class T, class... Values>
 void launch_cells(const Source& source, const RecurrentSteps<T>& job, Index step,
                   const Values&... values) {
-  launch(source, {data_type<T>, 4 * job.batch * job.steps * job.width}, job.batch * job.width,
-         job.cell == RecurrentCell::lstm, job.batch, job.steps, job.width, step, job.gates,
-         job.memory, values...);
+  const Variant variant{.dtype = data_type<T>,
+                        .reach = 4 * job.batch * job.steps * job.width,
+                        .preface = print_cells};
+  launch(source, variant, job.batch * job.width, job.cell == RecurrentCell::lstm, job.batch,
+         job.steps, job.width, step, job.gates, job.memory, values...);
 }
 
 }  // namespace gpu
