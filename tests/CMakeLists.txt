@@ -23,9 +23,11 @@ include(Unity.cmake)
 
 # One program for each folder of the library, one of seeded random cases, one that replaces the
 # allocator, and one of the manual's snippets.
-foreach(suite IN ITEMS types formula storage backend core ops autodiff debug optim nn data io
-    properties allocation manual)
-  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
+set(folders types formula storage backend core ops autodiff debug optim nn data io properties)
+list(TRANSFORM folders PREPEND unit/)
+foreach(folder IN LISTS folders ITEMS system/allocation system/manual)
+  cmake_path(GET folder FILENAME suite)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${suite} ${sources})
   target_link_libraries(test_${suite} PRIVATE test_main)
   target_precompile_headers(test_${suite} REUSE_FROM test_header)
@@ -43,56 +45,56 @@ if(CMAKE_CROSSCOMPILING_EMULATOR)
 endif()
 
 if(TARGET tfdsl::cuda)
-  add_subdirectory(cuda)
+  add_subdirectory(unit/cuda cuda)
 endif()
 if(TARGET tfdsl::mpi)
-  add_subdirectory(distributed)
+  add_subdirectory(unit/distributed distributed)
 endif()
 
-add_executable(test_implicit_dynamic implicit_dynamic/conversion.cpp)
+add_executable(test_implicit_dynamic system/implicit_dynamic/conversion.cpp)
 target_link_libraries(test_implicit_dynamic PRIVATE test_main)
 add_test(NAME implicit_dynamic COMMAND test_implicit_dynamic)
 
 # Its kernels are its own, so that they are compiled as a user's are.
 set(TFDSL_FAST_MATH_FLAGS "-O2;-ffast-math" CACHE STRING "The flags of the fast_math tests")
-file(GLOB sources CONFIGURE_DEPENDS fast_math/*.cpp)
-add_executable(test_fast_math ${sources} autodiff/edges.cpp)
+file(GLOB sources CONFIGURE_DEPENDS system/fast_math/*.cpp)
+add_executable(test_fast_math ${sources} unit/autodiff/edges.cpp)
 target_link_libraries(test_fast_math PRIVATE test_main)
 target_compile_options(test_fast_math PRIVATE ${TFDSL_FAST_MATH_FLAGS} -UTFDSL_PRECOMPILED_KERNELS)
 target_link_options(test_fast_math PRIVATE ${TFDSL_FAST_MATH_FLAGS})
 add_test(NAME fast_math COMMAND test_fast_math)
 
-add_executable(test_large large/indices.cpp large/sums.cpp)
+add_executable(test_large system/large/indices.cpp system/large/sums.cpp)
 target_link_libraries(test_large PRIVATE test_main)
 target_compile_options(test_large PRIVATE -O2)
 add_test(NAME large COMMAND test_large)
 
 # For scripts/interop.
-add_library(interop MODULE EXCLUDE_FROM_ALL interop/files.cpp interop/graphs.cpp)
+add_library(interop MODULE EXCLUDE_FROM_ALL reference/interop/files.cpp reference/interop/graphs.cpp)
 target_link_libraries(interop PRIVATE tfdsl::io tfdsl_warnings)
-add_executable(beside_pytorch EXCLUDE_FROM_ALL pytorch/layers.cpp pytorch/models.cpp)
+add_executable(beside_pytorch EXCLUDE_FROM_ALL reference/pytorch/layers.cpp reference/pytorch/models.cpp)
 target_include_directories(beside_pytorch PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_link_libraries(beside_pytorch PRIVATE tfdsl::io tfdsl_warnings ${PCRE2_LIBRARY})
 
-file(GLOB sources CONFIGURE_DEPENDS op_table/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS reference/op_table/*.cpp)
 add_executable(op_table ${sources})
 target_link_libraries(op_table PRIVATE test_settings)
 target_precompile_headers(op_table REUSE_FROM test_header)
 add_test(NAME op_table
-  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/op_table/table.py $<TARGET_FILE:op_table>)
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/reference/op_table/table.py $<TARGET_FILE:op_table>)
 
-add_executable(debugged gdb/debugged.cpp)
+add_executable(debugged system/gdb/debugged.cpp)
 target_link_libraries(debugged PRIVATE tfdsl::tfdsl tfdsl_warnings)
 target_compile_options(debugged PRIVATE -g)
 
-add_executable(bare bare/main.cpp)
+add_executable(bare system/bare/main.cpp)
 target_include_directories(bare PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(bare PRIVATE tfdsl::tfdsl tfdsl_warnings)
 target_compile_options(bare PRIVATE -fno-exceptions -fno-rtti -DTFDSL_NO_THREADS
   -UTFDSL_PRECOMPILED_KERNELS)
 
 function(add_python_test name script)
-  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${script}.py)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/system/test_${script}.py)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${ARGN}" LABELS tools)
 endfunction()
 
@@ -111,7 +113,7 @@ add_test(NAME install
   COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/install
     -DCOMPILER=${CMAKE_CXX_COMPILER} "-DPREFIXES=${CMAKE_PREFIX_PATH}"
     -DWITH_CUDA=$<TARGET_EXISTS:tfdsl::cuda> -DWITH_MPI=$<TARGET_EXISTS:tfdsl::mpi>
-    -P ${CMAKE_CURRENT_SOURCE_DIR}/install/check.cmake)
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/system/install/check.cmake)
 set_tests_properties(install op_table PROPERTIES LABELS tools)
 
 set(include_folders ${PROJECT_SOURCE_DIR}/include)
@@ -129,7 +131,7 @@ endif()
 foreach(compiler IN ITEMS g++-12 clang++-19)
   find_program(path_of_${compiler} ${compiler})
   add_test(NAME compile_errors_${compiler}
-    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/check.py
+    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/system/compile_errors/check.py
       --compiler ${path_of_${compiler}} ${include_folders} ${choice_of_${compiler}})
   set_tests_properties(compile_errors_${compiler} PROPERTIES COST 100 LABELS tools)
   if(NOT path_of_${compiler})
@@ -138,7 +140,7 @@ foreach(compiler IN ITEMS g++-12 clang++-19)
 endforeach()
 
 add_test(NAME positions
-  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/test_positions.py
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/system/test_positions.py
     --compiler ${path_of_g++-12} ${include_folders})
 set_tests_properties(positions PROPERTIES COST 50 LABELS tools)
 if(NOT path_of_g++-12)
@@ -146,7 +148,7 @@ if(NOT path_of_g++-12)
 endif()
 
 # Only for clang-tidy: the tests above compile these themselves.
-file(GLOB mistakes CONFIGURE_DEPENDS compile_errors/*.cpp)
-add_library(built_elsewhere OBJECT EXCLUDE_FROM_ALL ${mistakes} install/user.cpp
-  install/libraries/main.cpp install/libraries/trainer.cpp)
+file(GLOB mistakes CONFIGURE_DEPENDS system/compile_errors/*.cpp)
+add_library(built_elsewhere OBJECT EXCLUDE_FROM_ALL ${mistakes} system/install/user.cpp
+  system/install/libraries/main.cpp system/install/libraries/trainer.cpp)
 target_link_libraries(built_elsewhere PRIVATE tfdsl::io)

@@ -4,7 +4,7 @@
 A source marks a region with the lines `// [name]` and `// [/name]`, or with `#` in CMake and shell.
 The regions of one name in one file are dedented, and joined with a blank line. A block of Markdown
 that follows the line `<!-- name -->` holds them, and each block of C++ or CMake must be such a one.
-The NAME of a case in tests/compile_errors gives the diff from its mistake to its twin.
+The NAME of a case in tests/system/compile_errors gives the diff from its mistake to its twin.
 """
 
 import argparse
@@ -71,7 +71,7 @@ def regions(root: Path, faults: list[str]) -> dict[str, Snippet]:
 
 def mistakes(root: Path) -> Iterator[tuple[str, Snippet]]:
     """Each case as a diff of the paragraph that holds it."""
-    for file in sorted(root.glob("tests/compile_errors/*.cpp")):
+    for file in sorted(root.glob("tests/system/compile_errors/*.cpp")):
         for paragraph in file.read_text("utf-8").split("\n\n"):
             text = paragraph.strip("\n") + "\n"
             if case := CASE.search(text):

@@ -1,9 +1,0 @@
-#include "op_table/row.hpp"
-
-int main() {
-  print_arithmetic();
-  print_functions();
-  print_array_ops();
-  print_other_ops();
-  print_kernels();
-}

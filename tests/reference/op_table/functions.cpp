@@ -1,0 +1,40 @@
+#include "reference/op_table/row.hpp"
+
+void print_functions() {
+  // clang-format off
+  ROW("square", "Square", square(m<T>));
+  ROW("reciprocal", "Reciprocal", reciprocal(m<T>));
+  ROW("sqrt", "Sqrt", sqrt(m<T>));
+  ROW("rsqrt", "Rsqrt", rsqrt(m<T>));
+  ROW("exp", "Exp", exp(m<T>));
+  ROW("expm1", "Expm1", expm1(m<T>));
+  ROW("log", "Log", log(m<T>));
+  ROW("log1p", "Log1p", log1p(m<T>));
+  ROW("sin", "Sin", sin(m<T>));
+  ROW("cos", "Cos", cos(m<T>));
+  ROW("tan", "Tan", tan(m<T>));
+  ROW("asin", "Asin", asin(m<T>));
+  ROW("acos", "Acos", acos(m<T>));
+  ROW("atan", "Atan", atan(m<T>));
+  ROW("sinh", "Sinh", sinh(m<T>));
+  ROW("cosh", "Cosh", cosh(m<T>));
+  ROW("tanh", "Tanh", tanh(m<T>));
+  ROW("asinh", "Asinh", asinh(m<T>));
+  ROW("acosh", "Acosh", acosh(m<T>));
+  ROW("atanh", "Atanh", atanh(m<T>));
+  ROW("erf", "Erf", erf(m<T>));
+  ROW("erfc", "Erfc", erfc(m<T>));
+  ROW("lgamma", "Lgamma", lgamma(m<T>));
+  ROW("digamma", "Digamma", digamma(m<T>));
+  ROW("relu", "Relu", relu(m<T>));
+  ROW("relu6", "Relu6", relu6(m<T>));
+  ROW("leaky_relu", "LeakyRelu", leaky_relu(m<T>));
+  ROW("elu", "Elu", elu(m<T>));
+  ROW("selu", "Selu", selu(m<T>));
+  ROW("sigmoid", "Sigmoid", sigmoid(m<T>));
+  ROW("softplus", "Softplus", softplus(m<T>));
+  ROW("silu", "", silu(m<T>));
+  ROW("gelu", "", gelu(m<T>));
+  ROW("gelu_tanh", "", gelu_tanh(m<T>));
+  // clang-format on
+}

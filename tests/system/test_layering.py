@@ -1,0 +1,49 @@
+"""The folders of include/tfdsl are layers, and each includes only those before it."""
+
+import re
+import unittest
+from pathlib import Path
+
+LIBRARY = Path(__file__).resolve().parents[2] / "include" / "tfdsl"
+LAYERS = [
+    "types",
+    "formula",
+    "common",
+    "storage",
+    "backend",
+    "core",
+    "ops",
+    "autodiff",
+    "debug",
+    "optim",
+    "nn",
+    "data",
+    "io",
+    "distributed",
+]
+
+
+def headers():
+    return sorted(LIBRARY.glob("*/**/*.hpp"))
+
+
+class Layering(unittest.TestCase):
+    def test_a_folder_includes_only_earlier_folders(self):
+        self.assertTrue(headers())
+        for header in headers():
+            own = LAYERS.index(header.relative_to(LIBRARY).parts[0])
+            for folder in re.findall(r'(?m)^#include ["<]tfdsl/([\w.]+)', header.read_text()):
+                self.assertIn(folder, LAYERS[: own + 1], header)
+
+    def test_the_type_layer_needs_neither_eigen_nor_fmt(self):
+        for header in LIBRARY.glob("types/*.hpp"):
+            self.assertNotRegex(header.read_text(), r"#include <(Eigen|fmt)/")
+
+    def test_only_the_packet_headers_use_the_internals_of_eigen(self):
+        internals = re.compile(r"Eigen::internal|\bsimd::")
+        users = [header.name for header in headers() if internals.search(header.read_text())]
+        self.assertEqual(users, ["packet.hpp", "packet_ops.hpp"])
+
+
+if __name__ == "__main__":
+    unittest.main()
