@@ -11,6 +11,8 @@
 namespace tfdsl {
 namespace detail {
 
+struct TemporaryMustBeGivenName;
+
 constexpr int eigen_size(Index code) {
   return is_static_code(code) && code <= INT_MAX ? static_cast<int>(code) : Eigen::Dynamic;
 }
@@ -48,8 +50,9 @@ auto eigen_map(const Tensor<T, S>& x) {
                                                      S::rank == 1 ? 1 : x.dim(-1));
 }
 
-template <class T, class S>
-void eigen_map(const Tensor<T, S>&&) = delete;
+/// The map would outlive a temporary.
+template <class T, class S, class Rule = detail::TemporaryMustBeGivenName>
+Eigen::Map<const detail::EigenMatrix<T, S>> eigen_map(const Tensor<T, S>&&) = delete;
 
 /// As `x.mutate`, with an `Eigen::Map` in place of the span.
 template <OneOf<EigenTypes> T, VectorOrMatrix S, class Write>
@@ -80,8 +83,8 @@ auto borrow_eigen(const Eigen::DenseBase<M>& matrix) {
 
 /// A temporary matrix would be gone before the tensor. So would a view of one, which cannot be
 /// seen.
-template <class S, class M>
-void borrow_eigen(const Eigen::PlainObjectBase<M>&&) = delete;
+template <class S, class M, class Rule = detail::TemporaryMustBeGivenName>
+Tensor<typename M::Scalar, S> borrow_eigen(const Eigen::PlainObjectBase<M>&&) = delete;
 
 }  // namespace io
 }  // namespace tfdsl
