@@ -103,8 +103,8 @@ def page(rows: list[Row]) -> str:
     lines = [
         "# The dtypes of each op",
         "",
-        "Generated from the ops' constraints by `tests/reference/op_table/table.py --write`. Any other",
-        "dtype is a compile error, but that `cast` takes every dtype to itself.",
+        "Generated from the ops' constraints by `tests/reference/op_table/table.py --write`.",
+        "Any other dtype is a compile error, but that `cast` takes every dtype to itself.",
         "",
         f"| Ops | {' | '.join(KINDS)} |",
         "|---" + "|:-:" * len(KINDS) + "|",
