@@ -8,8 +8,9 @@ if command -v nproc >/dev/null; then jobs=$(nproc); fi
 # shellcheck disable=SC2034
 build_packages=(g++ cmake ninja-build ccache libeigen3-dev libboost-dev libfmt-dev zlib1g-dev
   libpng-dev libjpeg-dev libpcre2-dev libprotozero-dev nlohmann-json3-dev libdlpack-dev)
+basic_test_packages=("${build_packages[@]}" catch2 python3 libboost-context-dev)
 # shellcheck disable=SC2034
-test_packages=("${build_packages[@]}" catch2 python3 libboost-context-dev libopenmpi-dev openmpi-bin)
+test_packages=("${basic_test_packages[@]}" libopenmpi-dev openmpi-bin)
 
 is_installed() {
   local name=$1

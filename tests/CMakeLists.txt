@@ -68,6 +68,7 @@ add_executable(test_large system/large/indices.cpp system/large/sums.cpp)
 target_link_libraries(test_large PRIVATE test_main)
 target_compile_options(test_large PRIVATE -O2)
 add_test(NAME large COMMAND test_large)
+set_tests_properties(large PROPERTIES LABELS large)
 
 # For scripts/interop.
 add_library(interop MODULE EXCLUDE_FROM_ALL reference/interop/files.cpp reference/interop/graphs.cpp)

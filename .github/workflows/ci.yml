@@ -18,7 +18,7 @@ jobs:
       fail-fast: false
       matrix:
         command:
-          - scripts/test
+          - scripts/test --all
           - scripts/lint
           - scripts/check-install
           - scripts/check-releases
