@@ -115,7 +115,7 @@ class Tensor {
     return {value_.data(), static_cast<std::size_t>(size())};
   }
   template <class Rule = detail::TemporaryMustBeReadBy_to_vector>
-  std::span<const value_type> values() const&& = delete;
+  [[nodiscard]] std::span<const value_type> values() const&& = delete;
 
   /// Calls `write` with a span of the elements, which no copy shares. The tensor lends them out
   /// for the call, and reading or copying from it there is an error.

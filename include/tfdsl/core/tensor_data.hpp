@@ -95,7 +95,7 @@ class TensorData {
     return {value_.data(), static_cast<std::size_t>(size())};
   }
   template <class Rule = detail::TemporaryMustBeReadBy_to_vector>
-  std::span<const value_type> values() const&& = delete;
+  [[nodiscard]] std::span<const value_type> values() const&& = delete;
 
   [[nodiscard]] std::vector<T> to_vector() const {
     return std::vector<T>(values().begin(), values().end());

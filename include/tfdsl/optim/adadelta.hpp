@@ -10,8 +10,8 @@ namespace optim {
 template <Fractional T>
 struct AdadeltaConfig {
   detail::Real<T> learning_rate = 1;
-  detail::Real<T> rho = detail::Real<T>(0.95);
-  detail::Real<T> epsilon = detail::Real<T>(1e-6);
+  detail::Real<T> rho = static_cast<detail::Real<T>>(0.95);
+  detail::Real<T> epsilon = static_cast<detail::Real<T>>(1e-6);
 };
 
 }  // namespace optim

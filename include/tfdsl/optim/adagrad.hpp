@@ -11,9 +11,9 @@ namespace optim {
 
 template <Fractional T>
 struct AdagradConfig {
-  detail::Real<T> learning_rate = detail::Real<T>(0.01);
-  detail::Real<T> epsilon = detail::Real<T>(1e-7);
-  detail::Real<T> initial_accumulator = detail::Real<T>(0.1);
+  detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.01);
+  detail::Real<T> epsilon = static_cast<detail::Real<T>>(1e-7);
+  detail::Real<T> initial_accumulator = static_cast<detail::Real<T>>(0.1);
 };
 
 }  // namespace optim

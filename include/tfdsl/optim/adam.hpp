@@ -13,10 +13,10 @@ namespace optim {
 template <OneOfAdamDataTypes T>
   requires Fractional<T>
 struct AdamConfig {
-  detail::Real<T> learning_rate = detail::Real<T>(0.001);
-  detail::Real<T> beta1 = detail::Real<T>(0.9);
-  detail::Real<T> beta2 = detail::Real<T>(0.999);
-  detail::Real<T> epsilon = detail::Real<T>(1e-8);
+  detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.001);
+  detail::Real<T> beta1 = static_cast<detail::Real<T>>(0.9);
+  detail::Real<T> beta2 = static_cast<detail::Real<T>>(0.999);
+  detail::Real<T> epsilon = static_cast<detail::Real<T>>(1e-8);
   EpsilonPlacement epsilon_placement = EpsilonPlacement::tensorflow;
   bool nesterov = false;
 };

@@ -10,10 +10,10 @@ namespace optim {
 
 template <OneOf<FloatTypes> T>
 struct AdaMaxConfig {
-  detail::Real<T> learning_rate = detail::Real<T>(0.002);
-  detail::Real<T> beta1 = detail::Real<T>(0.9);
-  detail::Real<T> beta2 = detail::Real<T>(0.999);
-  detail::Real<T> epsilon = detail::Real<T>(1e-8);
+  detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.002);
+  detail::Real<T> beta1 = static_cast<detail::Real<T>>(0.9);
+  detail::Real<T> beta2 = static_cast<detail::Real<T>>(0.999);
+  detail::Real<T> epsilon = static_cast<detail::Real<T>>(1e-8);
 };
 
 }  // namespace optim

@@ -10,11 +10,11 @@ namespace optim {
 template <OneOfAdamDataTypes T>
   requires Fractional<T>
 struct AdamWConfig {
-  detail::Real<T> learning_rate = detail::Real<T>(0.001);
-  detail::Real<T> beta1 = detail::Real<T>(0.9);
-  detail::Real<T> beta2 = detail::Real<T>(0.999);
-  detail::Real<T> epsilon = detail::Real<T>(1e-8);
-  detail::Real<T> weight_decay = detail::Real<T>(0.01);
+  detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.001);
+  detail::Real<T> beta1 = static_cast<detail::Real<T>>(0.9);
+  detail::Real<T> beta2 = static_cast<detail::Real<T>>(0.999);
+  detail::Real<T> epsilon = static_cast<detail::Real<T>>(1e-8);
+  detail::Real<T> weight_decay = static_cast<detail::Real<T>>(0.01);
   EpsilonPlacement epsilon_placement = EpsilonPlacement::pytorch;
 };
 

@@ -11,8 +11,8 @@ namespace optim {
 
 template <OneOf<FloatTypes> T>
 struct AddSignConfig {
-  detail::Real<T> learning_rate = detail::Real<T>(0.1);
-  detail::Real<T> beta = detail::Real<T>(0.9);
+  detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.1);
+  detail::Real<T> beta = static_cast<detail::Real<T>>(0.9);
   detail::Real<T> alpha = 1;
   /// How much the agreement counts at each step.
   Schedule sign_decay = {};

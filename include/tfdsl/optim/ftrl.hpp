@@ -14,12 +14,12 @@ namespace optim {
 
 template <OneOf<FloatTypes> T>
 struct FtrlConfig {
-  detail::Real<T> learning_rate = detail::Real<T>(0.001);
+  detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.001);
   detail::Real<T> l1 = 0;
   detail::Real<T> l2 = 0;
   detail::Real<T> l2_shrinkage = 0;
   detail::Real<T> learning_rate_power = -0.5;
-  detail::Real<T> initial_accumulator = detail::Real<T>(0.1);
+  detail::Real<T> initial_accumulator = static_cast<detail::Real<T>>(0.1);
 };
 
 template <OneOf<FloatTypes> T>

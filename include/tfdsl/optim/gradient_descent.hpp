@@ -8,7 +8,7 @@ namespace optim {
 
 template <Fractional T>
 struct GradientDescentConfig {
-  detail::Real<T> learning_rate = detail::Real<T>(0.01);
+  detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.01);
 };
 
 }  // namespace optim

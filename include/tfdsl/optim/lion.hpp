@@ -9,9 +9,9 @@ namespace optim {
 
 template <OneOf<FloatTypes> T>
 struct LionConfig {
-  detail::Real<T> learning_rate = detail::Real<T>(1e-4);
-  detail::Real<T> beta1 = detail::Real<T>(0.9);
-  detail::Real<T> beta2 = detail::Real<T>(0.99);
+  detail::Real<T> learning_rate = static_cast<detail::Real<T>>(1e-4);
+  detail::Real<T> beta1 = static_cast<detail::Real<T>>(0.9);
+  detail::Real<T> beta2 = static_cast<detail::Real<T>>(0.99);
   detail::Real<T> weight_decay = 0;
 };
 

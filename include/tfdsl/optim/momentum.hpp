@@ -8,8 +8,8 @@ namespace optim {
 
 template <Fractional T>
 struct MomentumConfig {
-  detail::Real<T> learning_rate = detail::Real<T>(0.01);
-  detail::Real<T> momentum = detail::Real<T>(0.9);
+  detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.01);
+  detail::Real<T> momentum = static_cast<detail::Real<T>>(0.9);
   bool nesterov = false;
 };
 

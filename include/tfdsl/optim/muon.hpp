@@ -14,17 +14,17 @@ namespace optim {
 
 template <OneOf<FloatTypes> T>
 struct MuonConfig {
-  detail::Real<T> learning_rate = detail::Real<T>(0.02);
-  detail::Real<T> momentum = detail::Real<T>(0.95);
+  detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.02);
+  detail::Real<T> momentum = static_cast<detail::Real<T>>(0.95);
   detail::Real<T> weight_decay = 0;
   bool nesterov = true;
   /// Make it false, with `per_field`, for the matrices of embeddings and output layers.
   bool orthogonalize = true;
   /// For the tensors that are not orthogonalized. Their rate is this times `learning_rate`.
-  detail::Real<T> adam_rate_ratio = detail::Real<T>(0.05);
-  detail::Real<T> beta1 = detail::Real<T>(0.9);
-  detail::Real<T> beta2 = detail::Real<T>(0.999);
-  detail::Real<T> epsilon = detail::Real<T>(1e-8);
+  detail::Real<T> adam_rate_ratio = static_cast<detail::Real<T>>(0.05);
+  detail::Real<T> beta1 = static_cast<detail::Real<T>>(0.9);
+  detail::Real<T> beta2 = static_cast<detail::Real<T>>(0.999);
+  detail::Real<T> epsilon = static_cast<detail::Real<T>>(1e-8);
 };
 
 }  // namespace optim

@@ -9,8 +9,8 @@ namespace optim {
 
 template <OneOf<FloatTypes> T>
 struct PowerSignConfig {
-  detail::Real<T> learning_rate = detail::Real<T>(0.1);
-  detail::Real<T> beta = detail::Real<T>(0.9);
+  detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.1);
+  detail::Real<T> beta = static_cast<detail::Real<T>>(0.9);
   detail::Real<T> logbase = 1;
   /// How much the agreement counts at each step.
   Schedule sign_decay = {};

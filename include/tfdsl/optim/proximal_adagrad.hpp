@@ -12,10 +12,10 @@ namespace optim {
 
 template <OneOf<FloatTypes> T>
 struct ProximalAdagradConfig {
-  detail::Real<T> learning_rate = detail::Real<T>(0.01);
+  detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.01);
   detail::Real<T> l1 = 0;
   detail::Real<T> l2 = 0;
-  detail::Real<T> initial_accumulator = detail::Real<T>(0.1);
+  detail::Real<T> initial_accumulator = static_cast<detail::Real<T>>(0.1);
 };
 
 }  // namespace optim

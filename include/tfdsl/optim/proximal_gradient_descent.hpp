@@ -9,7 +9,7 @@ namespace optim {
 
 template <OneOf<FloatTypes> T>
 struct ProximalGradientDescentConfig {
-  detail::Real<T> learning_rate = detail::Real<T>(0.01);
+  detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.01);
   detail::Real<T> l1 = 0;
   detail::Real<T> l2 = 0;
 };

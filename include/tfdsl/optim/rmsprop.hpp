@@ -9,10 +9,10 @@ namespace optim {
 
 template <Fractional T>
 struct RMSPropConfig {
-  detail::Real<T> learning_rate = detail::Real<T>(0.001);
-  detail::Real<T> rho = detail::Real<T>(0.9);
+  detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.001);
+  detail::Real<T> rho = static_cast<detail::Real<T>>(0.9);
   detail::Real<T> momentum = 0;
-  detail::Real<T> epsilon = detail::Real<T>(1e-7);
+  detail::Real<T> epsilon = static_cast<detail::Real<T>>(1e-7);
   EpsilonPlacement epsilon_placement = EpsilonPlacement::tensorflow;
 };
 

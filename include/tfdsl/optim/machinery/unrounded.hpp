@@ -54,7 +54,7 @@ Value<Compute<T>, Device> widened_gradient(const Value<T, Device>& gradient) {
 template <class T, class Device>
 Value<T, Device> narrowed_gradient(Value<Compute<T>, Device> wide) {
   if constexpr (is_half<T>) {
-    const Value<T, Device> rounded = gradient_in<T>(wide);
+    Value<T, Device> rounded = gradient_in<T>(wide);
     if (rounded.is_lazy_zero()) return rounded;
     Value<T, Device> both{{make_pooled<Unrounded, Buffer>(), {}, rounded.extents}};
     auto& own = static_cast<Unrounded&>(*both.buffer);

@@ -97,7 +97,8 @@ Packet<T> compute(formula::Log, Packet<T> x) {
     // The compiler may have dropped Eigen's own cases for these.
     const Packet<T> nil = splat(T{});
     const auto otherwise = (x == nil).lanes ? splat(lowest<T>).lanes : splat(quiet_nan<T>).lanes;
-    return {(nil < x).lanes ? ((x < splat(highest<T>)).lanes ? y : x.lanes) : otherwise};
+    const auto if_positive = (x < splat(highest<T>)).lanes ? y : x.lanes;
+    return {(nil < x).lanes ? if_positive : otherwise};
   }
   return {y};
 }
@@ -115,10 +116,12 @@ Packet<T> compute(formula::Exp, Packet<T> x) {
     const Packet<T> shifter = splat(0x1.8p52);
     const Packet<T> shifted = multiply_add(x, splat(std::numbers::log2e), shifter);
     const Packet<T> n = shifted - shifter;
-    const Packet<T> r = x - n * splat(0x1.62e42feep-1) - n * splat(0x1.a39ef35793c76p-33);
+    constexpr T short_ln2 = 2'977'044'471 / 0x1p32;  // Its product with `n` is exact.
+    const Packet<T> r = x - n * splat(short_ln2) - n * splat(0x1.a39ef35793c76p-33);
     const auto y = reinterpret_cast<Native>(reinterpret_cast<Bits>(simd::pexp(r.lanes)) +
                                             (reinterpret_cast<Bits>(shifted.lanes) << 52U));
-    return {vanishes ? nil : (x < splat(709.7827)).lanes ? y : (x * splat(highest<T>)).lanes};
+    const Native bounded = (x < splat(709.7827)).lanes ? y : (x * splat(highest<T>)).lanes;
+    return {vanishes ? nil : bounded};
   }
   return {vanishes ? nil : simd::pexp(vanishes ? nil : x.lanes)};
 }
