@@ -138,8 +138,10 @@ auto stripping_numbers(const Floats<4>& x) {
 #endif
 }
 
+// COTANGENT_SHAPE is reported in parts
+
 auto cotangent_shape(const Floats<2, 3>& x) {
-#ifdef COTANGENT_SHAPE  // Shape<2, 3>; Shape<3, 2>
+#ifdef COTANGENT_SHAPE  // Shape<2, 3>; Shape<3, 2>; g++: ShapesMustMatch<
   return vjp([](const auto& t) { return transpose(t); }, x, x);
 #else
   return vjp([](const auto& t) { return transpose(t); }, x, transpose(x));

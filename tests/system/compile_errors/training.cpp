@@ -133,6 +133,8 @@ auto adam_kernel_on_integers([[maybe_unused]] std::array<Ints<3>, 3>& i,
 #endif
 }
 
+// KERNEL_SLOT_SHAPE is reported in parts
+
 auto kernel_slot_shape(Floats<3>& w, [[maybe_unused]] Floats<4>& longer,
                        [[maybe_unused]] Floats<3>& slot) {
 #ifdef KERNEL_SLOT_SHAPE  // Shape<4>; Shape<3>
