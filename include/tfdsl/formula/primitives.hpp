@@ -12,6 +12,7 @@
 #include "tfdsl/formula/algebra.hpp"
 #include "tfdsl/formula/nodes.hpp"
 #include "tfdsl/types/dtypes.hpp"
+#include "tfdsl/types/fast_math.hpp"
 #include "tfdsl/types/non_finite.hpp"
 
 namespace tfdsl::detail::formula {
@@ -83,7 +84,7 @@ struct Divide {
   static T scalar(T a, T b) {
     return static_cast<T>(a / b);
   }
-#ifdef __FAST_MATH__
+#if TFDSL_FAST_MATH
   /// The compiler's own quotient would square the divisor, which may overflow.
   template <class T>
   static std::complex<T> scalar(std::complex<T> a, std::complex<T> b) {

@@ -4,14 +4,9 @@
 // quotients and assume that there is no NaN or infinity. The kernels rely on exact arithmetic, so
 // in such a program each operation on packets hides its operands and its result from the compiler.
 
-namespace tfdsl::detail::cpu {
+#include "tfdsl/types/fast_math.hpp"
 
-#if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__ || defined(__ASSOCIATIVE_MATH__) || \
-    defined(__RECIPROCAL_MATH__)
-#define TFDSL_FAST_MATH 1
-#else
-#define TFDSL_FAST_MATH 0
-#endif
+namespace tfdsl::detail::cpu {
 
 /// `lanes`, of which the compiler knows nothing from here on. It costs no instruction.
 template <class Native>
