@@ -8,8 +8,10 @@ option(TFDSL_NATIVE "Compile everything that links tfdsl for this machine's inst
 option(TFDSL_FETCH "Fetch Eigen, Boost.Hana and fmt if the system lacks them" ON)
 option(TFDSL_FIND_CUDA "Look for the CUDA Toolkit" ON)
 option(TFDSL_INSTALL "Install tfdsl" ${PROJECT_IS_TOP_LEVEL})
-option(TFDSL_PRECOMPILED_KERNELS "Build the common kernels once, as an optimised static library" OFF)
+option(TFDSL_PRECOMPILED_KERNELS "Make tfdsl::tfdsl use the kernels of tfdsl::kernels" OFF)
+option(TFDSL_PRECOMPILED_HEADER "Give what links tfdsl::kernels a precompiled header" ON)
 option(TFDSL_BUILD_TESTS "Build the tests" OFF)
+option(TFDSL_TEST_HEADER_ONLY "Build the tests without tfdsl::kernels" OFF)
 option(TFDSL_BUILD_EXAMPLES "Build the examples" OFF)
 option(TFDSL_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(TFDSL_BUILD_FUZZER "Build the fuzzer of the file formats, with clang" OFF)
@@ -24,18 +26,20 @@ target_include_directories(tfdsl INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 tfdsl_use_dependencies(tfdsl INTERFACE)
-set(tfdsl_targets tfdsl)
 
 if(TFDSL_NATIVE)
   include(cmake/Native.cmake)
   target_compile_options(tfdsl INTERFACE "$<BUILD_INTERFACE:${tfdsl_native_flags}>")
 endif()
 
-if(TFDSL_PRECOMPILED_KERNELS)
-  include(cmake/PrecompiledKernels.cmake)
+include(cmake/Components.cmake)
+include(cmake/Kernels.cmake)
+tfdsl_add_kernels(${PROJECT_SOURCE_DIR}/src)
+tfdsl_apply_kernel_options(tfdsl tfdsl_kernels "${TFDSL_PRECOMPILED_KERNELS}")
+if(PROJECT_IS_TOP_LEVEL AND NOT TFDSL_TEST_HEADER_ONLY)
+  set_target_properties(tfdsl_kernels PROPERTIES EXCLUDE_FROM_ALL OFF)
 endif()
 
-include(cmake/Components.cmake)
 if(TFDSL_INSTALL)
   include(cmake/Install.cmake)
 endif()
@@ -46,6 +50,8 @@ target_compile_options(tfdsl_warnings INTERFACE -Wall -Wextra -Wconversion -Wsha
 
 if(TFDSL_BUILD_TESTS)
   enable_testing()
+  add_library(tfdsl_tested INTERFACE)
+  target_link_libraries(tfdsl_tested INTERFACE $<IF:$<BOOL:${TFDSL_TEST_HEADER_ONLY}>,tfdsl::tfdsl,tfdsl::kernels>)
   # It takes longest to build, so it starts first.
   add_subdirectory(tests/reference/conformance tests/conformance)
 endif()

@@ -22,6 +22,9 @@ target_link_libraries(models PRIVATE tfdsl::io tfdsl_warnings)
 add_executable(rules rules.cpp)
 target_link_libraries(rules PRIVATE tfdsl::tfdsl tfdsl_warnings)
 
+add_executable(formulas formulas.cpp)
+target_link_libraries(formulas PRIVATE tfdsl::tfdsl tfdsl_warnings)
+
 add_executable(records records.cpp)
 target_link_libraries(records PRIVATE tfdsl::io tfdsl_warnings)
 
@@ -47,7 +50,7 @@ endforeach()
 
 if(TARGET tfdsl::cuda)
   add_executable(gpu_workloads gpu_workloads.cpp)
-  target_link_libraries(gpu_workloads PRIVATE tfdsl::cuda tfdsl_warnings)
+  target_link_libraries(gpu_workloads PRIVATE tfdsl::kernels tfdsl::cuda tfdsl_warnings)
   # A small step is bound by the host, and scripts/gpu-check builds this among unoptimised tests.
   target_compile_options(gpu_workloads PRIVATE -O2)
   if(TARGET tfdsl::cudnn)

@@ -1,5 +1,6 @@
 """Times the compiler on tfdsl's programs and their LibTorch twin, with no cache."""
 
+import shutil
 import statistics
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import time
 from pathlib import Path
 
 from environments import COMPILER, ROOT, libtorch_flags
+from kernels import OUTSIDE, build, configure
 from measuring import peak_megabytes
 
 SOURCES = ROOT / "bench" / "compile"
@@ -15,7 +17,8 @@ SOURCES = ROOT / "bench" / "compile"
 # A name, what is timed over what, and the most that the ratio should be.
 RATIOS = [
     ("header_only", "policy_train", "policy_train_libtorch", 0.5),
-    ("precompiled", "policy_train_precompiled", "policy_train_libtorch", 0.25),
+    ("kernels", "policy_train_kernels", "policy_train_libtorch", 0.1),
+    ("gpt2", "gpt2_kernels", "policy_train_libtorch", 0.4),
     ("types", "types.hpp", "Eigen/Core", 1 / 3),
     ("layers", "50_layers", "5_layers", 2.0),
 ]
@@ -36,27 +39,44 @@ def seconds(command: list[str]) -> float:
     return time.perf_counter() - start
 
 
+def report_library() -> None:
+    """Builds it from nothing, two files at a time."""
+    shutil.rmtree(OUTSIDE, ignore_errors=True)
+    configure()
+    start = time.perf_counter()
+    peak = peak_megabytes(build("tfdsl_kernels"))
+    print(f"library\tseconds\t{time.perf_counter() - start:.0f}\t(at most 180)")
+    print(f"library\tpeak MB of one of two compilers\t{peak:.0f}\t(at most 1000)", flush=True)
+    subprocess.run(build("policy_train", "gpt2"), check=True, stdout=sys.stderr)
+    subprocess.run(["strip", OUTSIDE / "policy_train"], check=True)
+    size = (OUTSIDE / "policy_train").stat().st_size / 1e6
+    print(f"policy_train\tstripped MB\t{size:.1f}\t(at most 5)", flush=True)
+
+
+def rebuild(target: str) -> list[str]:
+    """What follows an edit of its source: the precompiled header stays."""
+    [compiled] = OUTSIDE.glob(f"CMakeFiles/{target}.dir/**/{target}.cpp.o")
+    return ["sh", "-c", 'rm "$0" && "$@" >/dev/null', str(compiled), *build(target)]
+
+
 def report(rounds: int) -> None:
+    report_library()
     with tempfile.TemporaryDirectory() as scratch:
-        kernels, program = f"{scratch}/kernels.o", f"{scratch}/program"
+        program = f"{scratch}/program"
         compiler = [COMPILER, "-std=c++20", "-O2", "-o", program]
         plain = [*compiler, f"-I{ROOT}/include", *eigen_flags()]
         native = [*plain, "-march=native"]
         policy = str(SOURCES / "policy_train.cpp")
         layers = str(SOURCES / "layers.cpp")
-        precompiled = [*native, "-DTFDSL_PRECOMPILED_KERNELS", policy, kernels, "-lfmt"]
 
         def including(header: str) -> list[str]:
             return [*plain, "-c", "-include", header, "-xc++", "/dev/null"]
 
-        once = seconds([*native, "-c", str(ROOT / "cmake" / "kernels.cpp")])
-        Path(program).rename(kernels)
-        print(f"kernels\tseconds\t{once:.2f}", flush=True)
-
         twin = str(SOURCES / "policy_train_libtorch.cpp")
         commands = {
             "policy_train": [*native, policy, "-lfmt"],
-            "policy_train_precompiled": precompiled,
+            "policy_train_kernels": rebuild("policy_train"),
+            "gpt2_kernels": rebuild("gpt2"),
             "policy_train_libtorch": [*compiler, twin, *libtorch_flags()],
             "types.hpp": including("tfdsl/types.hpp"),
             "Eigen/Core": including("Eigen/Core"),
@@ -81,9 +101,3 @@ def report(rounds: int) -> None:
             peak = peak_megabytes([*native, source, *libraries])
             print(f"{example}.cpp\tseconds\t{time.perf_counter() - start:.2f}\t(at most 45)")
             print(f"{example}.cpp\tpeak MB\t{peak:.0f}\t(at most 1500)")
-
-        debug = {"debug_precompiled": precompiled, "debug_header_only": commands["policy_train"]}
-        for name, command in debug.items():
-            subprocess.run([*command, "-O0", "-g"], check=True)
-            step = float(subprocess.check_output([program], text=True).split()[0])
-            print(f"{name}\tmicroseconds\t{step:.1f}")

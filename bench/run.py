@@ -9,6 +9,7 @@ from pathlib import Path
 
 import chart
 import compile_time
+import kernels
 import records
 import scaling
 import tables
@@ -81,6 +82,7 @@ def main() -> None:
         "models": "time ResNet-18 and distilgpt2; their peer is PyTorch",
         "scaling": "vary the workloads' sizes and threads, and measure their memory",
         "compile": "time the compiler, beside LibTorch",
+        "kernels": "time tfdsl::kernels with no -march, beside header-only builds",
         "records": "parse 1 GB of TFRecord, beside tf.data",
         "csv": "read a million rows of CSV, saved in several ways, beside pandas",
     }.items():
@@ -93,11 +95,13 @@ def main() -> None:
         parser.error("--rounds must be positive")
     if suite in ("compile", "records") and options.workloads:
         parser.error("--compile and --records take no workloads")
-    if options.chart and (not options.peers or suite in ("compile", "records", "csv", "scaling")):
+    if options.chart and (not options.peers or suite not in ("workloads", "rules", "models")):
         parser.error("--chart draws the ratios of --peers")
     try:
         if suite == "compile":
             compile_time.report(options.rounds or 3)
+        elif suite == "kernels":
+            kernels.report(options.workloads, options.rounds or 7)
         elif suite == "records":
             records.report(options.rounds or 3)
         elif suite == "csv":

@@ -6,23 +6,24 @@ install(DIRECTORY include/tfdsl TYPE INCLUDE)
 install(FILES tools/gdb_printers.py DESTINATION ${CMAKE_INSTALL_DATADIR}/tfdsl)
 install(FILES LICENSE README.md CONTRIBUTING.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
-install(TARGETS ${tfdsl_targets} EXPORT tfdslTargets)
+install(TARGETS tfdsl EXPORT tfdslTargets)
 install(EXPORT tfdslTargets NAMESPACE tfdsl:: DESTINATION ${tfdsl_config_dir})
 foreach(component IN LISTS tfdsl_components)
   install(TARGETS tfdsl_${component} EXPORT tfdsl_${component}_targets)
   install(EXPORT tfdsl_${component}_targets NAMESPACE tfdsl:: DESTINATION ${tfdsl_config_dir})
 endforeach()
 
-if(NOT TFDSL_PRECOMPILED_KERNELS)
-  set(any_architecture ARCH_INDEPENDENT)
-endif()
+# The library is installed if it has been built. Otherwise a project that links it builds its sources.
+install(TARGETS tfdsl_kernels EXPORT tfdsl_kernels_targets OPTIONAL)
+install(EXPORT tfdsl_kernels_targets NAMESPACE tfdsl:: DESTINATION ${tfdsl_config_dir})
+install(DIRECTORY src DESTINATION ${CMAKE_INSTALL_DATADIR}/tfdsl)
+
 configure_package_config_file(cmake/tfdslConfig.cmake.in tfdslConfig.cmake
-  INSTALL_DESTINATION ${tfdsl_config_dir})
-write_basic_package_version_file(tfdslConfigVersion.cmake COMPATIBILITY AnyNewerVersion
-  ${any_architecture})
+  INSTALL_DESTINATION ${tfdsl_config_dir} PATH_VARS CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_DATADIR)
+write_basic_package_version_file(tfdslConfigVersion.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(FILES ${PROJECT_BINARY_DIR}/tfdslConfig.cmake ${PROJECT_BINARY_DIR}/tfdslConfigVersion.cmake
   cmake/IoDependencies.cmake cmake/CudaDependencies.cmake cmake/MpiDependencies.cmake
-  cmake/Native.cmake DESTINATION ${tfdsl_config_dir})
+  cmake/Native.cmake cmake/Kernels.cmake DESTINATION ${tfdsl_config_dir})
 
 # pkg-config's files find the headers from their own place, so that the prefix can move.
 file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
@@ -40,6 +41,19 @@ endif()
 foreach(module IN ITEMS tfdsl tfdsl-io)
   configure_file(cmake/${module}.pc.in ${module}.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/${module}.pc DESTINATION ${CMAKE_INSTALL_DATADIR}/pkgconfig)
+endforeach()
+
+# The library's own appear when it is built.
+file(RELATIVE_PATH pc_to_library ${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR})
+set(modules tfdsl-kernels)
+if(TARGET tfdsl_kernels_formats)
+  list(APPEND modules tfdsl-kernels-io)
+endif()
+foreach(module IN LISTS modules)
+  configure_file(cmake/${module}.pc.in ${module}.pc.pending @ONLY)
+  add_custom_command(TARGET tfdsl_kernels POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -E copy ${module}.pc.pending ${module}.pc)
+  install(FILES ${PROJECT_BINARY_DIR}/${module}.pc DESTINATION ${CMAKE_INSTALL_DATADIR}/pkgconfig OPTIONAL)
 endforeach()
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,7 +1,7 @@
 option(TFDSL_EXAMPLES_CUDA "Build the examples for --device cuda too, where there is a toolkit" ON)
 
 add_library(example_settings INTERFACE)
-target_link_libraries(example_settings INTERFACE tfdsl::io tfdsl_warnings)
+target_link_libraries(example_settings INTERFACE tfdsl::kernels tfdsl::io tfdsl_warnings)
 if(TFDSL_EXAMPLES_CUDA AND TARGET tfdsl::cuda)
   target_link_libraries(example_settings INTERFACE tfdsl::cuda)
   target_compile_definitions(example_settings INTERFACE EXAMPLES_HAVE_CUDA)

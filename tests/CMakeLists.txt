@@ -3,7 +3,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 add_library(test_settings INTERFACE)
 target_include_directories(test_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_settings INTERFACE tfdsl::io Catch2::Catch2 tfdsl_warnings)
+target_link_libraries(test_settings INTERFACE tfdsl_tested tfdsl::io Catch2::Catch2 tfdsl_warnings)
 
 add_library(test_runner STATIC support/runner.cpp)
 target_link_libraries(test_runner PUBLIC test_settings)
@@ -55,12 +55,13 @@ add_executable(test_implicit_dynamic system/implicit_dynamic/conversion.cpp)
 target_link_libraries(test_implicit_dynamic PRIVATE test_main)
 add_test(NAME implicit_dynamic COMMAND test_implicit_dynamic)
 
-# Its kernels are its own, so that they are compiled as a user's are.
+# It is header-only, so that its flags reach the kernels.
 set(TFDSL_FAST_MATH_FLAGS "-O2;-ffast-math" CACHE STRING "The flags of the fast_math tests")
 file(GLOB sources CONFIGURE_DEPENDS system/fast_math/*.cpp)
 add_executable(test_fast_math ${sources} unit/autodiff/edges.cpp)
 target_link_libraries(test_fast_math PRIVATE test_main)
-target_compile_options(test_fast_math PRIVATE ${TFDSL_FAST_MATH_FLAGS} -UTFDSL_PRECOMPILED_KERNELS)
+target_compile_options(test_fast_math PRIVATE ${TFDSL_FAST_MATH_FLAGS} -UTFDSL_PRECOMPILED_KERNELS
+  -UTFDSL_PRECOMPILED_FORMATS)
 target_link_options(test_fast_math PRIVATE ${TFDSL_FAST_MATH_FLAGS})
 add_test(NAME fast_math COMMAND test_fast_math)
 
@@ -72,10 +73,10 @@ set_tests_properties(large PROPERTIES LABELS large)
 
 # For scripts/interop.
 add_library(interop MODULE EXCLUDE_FROM_ALL reference/interop/files.cpp reference/interop/graphs.cpp)
-target_link_libraries(interop PRIVATE tfdsl::io tfdsl_warnings)
+target_link_libraries(interop PRIVATE tfdsl_tested tfdsl::io tfdsl_warnings)
 add_executable(beside_pytorch EXCLUDE_FROM_ALL reference/pytorch/layers.cpp reference/pytorch/models.cpp)
 target_include_directories(beside_pytorch PRIVATE ${PROJECT_SOURCE_DIR}/examples)
-target_link_libraries(beside_pytorch PRIVATE tfdsl::io tfdsl_warnings ${PCRE2_LIBRARY})
+target_link_libraries(beside_pytorch PRIVATE tfdsl_tested tfdsl::io tfdsl_warnings ${PCRE2_LIBRARY})
 
 file(GLOB sources CONFIGURE_DEPENDS reference/op_table/*.cpp)
 add_executable(op_table ${sources})
@@ -85,14 +86,13 @@ add_test(NAME op_table
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/reference/op_table/table.py $<TARGET_FILE:op_table>)
 
 add_executable(debugged system/gdb/debugged.cpp)
-target_link_libraries(debugged PRIVATE tfdsl::tfdsl tfdsl_warnings)
+target_link_libraries(debugged PRIVATE tfdsl_tested tfdsl_warnings)
 target_compile_options(debugged PRIVATE -g)
 
 add_executable(bare system/bare/main.cpp)
 target_include_directories(bare PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(bare PRIVATE tfdsl::tfdsl tfdsl_warnings)
-target_compile_options(bare PRIVATE -fno-exceptions -fno-rtti -DTFDSL_NO_THREADS
-  -UTFDSL_PRECOMPILED_KERNELS)
+target_compile_options(bare PRIVATE -fno-exceptions -fno-rtti -DTFDSL_NO_THREADS -UTFDSL_PRECOMPILED_KERNELS)
 
 function(add_python_test name script)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/system/test_${script}.py)
@@ -104,6 +104,15 @@ add_python_test(snippets manual)
 add_python_test(bare bare PROGRAM=$<TARGET_FILE:bare>)
 add_python_test(gdb_printer gdb_printer PROGRAM=$<TARGET_FILE:debugged>)
 add_python_test(conformance_runner conformance_runner PROGRAM=$<TARGET_FILE:conformance>)
+if(TARGET tfdsl_kernels_floats_avx512 AND NOT TFDSL_TEST_HEADER_ONLY AND NOT TFDSL_NATIVE)
+  add_executable(simd_probe system/instruction_sets/probe.cpp)
+  target_link_libraries(simd_probe PRIVATE test_settings)
+  target_precompile_headers(simd_probe REUSE_FROM test_header)
+  add_python_test(instruction_sets instruction_sets LIBRARY=$<TARGET_FILE:tfdsl_kernels>
+    UNTREATED=$<TARGET_OBJECTS:tfdsl_kernels_floats_avx512> COMPILER=${CMAKE_CXX_COMPILER}
+    PROBE=$<TARGET_FILE:simd_probe> CONFORMANCE=$<TARGET_FILE:conformance>)
+  set_tests_properties(instruction_sets PROPERTIES COST 60)
+endif()
 if(TFDSL_BUILD_EXAMPLES)
   add_python_test(examples examples EXAMPLES=${PROJECT_BINARY_DIR}/examples)
   add_python_test(model_examples model_examples EXAMPLES=${PROJECT_BINARY_DIR}/examples)

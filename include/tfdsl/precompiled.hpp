@@ -1,14 +1,14 @@
 #pragma once
 
-// What the CMake option TFDSL_PRECOMPILED_KERNELS builds once, with gradients of every order. A
-// program then compiles only the rest, such as its own formulas. These are all entry points outside
-// the instruction set's namespace, so the program's flags need not be the library's.
+// The ops that the library `tfdsl::kernels` holds whole: their checks, and their gradients of every
+// order. A program compiles that part of the others, which is only a call of the kernels.
 
 #include "tfdsl/nn/dense.hpp"
 #include "tfdsl/nn/losses.hpp"
 #include "tfdsl/ops/activations.hpp"
 #include "tfdsl/ops/gather.hpp"
 #include "tfdsl/ops/slice.hpp"
+#include "tfdsl/ops/trigonometry.hpp"
 #include "tfdsl/optim/adam.hpp"
 #include "tfdsl/optim/gradient_descent.hpp"
 
@@ -31,25 +31,6 @@
   TFDSL_FUNCTION(T, Function, const formula::Number<T>&, const ErasedOperand<T>&)
 
 #define TFDSL_KERNELS(T) \
-  TFDSL_KERNEL void fill(On<Cpu>, T*, Index, const T&); \
-  TFDSL_KERNEL void read_view(On<Cpu>, const T*, const Layout&, T*); \
-  TFDSL_KERNEL void write_view(On<Cpu>, const T*, T*, const Layout&); \
-  TFDSL_KERNEL bool gather_rows(On<Cpu>, const IndexedRows<T>&); \
-  TFDSL_KERNEL void scatter_add_rows(On<Cpu>, const IndexedRows<T>&); \
-  TFDSL_KERNEL void join_columns(On<Cpu>, std::span<const Columns<T>>, Index, T*); \
-  TFDSL_KERNEL void gemm(On<Cpu>, const Product<T>&); \
-  TFDSL_KERNEL void convolve(On<Cpu>, const Convolution<T>&, const T*, const T*, T*); \
-  TFDSL_KERNEL void max_windows(On<Cpu>, const Windows&, const T*, T*); \
-  TFDSL_KERNEL void max_windows_gradient(On<Cpu>, const Windows&, const T*, const T*, const T*, T*); \
-  TFDSL_KERNEL void normalize_rows(On<Cpu>, const NormRows<T>&, const T*, T*); \
-  TFDSL_KERNEL void normalize_gradient_rows(On<Cpu>, const NormRows<T>&, const T*, T*, T*); \
-  TFDSL_KERNEL void attend(On<Cpu>, const Attention<T>&, const AttentionParts<const T>&, T*); \
-  TFDSL_KERNEL void attend_gradient(On<Cpu>, const Attention<T>&, const AttentionParts<const T>&, const T*, const AttentionParts<T>&); \
-  TFDSL_KERNEL void recur(On<Cpu>, const RecurrentSteps<T>&, const T*, T*); \
-  TFDSL_KERNEL void recur_gradient(On<Cpu>, const RecurrentSteps<T>&, const RecurrentGradient<T>&); \
-  TFDSL_KERNEL void random_fill(On<Cpu>, const RandomFill<T>&); \
-  TFDSL_KERNEL void reduce<formula::Add>(On<Cpu>, const Fold<T>&, T); \
-  TFDSL_KERNEL void reduce<formula::Maximum>(On<Cpu>, const Fold<T>&, T); \
   TFDSL_UNARY(T, Negate); TFDSL_UNARY(T, Abs); TFDSL_UNARY(T, Square); TFDSL_UNARY(T, Sqrt); \
   TFDSL_UNARY(T, Exp); TFDSL_UNARY(T, Log); TFDSL_UNARY(T, Sin); TFDSL_UNARY(T, Cos); \
   TFDSL_UNARY(T, Tanh); TFDSL_UNARY(T, Sigmoid); TFDSL_UNARY(T, Relu); \

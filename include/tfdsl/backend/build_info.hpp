@@ -4,10 +4,17 @@
 
 #include <string>
 
-#include "tfdsl/backend/cpu/simd/packet.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
 #include "tfdsl/common/errors.hpp"
 #include "tfdsl/types/version.hpp"
+
+#ifdef TFDSL_PRECOMPILED_KERNELS
+#include "tfdsl/backend/compiled/tables.hpp"
+#define TFDSL_BUILD precompiled
+#else
+#include "tfdsl/backend/cpu/simd/packet.hpp"
+#define TFDSL_BUILD TFDSL_INSTRUCTION_SET
+#endif
 
 namespace tfdsl {
 
@@ -18,7 +25,7 @@ struct BuildInfo {
   std::string simd;
   /// Whether the compiler optimises. Without that, only precompiled kernels are fast.
   bool is_optimized;
-  /// The instructions of the precompiled kernels; empty if there are none.
+  /// The same as `simd` with the library `tfdsl::kernels`; empty in a header-only program.
   std::string precompiled_simd;
   /// As `thread_count()`.
   int threads;
@@ -36,18 +43,15 @@ inline std::string cuda_version_text(int version) {
   return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
 }
 
-/// cmake/kernels.cpp defines it.
-const char* precompiled_simd();
-
 }  // namespace detail
 
-inline namespace TFDSL_INSTRUCTION_SET {
+inline namespace TFDSL_BUILD {
 
-/// How the calling source file was compiled.
+/// How the calling source file was compiled, and which kernels it runs.
 inline BuildInfo build_info() {
   BuildInfo info{
       fmt::format("{}.{}.{}", TFDSL_VERSION_MAJOR, TFDSL_VERSION_MINOR, TFDSL_VERSION_PATCH),
-      detail::cpu::simd_name,
+      {},
       false,
       {},
       thread_count(),
@@ -56,15 +60,19 @@ inline BuildInfo build_info() {
   info.is_optimized = true;
 #endif
 #ifdef TFDSL_PRECOMPILED_KERNELS
-  info.precompiled_simd = detail::precompiled_simd();
+  info.simd = info.precompiled_simd = detail::library::chosen_simd_name();
+#else
+  info.simd = detail::cpu::simd_name;
 #endif
   if (detail::cuda_runtime_version > 0)
     info.cuda = detail::cuda_version_text(detail::cuda_runtime_version);
   return info;
 }
 
-}  // namespace TFDSL_INSTRUCTION_SET
+}  // namespace TFDSL_BUILD
 }  // namespace tfdsl
+
+#undef TFDSL_BUILD
 
 template <>
 struct fmt::formatter<tfdsl::BuildInfo> : tfdsl::detail::PlainFormatter {

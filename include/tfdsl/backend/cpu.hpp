@@ -1,6 +1,15 @@
 #pragma once
 
+// The CPU's primitives: their definitions, or calls into the library `tfdsl::kernels`.
+
+#include "tfdsl/backend/api/elements.hpp"
+#include "tfdsl/backend/api/host.hpp"
 #include "tfdsl/backend/api/primitives.hpp"
+
+#ifdef TFDSL_PRECOMPILED_KERNELS
+#include "tfdsl/backend/compiled/map.hpp"
+#include "tfdsl/backend/compiled/primitives.hpp"
+#else
 #include "tfdsl/backend/cpu/maps/copy.hpp"
 #include "tfdsl/backend/cpu/maps/indexed.hpp"
 #include "tfdsl/backend/cpu/maps/map.hpp"
@@ -16,5 +25,6 @@
 #include "tfdsl/backend/cpu/networks/recurrence.hpp"
 #include "tfdsl/backend/cpu/networks/softmax.hpp"
 #include "tfdsl/backend/cpu/products/gemm.hpp"
+#endif
 
 static_assert(tfdsl::detail::Backend<tfdsl::Cpu>);

@@ -4,7 +4,7 @@
 // that does not allow the op is a `ValueError`; NaN passes through. float16 and bfloat16 are solved
 // in float.
 
-#include "tfdsl/backend/cpu/products/solvers.hpp"
+#include "tfdsl/backend/cpu_solvers.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/matmul.hpp"
 #include "tfdsl/ops/reduce.hpp"

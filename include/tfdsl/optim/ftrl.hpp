@@ -54,7 +54,7 @@ struct FtrlRule : optim::FtrlConfig<T> {
 
   /// The usual power is a square root, which is many times faster.
   void choose(const auto& use) const {
-    if (2 * learning_rate_power == -1) return use(with_root([](auto x) { return sqrt(x); }));
+    if (2 * learning_rate_power == -1) return use(with_square_root());
     use(with_root([this](auto x) { return pow(x, -learning_rate_power); }));
   }
 
@@ -68,6 +68,10 @@ struct FtrlRule : optim::FtrlConfig<T> {
       return outputs(where(abs(next_linear) <= l1, 0, -shrunk(next_linear, l1) / quadratic),
                      next_squares, next_linear);
     };
+  }
+
+  [[nodiscard]] auto with_square_root() const {
+    return with_root([](auto x) { return sqrt(x); });
   }
 };
 

@@ -234,15 +234,8 @@ class RuleMinimizer {
   void update_in_place(const Weights& weights, const detail::PoolVector<Rule>& rules, Slots& state,
                        Slots& copies) const {
     using Update = detail::Update<T, Device, slots, has_copies>;
-    const auto formula_of = [&](const Rule& rule) {
-      if constexpr (requires { rule.at_step(steps_); }) {
-        return rule.at_step(steps_ + 1);
-      } else {
-        return rule;
-      }
-    };
-    detail::PoolVector<decltype(formula_of(rules[0]))> formulas;
-    for (const Rule& rule : rules) formulas.push_back(formula_of(rule));
+    detail::PoolVector<decltype(detail::formula_at_step(rules[0], 1))> formulas;
+    for (const Rule& rule : rules) formulas.push_back(detail::formula_at_step(rule, steps_ + 1));
     detail::PoolVector<const Array*> touched;
     detail::PoolVector<Update> updates;
     updates.reserve(weights.entries.size());

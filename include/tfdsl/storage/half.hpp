@@ -1,14 +1,22 @@
 #pragma once
 
-// The 16-bit dtypes round from and widen to `float`, in which all their arithmetic is done. They
-// wrap Eigen's types, and do not alias them, to keep Eigen's operators out of compile errors.
+// The 16-bit dtypes round from and widen to `float`, in which all their arithmetic is done.
 
-#include <Eigen/Core>
+#include <cstdint>
 #include <type_traits>
 
 #include "tfdsl/types/dtypes.hpp"
 
 namespace tfdsl {
+namespace detail {
+
+// half_bits.hpp defines these, here or in the library `tfdsl::kernels`.
+template <class Half>
+std::uint16_t half_bits(float value);
+template <class Half>
+float half_value(std::uint16_t bits);
+
+}  // namespace detail
 
 /// IEEE binary16: 11 significant bits, and a largest value of 65504.
 class float16 {
@@ -16,11 +24,11 @@ class float16 {
   float16() = default;
   template <class Number>
     requires std::is_arithmetic_v<Number>
-  float16(Number value) : bits_(static_cast<float>(value)) {}
-  operator float() const { return static_cast<float>(bits_); }
+  float16(Number value) : bits_(detail::half_bits<float16>(static_cast<float>(value))) {}
+  operator float() const { return detail::half_value<float16>(bits_); }
 
  private:
-  Eigen::half bits_{0.0F};
+  std::uint16_t bits_ = 0;
 };
 
 /// The upper half of a `float`: 8 significant bits, and the range of `float`.
@@ -29,11 +37,15 @@ class bfloat16 {
   bfloat16() = default;
   template <class Number>
     requires std::is_arithmetic_v<Number>
-  bfloat16(Number value) : bits_(static_cast<float>(value)) {}
-  operator float() const { return static_cast<float>(bits_); }
+  bfloat16(Number value) : bits_(detail::half_bits<bfloat16>(static_cast<float>(value))) {}
+  operator float() const { return detail::half_value<bfloat16>(bits_); }
 
  private:
-  Eigen::bfloat16 bits_{0.0F};
+  std::uint16_t bits_ = 0;
 };
 
 }  // namespace tfdsl
+
+#ifndef TFDSL_PRECOMPILED_KERNELS
+#include "tfdsl/storage/half_bits.hpp"
+#endif

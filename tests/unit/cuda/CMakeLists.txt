@@ -37,7 +37,7 @@ if(TFDSL_BUILD_EXAMPLES)
 endif()
 
 add_executable(compile_kernels ../../system/nvrtc/compile_kernels.cpp)
-target_link_libraries(compile_kernels PRIVATE tfdsl::cuda tfdsl_warnings)
+target_link_libraries(compile_kernels PRIVATE tfdsl_tested tfdsl::cuda tfdsl_warnings)
 foreach(architecture IN ITEMS sm_80 sm_90)
   add_test(NAME nvrtc_${architecture} COMMAND compile_kernels ${kernels} ${architecture})
   set_tests_properties(nvrtc_${architecture} PROPERTIES FIXTURES_REQUIRED kernels COST 300)

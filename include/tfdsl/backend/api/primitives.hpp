@@ -104,6 +104,19 @@ struct Product {
   bool transpose_b;
 };
 
+/// `batch` matrices of [size, size], and as many results and right-hand sides of [size, columns].
+/// Each solver returns the number of the first matrix that it fails on; `batch` if there is none.
+/// Only the CPU has solvers.
+template <class T>
+struct Systems {
+  const T* matrices;
+  const T* right;
+  T* result;
+  Index batch;
+  Index size;
+  Index columns;
+};
+
 /// Moves `count` rows of `row_size` elements to or from the rows of a table that `indices` names.
 template <class T, class I = Index>
 struct IndexedRows {

@@ -3,45 +3,15 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
-#include <limits>
-#include <memory>
 #include <type_traits>
 
+#include "tfdsl/backend/api/elements.hpp"
+#include "tfdsl/backend/api/host.hpp"
 #include "tfdsl/backend/api/primitives.hpp"
 #include "tfdsl/backend/cpu/simd/packet_ops.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
-#include "tfdsl/storage/half.hpp"
 
 namespace tfdsl::detail {
-
-template <class T>
-constexpr const Remote* remote_of(On<Cpu> /*device*/) {
-  return nullptr;
-}
-
-/// Plain elements are left unset. They follow the header in the same block.
-template <class T>
-Shared<Buffer> allocate(On<Cpu> /*device*/, Index count) {
-  static_assert(sizeof(Buffer) <= block_alignment);
-  static constexpr auto bytes_for = [](Index elements) {
-    return block_alignment + static_cast<std::size_t>(elements) * sizeof(T);
-  };
-  auto* block = static_cast<std::byte*>(pool_allocate(bytes_for(count)));
-  auto* buffer = new (block) Buffer;
-  buffer->data = block + block_alignment;
-  buffer->capacity = count;
-  buffer->dtype = data_type<T>;
-  if constexpr (is_object<T>) {
-    std::uninitialized_value_construct_n(static_cast<T*>(buffer->data), count);
-  }
-  buffer->destroy = [](Counted* counted) noexcept {
-    auto* dying = static_cast<Buffer*>(counted);
-    if constexpr (is_object<T>) std::destroy_n(static_cast<T*>(dying->data), dying->capacity);
-    pool_free(dying, bytes_for(dying->capacity));
-  };
-  return Shared<Buffer>(buffer);
-}
-
 namespace cpu::inline TFDSL_INSTRUCTION_SET {
 
 /// Room for plain elements while a kernel runs.
@@ -107,30 +77,6 @@ void for_each_place(Index count, const F& f) {
   if (i < count) f(Place<T>{i, (count - i) % lanes});
 }
 
-/// As TensorFlow's Cast. A float outside an integer's range saturates, and NaN gives 0.
-template <class To, class From>
-To convert(const From& x) {
-  if constexpr (std::is_same_v<To, From>) {
-    return x;
-  } else if constexpr (is_half<From>) {
-    return convert<To>(static_cast<float>(x));
-  } else if constexpr (std::is_same_v<To, bool>) {
-    return !formula::Equal::scalar(x, From{});
-  } else if constexpr (is_complex<From> && !is_complex<To>) {
-    return convert<To>(x.real());
-  } else if constexpr (is_complex<To> && !is_complex<From>) {
-    return To(static_cast<Real<To>>(x));
-  } else if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
-    using Limits = std::numeric_limits<To>;
-    if (holds_nan(x)) return To{};
-    if (x >= static_cast<From>(Limits::max())) return Limits::max();
-    if (x <= static_cast<From>(Limits::lowest())) return Limits::lowest();
-    return static_cast<To>(x);
-  } else {
-    return static_cast<To>(x);
-  }
-}
-
 /// Asks for the cache lines of elements that are needed soon, in an order that the processor would
 /// not foresee. They need not exist.
 template <class T>
@@ -146,18 +92,6 @@ template <Index Step, class F>
 void for_each_step(Index count, const F& f) {
   for (Index i = 0; i < count - Step; i += Step) f(i);
   f(count - Step);
-}
-
-/// `f(i)` for each `i` below `count`, where no two calls depend on each other.
-template <class F>
-void for_each_index(Index count, const F& f) {
-  constexpr Index group = 16;
-  Index i = 0;
-  for (; i + group <= count; i += group) {
-    TFDSL_INDEPENDENT_ITERATIONS
-    for (Index k = 0; k < group; ++k) f(i + k);
-  }
-  for (; i < count; ++i) f(i);
 }
 
 template <class T>

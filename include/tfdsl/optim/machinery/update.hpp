@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 
 #include "tfdsl/core/fuse.hpp"
@@ -12,6 +13,30 @@
 #include "tfdsl/optim/machinery/unrounded.hpp"
 
 namespace tfdsl::detail {
+
+template <class Rule>
+auto formula_at_step(const Rule& rule, std::int64_t step) {
+  if constexpr (requires { rule.at_step(step); }) {
+    return rule.at_step(step);
+  } else {
+    return rule;
+  }
+}
+
+/// The formulas of a rule in the type `C`. The gradient and the slots follow the weight's argument.
+template <class C, class Formula, int... Slot>
+auto rule_program(const Formula& rule, const formula::Node auto& weight,
+                  std::integer_sequence<int, Slot...> /*slots*/) {
+  const auto result = rule(placeholder<C>(weight), placeholder<C>(formula::Argument<1>{}),
+                           placeholder<C>(formula::Argument<2 + Slot>{})...);
+  static_assert(is_instance<std::remove_const_t<decltype(result)>, Outputs>,
+                "a rule returns outputs(weight, slots...)");
+  return boost::hana::unpack(result.results, [](const auto&... each) {
+    static_assert(sizeof...(each) == 1 + sizeof...(Slot),
+                  "a rule has an output for each of its slots");
+    return formula::Program<decltype(lower<C>("", each))...>(lower<C>("", each)...);
+  });
+}
 
 /// Making one may throw and changes no value; applying it cannot fail. Slots have the compute type.
 /// With `HasCopy`, the formula steps the weight's float copy, and `add_rounding_to` must follow.
@@ -127,16 +152,8 @@ class Update {
   }
 
   template <class Gradient, class Updates, class Formula, int... Slot>
-  void run(Updates& updates, const Formula& rule,
-           std::integer_sequence<int, Slot...> /*slots*/) const {
-    const auto result = rule(placeholder<C>(weight_node()), placeholder<C>(formula::Argument<1>{}),
-                             placeholder<C>(formula::Argument<2 + Slot>{})...);
-    static_assert(is_instance<std::remove_const_t<decltype(result)>, Outputs>,
-                  "a rule returns outputs(weight, slots...)");
-    const auto program = boost::hana::unpack(result.results, [](const auto&... each) {
-      static_assert(sizeof...(each) == 1 + Slots, "a rule has an output for each of its slots");
-      return formula::Program<decltype(lower<C>("", each))...>(lower<C>("", each)...);
-    });
+  void run(Updates& updates, const Formula& rule, std::integer_sequence<int, Slot...> slots) const {
+    const auto program = rule_program<C>(rule, weight_node(), slots);
     const Extents extents = worked_extents();
     void* const outputs[] = {worked(HasCopy ? last : 0), worked(1 + Slot)...};
     const MapInput inputs[] = {{worked(0), &extents},

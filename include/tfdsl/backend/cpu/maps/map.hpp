@@ -1,8 +1,7 @@
 #pragma once
 
-// A formula costs one small loop over whole packets of consecutive elements. Broadcasting, dtype
-// conversion, tails and threads belong to a driver that all formulas share: it stages what is not
-// ready for that loop in blocks that stay in the first-level cache.
+// The driver that all formulas share. It stages what is not ready for a formula's loop in blocks
+// that stay in the first-level cache.
 
 #include <algorithm>
 #include <cstddef>
@@ -11,59 +10,13 @@
 
 #include "tfdsl/backend/api/primitives.hpp"
 #include "tfdsl/backend/cpu/maps/copy.hpp"
+#include "tfdsl/backend/cpu/maps/packet_loop.hpp"
 #include "tfdsl/backend/cpu/memory.hpp"
-#include "tfdsl/backend/cpu/simd/evaluate.hpp"
 #include "tfdsl/backend/cpu/simd/float_mode.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
 
 namespace tfdsl::detail {
 namespace cpu::inline TFDSL_INSTRUCTION_SET {
-
-template <class C, std::size_t Count>
-struct LoadArguments {
-  const C* inputs[Count + 1];
-  Index position;
-
-  template <int Position>
-  Lanes<C> operator()(formula::Argument<Position> /*argument*/) const {
-    return load(inputs[Position] + position);
-  }
-};
-
-template <class C, std::size_t Inputs, class Program, std::size_t... Output>
-[[gnu::flatten, gnu::noinline]] void map_packets(const void* formulas, const C* const* inputs,
-                                                 C* const* outputs, Index count) {
-  // Local copies, which the stores cannot alias, stay in registers.
-  const Program program = *static_cast<const Program*>(formulas);
-  C* const to[] = {outputs[Output]...};
-  LoadArguments<C, Inputs> arguments{};
-#pragma GCC unroll 16
-  for (std::size_t input = 0; input != Inputs; ++input) arguments.inputs[input] = inputs[input];
-  constexpr formula::Uses uses =
-      (std::remove_cvref_t<decltype(boost::hana::at_c<Output>(program))>::uses | ...);
-  // The processor's own look-ahead stops at each page.
-  const Index ahead = count < parallel_grain ? 0 : 1024 / sizeof(C);
-  const auto step = [&](Index i) {
-    arguments.position = i;
-#pragma GCC unroll 16
-    for (std::size_t input = 0; input != Inputs; ++input) {
-      if (Vectorised<C> && (uses >> input & 1U) != 0)
-        prefetch(arguments.inputs[input] + i + ahead, 1);
-    }
-    [&](const auto&... results) {
-      (store(to[Output] + i, results), ...);
-    }(evaluate<C>(boost::hana::at_c<Output>(program), arguments)...);
-  };
-  Index i = 0;
-  if constexpr (std::is_integral_v<C>) {
-    // Integers have no packets here, and are left to the compiler.
-    for (constexpr Index group = 32; i + group <= count; i += group) {
-      TFDSL_INDEPENDENT_ITERATIONS
-      for (Index k = 0; k < group; ++k) step(i + k);
-    }
-  }
-  for (; i < count; i += lane_count<C>) step(i);
-}
 
 /// How the driver reads or writes one dtype.
 template <class C>
@@ -134,7 +87,7 @@ class MapSource {
 
 template <class C>
 struct MapKernel {
-  void (*loop)(const void* formulas, const C* const* inputs, C* const* outputs, Index count);
+  MapLoop<C> loop;
   std::span<const Conversion<C>> inputs;
   std::span<const Conversion<C>> outputs;
 };
@@ -269,58 +222,42 @@ class MapDriver {
   bool may_flush_;
 };
 
-template <class C, class... Ins, class... Outs, class Program, std::size_t... Output>
-void map_plain(const Map<C, Pack<Ins...>, Pack<Outs...>, Program>& job,
-               std::index_sequence<Output...> /*outputs*/) {
+/// A function of one small tensor, which needs no conversion, takes less time than the driver would
+/// to find that out. Says whether this was one.
+template <class C>
+bool map_small(const MapKernel<C>& kernel, const void* formulas, const Extents& extents,
+               const MapInput* input, void* const* output) {
+  const Index count = extents.count();
+  if (count >= parallel_grain || input->extents != &extents) return false;
+  const auto* const from = static_cast<const C*>(input->data);
+  auto* const to = static_cast<C*>(*output);
+  const Index tail = count % lane_count<C>;
+  if (tail > 0) map_tail(kernel, formulas, input, output, count - tail, tail);
+  kernel.loop(formulas, &from, &to, count - tail);
+  return true;
+}
+
+template <class C, class... Ins, class... Outs, class Program>
+void map_plain(const Map<C, Pack<Ins...>, Pack<Outs...>, Program>& job) {
   static constexpr Conversion<C> inputs[] = {{!std::is_same_v<C, Ins>, read_as<C, Ins>, {}}...};
   static constexpr Conversion<C> outputs[] = {{!std::is_same_v<C, Outs>, {}, write_as<C, Outs>}...};
-  static constexpr MapKernel<C> kernel{map_packets<C, sizeof...(Ins), Program, Output...>, inputs,
-                                       outputs};
-  // A function of one small tensor takes less time than the driver would to find that out.
+  static constexpr MapKernel<C> kernel{loop_of<C, Program>, inputs, outputs};
   if constexpr (Vectorised<C> && std::is_same_v<Pack<Ins..., Outs...>, Pack<C, C>>) {
-    const Index count = job.extents.count();
-    if (count < parallel_grain && job.inputs[0].extents == &job.extents && !job.may_flush) {
-      const auto* const from = static_cast<const C*>(job.inputs[0].data);
-      auto* const to = static_cast<C*>(job.outputs[0]);
-      const Index tail = count % lane_count<C>;
-      if (tail > 0) map_tail(kernel, &job.program, job.inputs, job.outputs, count - tail, tail);
-      return kernel.loop(&job.program, &from, &to, count - tail);
-    }
+    if (!job.may_flush && map_small(kernel, &job.program, job.extents, job.inputs, job.outputs))
+      return;
   }
   MapDriver<C>(kernel, &job.program, job.extents, job.inputs, job.outputs, job.may_flush).run();
 }
 
-/// Strings and other objects are compared and selected one at a time, where they lie.
-template <class C, class... Ins, class Out, class Program>
-void map_objects(const Map<C, Pack<Ins...>, Pack<Out>, Program>& job) {
-  const Index count = job.extents.count();
-  Layout layouts[sizeof...(Ins)];
-  for (std::size_t i = 0; i < sizeof...(Ins); ++i) {
-    if (job.inputs[i].data == nullptr) continue;
-    layouts[i] = collapse(broadcast_layout(*job.inputs[i].extents, job.extents));
-  }
-  for (Index i = 0; i < count; ++i) {
-    const auto element = [&]<int Position>(formula::Argument<Position>) -> const auto& {
-      const auto* items = static_cast<const At<Position, Ins...>*>(job.inputs[Position].data);
-      return items[Cursor(layouts[Position], i).offset()];
-    };
-    static_cast<Out*>(job.outputs[0])[i] = evaluate<C>(boost::hana::at_c<0>(job.program), element);
-  }
-}
-
 }  // namespace cpu::inline TFDSL_INSTRUCTION_SET
 
-template <class C, class InputTypes, class... Outs, class Program>
-void map(On<Cpu> /*device*/, const Map<C, InputTypes, Pack<Outs...>, Program>& job) {
+template <class C, class InputTypes, class OutputTypes, class Program>
+void map(On<Cpu> /*device*/, const Map<C, InputTypes, OutputTypes, Program>& job) {
   if constexpr (is_object<C>) {
     cpu::map_objects(job);
   } else {
-    cpu::map_plain(job, std::index_sequence_for<Outs...>{});
+    cpu::map_plain(job);
   }
 }
-
-/// Each update runs at once.
-inline On<Cpu> start_updates(On<Cpu> device) { return device; }
-inline void finish(On<Cpu> /*updates*/) {}
 
 }  // namespace tfdsl::detail

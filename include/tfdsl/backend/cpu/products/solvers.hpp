@@ -1,6 +1,6 @@
 #pragma once
 
-// Dense factorisations, on Eigen. Only the CPU has these.
+// Dense factorisations, on Eigen.
 
 #include <Eigen/Cholesky>
 #include <Eigen/Core>
@@ -12,19 +12,6 @@
 #include "tfdsl/backend/cpu/threads.hpp"
 
 namespace tfdsl::detail {
-
-/// `batch` matrices of [size, size], and as many results and right-hand sides of [size, columns].
-/// Each solver returns the number of the first matrix that it fails on; `batch` if there is none.
-template <class T>
-struct Systems {
-  const T* matrices;
-  const T* right;
-  T* result;
-  Index batch;
-  Index size;
-  Index columns;
-};
-
 namespace cpu {
 
 template <class T>

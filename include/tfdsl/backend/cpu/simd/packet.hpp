@@ -22,9 +22,7 @@
 
 // Kernels sit in an inline namespace named for the instruction set, so that the linker never mixes
 // those of two translation units built with different flags.
-#if defined(TFDSL_BUILDING_KERNELS)
-#define TFDSL_INSTRUCTION_SET precompiled
-#elif defined(EIGEN_VECTORIZE_AVX512)
+#if defined(EIGEN_VECTORIZE_AVX512)
 #define TFDSL_INSTRUCTION_SET avx512
 #elif defined(EIGEN_VECTORIZE_AVX2) && defined(EIGEN_VECTORIZE_FMA)
 #define TFDSL_INSTRUCTION_SET avx2
@@ -34,14 +32,6 @@
 #define TFDSL_INSTRUCTION_SET simd128
 #else
 #define TFDSL_INSTRUCTION_SET portable
-#endif
-
-// Lets g++ vectorise the next loop at -O2, where it adds no run-time test for overlap as clang
-// does.
-#if defined(__GNUC__) && !defined(__clang__)
-#define TFDSL_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
-#else
-#define TFDSL_INDEPENDENT_ITERATIONS
 #endif
 
 namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET {

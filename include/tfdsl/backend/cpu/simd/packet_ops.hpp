@@ -8,8 +8,8 @@
 #include <numbers>
 #include <type_traits>
 
+#include "tfdsl/backend/api/elements.hpp"
 #include "tfdsl/backend/cpu/simd/packet.hpp"
-#include "tfdsl/common/errors.hpp"
 #include "tfdsl/formula/powers.hpp"
 #include "tfdsl/formula/primitives.hpp"
 #include "tfdsl/formula/rounding.hpp"
@@ -27,10 +27,7 @@ namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET {
 
 template <class Primitive, class... Scalars>
 auto compute(Primitive /*function*/, const Scalars&... x) {
-  if constexpr (requires { Primitive::fault(x...); }) {
-    if (const char* fault = Primitive::fault(x...)) fail<ValueError>("{}", fault);
-  }
-  return Primitive::scalar(x...);
+  return checked_scalar<Primitive>(x...);
 }
 
 template <class T>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tfdsl/backend/cpu/memory.hpp"
+#include "tfdsl/backend/api/host.hpp"
 #include "tfdsl/backend/cuda/runtime/launch.hpp"
 
 namespace tfdsl::detail {

@@ -1,0 +1,23 @@
+# A user's project, with -O2 and no -march, for scripts/bench --kernels and --compile.
+cmake_minimum_required(VERSION 3.25)
+project(outside CXX)
+
+set(CMAKE_CXX_FLAGS "-O2 -DNDEBUG")
+set(TFDSL_FIND_CUDA OFF)
+add_subdirectory(../.. tfdsl)
+
+function(add_program name source library)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ${library})
+  target_compile_options(${name} PRIVATE ${ARGN})
+endfunction()
+
+foreach(suite IN ITEMS workloads formulas)
+  add_program(${suite}_native ../${suite}.cpp tfdsl::tfdsl -march=native)
+  add_program(${suite}_kernels ../${suite}.cpp tfdsl::kernels)
+endforeach()
+add_program(workloads_debug ../workloads.cpp tfdsl::kernels -O0 -g -UNDEBUG)
+add_program(formulas_plain ../formulas.cpp tfdsl::tfdsl)
+
+add_program(policy_train ../compile/policy_train.cpp tfdsl::kernels)
+add_program(gpt2 ../../examples/gpt2.cpp "tfdsl::kernels;tfdsl::io;pcre2-8")

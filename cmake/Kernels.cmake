@@ -1,0 +1,110 @@
+# The library tfdsl::kernels, both where tfdsl is built and where an installed one lacks it.
+#
+# Each instruction set's objects hold their own copies of inline functions: the standard library's,
+# Eigen's and tfdsl's. A linker would keep one copy of each, and then plain code might call one that
+# has wider instructions. So objcopy makes all their symbols local, but for the tables of kernels
+# and the variables that a program has once.
+
+cmake_policy(VERSION 3.25)
+
+set(tfdsl_shared_symbols
+  _ZN5tfdsl6detail7library5built*
+  _ZN5tfdsl6detail3cpu4teamE
+  _ZN5tfdsl6detail4poolE
+  _ZN5tfdsl6detail6straysE
+  _ZN5tfdsl6detail13error_handlerE
+  _ZN5tfdsl6detail14current_regionE)
+
+# tfdsl_add_objects(NAME SOURCES USED FLAG...) compiles them as the library needs, whatever the build
+# type, with the headers of the target USED but not its options.
+function(tfdsl_add_objects name sources used)
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${sources})
+  target_compile_features(${name} PRIVATE cxx_std_20)
+  target_include_directories(${name} SYSTEM PRIVATE $<TARGET_PROPERTY:${used},INTERFACE_INCLUDE_DIRECTORIES>)
+  target_compile_definitions(${name} PRIVATE
+    $<FILTER:$<TARGET_PROPERTY:${used},INTERFACE_COMPILE_DEFINITIONS>,EXCLUDE,^TFDSL_PRECOMPILED>)
+  target_compile_options(${name} PRIVATE -O2 -g0 -DNDEBUG -fno-lto -fno-fast-math ${ARGN})
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
+  if(NOT tfdsl_IS_TOP_LEVEL)
+    set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF CXX_CLANG_TIDY "")
+  endif()
+endfunction()
+
+# Adds one part of the kernels, for one instruction set.
+function(tfdsl_add_kernel_part part set)
+  set(name tfdsl_kernels_${part}_${set})
+  tfdsl_add_objects(${name} ${folder}/kernels/${part}.cpp tfdsl::tfdsl ${flags_${set}} -DTFDSL_SET=${set}
+    -DTFDSL_WIDE_SETS=${is_wide})
+  if(NOT set STREQUAL plain)
+    set(object ${CMAKE_CURRENT_BINARY_DIR}/tfdsl_kernels.dir/$<CONFIG>/${part}_${set}.o)
+    list(TRANSFORM tfdsl_shared_symbols PREPEND --keep-global-symbol= OUTPUT_VARIABLE kept)
+    add_custom_command(OUTPUT ${object} VERBATIM DEPENDS ${name} $<TARGET_OBJECTS:${name}>
+      COMMAND ${CMAKE_COMMAND} -E make_directory $<PATH:GET_PARENT_PATH,${object}>
+      COMMAND ${CMAKE_OBJCOPY} --remove-section=.group --wildcard ${kept} $<TARGET_OBJECTS:${name}> ${object})
+    target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+  else()
+    set(object $<TARGET_OBJECTS:${name}>)
+  endif()
+  target_sources(tfdsl_kernels PRIVATE ${object})
+endfunction()
+
+# Makes the target from the sources in `folder`. It is built when something links it.
+function(tfdsl_add_kernels folder)
+  add_library(tfdsl_kernels STATIC EXCLUDE_FROM_ALL)
+  add_library(tfdsl::kernels ALIAS tfdsl_kernels)
+  set_target_properties(tfdsl_kernels PROPERTIES EXPORT_NAME kernels LINKER_LANGUAGE CXX)
+  target_link_libraries(tfdsl_kernels INTERFACE tfdsl::tfdsl)
+  target_compile_definitions(tfdsl_kernels INTERFACE TFDSL_PRECOMPILED_KERNELS)
+
+  set(sets plain)
+  set(is_wide 0)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$" AND CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
+    if(CMAKE_OBJCOPY)
+      list(APPEND sets avx2 avx512)
+      set(is_wide 1)
+      # These overrule the project's own flags, so that TFDSL_SIMD means the same in every build.
+      set(flags_plain -march=x86-64 -mno-sse3)
+      set(flags_avx2 -march=x86-64-v3 -mno-avx512f)
+      set(flags_avx512 -march=x86-64-v4)
+    else()
+      message(WARNING "tfdsl::kernels has only one instruction set, since objcopy was not found")
+    endif()
+  endif()
+
+  foreach(set IN LISTS sets)
+    foreach(part IN ITEMS loops floats solvers)
+      tfdsl_add_kernel_part(${part} ${set})
+    endforeach()
+  endforeach()
+  foreach(part IN ITEMS common rare rare_products complex_solvers choice halves)
+    tfdsl_add_kernel_part(${part} plain)
+  endforeach()
+
+  tfdsl_add_objects(tfdsl_kernels_callers "${folder}/ops.cpp;${folder}/kernels/steps.cpp" tfdsl::tfdsl
+    ${flags_plain} -DTFDSL_PRECOMPILED_KERNELS)
+  target_sources(tfdsl_kernels PRIVATE $<TARGET_OBJECTS:tfdsl_kernels_callers>)
+
+  # A program that does not link tfdsl::io takes none of these, and so needs none of its libraries.
+  # One that does must name this library before those, which the linker would else drop as unused.
+  file(GLOB formats ${folder}/formats/*.cpp)
+  if(TARGET tfdsl::io AND formats)
+    tfdsl_add_objects(tfdsl_kernels_formats "${formats}" tfdsl::io ${flags_plain} -DTFDSL_PRECOMPILED_KERNELS
+      -DTFDSL_PRECOMPILED_FORMATS)
+    target_sources(tfdsl_kernels PRIVATE $<TARGET_OBJECTS:tfdsl_kernels_formats>)
+    target_compile_definitions(tfdsl_kernels INTERFACE TFDSL_PRECOMPILED_FORMATS)
+    set_property(TARGET tfdsl_kernels PROPERTY INTERFACE_LINK_LIBRARIES_DIRECT tfdsl_kernels)
+  endif()
+endfunction()
+
+# Applies the option TFDSL_PRECOMPILED_HEADER, and the value of TFDSL_PRECOMPILED_KERNELS, to the two
+# targets. An installed tfdsl does so in its user's project.
+function(tfdsl_apply_kernel_options core kernels core_uses_kernels)
+  if(TFDSL_PRECOMPILED_HEADER OR NOT DEFINED TFDSL_PRECOMPILED_HEADER)
+    set_property(TARGET ${kernels} PROPERTY INTERFACE_PRECOMPILE_HEADERS
+      "$<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CXX>:<tfdsl/tfdsl.hpp$<ANGLE-R>>>")
+  endif()
+  if(core_uses_kernels)
+    target_link_libraries(${core} INTERFACE $<BUILD_INTERFACE:$<LINK_ONLY:${kernels}>>)
+    target_compile_definitions(${core} INTERFACE $<BUILD_INTERFACE:TFDSL_PRECOMPILED_KERNELS>)
+  endif()
+endfunction()

@@ -1,0 +1,44 @@
+#pragma once
+
+// The primitives of the CPU that are no kernels.
+
+#include <cstddef>
+#include <memory>
+
+#include "tfdsl/backend/api/primitives.hpp"
+
+namespace tfdsl::detail {
+
+template <class T>
+constexpr const Remote* remote_of(On<Cpu> /*device*/) {
+  return nullptr;
+}
+
+/// Plain elements are left unset. They follow the header in the same block.
+template <class T>
+Shared<Buffer> allocate(On<Cpu> /*device*/, Index count) {
+  static_assert(sizeof(Buffer) <= block_alignment);
+  static constexpr auto bytes_for = [](Index elements) {
+    return block_alignment + static_cast<std::size_t>(elements) * sizeof(T);
+  };
+  auto* block = static_cast<std::byte*>(pool_allocate(bytes_for(count)));
+  auto* buffer = new (block) Buffer;
+  buffer->data = block + block_alignment;
+  buffer->capacity = count;
+  buffer->dtype = data_type<T>;
+  if constexpr (is_object<T>) {
+    std::uninitialized_value_construct_n(static_cast<T*>(buffer->data), count);
+  }
+  buffer->destroy = [](Counted* counted) noexcept {
+    auto* dying = static_cast<Buffer*>(counted);
+    if constexpr (is_object<T>) std::destroy_n(static_cast<T*>(dying->data), dying->capacity);
+    pool_free(dying, bytes_for(dying->capacity));
+  };
+  return Shared<Buffer>(buffer);
+}
+
+/// Each update runs at once.
+inline On<Cpu> start_updates(On<Cpu> device) { return device; }
+inline void finish(On<Cpu> /*updates*/) {}
+
+}  // namespace tfdsl::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+// A source file builds one part of the library, for the instruction set TFDSL_SET. `built` is all
+// that the rest of a program sees of it: see cmake/Kernels.cmake.
+
+#include <atomic>
+
+#include "tfdsl/backend/compiled/tables.hpp"
+
+namespace tfdsl::detail::library {
+
+/// From the plainest. Other processors than x86 have only that.
+enum class InstructionSet { plain, avx2, avx512 };
+
+/// The widest that the processor has and TFDSL_SIMD allows.
+InstructionSet chosen_set();
+
+template <class Part, InstructionSet Set = InstructionSet::TFDSL_SET>
+const Part& built();
+
+template <class... Tables>
+constexpr void fill_in(Group<Tables...>& group) {
+  (fill_in(static_cast<Tables&>(group)), ...);
+}
+
+template <class Part>
+inline constexpr Part filled = [] {
+  Part part{};
+  fill_in(part);
+  return part;
+}();
+
+template <class Part>
+[[gnu::cold, gnu::noinline]] const Part& built_for_this_processor() {
+  using enum InstructionSet;
+  [[maybe_unused]] const InstructionSet set = chosen_set();
+  if constexpr (TFDSL_WIDE_SETS && is_among<Part, FloatPart, LoopPart, SolverPart>) {
+    if (set == avx512) return built<Part, avx512>();
+    if (set == avx2) return built<Part, avx2>();
+  }
+  return built<Part, plain>();
+}
+
+template <class Part>
+const Part& chosen() {
+  // A static with a guard would take a lock, which a run in an arena must not.
+  static constinit std::atomic<const Part*> known{nullptr};
+  const Part* part = known.load(std::memory_order_relaxed);
+  if (part == nullptr) known = part = &built_for_this_processor<Part>();
+  return *part;
+}
+
+}  // namespace tfdsl::detail::library
