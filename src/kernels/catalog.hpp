@@ -7,12 +7,26 @@
 #include <type_traits>
 #include <utility>
 
+#include "step_keys.hpp"
 #include "tfdsl/backend/compiled/formula_key.hpp"
 #include "tfdsl/backend/cpu/maps/packet_loop.hpp"
 #include "tfdsl/formula/derivative.hpp"
 #include "tfdsl/optim/machinery/update.hpp"
 
 namespace tfdsl::detail::library {
+
+/// As `cpu::map_packets`, for a step so cheap that the loop around it would cost more. Its block is
+/// in the first-level cache.
+template <class C, class Formula>
+[[gnu::flatten]] void step_packets(const void* formulas, const C* const* inputs, C* const* outputs,
+                                   Index count) {
+  const Formula formula = *static_cast<const Formula*>(formulas);
+  cpu::LoadArguments<C, max_step_operands> arguments{{inputs[0], inputs[1], inputs[2]}, 0};
+  C* const to = *outputs;
+#pragma GCC unroll 4
+  for (; arguments.position < count; arguments.position += cpu::lane_count<C>)
+    cpu::store(to + arguments.position, evaluate(cpu::InLanes<C>{}, formula, arguments));
+}
 
 template <class C>
 class Catalog {
@@ -21,10 +35,15 @@ class Catalog {
     return entries_[place_of(key)].loop;
   }
 
-  /// The loop of `Formula`, under the key of `Known`.
-  template <class Formula, class Known = Formula>
+  template <class Formula>
   constexpr void add_formula() {
-    add<formula::Program<Formula>>(key_of<Known>);
+    add<formula::Program<Formula>>();
+  }
+
+  /// A loop that only plans use, in place of that of `Known`.
+  template <class Known, class Formula = Known>
+  constexpr void add_step() {
+    insert(step_key(key_of<Known>), step_packets<C, Formula>);
   }
 
   /// Each function of these operands, and its gradient for each of them that is an argument.
@@ -49,7 +68,7 @@ class Catalog {
   constexpr void add_update() {
     using Program = decltype(rule_program<C>(std::declval<Formula>(), formula::Argument<0>{},
                                              std::make_integer_sequence<int, Slots>{}));
-    add<Program>(key_of<Program>);
+    add<Program>();
   }
 
   /// The step of each optimizer's rule.
@@ -73,9 +92,13 @@ class Catalog {
     return place;
   }
 
+  constexpr void insert(FormulaKey key, cpu::MapLoop<C> loop) {
+    entries_[place_of(key)] = {key, loop};
+  }
+
   template <class Program>
-  constexpr void add(FormulaKey key) {
-    entries_[place_of(key)] = {key, cpu::loop_of<C, Program>};
+  constexpr void add() {
+    insert(key_of<Program>, cpu::loop_of<C, Program>);
   }
 
   /// One that is 0, or the result's own gradient, needs no loop.

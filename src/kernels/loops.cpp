@@ -70,12 +70,30 @@ constexpr void add_functions_of_floats(Catalog<C>& catalog) {
   if constexpr (std::is_same_v<C, float>) {
     catalog.template add_functions<X>(Pack<RoundTo<float16>, RoundTo<bfloat16>>{});
   }
+}
 
-  // The steps of a plan name no `Truth`.
-  catalog.template add_formula<Call<Where, Holds<X>, Y, Z>, Call<Where, X, Y, Z>>();
-  catalog.template add_formula<Call<And, Holds<X>, Holds<Y>>, Call<And, X, Y>>();
-  catalog.template add_formula<Call<Or, Holds<X>, Holds<Y>>, Call<Or, X, Y>>();
-  catalog.template add_formula<Call<Not, Holds<X>>, Call<Not, X>>();
+/// A plan names no `Truth`.
+template <class C>
+constexpr void add_steps(Catalog<C>& catalog) {
+  using N = Number<C>;
+  catalog.template add_step<Call<Where, X, Y, Z>, Call<Where, Holds<X>, Y, Z>>();
+  catalog.template add_step<Call<And, X, Y>, Call<And, Holds<X>, Holds<Y>>>();
+  catalog.template add_step<Call<Or, X, Y>, Call<Or, Holds<X>, Holds<Y>>>();
+  catalog.template add_step<Call<Not, X>, Call<Not, Holds<X>>>();
+  [&]<class... Operators>(Pack<Operators...>) {
+    (catalog.template add_step<Call<Operators, X, Y>>(), ...);
+    (catalog.template add_step<Call<Operators, X, N>>(), ...);
+    (catalog.template add_step<Call<Operators, N, Y>>(), ...);
+  }(Pack<Add, Subtract, Multiply>{});
+  [&]<class... Formulas>(Pack<Formulas...>) {
+    (catalog.template add_step<Formulas>(), ...);
+  }(Pack<Call<Negate, X>, Call<Square, X>, Call<UnlessZero, X, Y>>{});
+  [&]<class... Joined>(Pack<Joined...>) {
+    (catalog.template add_step<Call<Joined, X, Y, Z>>(), ...);
+    (catalog.template add_step<Call<Joined, N, Y, Z>>(), ...);
+    (catalog.template add_step<Call<Joined, X, N, Z>>(), ...);
+    (catalog.template add_step<Call<Joined, X, Y, N>>(), ...);
+  }(Pack<ProductPlus, ProductMinus, MinusProduct>{});
 }
 
 template <class C>
@@ -100,6 +118,7 @@ constexpr Catalog<C> catalog_of = [] {
   if constexpr (std::is_floating_point_v<C>) {
     add_functions_of_floats(catalog);
     add_optimizers(catalog);
+    add_steps(catalog);
   }
   return catalog;
 }();

@@ -5,36 +5,40 @@
 #include <array>
 #include <bit>
 #include <cstddef>
-#include <cstring>
+#include <cstdint>
 #include <memory>
 #include <span>
+#include <type_traits>
+#include <utility>
 
+#include "step_keys.hpp"
 #include "tfdsl/backend/compiled/map.hpp"
 
 namespace tfdsl::detail::library {
 namespace {
 
-constexpr std::size_t max_operands = 3;
 constexpr int none = -1;
+
+using Operands = std::array<int, max_step_operands>;
 
 /// A number, or a function of earlier values.
 template <class C>
 struct Step {
   /// 0 for a number.
   FormulaKey function = 0;
-  std::array<int, max_operands> operands{none, none, none};
-  /// Also the formula of a loop that takes one operand as a number.
+  Operands operands{none, none, none};
+  /// Also the formula of a loop that takes its operand `in_register` as a number.
   formula::Number<C> number{};
+  int in_register = none;
   cpu::MapLoop<C> loop = nullptr;
   /// The last step that reads it; `none` if the outputs do not depend on it.
   int last_use = none;
   /// Where its block is: see `Plan::run`.
   int place = none;
 
-  [[nodiscard]] bool is_same_as(const Step& other) const {
-    return function == other.function && operands == other.operands &&
-           std::bit_cast<std::array<char, sizeof(C)>>(number.value) ==
-               std::bit_cast<std::array<char, sizeof(C)>>(other.number.value);
+  /// The value that it reads as an operand's block, if any.
+  [[nodiscard]] int read(std::size_t position) const {
+    return std::cmp_equal(position, in_register) ? none : operands[position];
   }
 };
 
@@ -46,22 +50,31 @@ class Plan final : public Planner<C> {
     for (; size_ < inputs_; ++size_) std::construct_at(steps_ + size_)->place = size_;
   }
 
-  int constant(C number) override { return add({.number = {number}}); }
-
-  int call(FormulaKey function, std::initializer_list<int> operands) override {
-    if (operands.size() > max_operands) return none;
-    Step<C> step{function};
-    std::ranges::copy(operands, step.operands.begin());
-    // A number in a register is faster than a block of it.
-    const auto* number = std::ranges::find_if(operands, [&](int each) { return is_number(each); });
-    if (const auto position = static_cast<std::size_t>(number - operands.begin());
-        number != operands.end() && (step.loop = find(function, operands.size(), position))) {
-      step.number = steps_[*number].number;
-      step.operands[position] = none;
-    } else {
-      step.loop = find(function, operands.size(), max_operands);
+  int constant(C number) override {
+    using Bits = std::conditional_t<sizeof(C) == 4, std::uint32_t, std::uint64_t>;
+    for (int i = inputs_; i < size_; ++i) {
+      if (is_number(i) &&
+          std::bit_cast<Bits>(steps_[i].number.value) == std::bit_cast<Bits>(number))
+        return i;
     }
-    return step.loop != nullptr ? add(step) : none;
+    return add({.number = {number}});
+  }
+
+  int call(FormulaKey function, std::initializer_list<int> given) override {
+    if (given.size() > max_step_operands) return none;
+    Operands operands{none, none, none};
+    std::ranges::copy(given, operands.begin());
+    const bool adds = function == key_of<formula::Add>;
+    if (adds || function == key_of<formula::Subtract>) {
+      for (std::size_t side = 0; side < 2; ++side) {
+        const Step<C>& term = steps_[operands[side]];
+        if (term.function != key_of<formula::Multiply>) continue;
+        const FormulaKey difference = side == 0 ? key_of<ProductMinus> : key_of<MinusProduct>;
+        return add_call(adds ? key_of<ProductPlus> : difference,
+                        {term.operands[0], term.operands[1], operands[1 - side]});
+      }
+    }
+    return add_call(function, operands);
   }
 
   void add_output(int value) override {
@@ -75,7 +88,8 @@ class Plan final : public Planner<C> {
     for (int output = 0; output < outputs_; ++output) steps_[results_[output]].last_use = size_;
     for (int i = size_ - 1; i >= inputs_; --i) {
       if (steps_[i].last_use == none) continue;
-      for (const int operand : steps_[i].operands) {
+      for (std::size_t position = 0; position < max_step_operands; ++position) {
+        const int operand = steps_[i].read(position);
         if (operand != none) steps_[operand].last_use = std::max(steps_[operand].last_use, i);
       }
     }
@@ -122,21 +136,38 @@ class Plan final : public Planner<C> {
     return value >= inputs_ && steps_[value].loop == nullptr;
   }
 
-  /// The loop of a function of arguments, but for a number at `position`.
-  [[nodiscard]] cpu::MapLoop<C> find(FormulaKey key, std::size_t arity,
-                                     std::size_t position) const {
+  /// The loop of a step's function, if the library has one.
+  [[nodiscard]] cpu::MapLoop<C> loop_of(const Step<C>& step) const {
     static constexpr FormulaKey arguments[] = {key_of_argument(0), key_of_argument(1),
                                                key_of_argument(2)};
-    for (std::size_t i = 0; i < arity; ++i)
-      key = mixed(key, {i == position ? key_of<formula::Number<C>> : arguments[i]});
-    return loops_.find(key);
+    FormulaKey key = step.function;
+    for (std::size_t i = 0; i < max_step_operands && step.operands[i] != none; ++i)
+      key = mixed(key, {step.read(i) == none ? key_of<formula::Number<C>> : arguments[i]});
+    const cpu::MapLoop<C> own = loops_.find(step_key(key));
+    return own != nullptr ? own : loops_.find(key);
   }
 
   /// A formula is a tree, in which a value may be repeated. It is computed once.
-  int add(const Step<C>& step) {
+  int add_call(FormulaKey function, const Operands& operands) {
     for (int i = inputs_; i < size_; ++i) {
-      if (steps_[i].is_same_as(step)) return i;
+      if (steps_[i].function == function && steps_[i].operands == operands) return i;
     }
+    Step<C> step{function, operands};
+    // A number in a register is faster than a block of it.
+    const auto number = std::ranges::find_if(operands, [&](int each) { return is_number(each); });
+    if (number != operands.end()) {
+      step.number = steps_[*number].number;
+      step.in_register = static_cast<int>(number - operands.begin());
+      step.loop = loop_of(step);
+    }
+    if (step.loop == nullptr) {
+      step.in_register = none;
+      step.loop = loop_of(step);
+    }
+    return step.loop != nullptr ? add(step) : none;
+  }
+
+  int add(const Step<C>& step) {
     if (size_ < capacity_) std::construct_at(steps_ + size_++, step);
     return size_ - 1;
   }
@@ -182,9 +213,9 @@ class Plan final : public Planner<C> {
           __builtin_prefetch(places[i] + count + fetched + k, 0, 2);
       }
       fetched += each;
-      const C* from[max_operands]{};
-      for (std::size_t i = 0; i < max_operands; ++i) {
-        if (step.operands[i] != none) from[i] = places[steps_[step.operands[i]].place];
+      const C* from[max_step_operands]{};
+      for (std::size_t i = 0; i < max_step_operands; ++i) {
+        if (step.read(i) != none) from[i] = places[steps_[step.read(i)].place];
       }
       step.loop(&step.number, from, places + step.place, count);
     }
