@@ -2,8 +2,10 @@
 
 // A camera stores pixels as its sensor lay, and says in Exif data how to turn them.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 #include <utility>
 
@@ -31,6 +33,25 @@ inline int orientation_in(std::string_view tiff) {
   return 1;
 }
 
+/// A view of RGB pixels. It is a plain loop, so that the compiled formats hold no backend kernel.
+inline Pixels copy_pixels(const Pixels& stored, const Layout& view) {
+  constexpr Index rgb = 3;
+  const Index width = view.extents[1];
+  const Index step = view.strides[1];
+  // The rows that a narrow band of a turned image comes from stay in the cache.
+  const Index band = step == rgb || step == -rgb ? width : 64;
+  Pixels copy = Pixels::make("load_image", view.extents);
+  for (Index first = 0; first < width; first += band) {
+    const Index count = std::min(band, width - first);
+    for (Index row = 0; row < view.extents[0]; ++row) {
+      const std::uint8_t* from = stored.data() + view.offset + row * view.strides[0] + first * step;
+      std::uint8_t* to = copy.writable() + (row * width + first) * rgb;
+      for (Index i = 0; i < count; ++i) std::memcpy(to + i * rgb, from + i * step, rgb);
+    }
+  }
+  return copy;
+}
+
 inline Pixels upright(const Pixels& stored, int orientation) {
   if (orientation == 1) return stored;
   Layout view = row_major(stored.extents);
@@ -40,7 +61,7 @@ inline Pixels upright(const Pixels& stored, int orientation) {
   }
   if (orientation % 4 == 2 || orientation % 4 == 3) flip(view, 1);
   if (orientation % 4 == 3 || orientation % 4 == 0) flip(view, 0);
-  return stored.copy_of("load_image", view);
+  return copy_pixels(stored, view);
 }
 
 }  // namespace tfdsl::detail
