@@ -14,6 +14,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "tfdsl/core/reflection/leaves.hpp"
@@ -226,6 +227,18 @@ class Archive {
   const std::vector<std::string>& skipped_;
   std::map<const Array*, Extents> next_extents_;
 };
+
+using Archiver = std::function<void(Archive&)>;
+
+/// A model alone, a whole training run, or tensors by name.
+using SaveSubject = std::variant<ModelView, const Archiver*, const io::NamedTensors*>;
+using LoadSubject = std::variant<ModelView, const Archiver*>;
+
+inline void archive_default_generator(Archive& archive, Generator& copy) {
+  copy = default_generator.get();
+  archive.part("default_generator", copy);
+  archive.on_commit([&copy] { default_generator.set(copy); });
+}
 
 /// Whether a checkpoint can hold an `X`.
 template <class X>

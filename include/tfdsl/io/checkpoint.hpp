@@ -5,7 +5,6 @@
 #include <concepts>
 #include <cstddef>
 #include <filesystem>
-#include <functional>
 #include <set>
 #include <string>
 #include <tuple>
@@ -13,16 +12,28 @@
 #include <utility>
 #include <vector>
 
+#include "tfdsl/io/archive.hpp"
+#include "tfdsl/io/checkpoints/options.hpp"
+#include "tfdsl/io/safetensors.hpp"
+
+#ifdef TFDSL_PRECOMPILED_FORMATS
+namespace tfdsl::detail {
+void save_checkpoint(const std::filesystem::path& path, const SaveSubject& subject,
+                     const io::SaveOptions& options);
+std::vector<std::byte> checkpoint_bytes(const SaveSubject& subject, const io::SaveOptions& options);
+io::LoadReport load_checkpoint(const io::Source& source, const LoadSubject& subject,
+                               const io::LoadOptions& options);
+}  // namespace tfdsl::detail
+#else
 #include "tfdsl/io/loading.hpp"
 #include "tfdsl/io/saving.hpp"
+#endif
 
 namespace tfdsl {
 namespace detail {
 
 template <class X>
 struct PartMustBeModelMinimizerGeneratorOrNumber;
-
-using Archiver = std::function<void(Archive&)>;
 
 /// A variable by reference, and a `std::tie` or a temporary by value. What cannot be written can
 /// only be saved.
@@ -35,12 +46,6 @@ auto held(std::string name, X&& x) {
     }
     return const_cast<std::remove_cvref_t<X>&>(std::get<0>(kept));
   };
-}
-
-inline void archive_default_generator(Archive& archive, Generator& copy) {
-  copy = default_generator.get();
-  archive.part("default_generator", copy);
-  archive.on_commit([&copy] { default_generator.set(copy); });
 }
 
 template <class X>
@@ -137,32 +142,16 @@ struct LoadFlaw
                          FirstOf<typename ModelFlaw<X>::type,
                                  Unless<is_writable<X>, ModelMustNotBeConstOrTemporary<X>>>> {};
 
-inline SafetensorsWriter collect(const io::NamedTensors& tensors, const io::SaveOptions& options) {
-  if (!options.rename.is_identity() || !options.skip.empty() ||
-      options.layout != io::KernelLayout::tensorflow) {
-    fail<ValueError>(
-        "save: .rename, .skip and .layout are for a model's fields, not for NamedTensors");
-  }
-  SafetensorsWriter file;
-  file.metadata = options.metadata;
-  file.limits = options.limits;
-  for (const auto& [name, tensor] : tensors) {
-    file.add(name, Access::value(tensor), row_major(Access::value(tensor).extents));
-  }
-  return file;
-}
-
+/// What the entry points take for a `Checkpoint`, `NamedTensors` or a model.
 template <class X>
-SafetensorsWriter collect(const X& x, const io::SaveOptions& options) {
-  Saving saving(options);
-  Generator copy;
-  if constexpr (std::is_same_v<X, io::Checkpoint>) {
-    Access::value(x)(saving);
-    archive_default_generator(saving, copy);
+auto type_erased(X& x) {
+  if constexpr (std::is_same_v<std::remove_cv_t<X>, io::Checkpoint>) {
+    return &Access::value(x);
+  } else if constexpr (std::is_same_v<std::remove_cv_t<X>, io::NamedTensors>) {
+    return &x;
   } else {
-    saving.model(ModelView::of(x));
+    return ModelView::of(x);
   }
-  return std::move(saving.file);
 }
 
 }  // namespace detail
@@ -174,14 +163,14 @@ namespace io {
 template <class X = NamedTensors, class Rule = typename detail::SaveFlaw<X>::type>
   requires detail::NoneBroken<Rule>
 void save(const std::filesystem::path& path, const X& x, const SaveOptions& options = {}) {
-  detail::collect(x, options).save(path);
+  detail::save_checkpoint(path, detail::type_erased(x), options);
 }
 
 /// The bytes that `save` would write.
 template <class X = NamedTensors, class Rule = typename detail::SaveFlaw<X>::type>
   requires detail::NoneBroken<Rule>
 std::vector<std::byte> to_safetensors(const X& x, const SaveOptions& options = {}) {
-  return detail::collect(x, options).bytes();
+  return detail::checkpoint_bytes(detail::type_erased(x), options);
 }
 
 /// Loads a model or a `Checkpoint`, or throws and changes nothing. One `FormatError` lists every
@@ -190,15 +179,7 @@ std::vector<std::byte> to_safetensors(const X& x, const SaveOptions& options = {
 template <class X, class Rule = typename detail::LoadFlaw<X>::type>
   requires detail::NoneBroken<Rule>
 LoadReport load(const Source& source, X&& x, const LoadOptions& options = {}) {
-  detail::Loading loading(source, options);
-  Generator copy;
-  if constexpr (std::is_same_v<std::remove_cvref_t<X>, Checkpoint>) {
-    detail::Access::value(x)(loading);
-    detail::archive_default_generator(loading, copy);
-  } else {
-    loading.model_alone(detail::ModelView::of(x));
-  }
-  return loading.finish();
+  return detail::load_checkpoint(source, detail::type_erased(x), options);
 }
 
 }  // namespace io

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -8,8 +10,25 @@
 #include <vector>
 
 #include "tfdsl/core/tensor.hpp"
-#include "tfdsl/io/csv/table.hpp"
+#include "tfdsl/io/borrow.hpp"
+#include "tfdsl/io/csv/options.hpp"
+#include "tfdsl/io/text.hpp"
 #include "tfdsl/ops/in_place.hpp"
+
+#ifdef TFDSL_PRECOMPILED_FORMATS
+namespace tfdsl::detail::csv {
+class ColumnGroup;
+template <class T>
+std::shared_ptr<ColumnGroup> column_group(std::span<const std::string> names,
+                                          const std::optional<T>& fallback,
+                                          const io::CsvOptions& options);
+std::vector<Array> read_table(const io::Source& source, const io::CsvOptions& options,
+                              std::span<const std::shared_ptr<ColumnGroup>> groups);
+std::vector<std::string> read_names(const io::Source& source, const io::CsvOptions& options);
+}  // namespace tfdsl::detail::csv
+#else
+#include "tfdsl/io/csv/csv_file.hpp"
+#endif
 
 namespace tfdsl {
 namespace io {
@@ -62,12 +81,12 @@ struct CsvRequest<io::CsvColumns<T, Count>> {
 template <class Spec>
 inline constexpr bool is_csv_spec = requires { sizeof(CsvRequest<Spec>); };
 
-template <auto Rows, class Spec, class T>
-auto take_columns(csv::Values<T>& values, std::size_t rows) {
+template <auto Rows, class Spec>
+auto take_columns(Array& array) {
   using S = typename CsvRequest<Spec>::template Result<Rows>;
-  const Extents extents = extents_of(rows, values.columns.size()).part(0, S::rank);
-  check_sizes("load_csv", extents, codes<S>);
-  return Access::tensor<S>(values.take(extents));
+  array.extents = array.extents.part(0, S::rank);
+  check_sizes("load_csv", array.extents, codes<S>);
+  return Access::tensor<S>(Value<typename CsvRequest<Spec>::Element, Cpu>{std::move(array)});
 }
 
 }  // namespace detail
@@ -88,11 +107,13 @@ template <auto Rows = dynamic, CsvSpec... Specs>
   requires(sizeof...(Specs) > 0) && SizedAtRunTime<Shape<Rows>, 0>
 auto load_csv(const Source& source, const CsvOptions& options, const Specs&... columns) {
   using namespace detail;
-  return [&](csv::Values<typename CsvRequest<Specs>::Element>&&... values) {
-    const std::size_t rows = csv::Table(source, options, {&values...}).read();
-    return List<decltype(take_columns<Rows, Specs>(values, rows))...>{
-        take_columns<Rows, Specs>(values, rows)...};
-  }({CsvRequest<Specs>::names(columns), columns.default_value, options}...);
+  const std::array groups{csv::column_group<typename CsvRequest<Specs>::Element>(
+      CsvRequest<Specs>::names(columns), columns.default_value, options)...};
+  std::vector<Array> arrays = csv::read_table(source, options, groups);
+  return [&]<std::size_t... I>(std::index_sequence<I...>) {
+    return List<decltype(take_columns<Rows, Specs>(arrays[I]))...>{
+        take_columns<Rows, Specs>(arrays[I])...};
+  }(std::index_sequence_for<Specs...>());
 }
 
 template <auto Rows = dynamic, CsvSpec... Specs>
@@ -103,8 +124,7 @@ auto load_csv(const Source& source, const Specs&... columns) {
 
 /// The cells of the first row, or of the one at `first_line`.
 inline std::vector<std::string> csv_names(const Source& source, const CsvOptions& options = {}) {
-  detail::csv::Document document(source, options);
-  return detail::csv::HeaderFinder(document, options).find({}).names;
+  return detail::csv::read_names(source, options);
 }
 
 }  // namespace io

@@ -1,87 +1,23 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <functional>
 #include <optional>
-#include <span>
-#include <string>
-#include <string_view>
 #include <tuple>
-#include <type_traits>
-#include <vector>
+#include <utility>
 
-#include "tfdsl/io/graph/open_batch.hpp"
-#include "tfdsl/io/graph/tracer.hpp"
+#include "tfdsl/core/reflection/leaves.hpp"
+#include "tfdsl/io/proto/graph.hpp"
 
-namespace tfdsl {
-namespace detail::graph {
+#ifdef TFDSL_PRECOMPILED_FORMATS
+namespace tfdsl::detail::graph {
+io::GraphDef trace_all(ModelView inputs, const std::optional<ModelView>& weights,
+                       const std::function<void(const std::function<void(ModelView)>&)>& run);
+}  // namespace tfdsl::detail::graph
+#else
+#include "tfdsl/io/graph/trace_all.hpp"
+#endif
 
-inline bool is_batched(const Leaf& leaf) {
-  return leaf.dims->rank > 0 && !is_static_code((*leaf.dims)[0]);
-}
-
-inline std::string node_name(const char* kind, const Field& field) {
-  const std::string path = field.path();
-  return path.empty() ? kind : fmt::format("{}_{}", kind, path);
-}
-
-/// A tensor of its own with the example's elements over and over; with zeros if that has none.
-inline Array cycled(const Array& example, const Extents& extents) {
-  const Array array = Declared{example.buffer->dtype, extents}.make("export_graph");
-  const auto fill = [](auto from, auto to) {
-    for (std::size_t i = 0; i < to.size(); ++i) {
-      to[i] = from.empty() ? std::remove_cvref_t<decltype(to[i])>() : from[i % from.size()];
-    }
-  };
-  array.buffer->dtype == DataType::string ? fill(strings_of(example), strings_of(array))
-                                          : fill(elements_of(example), elements_of(array));
-  return array;
-}
-
-/// `run(trace)` calls the function on `inputs`, which are the exporter's own.
-inline io::GraphDef trace_all(ModelView inputs, const std::function<void(Trace&)>& run) {
-  std::vector<Array> examples;
-  std::optional<Port> batched;
-  inputs.each([&](const Field& field, const Leaf& leaf) {
-    const Array& example = examples.emplace_back(leaf.read());
-    if (!is_plain_type(leaf.dtype) && leaf.dtype != DataType::string) {
-      refuse(node_name("input", field), fmt::format("it is of {}", leaf.dtype));
-    }
-    if (!is_batched(leaf)) return;
-    if (!batched) batched = Port{Declared::of(example), legal_name(node_name("input", field))};
-    if (example.extents[0] == batched->extents[0]) return;
-    fail<ShapeError>("export_graph: the inputs must share one batch size, but have sizes {} and {}",
-                     Sizes{batched->extents}, Sizes{example.extents});
-  });
-  Traces traces;
-  for (std::size_t k = 0; k < (batched ? traces.size() : 1); ++k) {
-    Trace trace;
-    auto example = examples.begin();
-    inputs.each([&](const Field& field, const Leaf& leaf) {
-      *leaf.array = cycled(*example, is_batched(leaf) ? example->extents.with(0, trial_sizes.at(k))
-                                                      : example->extents);
-      trace.add_input(node_name("input", field), *leaf.array, is_batched(leaf));
-      ++example;
-    });
-    try {
-      run(trace);
-    } catch (const Error& error) {
-      if (!batched || std::string_view(error.what()).starts_with("export_graph")) throw;
-      fail<ValueError>("export_graph: on a trial batch of {}: {}", trial_sizes.at(k), error.what());
-    }
-    traces.at(k) = std::move(trace).finish();
-  }
-  io::GraphDef graph;
-  for (const Draft& node : batched ? BatchOpener (*batched)(traces) : traces[0]) {
-    graph.nodes.push_back(encoded(node));
-  }
-  return graph;
-}
-
-}  // namespace detail::graph
-
-namespace io {
+namespace tfdsl::io {
 
 /// Traces `f(examples...)` into a graph, with its weights, that TensorFlow imports and runs.
 ///
@@ -96,21 +32,17 @@ template <class F, Model... Examples>
 GraphDef export_graph(const F& f, const Examples&... examples) {
   using namespace detail;
   auto inputs = independent_copy(std::tie(examples...));
-  const auto run = [&](graph::Trace& trace) {
-    if constexpr (Model<F>) trace.name_weights(ModelView::of(f));
-    const auto results = [&] {
-      const graph::Tracer tracer(trace);
-      return std::apply(f, std::as_const(inputs));
-    }();
+  std::optional<ModelView> weights;
+  if constexpr (Model<F>) weights = ModelView::of(f);
+  const auto run = [&](const std::function<void(ModelView)>& take) {
+    const auto results = std::apply(f, std::as_const(inputs));
     static_assert(Model<decltype(results)>,
                   "the function must return a tensor, or a struct or tuple of them");
-    ModelView::of(results).each([&](const Field& field, const Leaf& leaf) {
-      trace.add_output(graph::node_name("output", field), leaf.read());
-    });
+    take(ModelView::of(results));
   };
   return graph::trace_all(
-      sizeof...(Examples) == 1 ? ModelView::of(std::get<0>(inputs)) : ModelView::of(inputs), run);
+      sizeof...(Examples) == 1 ? ModelView::of(std::get<0>(inputs)) : ModelView::of(inputs),
+      weights, run);
 }
 
-}  // namespace io
-}  // namespace tfdsl
+}  // namespace tfdsl::io

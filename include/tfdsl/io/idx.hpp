@@ -1,51 +1,21 @@
 #pragma once
 
-// IDX, the format of MNIST: two zero bytes, a dtype code and the rank; a 32-bit size for each axis;
-// then the elements, row-major. All numbers are big-endian.
-
 #include <concepts>
 #include <cstdint>
-#include <string>
 
-#include "tfdsl/io/arrays/array_file.hpp"
+#include "tfdsl/io/elements.hpp"
+#include "tfdsl/io/limits.hpp"
+#include "tfdsl/io/source.hpp"
 
-namespace tfdsl {
-namespace detail {
+#ifdef TFDSL_PRECOMPILED_FORMATS
+namespace tfdsl::detail {
+AnyTensor read_idx(const io::Source& source, const Declared& wanted, const io::Limits& limits);
+}  // namespace tfdsl::detail
+#else
+#include "tfdsl/io/arrays/idx_file.hpp"
+#endif
 
-inline DataType idx_dtype(char code) {
-  switch (code) {
-    case 0x08: return DataType::uint8;
-    case 0x09: return DataType::int8;
-    case 0x0B: return DataType::int16;
-    case 0x0C: return DataType::int32;
-    case 0x0D: return DataType::float32;
-    case 0x0E: return DataType::float64;
-    default: return DataType::invalid;
-  }
-}
-
-inline AnyTensor read_idx(const io::Source& source, const Declared& wanted,
-                          const io::Limits& limits) {
-  const SourceFile file("load_idx", source);
-  InputStream input(file);
-  const std::string start = input.read_text(4, "the header");
-  ArrayHeader header{{idx_dtype(start[2]), {}}};
-  header.is_big_endian = true;
-  if (start[0] != 0 || start[1] != 0 || header.dtype == DataType::invalid) {
-    input.refuse_at(0, "it is not an IDX file: " + first_bytes(start));
-  }
-  const int rank = static_cast<unsigned char>(start[3]);
-  if (rank > max_rank) input.refuse_at(3, rank_past_limit());
-  while (header.extents.rank < rank) {
-    header.extents.push_back(
-        __builtin_bswap32(number_at<std::uint32_t>(input.read_text(4, "the header"), 0)));
-  }
-  return read_array(input, header, wanted, limits);
-}
-
-}  // namespace detail
-
-namespace io {
+namespace tfdsl::io {
 
 using IdxTypes = TypeList<std::uint8_t, std::int8_t, std::int16_t, std::int32_t, float, double>;
 
@@ -69,5 +39,4 @@ List<Xs...> load_idx(const Sources&... sources) {
   return {load_idx<Xs>(sources)...};
 }
 
-}  // namespace io
-}  // namespace tfdsl
+}  // namespace tfdsl::io

@@ -1,38 +1,21 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 
 #include "tfdsl/core/tensor.hpp"
-#include "tfdsl/io/image/jpeg.hpp"
-#include "tfdsl/io/image/png.hpp"
-#include "tfdsl/io/streams/input_stream.hpp"
+#include "tfdsl/io/limits.hpp"
+#include "tfdsl/io/source.hpp"
 
-namespace tfdsl {
-namespace detail {
+#ifdef TFDSL_PRECOMPILED_FORMATS
+namespace tfdsl::detail {
+Value<std::uint8_t, Cpu> read_image(const io::Source& source, int channels,
+                                    const io::Limits& limits);
+}  // namespace tfdsl::detail
+#else
+#include "tfdsl/io/image/image_file.hpp"
+#endif
 
-inline Pixels read_image(const io::Source& source, const io::Limits& limits) {
-  const SourceFile file("load_image", source);
-  const std::string bytes = InputStream(file).read_rest(limits);
-  if (bytes.starts_with("\xFF\xD8")) return JpegDecoder(file, bytes, limits).read_rgb();
-  if (bytes.starts_with("\x89PNG")) return PngDecoder(file, bytes, limits).read_rgb();
-  file.refuse_at(0, "it is not a JPEG or PNG image: " + first_bytes(bytes));
-}
-
-/// The luma of ITU-R BT.601, with weights in 65536ths.
-inline Pixels grey_of(const Pixels& colours) {
-  Pixels grey = Pixels::make("load_image", colours.extents.with(2, 1));
-  const std::uint8_t* rgb = colours.data();
-  for (Index i = 0; i < grey.extents.count(); ++i, rgb += 3) {
-    grey.writable()[i] = static_cast<std::uint8_t>(
-        (19595 * rgb[0] + 38470 * rgb[1] + 7471 * rgb[2] + 32768) / 65536);
-  }
-  return grey;
-}
-
-}  // namespace detail
-
-namespace io {
+namespace tfdsl::io {
 
 /// A JPEG or PNG image as [height, width, Channels], RGB or grey, turned upright as its Exif data
 /// says. Transparency and colour profiles are dropped.
@@ -40,10 +23,8 @@ template <int Channels = 3>
   requires(Channels == 1 || Channels == 3)
 Tensor<std::uint8_t, Shape<dynamic, dynamic, Channels>> load_image(const Source& source,
                                                                    const Limits& limits = {}) {
-  const detail::Pixels colours = detail::read_image(source, limits);
   return detail::Access::tensor<Shape<dynamic, dynamic, Channels>>(
-      Channels == 1 ? detail::grey_of(colours) : colours);
+      detail::read_image(source, Channels, limits));
 }
 
-}  // namespace io
-}  // namespace tfdsl
+}  // namespace tfdsl::io

@@ -2,8 +2,6 @@
 
 // Images as TensorFlow's ImageSummary makes them, pixel for pixel.
 
-#include <png.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -17,6 +15,14 @@
 
 #include "tfdsl/io/proto/summary.hpp"
 #include "tfdsl/types/non_finite.hpp"
+
+#ifdef TFDSL_PRECOMPILED_FORMATS
+namespace tfdsl::detail {
+io::Summary::Image encode_png(std::span<const std::uint8_t> pixels, const Extents& sizes);
+}  // namespace tfdsl::detail
+#else
+#include "tfdsl/io/image/png_encoder.hpp"
+#endif
 
 namespace tfdsl {
 namespace io {
@@ -38,25 +44,6 @@ constexpr bool is_channel_count(Index size) { return size == 1 || size == 3 || s
 template <class S>
 inline constexpr bool is_image_batch =
     S::rank == 4 && (!is_static_code(codes<S>.back()) || is_channel_count(codes<S>.back()));
-
-/// `sizes` are [images, height, width, channels].
-inline io::Summary::Image encode_png(std::span<const std::uint8_t> pixels, const Extents& sizes) {
-  png_image png{};
-  png.version = PNG_IMAGE_VERSION;
-  png.height = static_cast<png_uint_32>(sizes[1]);
-  png.width = static_cast<png_uint_32>(sizes[2]);
-  png.format =
-      (sizes[3] > 1 ? PNG_FORMAT_FLAG_COLOR : 0) | (sizes[3] == 4 ? PNG_FORMAT_FLAG_ALPHA : 0);
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
-  std::string bytes(size, '\0');
-  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, pixels.data(), 0, nullptr) == 0) {
-    fail<ValueError>("image_summary: {} cannot be written as PNG: {}", Sizes{sizes},
-                     &png.message[0]);
-  }
-  bytes.resize(size);
-  return {static_cast<int>(sizes[1]), static_cast<int>(sizes[2]), static_cast<int>(sizes[3]),
-          std::move(bytes)};
-}
 
 /// It rounds where TensorFlow's Linux build does. Rounding elsewhere moves some pixels by one.
 template <class T>

@@ -11,45 +11,16 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "tfdsl/common/text.hpp"
-#include "tfdsl/io/archive.hpp"
+#include "tfdsl/io/checkpoints/options.hpp"
+#include "tfdsl/io/checkpoints/safetensors_file.hpp"
+#include "tfdsl/io/entry_point.hpp"
 #include "tfdsl/io/safetensors.hpp"
 
-namespace tfdsl {
-namespace io {
-
-struct LoadOptions {
-  Rename rename = {};
-  /// The paths of fields, or of parts of the model, that stay as they are.
-  std::vector<std::string> skip = {};
-  /// If it is left out: what a file of tfdsl's says, and for any other TensorFlow's, provided that
-  /// some kernel fits only that way.
-  std::optional<KernelLayout> layout = std::nullopt;
-  /// Converts another dtype. To a float a value is rounded; any other change is an error.
-  bool cast_dtypes = false;
-  /// Leaves as they are the fields that the file lacks.
-  bool allow_missing = false;
-  /// Passes over the file's other tensors.
-  bool allow_unused = false;
-  /// Lets named and dynamic sizes become the file's. Those that are 0 always do.
-  bool allow_resize = false;
-  /// For a model: the part of a `Checkpoint` to load it from, such as a moving average.
-  std::string part = {};
-  Limits limits = {};
-};
-
-struct LoadReport {
-  /// The names that `allow_missing` and `allow_unused` let pass.
-  std::vector<std::string> missing;
-  std::vector<std::string> unused;
-  Metadata metadata;
-};
-
-}  // namespace io
-
-namespace detail {
+namespace tfdsl::detail {
 
 class Loading final : public Archive {
  public:
@@ -249,5 +220,18 @@ class Loading final : public Archive {
   io::LoadReport report_;
 };
 
-}  // namespace detail
-}  // namespace tfdsl
+TFDSL_ENTRY_POINT io::LoadReport load_checkpoint(const io::Source& source,
+                                                 const LoadSubject& subject,
+                                                 const io::LoadOptions& options) {
+  Loading loading(source, options);
+  Generator copy;
+  if (const auto* run = std::get_if<const Archiver*>(&subject)) {
+    (**run)(loading);
+    archive_default_generator(loading, copy);
+  } else {
+    loading.model_alone(std::get<ModelView>(subject));
+  }
+  return loading.finish();
+}
+
+}  // namespace tfdsl::detail

@@ -9,7 +9,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
-#include <functional>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <string>
@@ -18,19 +17,12 @@
 #include <vector>
 
 #include "tfdsl/common/text.hpp"
-#include "tfdsl/io/checkpoints/small_floats.hpp"
-#include "tfdsl/io/elements.hpp"
+#include "tfdsl/io/checkpoints/contents.hpp"
+#include "tfdsl/io/entry_point.hpp"
 #include "tfdsl/io/limits.hpp"
 #include "tfdsl/io/source.hpp"
 
-namespace tfdsl {
-namespace io {
-
-using Metadata = std::map<std::string, std::string, std::less<>>;
-
-}  // namespace io
-
-namespace detail {
+namespace tfdsl::detail {
 
 inline constexpr std::string_view metadata_key = "__metadata__";
 
@@ -41,32 +33,6 @@ inline constexpr std::pair<DataType, std::string_view> safetensors_types[] = {
     {DataType::uint8, "U8"}, {DataType::uint16, "U16"}, {DataType::uint32, "U32"}, {DataType::uint64, "U64"},
     {DataType::boolean, "BOOL"}, {DataType::complex64, "C64"},
     // clang-format on
-};
-
-/// Its `dtype` is `invalid` if no tensor has the one that `dtype_name` gives.
-struct StoredTensor : Declared {
-  std::string dtype_name;
-  /// Where its bytes begin and end in the file.
-  Extents range;
-  /// Null unless the dtype is one of these.
-  const SmallFloat* small_float = nullptr;
-
-  /// The dtype that its elements are read as.
-  [[nodiscard]] DataType read_dtype() const {
-    return small_float != nullptr ? DataType::float32 : dtype;
-  }
-
-  /// Only if it `is_possible`. An unknown dtype may have any size.
-  [[nodiscard]] bool takes(Index size) const {
-    if (small_float == nullptr) return dtype == DataType::invalid || std::cmp_equal(size, bytes());
-    const std::size_t bits = count() * small_float->bits;
-    return bits % 8 == 0 && std::cmp_equal(size, bits / 8);
-  }
-};
-
-struct SafetensorsHeader {
-  std::map<std::string, StoredTensor, std::less<>> tensors;
-  io::Metadata metadata;
 };
 
 /// Takes the events of nlohmann's parser, so that no tree is built and nesting is refused at once.
@@ -232,7 +198,8 @@ inline std::string other_format(std::string_view start) {
   return first_bytes(start);
 }
 
-inline SafetensorsHeader read_safetensors_header(const SourceFile& file, const io::Limits& limits) {
+TFDSL_ENTRY_POINT SafetensorsHeader read_safetensors_header(const SourceFile& file,
+                                                            const io::Limits& limits) {
   constexpr std::size_t prefix = sizeof(std::uint64_t);
   const std::uint64_t size = file.seekable_size();
   const std::string start = file.read_text(0, prefix + 1, "the header");
@@ -261,5 +228,4 @@ inline SafetensorsHeader read_safetensors_header(const SourceFile& file, const i
   return std::move(events.header);
 }
 
-}  // namespace detail
-}  // namespace tfdsl
+}  // namespace tfdsl::detail

@@ -1,30 +1,20 @@
 #pragma once
 
+#include <cstddef>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <variant>
 #include <vector>
 
-#include "tfdsl/io/archive.hpp"
+#include "tfdsl/io/checkpoints/options.hpp"
+#include "tfdsl/io/checkpoints/safetensors_file.hpp"
+#include "tfdsl/io/entry_point.hpp"
 #include "tfdsl/io/safetensors.hpp"
 
-namespace tfdsl {
-namespace io {
-
-struct SaveOptions {
-  Rename rename = {};
-  /// The paths of fields, or of parts of the model, to leave out.
-  std::vector<std::string> skip = {};
-  KernelLayout layout = KernelLayout::tensorflow;
-  /// Keys that begin with "tfdsl." are the library's, and are kept only with `NamedTensors`.
-  Metadata metadata = {};
-  /// Those under which the file must load.
-  Limits limits = {};
-};
-
-}  // namespace io
-
-namespace detail {
+namespace tfdsl::detail {
 
 class Saving final : public Archive {
  public:
@@ -63,5 +53,45 @@ class Saving final : public Archive {
   bool is_pytorch_;
 };
 
-}  // namespace detail
-}  // namespace tfdsl
+inline SafetensorsWriter collect_named(const io::NamedTensors& tensors,
+                                       const io::SaveOptions& options) {
+  if (!options.rename.is_identity() || !options.skip.empty() ||
+      options.layout != io::KernelLayout::tensorflow) {
+    fail<ValueError>(
+        "save: .rename, .skip and .layout are for a model's fields, not for NamedTensors");
+  }
+  SafetensorsWriter file;
+  file.metadata = options.metadata;
+  file.limits = options.limits;
+  for (const auto& [name, tensor] : tensors) {
+    file.add(name, Access::value(tensor), row_major(Access::value(tensor).extents));
+  }
+  return file;
+}
+
+inline SafetensorsWriter collect(const SaveSubject& subject, const io::SaveOptions& options) {
+  if (const auto* tensors = std::get_if<const io::NamedTensors*>(&subject)) {
+    return collect_named(**tensors, options);
+  }
+  Saving saving(options);
+  Generator copy;
+  if (const auto* run = std::get_if<const Archiver*>(&subject)) {
+    (**run)(saving);
+    archive_default_generator(saving, copy);
+  } else {
+    saving.model(std::get<ModelView>(subject));
+  }
+  return std::move(saving.file);
+}
+
+TFDSL_ENTRY_POINT void save_checkpoint(const std::filesystem::path& path,
+                                       const SaveSubject& subject, const io::SaveOptions& options) {
+  collect(subject, options).save(path);
+}
+
+TFDSL_ENTRY_POINT std::vector<std::byte> checkpoint_bytes(const SaveSubject& subject,
+                                                          const io::SaveOptions& options) {
+  return collect(subject, options).bytes();
+}
+
+}  // namespace tfdsl::detail

@@ -1,3 +1,5 @@
+#include <tfdsl/io/streams/crc32c.hpp>
+
 #include "files.hpp"
 
 namespace records {

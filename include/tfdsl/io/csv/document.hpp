@@ -10,37 +10,11 @@
 #include <string_view>
 #include <vector>
 
+#include "tfdsl/io/csv/options.hpp"
 #include "tfdsl/io/csv/rows.hpp"
-#include "tfdsl/io/text.hpp"
+#include "tfdsl/io/streams/text_stream.hpp"
 
-namespace tfdsl {
-namespace io {
-
-/// What is left out is found from the file.
-struct CsvOptions {
-  std::optional<char> delimiter = std::nullopt;
-  /// '.' or ','.
-  std::optional<char> decimal_mark = std::nullopt;
-  /// As iconv names it, such as "windows-1252". A byte order mark overrides it.
-  std::string encoding = "UTF-8";
-  /// For a file with no header: the names of all its columns.
-  std::vector<std::string> names = {};
-  /// The line of the header, or with `names` of the first row, counted from 1.
-  std::optional<int> first_line = std::nullopt;
-  /// Whether a cell may be quoted. In many tab-separated files a quote is just a character.
-  bool has_quotes = true;
-  /// Takes every row of empty cells for missing values, even at the end of the file.
-  bool keep_blank_rows = false;
-  /// Keeps the spaces around text that is not quoted.
-  bool keep_spaces = false;
-  Limits limits = {};
-  /// Passes over every row of empty cells, with no warning.
-  bool skip_blank_rows = false;
-};
-
-}  // namespace io
-
-namespace detail::csv {
+namespace tfdsl::detail::csv {
 
 /// A window of whole lines that moves over a file's text, and errors that point into the file.
 class Document {
@@ -152,5 +126,4 @@ class Document {
   std::size_t first_line_ = 1;
 };
 
-}  // namespace detail::csv
-}  // namespace tfdsl
+}  // namespace tfdsl::detail::csv

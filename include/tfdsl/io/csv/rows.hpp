@@ -16,7 +16,7 @@
 
 #include "tfdsl/common/text.hpp"
 #include "tfdsl/io/csv/decimals.hpp"
-#include "tfdsl/io/text.hpp"
+#include "tfdsl/io/streams/text_stream.hpp"
 
 namespace tfdsl::detail::csv {
 

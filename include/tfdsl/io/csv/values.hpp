@@ -33,6 +33,8 @@ class ColumnGroup {
   [[nodiscard]] virtual bool try_row(std::size_t row, std::span<const Cell> cells) = 0;
   /// Makes it the last row. Returns whether it has shown that an earlier one was misread.
   virtual bool set_row(const Document& document, std::size_t row, std::span<const Cell> cells) = 0;
+  /// Gives up its elements, as [rows, columns].
+  virtual Array take(std::size_t rows) = 0;
 };
 
 [[noreturn]] inline void refuse_cell(const Document& document, const Column& column,
@@ -99,10 +101,9 @@ class Values final : public ColumnGroup {
     return is_overturned;
   }
 
-  /// `extents` are the rows, and perhaps the columns.
-  Value<T, Cpu> take(const Extents& extents) {
-    resize(static_cast<std::size_t>(extents[0]));
-    return elements_.take("load_csv", extents);
+  Array take(std::size_t rows) override {
+    resize(rows);
+    return elements_.take("load_csv", extents_of(rows, columns.size()));
   }
 
  private:

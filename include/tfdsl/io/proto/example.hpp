@@ -160,5 +160,12 @@ struct Proto<io::SequenceExample> {
   }
 };
 
+#ifdef TFDSL_PRECOMPILED_FORMATS
+extern template io::Example read_message(ProtoInput, const io::Limits&);
+extern template ProtoWriter write_message(const io::Example&);
+extern template io::SequenceExample read_message(ProtoInput, const io::Limits&);
+extern template ProtoWriter write_message(const io::SequenceExample&);
+#endif
+
 }  // namespace detail
 }  // namespace tfdsl

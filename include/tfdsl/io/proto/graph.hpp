@@ -77,5 +77,10 @@ struct Proto<io::GraphDef> {
   }
 };
 
+#ifdef TFDSL_PRECOMPILED_FORMATS
+extern template io::GraphDef read_message(ProtoInput, const io::Limits&);
+extern template ProtoWriter write_message(const io::GraphDef&);
+#endif
+
 }  // namespace detail
 }  // namespace tfdsl

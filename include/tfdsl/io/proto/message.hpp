@@ -4,11 +4,18 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include "tfdsl/io/proto/wire.hpp"
-#include "tfdsl/io/streams/input_stream.hpp"
-#include "tfdsl/io/streams/output.hpp"
+#include "tfdsl/io/source.hpp"
+
+#ifdef TFDSL_PRECOMPILED_FORMATS
+namespace tfdsl::detail {
+std::string read_file(const SourceFile& file, const io::Limits& limits);
+void write_file(const char* op, const std::filesystem::path& path, std::string_view bytes);
+}  // namespace tfdsl::detail
+#else
+#include "tfdsl/io/streams/whole_file.hpp"
+#endif
 
 namespace tfdsl {
 namespace detail {
@@ -17,6 +24,13 @@ template <class X>
 X read_message(ProtoInput input, const io::Limits& limits) {
   input.fill_limit = limits.max_fill_bytes;
   return ProtoReader::run(input, Proto<X>::read);
+}
+
+template <class X>
+ProtoWriter write_message(const X& message) {
+  ProtoWriter writer;
+  Proto<X>::write(writer, message);
+  return writer;
 }
 
 }  // namespace detail
@@ -32,9 +46,7 @@ concept ProtoMessage = detail::is_proto_message<X>;
 /// The bytes of the message, which TensorFlow parses.
 template <ProtoMessage X>
 std::string to_proto(const X& message) {
-  detail::ProtoWriter writer;
-  detail::Proto<X>::write(writer, message);
-  return std::move(writer.bytes);
+  return detail::write_message(message).bytes;
 }
 
 /// From a string or a `Record`. Unknown fields are passed over. Throws `FormatError`.
@@ -46,22 +58,19 @@ X from_proto(const Message& bytes, const Limits& limits = {}) {
 /// Replaces the file whole, or throws and leaves it as it was.
 template <ProtoMessage X>
 void save_proto(const std::filesystem::path& path, const X& message) {
-  detail::ProtoWriter writer;
-  detail::Proto<X>::write(writer, message);
+  const detail::ProtoWriter writer = detail::write_message(message);
   if (writer.depth > max_nesting) {
     detail::fail<ValueError>(
         "save_proto: the message would not load: it is nested past the limit of {}", max_nesting);
   }
-  detail::OutputFile file("save_proto", path);
-  file.write(writer.bytes);
-  file.commit();
+  detail::write_file("save_proto", path, writer.bytes);
 }
 
 /// From a file that holds one message.
 template <ProtoMessage X>
 X load_proto(const Source& source, const Limits& limits = {}) {
   const detail::SourceFile file("load_proto", source);
-  const std::string bytes = detail::InputStream(file).read_rest(limits);
+  const std::string bytes = detail::read_file(file, limits);
   return detail::read_message<X>({file.op(), bytes, &file.name()}, limits);
 }
 

@@ -142,5 +142,10 @@ struct Proto<io::Summary> {
   static void write(ProtoWriter& to, const io::Summary& summary) { to.add_each(1, summary.values); }
 };
 
+#ifdef TFDSL_PRECOMPILED_FORMATS
+extern template io::Summary read_message(ProtoInput, const io::Limits&);
+extern template ProtoWriter write_message(const io::Summary&);
+#endif
+
 }  // namespace detail
 }  // namespace tfdsl

@@ -213,4 +213,9 @@ struct Proto<Tensor<T, S>> {
   static void write(ProtoWriter& to, const X& tensor) { Proto<AnyTensor>::write(to, tensor); }
 };
 
+#ifdef TFDSL_PRECOMPILED_FORMATS
+extern template AnyTensor read_message(ProtoInput, const io::Limits&);
+extern template ProtoWriter write_message(const AnyTensor&);
+#endif
+
 }  // namespace tfdsl::detail

@@ -1,0 +1,142 @@
+#pragma once
+
+// Writes and reads the tensors of a safetensors file.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tfdsl/io/entry_point.hpp"
+#include "tfdsl/io/safetensors_header.hpp"
+#include "tfdsl/io/streams/charset.hpp"
+#include "tfdsl/io/streams/output.hpp"
+
+namespace tfdsl::detail {
+
+/// Collects tensors, and then writes them straight from their own memory.
+class SafetensorsWriter {
+ public:
+  io::Metadata metadata;
+  io::Limits limits;
+
+  /// The format has no complex128, so that is written as float64 with a last axis of 2.
+  void add(const std::string& name, const Array& array, const Layout& view) {
+    Declared stored{array.buffer->dtype, view.extents};
+    if (stored.dtype == DataType::complex128 && stored.extents.rank < max_rank) {
+      stored.dtype = DataType::float64;
+      stored.extents.push_back(2);
+    }
+    const auto* const type = std::ranges::find(safetensors_types, stored.dtype,
+                                               &std::pair<DataType, std::string_view>::first);
+    if (type == std::end(safetensors_types)) {
+      fail<ValueError>("save: {:?} is {}, which safetensors cannot hold", name, stored.text());
+    }
+    if (name == metadata_key ||
+        !entries_.emplace(name, Entry{array.detached(), view, type->second, stored.extents})
+             .second) {
+      fail<ValueError>("save: the name {:?} is already taken", name);
+    }
+  }
+
+  /// The widest elements come first, so that every tensor is aligned.
+  void write(const std::function<void(Bytes)>& write) const {
+    std::multimap<std::size_t, const std::pair<const std::string, Entry>*, std::greater<>> by_width;
+    for (const auto& entry : entries_) {
+      by_width.emplace(element_size(entry.second.array.buffer->dtype), &entry);
+    }
+    std::string json;
+    for (const auto& [key, text] : metadata) {
+      json += fmt::format("{}{}:{}", json.empty() ? "" : ",", quoted(key), quoted(text));
+    }
+    json = fmt::format(R"({{"{}":{{{}}})", metadata_key, json);
+    std::size_t end = 0;
+    for (const auto& [width, named] : by_width) {
+      const auto& [name, entry] = *named;
+      const std::size_t begin = std::exchange(end, end + Declared::of(entry.array).bytes());
+      json += fmt::format(R"(,{}:{{"dtype":"{}","shape":{},"data_offsets":[{},{}]}})", quoted(name),
+                          entry.dtype_name, Sizes{entry.shape}, begin, end);
+    }
+    json += '}';
+    json.append((8 - json.size() % 8) % 8, ' ');
+    check_readable("save", fmt::format("the header of {} tensors", entries_.size()), json.size(),
+                   "max_header_bytes", limits.max_header_bytes);
+    write(bytes_of(packed(std::uint64_t{json.size()}) + json));
+    for (const auto& [width, named] : by_width) {
+      write_elements(elements_of(named->second.array).data(), width, named->second.view, write);
+    }
+  }
+
+  void save(const std::filesystem::path& path) const {
+    OutputFile file("save", path);
+    write([&](Bytes bytes) { file.write(bytes); });
+    file.commit();
+  }
+
+  [[nodiscard]] std::vector<std::byte> bytes() const {
+    std::vector<std::byte> all;
+    write([&](Bytes more) { all.insert(all.end(), more.begin(), more.end()); });
+    return all;
+  }
+
+ private:
+  struct Entry {
+    Array array;
+    Layout view;
+    std::string_view dtype_name;
+    Extents shape;
+  };
+
+  static std::string quoted(const std::string& text) {
+    if (!is_utf8(text)) {
+      fail<ValueError>("save: names and metadata must be UTF-8, but {:?} is not", excerpt(text));
+    }
+    return nlohmann::json(text).dump();
+  }
+
+  std::map<std::string, Entry> entries_;
+};
+
+/// Reads `stored` into `view` of the new tensor `to`. Returns a value that does not fit, if any.
+inline std::optional<Exact> read_stored(const SourceFile& file, const StoredTensor& stored,
+                                        const Array& to, const Layout& view) {
+  auto offset = static_cast<std::uint64_t>(stored.range[0]);
+  const auto read = [&](std::span<std::byte> bytes) {
+    file.read(offset, bytes, "the data");
+    offset += bytes.size();
+  };
+  const auto read_elements = [&](std::span<std::byte> bytes) {
+    stored.small_float != nullptr ? stored.small_float->widen(read, bytes) : read(bytes);
+  };
+  return ElementReader{read_elements, stored.read_dtype()}.read_into(to, view);
+}
+
+TFDSL_ENTRY_POINT io::TensorFile read_safetensors(const io::Source& source, bool cast_dtypes,
+                                                  const io::Limits& limits) {
+  const SourceFile file("load_safetensors", source);
+  SafetensorsHeader header = read_safetensors_header(file, limits);
+  io::TensorFile content{{}, std::move(header.metadata)};
+  for (const auto& [name, stored] : header.tensors) {
+    const Declared declared{cast_dtypes ? stored.read_dtype() : stored.dtype, stored.extents};
+    if (declared.dtype == DataType::invalid) {
+      file.refuse_at(
+          static_cast<std::uint64_t>(stored.range[0]),
+          fmt::format(
+              "no tensor has the dtype of {:?}, {:?}{}", excerpt(name), excerpt(stored.dtype_name),
+              stored.small_float != nullptr ? "; .cast_dtypes would give it as float32" : ""));
+    }
+    const Array array = declared.make(file.op());
+    read_stored(file, stored, array, row_major(array.extents));
+    content.tensors.emplace(name, any_tensor(array));
+  }
+  return content;
+}
+
+}  // namespace tfdsl::detail
