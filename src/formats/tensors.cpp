@@ -1,0 +1,15 @@
+// Safetensors, checkpoints, embedded weights, NumPy and IDX files, and files read in one piece.
+
+#define TFDSL_COMPILING_FORMATS
+
+#include "tfdsl/io/arrays/idx_file.hpp"
+#include "tfdsl/io/arrays/npz_file.hpp"
+#include "tfdsl/io/checkpoint.hpp"
+#include "tfdsl/io/checkpoints/embedded_file.hpp"
+#include "tfdsl/io/embedded.hpp"
+#include "tfdsl/io/idx.hpp"
+#include "tfdsl/io/loading.hpp"
+#include "tfdsl/io/npz.hpp"
+#include "tfdsl/io/saving.hpp"
+#include "tfdsl/io/streams/whole_file.hpp"
+#include "tfdsl/io/text.hpp"
