@@ -3,6 +3,8 @@
 #define TFDSL_COMPILING_FORMATS
 
 #include "tfdsl/io/csv.hpp"
+
+// The definitions of its entry points.
 #include "tfdsl/io/csv/csv_file.hpp"
 
 namespace tfdsl::detail::csv {

@@ -3,10 +3,12 @@
 #define TFDSL_COMPILING_FORMATS
 
 #include "tfdsl/io/export_graph.hpp"
-#include "tfdsl/io/graph/trace_all.hpp"
 #include "tfdsl/io/proto/example.hpp"
-#include "tfdsl/io/records/event_log.hpp"
 #include "tfdsl/io/tensorboard.hpp"
+
+// The definitions of their entry points.
+#include "tfdsl/io/graph/trace_all.hpp"
+#include "tfdsl/io/records/event_log.hpp"
 
 namespace tfdsl::detail {
 

@@ -13,6 +13,7 @@
 
 #include "tfdsl/io/arrays/npy_file.hpp"
 #include "tfdsl/io/entry_point.hpp"
+#include "tfdsl/io/streams/utf8.hpp"
 #include "tfdsl/io/streams/zip.hpp"
 
 namespace tfdsl::detail {

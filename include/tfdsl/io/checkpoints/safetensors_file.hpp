@@ -16,8 +16,8 @@
 
 #include "tfdsl/io/entry_point.hpp"
 #include "tfdsl/io/safetensors_header.hpp"
-#include "tfdsl/io/streams/charset.hpp"
 #include "tfdsl/io/streams/output.hpp"
+#include "tfdsl/io/streams/utf8.hpp"
 
 namespace tfdsl::detail {
 

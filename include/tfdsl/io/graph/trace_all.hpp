@@ -39,6 +39,18 @@ inline Array cycled(const Array& example, const Extents& extents) {
   return array;
 }
 
+inline void trace_once(Trace& trace, const std::optional<ModelView>& weights,
+                       const std::function<void(const std::function<void(ModelView)>&)>& run) {
+  if (weights) trace.name_weights(*weights);
+  std::optional<Tracer> tracer(std::in_place, trace);
+  run([&](ModelView results) {
+    tracer.reset();
+    results.each([&](const Field& field, const Leaf& leaf) {
+      trace.add_output(node_name("output", field), leaf.read());
+    });
+  });
+}
+
 /// `run(take)` calls the function on `inputs`, which are the exporter's own, and then hands its
 /// results to `take`.
 TFDSL_ENTRY_POINT io::GraphDef trace_all(
@@ -68,14 +80,7 @@ TFDSL_ENTRY_POINT io::GraphDef trace_all(
       ++example;
     });
     try {
-      if (weights) trace.name_weights(*weights);
-      std::optional<Tracer> tracer(std::in_place, trace);
-      run([&](ModelView results) {
-        tracer.reset();
-        results.each([&](const Field& field, const Leaf& leaf) {
-          trace.add_output(node_name("output", field), leaf.read());
-        });
-      });
+      trace_once(trace, weights, run);
     } catch (const Error& error) {
       if (!batched || std::string_view(error.what()).starts_with("export_graph")) throw;
       fail<ValueError>("export_graph: on a trial batch of {}: {}", trial_sizes.at(k), error.what());

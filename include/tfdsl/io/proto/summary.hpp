@@ -3,11 +3,19 @@
 // TensorFlow's Summary: what TensorBoard shows for one step.
 
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
 #include "tfdsl/io/proto/tensor.hpp"
-#include "tfdsl/io/streams/charset.hpp"
+
+#ifdef TFDSL_PRECOMPILED_FORMATS
+namespace tfdsl::detail {
+bool is_utf8(std::string_view bytes);
+}  // namespace tfdsl::detail
+#else
+#include "tfdsl/io/streams/utf8.hpp"
+#endif
 
 namespace tfdsl {
 namespace io {

@@ -86,9 +86,4 @@ inline bool is_ascii(std::string_view bytes) {
   return (all & 0x8080'8080'8080'8080U) == 0;
 }
 
-inline bool is_utf8(std::string_view bytes) {
-  std::string text;
-  return is_ascii(bytes) || TextDecoder("is_utf8", "UTF-8").append(bytes, text);
-}
-
 }  // namespace tfdsl::detail
