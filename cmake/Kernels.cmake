@@ -87,9 +87,9 @@ function(tfdsl_add_kernels folder)
   # A program that does not link tfdsl::io takes none of these, and so needs none of its libraries.
   # One that does must name this library before those, which the linker would else drop as unused.
   file(GLOB formats ${folder}/formats/*.cpp)
-  if(TARGET tfdsl::io AND formats)
+  if(TARGET tfdsl::io)
     tfdsl_add_objects(tfdsl_kernels_formats "${formats}" tfdsl::io ${flags_plain} -DTFDSL_PRECOMPILED_KERNELS
-      -DTFDSL_PRECOMPILED_FORMATS)
+      -DTFDSL_PRECOMPILED_FORMATS -fexceptions -frtti)
     target_sources(tfdsl_kernels PRIVATE $<TARGET_OBJECTS:tfdsl_kernels_formats>)
     target_compile_definitions(tfdsl_kernels INTERFACE TFDSL_PRECOMPILED_FORMATS)
     set_property(TARGET tfdsl_kernels PROPERTY INTERFACE_LINK_LIBRARIES_DIRECT tfdsl_kernels)

@@ -24,8 +24,10 @@ template <class C, class Formula>
   cpu::LoadArguments<C, max_step_operands> arguments{{inputs[0], inputs[1], inputs[2]}, 0};
   C* const to = *outputs;
 #pragma GCC unroll 4
-  for (; arguments.position < count; arguments.position += cpu::lane_count<C>)
-    cpu::store(to + arguments.position, evaluate(cpu::InLanes<C>{}, formula, arguments));
+  for (Index i = 0; i < count; i += cpu::lane_count<C>) {
+    arguments.position = i;
+    cpu::store(to + i, evaluate(cpu::InLanes<C>{}, formula, arguments));
+  }
 }
 
 template <class C>
