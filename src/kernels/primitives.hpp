@@ -66,8 +66,7 @@ void run_map(const MapJob<C>& job) {
                            !inputs[0].needed && !outputs[0].needed && !job.may_flush;
   if (is_function && cpu::map_small(kernel, job.formulas, job.extents, job.inputs, job.outputs))
     return;
-  cpu::MapDriver<C>(kernel, job.formulas, job.extents, job.inputs, job.outputs, job.may_flush)
-      .run();
+  cpu::drive_map(kernel, job.formulas, job.extents, job.inputs, job.outputs, job.may_flush);
 }
 
 template <class T>

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdio>
 #include <cstdlib>
+#include <initializer_list>
 #include <new>
 #include <string>
 
@@ -84,23 +85,32 @@ template <class Exception>
 #endif
 }
 
+using FormatArgument = fmt::basic_format_arg<fmt::format_context>;
+
+/// It points to `value`. This is compiled once for a type, and `make_format_args` for each list.
+template <class Value>
+[[gnu::cold, gnu::noinline]] FormatArgument format_argument(const Value& value) {
+  return fmt::format_args(fmt::make_format_args(value)).get(0);
+}
+
 template <class Exception>
-[[noreturn, gnu::cold, gnu::noinline]] void raise(fmt::string_view text, fmt::format_args values) {
-  raise(Exception(fmt::vformat(text, values)));
+[[noreturn, gnu::cold, gnu::noinline]] void raise(fmt::string_view text,
+                                                  std::initializer_list<FormatArgument> values) {
+  raise(Exception(fmt::vformat(text, {values.begin(), static_cast<int>(values.size())})));
 }
 
 [[noreturn, gnu::cold]] inline void fail_to_allocate([[maybe_unused]] std::size_t bytes) {
 #ifdef __cpp_exceptions
   throw std::bad_alloc();
 #else
-  raise<Error>("out of memory: {} bytes are wanted", fmt::make_format_args(bytes));
+  raise<Error>("out of memory: {} bytes are wanted", {format_argument(bytes)});
 #endif
 }
 
 /// Throws, or where there are no exceptions calls the error handler.
 template <class Exception, class... Values>
 [[noreturn, gnu::cold]] void fail(fmt::string_view text, const Values&... values) {
-  raise<Exception>(text, fmt::make_format_args(values...));
+  raise<Exception>(text, {format_argument(values)...});
 }
 
 inline void check_positive(const char* op, const char* what, Index count) {

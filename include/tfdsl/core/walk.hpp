@@ -22,7 +22,7 @@ enum class Role { trainable, state, frozen };
 class Field {
  public:
   /// Such as "blocks.2.weight"; empty for a model that is a bare tensor.
-  [[nodiscard]] std::string path() const {
+  [[nodiscard, gnu::cold]] std::string path() const {
     if (parent_ == nullptr) return {};
     std::string text = parent_->path();
     if (!text.empty()) text += '.';
@@ -49,7 +49,7 @@ class Field {
 namespace detail {
 
 /// A field's path as an error gives it.
-inline std::string describe(const Field& field) {
+[[gnu::cold]] inline std::string describe(const Field& field) {
   const std::string path = field.path();
   return path.empty() ? "the model" : "field '" + path + "'";
 }

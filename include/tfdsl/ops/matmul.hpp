@@ -44,8 +44,8 @@ struct MatMul {
     if (pass.wants(2)) pass.give(2, sum_to(gradient, pass.input(2).extents));
     if (pass.wants(0)) {
       const V b = conjugated(V{pass.input(1)});
-      pass.give(0, transpose_a ? run(MatMul{transpose_b, true}, b, gradient)
-                               : run(MatMul{false, !transpose_b}, gradient, b));
+      pass.give(0, transpose_a ? times(b, transpose_b, gradient, true)
+                               : times(gradient, false, b, !transpose_b));
     }
     if (pass.wants(1)) {
       V a = conjugated(V{pass.input(0)});
@@ -53,12 +53,16 @@ struct MatMul {
         a = as_matrix(a);
         gradient = as_matrix(gradient);
       }
-      pass.give(1, transpose_b ? run(MatMul{true, transpose_a}, gradient, a)
-                               : run(MatMul{!transpose_a, false}, a, gradient));
+      pass.give(1, transpose_b ? times(gradient, true, a, transpose_a)
+                               : times(a, !transpose_a, gradient, false));
     }
   }
 
  private:
+  [[gnu::noinline]] static V times(const V& a, bool transposes_a, const V& b, bool transposes_b) {
+    return run(MatMul{transposes_a, transposes_b}, a, b);
+  }
+
   [[gnu::noinline]] V multiply(const V& a, const V& b, const T* bias) const {
     const int last = a.extents.rank - 1;
     const Index columns = b.extents[b.extents.rank - (transpose_b ? 2 : 1)];

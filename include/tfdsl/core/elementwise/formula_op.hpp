@@ -14,10 +14,6 @@
 
 namespace tfdsl::detail {
 
-/// An operand of dtype `T`.
-template <class T>
-struct ErasedOperand : Input {};
-
 template <class T, class Device>
 ErasedOperand<T> erase(const Value<T, Device>& value) {
   return {{&value}};

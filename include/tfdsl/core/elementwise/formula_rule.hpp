@@ -14,7 +14,11 @@
 
 namespace tfdsl::detail {
 
-/// Defined in elementwise.hpp, which records these rules in turn.
+/// An operand of dtype `T`.
+template <class T>
+struct ErasedOperand : Input {};
+
+/// Defined in formula_op.hpp, which records these rules in turn.
 template <class Function, class T, class Device, class... Operands>
 Value<T, Device> apply_primitive(const Operands&... operands);
 
@@ -50,10 +54,17 @@ struct Replay {
                                                   branch(test, false, at_c<2>(call.operands)));
     } else {
       return boost::hana::unpack(call.operands, [this](const Nodes&... nodes) {
-        return apply_primitive<Function, T, Device>((*this)(nodes)...);
+        return apply_primitive<Function, T, Device>(operand(nodes)...);
       });
     }
   }
+
+  /// An argument needs no copy.
+  template <int Position>
+  [[nodiscard]] ErasedOperand<T> operand(formula::Argument<Position> /*argument*/) const {
+    return {{operands[Position].array}};
+  }
+  [[nodiscard]] auto operand(const auto& node) const { return (*this)(node); }
 
   /// A branch sees its arguments as constants wherever it is not taken, so that a NaN in its
   /// derivatives there reaches no gradient.
@@ -73,6 +84,25 @@ struct Replay {
     return Replay{guarded, extents}(node);
   }
 };
+
+/// The operands of the derivative for one input: the inputs, the result, and the result's gradient.
+[[gnu::noinline]] inline void list_saved(const Backward& pass, std::size_t position,
+                                         Input* operands) {
+  const std::size_t count = pass.input_count();
+  bool is_last = true;
+  for (std::size_t i = 0; i < count; ++i) {
+    operands[i].array = &pass.input(i);
+    is_last = is_last && !(i > position && pass.wants(i));
+  }
+  operands[count].array = &pass.output();
+  operands[count + 1] = {.array = &pass.gradient(), .expendable = is_last};
+}
+
+/// To an input that may have been broadcast.
+template <class V>
+[[gnu::noinline]] void give_summed(Backward& pass, std::size_t position, V gradient) {
+  pass.give(position, sum_to(std::move(gradient), pass.input(position).extents));
+}
 
 /// The gradient rule of the formula `Node`.
 template <class T, class Device, class Node, class... Ins>
@@ -105,8 +135,7 @@ struct FormulaRule {
   void give(Backward& pass) const {
     if constexpr (!formula::is_zero<Derivative<Position>>) {
       const auto derivative = formula::gradient<Position, count, is_complex<T>>(node);
-      pass.give(Position,
-                sum_to(evaluate(pass, Position, derivative), pass.input(Position).extents));
+      give_summed(pass, Position, evaluate(pass, Position, derivative));
     }
   }
 
@@ -118,13 +147,7 @@ struct FormulaRule {
   template <class Formula>
   static V evaluate(const Backward& pass, std::size_t position, const Formula& derivative) {
     typename Derivatives::Operands operands;
-    bool is_last = true;
-    for (std::size_t i = 0; i < sizeof...(Ins); ++i) {
-      operands[i].array = &pass.input(i);
-      is_last = is_last && !(i > position && pass.wants(i));
-    }
-    operands[count].array = &pass.output();
-    operands[count + 1] = {.array = &pass.gradient(), .expendable = is_last};
+    list_saved(pass, position, operands.data());
     const Extents& extents = pass.gradient().extents;
     if (pass.is_recorded()) return Replay<T, Device, Derivatives>{operands, extents}(derivative);
     return {std::move(Derivatives::run("grad", extents, operands, 0, derivative)[0])};

@@ -17,26 +17,22 @@ namespace tfdsl::detail {
 template <class T, class Node>
 using ResultOf = std::conditional_t<Node::is_condition, bool, T>;
 
-/// An operand whose buffer a result of these sizes can take; null if there is none.
-[[gnu::noinline]] inline const Array* find_spare(std::span<const Input> operands,
-                                                 formula::Uses candidates, const Extents& extents) {
-  for (const Input& operand : operands) {
-    if ((candidates & 1U) != 0 && operand.array != nullptr && operand.expendable &&
-        operand.array->is_exclusive() && operand.array->extents == extents) {
-      return operand.array;
-    }
-    candidates >>= 1U;
+/// Lists the operands that a formula `uses` as `inputs`, and gives room for its result: the buffer
+/// of one of the `candidates` that is spare and has these sizes, or else a new one.
+template <class T, class Device>
+[[gnu::noinline]] Array start_map(const char* op, const Extents& extents,
+                                  std::span<const Input> operands, formula::Uses uses,
+                                  formula::Uses candidates, MapInput* inputs) {
+  const Array* spare = nullptr;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const Array* const array = operands[i].array;
+    inputs[i] = (uses >> i & 1U) != 0 ? MapInput{array->bytes(), &array->extents} : MapInput{};
+    if (spare == nullptr && (candidates >> i & 1U) != 0 && array != nullptr &&
+        operands[i].expendable && array->is_exclusive() && array->extents == extents)
+      spare = array;
   }
-  return nullptr;
-}
-
-[[gnu::noinline]] inline void list_inputs(std::span<const Input> operands, formula::Uses uses,
-                                          MapInput* inputs) {
-  for (const Input& operand : operands) {
-    if ((uses & 1U) != 0) *inputs = {operand.array->bytes(), &operand.array->extents};
-    ++inputs;
-    uses >>= 1U;
-  }
+  if (spare != nullptr) return {spare->buffer.twin(), {}, extents};
+  return Value<T, Device>::make(op, extents);
 }
 
 /// Formulas in the dtype `T` over operands of the dtypes `Ins`.
@@ -46,21 +42,22 @@ struct Kernel {
   using Operands = std::array<Input, count>;
 
   /// One pass that no tape sees. The first result may take the buffer of an operand not `kept`.
-  template <class... Nodes>
-  static std::array<Array, sizeof...(Nodes)> run(const char* op, const Extents& extents,
-                                                 const Operands& operands, formula::Uses kept,
-                                                 const Nodes&... nodes) {
+  template <class First, class... Rest>
+  static std::array<Array, 1 + sizeof...(Rest)> run(const char* op, const Extents& extents,
+                                                    const Operands& operands, formula::Uses kept,
+                                                    const First& first, const Rest&... rest) {
+    using Result = ResultOf<T, First>;
+    constexpr formula::Uses alike = is_object<T> ? 0 : of_dtype<Result>();
     MapInput inputs[count];
-    list_inputs(operands, (Nodes::uses | ...), inputs);
-    constexpr formula::Uses alike = of_dtype<ResultOf<T, At<0, Nodes...>>>();
-    const Array* spare = is_object<T> ? nullptr : find_spare(operands, alike & ~kept, extents);
-    std::array<Array, sizeof...(Nodes)> results{
-        result<ResultOf<T, Nodes>>(op, extents, std::exchange(spare, nullptr))...};
-    void* outputs[sizeof...(Nodes)];
+    std::array<Array, 1 + sizeof...(Rest)> results{
+        start_map<Result, Device>(op, extents, operands, (First::uses | ... | Rest::uses),
+                                  alike & ~kept, inputs),
+        Value<ResultOf<T, Rest>, Device>::make(op, extents)...};
+    void* outputs[1 + sizeof...(Rest)];
     for (std::size_t i = 0; i < results.size(); ++i) outputs[i] = results[i].buffer->data;
-    using Program = formula::Program<Nodes...>;
-    map(On<Device>{}, Map<Compute<T>, Pack<Ins...>, Pack<ResultOf<T, Nodes>...>, Program>{
-                          Program(nodes...), extents, inputs, outputs});
+    using Program = formula::Program<First, Rest...>;
+    map(On<Device>{}, Map<Compute<T>, Pack<Ins...>, Pack<Result, ResultOf<T, Rest>...>, Program>{
+                          Program(first, rest...), extents, inputs, outputs});
     return results;
   }
 
@@ -71,12 +68,6 @@ struct Kernel {
     int position = 0;
     ((uses |= std::is_same_v<U, Ins> ? formula::use_of(position) : 0, ++position), ...);
     return uses;
-  }
-
-  template <class U>
-  static Array result(const char* op, const Extents& extents, const Array* spare) {
-    if (spare != nullptr) return {spare->buffer.twin(), {}, extents};
-    return Value<U, Device>::make(op, extents);
   }
 };
 

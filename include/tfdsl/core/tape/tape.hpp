@@ -77,7 +77,7 @@ struct Node : Counted {
   std::size_t users = 0;
 
   template <class V>
-  void add_to_gradient(V more) {
+  [[gnu::noinline]] void add_to_gradient(V more) {
     if (gradient.buffer) more = add_gradients(V{std::move(gradient)}, more, &remainder);
     gradient = std::move(more);
   }
@@ -107,8 +107,8 @@ class Backward {
 
   /// Adds to the gradient of an input that it `wants`.
   template <class V>
-  void give(std::size_t index, V gradient) {
-    node_.inputs[index].node->add_to_gradient(std::move(gradient));
+  void give(std::size_t index, V&& gradient) {
+    node_.inputs[index].node->add_to_gradient(std::forward<V>(gradient));
   }
 
   /// Removes the gradient that an input has so far, for the rule to add to and `give` back.
@@ -252,7 +252,7 @@ class Tape {
 /// Whether an op on `array` has to be recorded.
 inline bool is_tracked(const Array& array) { return array.node && is_tracked(array.node.get()); }
 
-inline bool Backward::is_recorded() const {
+[[gnu::noinline]] inline bool Backward::is_recorded() const {
   for (const Node::Input& input : node_.inputs) {
     if (is_tracked(input.saved)) return true;
   }

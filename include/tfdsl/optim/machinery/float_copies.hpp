@@ -41,8 +41,10 @@ struct FloatCopies {
   PoolVector<Array> arrays;
 
   [[nodiscard]] bool fit(const Weights& weights) const {
-    return std::ranges::equal(arrays, weights.entries, {}, &Array::extents,
-                              [](const Weights::Entry& entry) { return entry.array->extents; });
+    bool fits = arrays.size() == weights.entries.size();
+    for (std::size_t i = 0; fits && i < arrays.size(); ++i)
+      fits = arrays[i].extents == weights.entries[i].array->extents;
+    return fits;
   }
 
   /// A rule without slots may be given any model, so a copy that does not fit starts again.

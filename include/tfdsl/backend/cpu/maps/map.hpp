@@ -133,7 +133,7 @@ class MapDriver {
         outputs_(outputs),
         may_flush_(may_flush) {}
 
-  [[gnu::noinline]] void run() const {
+  void run() const {
     if (count_ < 2 * parallel_grain) return run_part(0, count_);
     parallel_for(count_, parallel_grain, [this](Index begin, Index end) { run_part(begin, end); });
   }
@@ -222,6 +222,13 @@ class MapDriver {
   bool may_flush_;
 };
 
+template <class C>
+[[gnu::noinline]] void drive_map(const MapKernel<C>& kernel, const void* formulas,
+                                 const Extents& extents, const MapInput* inputs,
+                                 void* const* outputs, bool may_flush) {
+  MapDriver<C>(kernel, formulas, extents, inputs, outputs, may_flush).run();
+}
+
 /// A function of one small tensor, which needs no conversion, takes less time than the driver would
 /// to find that out. Says whether this was one.
 template <class C>
@@ -246,7 +253,7 @@ void map_plain(const Map<C, Pack<Ins...>, Pack<Outs...>, Program>& job) {
     if (!job.may_flush && map_small(kernel, &job.program, job.extents, job.inputs, job.outputs))
       return;
   }
-  MapDriver<C>(kernel, &job.program, job.extents, job.inputs, job.outputs, job.may_flush).run();
+  drive_map(kernel, &job.program, job.extents, job.inputs, job.outputs, job.may_flush);
 }
 
 }  // namespace cpu::inline TFDSL_INSTRUCTION_SET

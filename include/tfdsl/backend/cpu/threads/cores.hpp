@@ -25,16 +25,16 @@ inline constexpr int max_threads = 1024;
 #ifndef TFDSL_NO_THREADS
 
 /// Takes off `text` what stands before the first `separator`, and gives that.
-inline std::string_view take_until(std::string_view& text, char separator) {
+[[gnu::cold]] inline std::string_view take_until(std::string_view& text, char separator) {
   const std::string_view first = text.substr(0, text.find(separator));
   text.remove_prefix(std::min(first.size() + 1, text.size()));
   return first;
 }
 
-inline Index number_or_zero(std::string_view text) { return parse_number<Index>(text).value_or(0); }
+[[gnu::cold]] inline Index number_or_zero(std::string_view text) { return parse_number<Index>(text).value_or(0); }
 
 /// A folder reads as empty. <fstream> would add to the compile time of every program.
-inline std::optional<std::string> system_file(const std::string& path) {
+[[gnu::cold]] inline std::optional<std::string> system_file(const std::string& path) {
   std::string text(std::size_t{1} << 16U, '\0');
   std::FILE* const file = std::fopen(path.c_str(), "r");
   if (file == nullptr) return std::nullopt;
@@ -45,7 +45,7 @@ inline std::optional<std::string> system_file(const std::string& path) {
 
 /// The quota of one control group in cores, rounded up. Where there is none, version 2 writes "max"
 /// and version 1 writes -1.
-inline Index quota_of(const std::string& folder) {
+[[gnu::cold]] inline Index quota_of(const std::string& folder) {
   const auto setting = [&](const char* name) { return system_file(folder + name).value_or(""); };
   std::string both = setting("/cpu.max");
   if (both.empty()) both = setting("/cpu.cfs_quota_us") + ' ' + setting("/cpu.cfs_period_us");
@@ -56,7 +56,7 @@ inline Index quota_of(const std::string& folder) {
 }
 
 /// The least quota of a control group and its ancestors, in the hierarchy at `mount`.
-inline Index least_quota(const std::string& mount, std::string_view group) {
+[[gnu::cold]] inline Index least_quota(const std::string& mount, std::string_view group) {
   const auto folder = [&] { return mount + std::string(group); };
   // A container may see the host's path of its group, and have only the end of that path mounted.
   while (!group.empty() && !system_file(folder()))
@@ -68,7 +68,7 @@ inline Index least_quota(const std::string& mount, std::string_view group) {
 }
 
 /// The cores that Linux's control groups allow this process. `root` is that of the file system.
-inline int cgroup_cores(const std::string& root = {}) {
+[[gnu::cold]] inline int cgroup_cores(const std::string& root = {}) {
   const std::string lines = system_file(root + "/proc/self/cgroup").value_or("");
   Index least = max_threads;
   // A line is "hierarchy:controllers:group". That of version 2 names no controllers.
