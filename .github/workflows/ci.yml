@@ -23,7 +23,8 @@ jobs:
           - scripts/check-install
           - scripts/check-releases
           - CXX=g++ scripts/check-releases
-          - scripts/check-matrix clang19
+          - scripts/check-matrix gcc12
+          - scripts/check-matrix header_only
           - scripts/check-matrix current
           - scripts/check-matrix asan
           - scripts/check-matrix tsan

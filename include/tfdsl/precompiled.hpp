@@ -3,10 +3,19 @@
 // The ops that the library `tfdsl::kernels` holds whole: their checks, and their gradients of every
 // order. A program compiles that part of the others, which is only a call of the kernels.
 
+#include "tfdsl/nn/attention.hpp"
+#include "tfdsl/nn/classification.hpp"
 #include "tfdsl/nn/dense.hpp"
+#include "tfdsl/nn/dropout.hpp"
 #include "tfdsl/nn/losses.hpp"
 #include "tfdsl/ops/activations.hpp"
+#include "tfdsl/ops/concat.hpp"
+#include "tfdsl/ops/convolution.hpp"
 #include "tfdsl/ops/gather.hpp"
+#include "tfdsl/ops/in_place.hpp"
+#include "tfdsl/ops/recurrence.hpp"
+#include "tfdsl/ops/row_norm.hpp"
+#include "tfdsl/ops/sampling.hpp"
 #include "tfdsl/ops/slice.hpp"
 #include "tfdsl/ops/trigonometry.hpp"
 #include "tfdsl/optim/adam.hpp"
@@ -62,6 +71,42 @@ using Host = Value<T, Cpu>;
 
 TFDSL_KERNELS(float);
 TFDSL_KERNELS(double);
+
+// The layers, and what they are made of, for float alone.
+using FloatValue = Host<float>;
+using IndexValue = Host<Index>;
+TFDSL_KERNEL FloatValue reshaped(const FloatValue&, const Extents&);
+TFDSL_KERNEL FloatValue stretched(const FloatValue&, const Extents&);
+TFDSL_KERNEL FloatValue transposed(const FloatValue&, const Extents&);
+TFDSL_KERNEL FloatValue extracted(const char*, const FloatValue&, const Layout&, Axes);
+TFDSL_KERNEL FloatValue sliced(const char*, const FloatValue&, int, Index, Index);
+TFDSL_KERNEL FloatValue joined(int, const FloatValue&, const FloatValue&);
+TFDSL_KERNEL FloatValue joined(int, const PoolVector<FloatValue>&);
+TFDSL_KERNEL void write_slice(FloatValue&, int, Index, const FloatValue&);
+TFDSL_KERNEL void append_rows(FloatValue&, const FloatValue&);
+TFDSL_KERNEL FloatValue gathered(const char*, const FloatValue&, int, const IndexValue&);
+TFDSL_KERNEL FloatValue gathered(const char*, const FloatValue&, int, const Host<std::int32_t>&);
+TFDSL_KERNEL FloatValue taken_along(const char*, const FloatValue&, int, const IndexValue&);
+TFDSL_KERNEL FloatValue draw<float, Cpu>(const char*, Generator&, const Extents&, Distribution,
+                                         std::uint64_t);
+TFDSL_KERNEL IndexValue drawn_classes(Generator&, const Host<double>&);
+TFDSL_KERNEL FloatValue dropped_out(Generator&, const FloatValue&, double);
+TFDSL_KERNEL FloatValue convolved(const char*, const Window&, const FloatValue&, const FloatValue&,
+                                  const FloatValue&);
+TFDSL_KERNEL FloatValue row_normalized(const char*, bool, double, const FloatValue&,
+                                       const FloatValue&);
+TFDSL_KERNEL FloatValue row_normalized(const char*, bool, double, const FloatValue&,
+                                       const FloatValue&, const FloatValue&);
+TFDSL_KERNEL FloatValue attended(Attention<float>, const AttentionOptions&,
+                                 const std::array<Slab, 3>&, std::span<const FloatValue>,
+                                 const Host<bool>&);
+TFDSL_KERNEL FloatValue attended_to_itself(const FloatValue&, Index, bool,
+                                           const AttentionExtras<float, Cpu>&);
+TFDSL_KERNEL FloatValue recurred(const char*, RecurrentCell, const FloatValue&, const FloatValue&,
+                                 const FloatValue&, const FloatValue&, const FloatValue&,
+                                 const FloatValue&);
+TFDSL_KERNEL FloatValue mean_cross_entropy(const FloatValue&, const IndexValue&, const FloatValue&,
+                                           const CrossEntropyOptions&);
 
 }  // namespace tfdsl::detail
 

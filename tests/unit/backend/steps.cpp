@@ -52,7 +52,7 @@ TEMPLATE_TEST_CASE("a fused formula equals plain arithmetic at every size", "", 
     const auto b = wave<TestType>(size, 1.21);
     const auto formula = [](auto x, auto y) {
       const auto shared = 3 * x - y;
-      return where(shared > 0 && !(y < -0.5), shared * shared, 2 / (2 + exp(y))) + 3 * y;
+      return where(shared > 0 && !(y < -0.5F), shared * shared, 2 / (2 + exp(y))) + 3 * y;
     };
     check_close(
         fuse(formula, a, b),
@@ -75,7 +75,7 @@ TEST_CASE("the outputs of a formula may be equal, or an operand, or a condition"
     check_close(first, each_of(a, a, [](double x, double) { return x * x + 1; }));
     CHECK(same.to_vector() == a.to_vector());
     CHECK(again.to_vector() == first.to_vector());
-    CHECK(is_small.to_vector() == (a < 0.5).to_vector());
+    CHECK(is_small.to_vector() == (a < 0.5F).to_vector());
   }
 }
 

@@ -6,5 +6,8 @@ add_executable(my_program ../user.cpp)
 include(FetchContent)
 FetchContent_Declare(tfdsl GIT_REPOSITORY ${tfdsl_url} GIT_TAG ${tfdsl_commit})
 FetchContent_MakeAvailable(tfdsl)
-target_link_libraries(my_program PRIVATE tfdsl::tfdsl)
+target_link_libraries(my_program PRIVATE tfdsl::kernels)
 # [/fetch-content]
+
+add_executable(header_only ../user.cpp)
+target_link_libraries(header_only PRIVATE tfdsl::tfdsl)

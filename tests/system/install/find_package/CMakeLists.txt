@@ -4,8 +4,17 @@ add_executable(my_program ../user.cpp)
 
 # [find-package]
 find_package(tfdsl 0.1 REQUIRED)
-target_link_libraries(my_program PRIVATE tfdsl::tfdsl)
+target_link_libraries(my_program PRIVATE tfdsl::kernels)
 # [/find-package]
+
+add_executable(header_only EXCLUDE_FROM_ALL ../user.cpp)
+target_link_libraries(header_only PRIVATE tfdsl::tfdsl)
+
+if(WITHOUT_HEADER)
+  # [decline-header]
+  set_target_properties(my_program PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+  # [/decline-header]
+endif()
 
 if(WITH_IO)
   find_package(tfdsl REQUIRED COMPONENTS io)

@@ -47,7 +47,7 @@ int main() {
   }
   fmt::print("loss: {}\n", loss);
 
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(TFDSL_PRECOMPILED_KERNELS)
   const bool differ = !__builtin_cpu_supports("avx") || plain.info().simd != native.info().simd;
 #else
   const bool differ = true;

@@ -4,6 +4,14 @@ add_executable(my_program ../user.cpp)
 
 # [add-subdirectory]
 add_subdirectory(tfdsl)
-target_link_libraries(my_program PRIVATE tfdsl::tfdsl tfdsl::io)
+target_link_libraries(my_program PRIVATE tfdsl::kernels)
 # [/add-subdirectory]
-target_compile_definitions(my_program PRIVATE WITH_IO)
+
+# The order of the two is of no account.
+add_executable(with_io ../user.cpp)
+target_link_libraries(with_io PRIVATE tfdsl::io tfdsl::kernels)
+target_compile_definitions(with_io PRIVATE WITH_IO)
+
+add_executable(header_only ../user.cpp)
+target_link_libraries(header_only PRIVATE tfdsl::tfdsl tfdsl::io)
+target_compile_definitions(header_only PRIVATE WITH_IO)
