@@ -12,6 +12,7 @@ option(TFDSL_PRECOMPILED_KERNELS "Make tfdsl::tfdsl use the kernels of tfdsl::ke
 option(TFDSL_PRECOMPILED_HEADER "Give what links tfdsl::kernels a precompiled header" ON)
 option(TFDSL_BUILD_TESTS "Build the tests" OFF)
 option(TFDSL_TEST_HEADER_ONLY "Build the tests without tfdsl::kernels" OFF)
+option(TFDSL_TEST_REPEATS "Also test under a second compiler, -ffast-math, and other GPUs and processors" ON)
 option(TFDSL_BUILD_EXAMPLES "Build the examples" OFF)
 option(TFDSL_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(TFDSL_BUILD_FUZZER "Build the fuzzer of the file formats, with clang" OFF)

@@ -68,9 +68,10 @@ use_ccache() {
   fi
 }
 
+# configure PRESET [CMAKE_OPTION...]
 configure() {
   use_ccache
-  (cd "$root" && cmake --preset "$1" --log-level=WARNING >/dev/null)
+  (cd "$root" && cmake --preset "$@" --log-level=WARNING >/dev/null)
 }
 
 # build CONFIGURE_PRESET BUILD_PRESET. It leaves standard output to the program that follows.

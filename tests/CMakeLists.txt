@@ -57,13 +57,15 @@ add_test(NAME implicit_dynamic COMMAND test_implicit_dynamic)
 
 # It is header-only, so that its flags reach the kernels.
 set(TFDSL_FAST_MATH_FLAGS "-O2;-ffast-math" CACHE STRING "The flags of the fast_math tests")
-file(GLOB sources CONFIGURE_DEPENDS system/fast_math/*.cpp)
-add_executable(test_fast_math ${sources} unit/autodiff/edges.cpp)
-target_link_libraries(test_fast_math PRIVATE test_main)
-target_compile_options(test_fast_math PRIVATE ${TFDSL_FAST_MATH_FLAGS} -UTFDSL_PRECOMPILED_KERNELS
-  -UTFDSL_PRECOMPILED_FORMATS)
-target_link_options(test_fast_math PRIVATE ${TFDSL_FAST_MATH_FLAGS})
-add_test(NAME fast_math COMMAND test_fast_math)
+if(TFDSL_TEST_REPEATS)
+  file(GLOB sources CONFIGURE_DEPENDS system/fast_math/*.cpp)
+  add_executable(test_fast_math ${sources} unit/autodiff/edges.cpp)
+  target_link_libraries(test_fast_math PRIVATE test_main)
+  target_compile_options(test_fast_math PRIVATE ${TFDSL_FAST_MATH_FLAGS} -UTFDSL_PRECOMPILED_KERNELS
+    -UTFDSL_PRECOMPILED_FORMATS)
+  target_link_options(test_fast_math PRIVATE ${TFDSL_FAST_MATH_FLAGS})
+  add_test(NAME fast_math COMMAND test_fast_math)
+endif()
 
 add_executable(test_large system/large/indices.cpp system/large/sums.cpp)
 target_link_libraries(test_large PRIVATE test_main)
@@ -94,8 +96,11 @@ target_include_directories(bare PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(bare PRIVATE tfdsl::tfdsl tfdsl_warnings)
 target_compile_options(bare PRIVATE -fno-exceptions -fno-rtti -DTFDSL_NO_THREADS -UTFDSL_PRECOMPILED_KERNELS)
 
-function(add_python_test name script)
-  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/system/test_${script}.py)
+# add_python_test(NAME "SCRIPT[;CASE...]" [VARIABLE=VALUE...])
+function(add_python_test name cases)
+  list(POP_FRONT cases script)
+  add_test(NAME ${name}
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/system/test_${script}.py ${cases})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${ARGN}" LABELS tools)
 endfunction()
 
@@ -108,10 +113,14 @@ if(TARGET tfdsl_kernels_floats_avx512 AND NOT TFDSL_TEST_HEADER_ONLY AND NOT TFD
   add_executable(simd_probe system/instruction_sets/probe.cpp)
   target_link_libraries(simd_probe PRIVATE test_settings)
   target_precompile_headers(simd_probe REUSE_FROM test_header)
-  add_python_test(instruction_sets instruction_sets LIBRARY=$<TARGET_FILE:tfdsl_kernels>
-    UNTREATED=$<TARGET_OBJECTS:tfdsl_kernels_floats_avx512> COMPILER=${CMAKE_CXX_COMPILER}
-    PROBE=$<TARGET_FILE:simd_probe> CONFORMANCE=$<TARGET_FILE:conformance>)
-  set_tests_properties(instruction_sets PROPERTIES COST 60)
+  set(programs LIBRARY=$<TARGET_FILE:tfdsl_kernels> UNTREATED=$<TARGET_OBJECTS:tfdsl_kernels_floats_avx512>
+    COMPILER=${CMAKE_CXX_COMPILER} PROBE=$<TARGET_FILE:simd_probe> CONFORMANCE=$<TARGET_FILE:conformance>)
+  add_python_test(instruction_sets "instruction_sets;Symbols;Choice" ${programs})
+  find_program(QEMU_X86 qemu-x86_64)
+  if(TFDSL_TEST_REPEATS AND QEMU_X86)
+    add_python_test(other_processors "instruction_sets;OtherProcessors" ${programs})
+    set_tests_properties(other_processors PROPERTIES COST 60)
+  endif()
 endif()
 if(TFDSL_BUILD_EXAMPLES)
   add_python_test(examples examples EXAMPLES=${PROJECT_BINARY_DIR}/examples)
@@ -138,8 +147,12 @@ list(TRANSFORM include_folders PREPEND --include=)
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   set(choice_of_g++-12 --gallery)
 endif()
+find_program(path_of_g++-12 g++-12)
+find_program(path_of_clang++-19 clang++-19)
+if(NOT TFDSL_TEST_REPEATS AND path_of_clang++-19)
+  set(path_of_g++-12 NOTFOUND)
+endif()
 foreach(compiler IN ITEMS g++-12 clang++-19)
-  find_program(path_of_${compiler} ${compiler})
   add_test(NAME compile_errors_${compiler}
     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/system/compile_errors/check.py
       --compiler ${path_of_${compiler}} ${include_folders} ${choice_of_${compiler}})

@@ -9,7 +9,6 @@ import unittest
 from pathlib import Path
 
 CASES = Path(__file__).resolve().parents[1] / "reference" / "conformance" / "cases"
-QEMU = shutil.which("qemu-x86_64")
 
 # What the first x86-64 processors lack: all with a VEX or EVEX prefix, then SSE3 to SSE4.2, BMI
 # and the like. The second is what only AVX-512 has.
@@ -19,6 +18,8 @@ BEYOND_SSE2 = re.compile(
     r"|p(min|max)(s[bd]|u[wd])|p(extr|insr)[bdq]|pcmp(..q|.str)|crc32|popcnt|lzcnt|andn\s|bextr|bls"
     r"|bzhi|mulx|pdep|pext\s|(ror|sar|shl|shr)x"
 )
+# Its caller asks the processor for SSE4.2.
+GUARDED = "extend_crc32c_by_words"
 AVX512 = re.compile(r".*(%zmm|%k[0-7]|%[xy]mm(1[6-9]|[23]\d))")
 
 
@@ -43,6 +44,8 @@ def flaws(path):
             if label := re.fullmatch(r"\w+ <(.*)>:", line):
                 function = label[1]
             elif BEYOND_SSE2.match(instruction := line.partition("\t")[2]):
+                if GUARDED in function and instruction.startswith("crc32"):
+                    continue
                 if not is_wide or function not in local:
                     found.append(f"{name}: shared {function} has {instruction}")
                 elif name.endswith("_avx2.o") and AVX512.match(instruction):
@@ -120,10 +123,9 @@ class Choice(unittest.TestCase):
                 self.assertEqual(result.returncode, 0, result.stdout)
 
 
-@unittest.skipUnless(QEMU, "it needs qemu-x86_64")
 class OtherProcessors(unittest.TestCase):
     def check(self, model, cap):
-        qemu = [QEMU, "-cpu", model]
+        qemu = ["qemu-x86_64", "-cpu", model]
         name, bits, _ = probe(*qemu)
         self.assertEqual(name, {"sse2": "SSE2", "avx2": "AVX2 with FMA"}[cap])
         if cap in sets_of_this_processor():
