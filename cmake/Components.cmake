@@ -22,10 +22,6 @@ function(tfdsl_add_component name)
 endfunction()
 
 tfdsl_add_component(io tfdsl ${tfdsl_io_libraries})
-if(TARGET tfdsl_io)
-  # By this, tfdsl::kernels chooses the precompiled header of a target that links both.
-  set_target_properties(tfdsl_io PROPERTIES INTERFACE_TFDSL_LINKS_IO ON COMPATIBLE_INTERFACE_BOOL TFDSL_LINKS_IO)
-endif()
 tfdsl_add_component(cuda tfdsl tfdsl::nvidia_cudart tfdsl::nvidia_nvrtc tfdsl::nvidia_cublasLt
   ${CMAKE_DL_LIBS})
 tfdsl_add_component(cudnn tfdsl_cuda tfdsl::nvidia_cudnn)

@@ -101,9 +101,8 @@ endfunction()
 # targets. An installed tfdsl does so in its user's project.
 function(tfdsl_apply_kernel_options core kernels core_uses_kernels)
   if(TFDSL_PRECOMPILED_HEADER OR NOT DEFINED TFDSL_PRECOMPILED_HEADER)
-    set(header "<tfdsl/$<IF:$<BOOL:$<TARGET_PROPERTY:TFDSL_LINKS_IO>>,io,tfdsl>.hpp$<ANGLE-R>")
     set_property(TARGET ${kernels} PROPERTY INTERFACE_PRECOMPILE_HEADERS
-      "$<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CXX>:${header}>>")
+      "$<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CXX>:<tfdsl/tfdsl.hpp$<ANGLE-R>>>")
   endif()
   if(core_uses_kernels)
     target_link_libraries(${core} INTERFACE $<BUILD_INTERFACE:$<LINK_ONLY:${kernels}>>)

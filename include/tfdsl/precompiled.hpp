@@ -17,6 +17,7 @@
 #include "tfdsl/ops/row_norm.hpp"
 #include "tfdsl/ops/sampling.hpp"
 #include "tfdsl/ops/slice.hpp"
+#include "tfdsl/ops/sort.hpp"
 #include "tfdsl/ops/trigonometry.hpp"
 #include "tfdsl/optim/adam.hpp"
 #include "tfdsl/optim/gradient_descent.hpp"
@@ -75,6 +76,13 @@ TFDSL_KERNELS(double);
 // The layers, and what they are made of, for float alone.
 using FloatValue = Host<float>;
 using IndexValue = Host<Index>;
+TFDSL_KERNEL void Node::add_to_gradient(FloatValue);
+TFDSL_KERNEL FloatValue initial<float>(const nn::VarianceScaling&, Generator&, const Extents&);
+TFDSL_KERNEL FloatValue initial<float>(const nn::RandomNormal&, Generator&, const Extents&);
+TFDSL_KERNEL Host<double> converted<double>(const FloatValue&);
+TFDSL_KERNEL FloatValue product_with_rows(const FloatValue&, const FloatValue&);
+TFDSL_KERNEL IndexValue largest_positions(const FloatValue&, Index);
+TFDSL_KERNEL FloatValue flattened(const FloatValue&, int);
 TFDSL_KERNEL FloatValue reshaped(const FloatValue&, const Extents&);
 TFDSL_KERNEL FloatValue stretched(const FloatValue&, const Extents&);
 TFDSL_KERNEL FloatValue transposed(const FloatValue&, const Extents&);

@@ -45,9 +45,8 @@ struct Embedding {
     using namespace detail;
     using C = Compute<T>;
     check_channels("Embedding", Access::value(x).extents, "row", extents_of(weight.dim(1)));
-    return Access::tensor<WithWidth<S, Count>>(
-        cast_value<T>(run(MatMul<C, Device>{false, true}, cast_value<C>(Access::value(x)),
-                          cast_value<C>(Access::value(weight)))));
+    return Access::tensor<WithWidth<S, Count>>(cast_value<T>(
+        product_with_rows(cast_value<C>(Access::value(x)), cast_value<C>(Access::value(weight)))));
   }
 };
 

@@ -96,6 +96,12 @@ Value<T, Device> product(const Value<T, Device>& a, const Rest&... rest) {
   }
 }
 
+/// `a` times the transpose of the matrix `b`.
+template <class T, class Device>
+Value<T, Device> product_with_rows(const Value<T, Device>& a, const Value<T, Device>& b) {
+  return run(MatMul<T, Device>{false, true}, a, b);
+}
+
 constexpr Extents leading(const Extents& dims) { return dims.part(0, dims.rank - 2); }
 
 /// Two batches of matrices, stretched to the same leading sizes.

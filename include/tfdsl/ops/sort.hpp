@@ -40,14 +40,19 @@ Value<Index, Device> sorted_positions(const char* op, const Value<T, Device>& x,
   return run(SortPositions<T, Device>{op, axis, x.extents[axis], order}, x);
 }
 
-template <class S, class T, class Device>
-auto largest_of(const Value<T, Device>& x, Index count) {
-  constexpr int last = S::rank - 1;
+template <class T, class Device>
+Value<Index, Device> largest_positions(const Value<T, Device>& x, Index count) {
   if (count < 0 || count > x.extents.back()) {
     fail<ValueError>("top_k: k must be in [0, {}] for {}, not {}", x.extents.back(),
                      Sizes{x.extents}, count);
   }
-  const auto positions = run(SortPositions<T, Device>{"top_k", last, count, Order::descending}, x);
+  return run(SortPositions<T, Device>{"top_k", x.extents.rank - 1, count, Order::descending}, x);
+}
+
+template <class S, class T, class Device>
+auto largest_of(const Value<T, Device>& x, Index count) {
+  constexpr int last = S::rank - 1;
+  const auto positions = largest_positions(x, count);
   return TopK<Tensor<T, S, Device>, Tensor<Index, S, Device>>{
       Access::tensor<S>(taken_along("top_k", x, last, positions)), Access::tensor<S>(positions)};
 }
