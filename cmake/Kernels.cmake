@@ -1,19 +1,6 @@
 # The library tfdsl::kernels, both where tfdsl is built and where an installed one lacks it.
-#
-# Each instruction set's objects hold their own copies of inline functions: the standard library's,
-# Eigen's and tfdsl's. A linker would keep one copy of each, and then plain code might call one that
-# has wider instructions. So objcopy makes all their symbols local, but for the tables of kernels
-# and the variables that a program has once.
 
 cmake_policy(VERSION 3.25)
-
-set(tfdsl_shared_symbols
-  _ZN5tfdsl6detail7library5built*
-  _ZN5tfdsl6detail3cpu4teamE
-  _ZN5tfdsl6detail4poolE
-  _ZN5tfdsl6detail6straysE
-  _ZN5tfdsl6detail13error_handlerE
-  _ZN5tfdsl6detail14current_regionE)
 
 # tfdsl_add_objects(NAME SOURCES USED FLAG...) compiles them as the library needs, whatever the build
 # type, with the headers of the target USED but not its options.
@@ -38,10 +25,11 @@ function(tfdsl_add_kernel_part part set)
     -DTFDSL_WIDE_SETS=${is_wide})
   if(NOT set STREQUAL plain)
     set(object ${CMAKE_CURRENT_BINARY_DIR}/tfdsl_kernels.dir/$<CONFIG>/${part}_${set}.o)
-    list(TRANSFORM tfdsl_shared_symbols PREPEND --keep-global-symbol= OUTPUT_VARIABLE kept)
-    add_custom_command(OUTPUT ${object} VERBATIM DEPENDS ${name} $<TARGET_OBJECTS:${name}>
-      COMMAND ${CMAKE_COMMAND} -E make_directory $<PATH:GET_PARENT_PATH,${object}>
-      COMMAND ${CMAKE_OBJCOPY} --remove-section=.group --wildcard ${kept} $<TARGET_OBJECTS:${name}> ${object})
+    set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Localize.cmake)
+    add_custom_command(OUTPUT ${object} VERBATIM DEPENDS ${name} $<TARGET_OBJECTS:${name}> ${script}
+      COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY} -DFROM=$<TARGET_OBJECTS:${name}>
+        -DTO=${object} -P ${script})
+    # Outside a group, two unique symbols of one name would clash, where weak ones do not.
     target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
   else()
     set(object $<TARGET_OBJECTS:${name}>)
@@ -60,7 +48,7 @@ function(tfdsl_add_kernels folder)
   set(sets plain)
   set(is_wide 0)
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$" AND CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
-    if(CMAKE_OBJCOPY)
+    if(CMAKE_NM AND CMAKE_OBJCOPY)
       list(APPEND sets avx2 avx512)
       set(is_wide 1)
       # These overrule the project's own flags, so that TFDSL_SIMD means the same in every build.
@@ -68,7 +56,7 @@ function(tfdsl_add_kernels folder)
       set(flags_avx2 -march=x86-64-v3 -mno-avx512f)
       set(flags_avx512 -march=x86-64-v4)
     else()
-      message(WARNING "tfdsl::kernels has only one instruction set, since objcopy was not found")
+      message(WARNING "tfdsl::kernels has only one instruction set, since nm or objcopy was not found")
     endif()
   endif()
 

@@ -1,7 +1,7 @@
 #pragma once
 
 // A source file builds one part of the library, for the instruction set TFDSL_SET. `built` is all
-// that the rest of a program sees of it: see cmake/Kernels.cmake.
+// that the rest of a program sees of it: see cmake/Localize.cmake.
 
 #include <atomic>
 

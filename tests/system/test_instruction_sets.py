@@ -55,7 +55,7 @@ def flaws(path):
             if symbol.startswith("_GLOBAL__sub_I"):
                 found.append(f"{name}: {symbol} runs on every processor")
             elif binding[0] == "l":
-                if is_variable and symbol.startswith("_ZN5tfdsl"):
+                if is_variable and symbol.startswith("_Z") and section.endswith(symbol):
                     found.append(f"{name}: it has its own {symbol}")
             elif section != "*UND*" and not is_variable and "library5built" not in symbol:
                 found.append(f"{name}: shared {symbol} may lead to its instructions")
