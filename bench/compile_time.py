@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 
 from environments import COMPILER, ROOT, libtorch_flags
 from kernels import OUTSIDE, build, configure

@@ -211,7 +211,8 @@ class RuleMinimizer {
   }
 
   template <class Device>
-  [[gnu::cold]] static Slots make_slots(const Weights& weights, const detail::PoolVector<Rule>& rules) {
+  [[gnu::cold]] static Slots make_slots(const Weights& weights,
+                                        const detail::PoolVector<Rule>& rules) {
     using V = detail::Value<C, Device>;
     Slots made;
     for (std::size_t field = 0; field < weights.entries.size(); ++field) {

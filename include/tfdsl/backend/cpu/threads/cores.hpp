@@ -31,7 +31,9 @@ inline constexpr int max_threads = 1024;
   return first;
 }
 
-[[gnu::cold]] inline Index number_or_zero(std::string_view text) { return parse_number<Index>(text).value_or(0); }
+[[gnu::cold]] inline Index number_or_zero(std::string_view text) {
+  return parse_number<Index>(text).value_or(0);
+}
 
 /// A folder reads as empty. <fstream> would add to the compile time of every program.
 [[gnu::cold]] inline std::optional<std::string> system_file(const std::string& path) {
