@@ -17,8 +17,10 @@ if(WITHOUT_HEADER)
 endif()
 
 if(WITH_IO)
+  # [find-io]
   find_package(tfdsl REQUIRED COMPONENTS io)
-  target_link_libraries(my_program PRIVATE tfdsl::io)
+  target_link_libraries(my_program PRIVATE tfdsl::kernels tfdsl::io)
+  # [/find-io]
   target_compile_definitions(my_program PRIVATE WITH_IO)
 endif()
 
