@@ -17,6 +17,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <tfdsl/io/text.hpp>
 #include <unordered_map>
 #include <vector>
 
@@ -29,8 +30,10 @@ class Tokenizer {
   static constexpr std::string_view end_of_text = "<|endoftext|>";
 
   explicit Tokenizer(const std::filesystem::path& folder) {
-    read_json(folder / "vocab.json", [&](const nlohmann::json& json) { json.get_to(ids_); });
-    for (const auto& [piece, id] : ids_) pieces_[id] = piece;
+    const auto vocabulary = tfdsl::io::load_json(folder / "vocab.json", json_limits);
+    for (const auto& [piece, value] : vocabulary.members()) {
+      pieces_[ids_[piece] = vocabulary.get<std::int64_t>(piece)] = piece;
+    }
     std::istringstream merges(tfdsl::io::load_text(folder / "merges.txt"));
     for (std::string line; std::getline(merges, line);) {
       std::string first;

@@ -5,6 +5,7 @@
 #include "tfdsl/io/checkpoint.hpp"
 #include "tfdsl/io/embedded.hpp"
 #include "tfdsl/io/idx.hpp"
+#include "tfdsl/io/json.hpp"
 #include "tfdsl/io/npz.hpp"
 #include "tfdsl/io/text.hpp"
 
@@ -12,6 +13,7 @@
 #include "tfdsl/io/arrays/idx_file.hpp"
 #include "tfdsl/io/arrays/npz_file.hpp"
 #include "tfdsl/io/checkpoints/embedded_file.hpp"
+#include "tfdsl/io/json/json_file.hpp"
 #include "tfdsl/io/loading.hpp"
 #include "tfdsl/io/saving.hpp"
 #include "tfdsl/io/streams/utf8.hpp"

@@ -7,7 +7,7 @@ namespace tfdsl::io {
 /// Input that claims more is refused with a `FormatError`, before the memory is allocated. A
 /// writer refuses, with a `ValueError`, what a reader with the same limits would.
 struct Limits {
-  /// The content of one IDX, .npy, .npz, text, CSV, image or protobuf file, after gzip's
+  /// The content of one IDX, .npy, .npz, text, JSON, CSV, image or protobuf file, after gzip's
   /// decompression.
   std::uint64_t max_bytes = std::uint64_t{8} << 30U;
   /// The header of a safetensors or .npy file, and the directory of an .npz. The default is the
@@ -21,7 +21,7 @@ struct Limits {
   std::uint64_t max_image_pixels = std::uint64_t{1} << 28U;
 };
 
-/// How deeply protobuf messages, and the JSON of a safetensors header, may nest.
+/// How deeply protobuf messages and JSON, also that of a safetensors header, may nest.
 inline constexpr int max_nesting = 32;
 
 }  // namespace tfdsl::io

@@ -10,7 +10,6 @@
 #include <cstdint>
 #include <exception>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -19,6 +18,7 @@
 #include "tfdsl/common/text.hpp"
 #include "tfdsl/io/checkpoints/contents.hpp"
 #include "tfdsl/io/entry_point.hpp"
+#include "tfdsl/io/json/parser.hpp"
 #include "tfdsl/io/limits.hpp"
 #include "tfdsl/io/source.hpp"
 
@@ -216,14 +216,7 @@ TFDSL_ENTRY_POINT SafetensorsHeader read_safetensors_header(const SourceFile& fi
   }
   const std::string json = file.read_text(prefix, length, "the header");
   HeaderEvents events(file);
-  const char* const end = json.data() + json.size();
-#if NLOHMANN_JSON_VERSION_MAJOR == 3 && NLOHMANN_JSON_VERSION_MINOR <= 12
-  // As below, without the seconds that it takes to compile the readers of five binary formats.
-  using Text = nlohmann::detail::iterator_input_adapter<const char*>;
-  nlohmann::detail::parser<nlohmann::json, Text>(Text(json.data(), end)).sax_parse(&events);
-#else
-  nlohmann::json::sax_parse(json.data(), end, &events);
-#endif
+  parse_json(json, events);
   place_tensors(file, events.header, prefix + length);
   return std::move(events.header);
 }

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <stdexcept>
 #include <tfdsl/io.hpp>
+#include <tfdsl/io/json.hpp>
 
 namespace parsing {
 namespace {
@@ -105,7 +106,8 @@ void csv(std::string_view bytes) {
     io::load_csv(source(bytes), {.names = {"a", "b"}, .limits = small},
                  io::CsvColumns<std::string>{{"b", "a"}});
   };
-  each_of({named, single, bare, [&] { io::load_text(source(bytes), {.limits = small}); }});
+  each_of({named, single, bare, [&] { io::load_text(source(bytes), {.limits = small}); },
+           [&] { io::load_json(source(bytes), small); }});
 }
 
 }  // namespace

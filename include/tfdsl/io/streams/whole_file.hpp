@@ -18,9 +18,8 @@ TFDSL_ENTRY_POINT std::string read_file(const SourceFile& file, const io::Limits
   return InputStream(file).read_rest(limits);
 }
 
-TFDSL_ENTRY_POINT std::string read_text_file(const io::Source& source, const std::string& encoding,
-                                             const io::Limits& limits) {
-  const SourceFile file("load_text", source);
+inline std::string read_text(const SourceFile& file, const std::string& encoding,
+                             const io::Limits& limits) {
   std::string text;
   for (TextStream stream(file, encoding, limits); !stream.has_ended();) {
     stream.append_to(text, 1);
@@ -33,6 +32,11 @@ TFDSL_ENTRY_POINT std::string read_text_file(const io::Source& source, const std
   }
   text.resize(size);
   return text;
+}
+
+TFDSL_ENTRY_POINT std::string read_text_file(const io::Source& source, const std::string& encoding,
+                                             const io::Limits& limits) {
+  return read_text(SourceFile("load_text", source), encoding, limits);
 }
 
 TFDSL_ENTRY_POINT void write_file(const char* op, const std::filesystem::path& path,

@@ -1,0 +1,34 @@
+#include <tfdsl/io/json.hpp>
+
+#include "support/test.hpp"
+
+TEST_CASE("load_json gives the plain members of an object, however the file was saved") {
+  const std::string object =
+      "{\"n\": -3, \"rate\": 1e-5,\r\n \"on\": true, \"\\u00e9\": \"é\", \"none\": null, "
+      "\"inner\": {\"n\": [4, {\"n\": 5}]}, \"large\": 18446744073709551615}";
+  for (const std::string& bytes : {object, "\xEF\xBB\xBF" + object + "\n"}) {
+    const auto json = io::load_json(io::Source::from_memory(bytes));
+    CHECK(json.members().size() == 7);
+    CHECK(json.get<std::int64_t>("n") == -3);
+    CHECK(json.get<double>("n") == -3);
+    CHECK(json.get("rate", 1.0) == 1e-5);
+    CHECK(json.get("absent", 1.0) == 1);
+    CHECK(json.get<bool>("on"));
+    CHECK(json.get<std::string>("é") == "é");
+    CHECK(json.get<double>("large") == 0x1p64);
+    CHECK(std::holds_alternative<std::monostate>(json.members().at("inner")));
+    CHECK_FAILS(FormatError, "\"absent\" is missing", json.get<bool>("absent"));
+    CHECK_FAILS(FormatError, "\"rate\" is not an integer", json.get<std::int64_t>("rate"));
+    CHECK_FAILS(FormatError, "\"none\" is not a number", json.get("none", 1.0));
+  }
+}
+
+TEST_CASE("load_json names what is wrong with a file") {
+  const auto load = [](const std::string& bytes) { io::load_json(io::Source::from_memory(bytes)); };
+  CHECK_FAILS(FormatError, "line 2, column 1", load("{\"a\": 1,\n}"));
+  CHECK_FAILS(FormatError, "unexpected end of input", load(""));
+  CHECK_FAILS(FormatError, "does not hold an object", load("[1]"));
+  CHECK_FAILS(FormatError, "does not hold an object", load("1"));
+  CHECK_FAILS(FormatError, "it has \"a\" twice", load(R"({"a": 1, "a": 2})"));
+  CHECK_FAILS(FormatError, "nests more than 32", load("{\"a\": " + std::string(100'000, '[')));
+}
