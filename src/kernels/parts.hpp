@@ -3,8 +3,6 @@
 // A source file builds one part of the library, for the instruction set TFDSL_SET. `built` is all
 // that the rest of a program sees of it: see cmake/Localize.cmake.
 
-#include <atomic>
-
 #include "tfdsl/backend/compiled/tables.hpp"
 
 namespace tfdsl::detail::library {
@@ -31,7 +29,7 @@ inline constexpr Part filled = [] {
 }();
 
 template <class Part>
-[[gnu::cold, gnu::noinline]] const Part& built_for_this_processor() {
+const Part& chosen() {
   using enum InstructionSet;
   [[maybe_unused]] const InstructionSet set = chosen_set();
   if constexpr (TFDSL_WIDE_SETS && is_among<Part, FloatPart, LoopPart, SolverPart>) {
@@ -39,15 +37,6 @@ template <class Part>
     if (set == avx2) return built<Part, avx2>();
   }
   return built<Part, plain>();
-}
-
-template <class Part>
-const Part& chosen() {
-  // A static with a guard would take a lock, which a run in an arena must not.
-  static constinit std::atomic<const Part*> known{nullptr};
-  const Part* part = known.load(std::memory_order_relaxed);
-  if (part == nullptr) known = part = &built_for_this_processor<Part>();
-  return *part;
 }
 
 }  // namespace tfdsl::detail::library

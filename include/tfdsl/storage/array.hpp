@@ -81,6 +81,11 @@ struct Array {
   Shared<Node> node;
   Extents extents;
 
+  // g++ would first clear an aggregate, which without AVX takes a slow `rep stos`.
+  Array() = default;
+  [[gnu::always_inline]] Array(Shared<Buffer> elements, Shared<Node> place, const Extents& sizes)
+      : buffer(std::move(elements)), node(std::move(place)), extents(sizes) {}
+
   [[nodiscard]] void* bytes() const { return data_of(buffer); }
   [[nodiscard]] bool is_deferred() const { return buffer && buffer->data == nullptr; }
 

@@ -4,6 +4,7 @@
 // optimizer. Any other formula of floats becomes a plan of steps, each of which runs one of those
 // loops over a block that stays in the first-level cache.
 
+#include <atomic>
 #include <cstddef>
 #include <initializer_list>
 #include <type_traits>
@@ -70,6 +71,15 @@ template <class C>
 void map_in_steps(const MapJob<C>& job,
                   void (*describe)(const void* formulas, Planner<C>& planner));
 
+/// Null if it has none. One that it has is looked up only once.
+template <class C, class Program>
+cpu::MapLoop<C> loop_in_library() {
+  static constinit std::atomic<cpu::MapLoop<C>> known{nullptr};
+  cpu::MapLoop<C> loop = known.load(std::memory_order_relaxed);
+  if (loop == nullptr && (loop = table<Loops<C>>().find(key_of<Program>)) != nullptr) known = loop;
+  return loop;
+}
+
 template <class... Ts>
 inline constexpr DataType data_types[] = {data_type<Ts>...};
 
@@ -85,7 +95,7 @@ void map(On<Cpu> /*device*/, const Map<C, Pack<Ins...>, Pack<Outs...>, Program>&
   } else {
     MapJob<C> erased{nullptr,     &job.program, data_types<Ins...>, data_types<Outs...>,
                      job.extents, job.inputs,   job.outputs,        job.may_flush};
-    if constexpr (OneOf<C, LoopTypes>) erased.loop = table<Loops<C>>().find(key_of<Program>);
+    if constexpr (OneOf<C, LoopTypes>) erased.loop = loop_in_library<C, Program>();
     if (erased.loop == nullptr) {
       if constexpr (std::is_floating_point_v<C>) {
         return map_in_steps(erased, plan_steps<C, Program>);

@@ -3,6 +3,7 @@
 // The boundary of the library `tfdsl::kernels`: tables of the CPU's primitives, by dtype. Each
 // member means what its namesake in cpu/ says.
 
+#include <atomic>
 #include <complex>
 #include <cstdint>
 #include <span>
@@ -164,15 +165,22 @@ struct ComplexSolverPart : Group<Each<ComplexTypes, Solvers>> {};
 
 /// A part as it is compiled for this processor. It throws if TFDSL_SIMD is not valid.
 template <class Part>
-const Part& chosen();
+[[gnu::cold]] const Part& chosen();
 
 template <class Table, class... Parts>
 using PartWith = FirstNonVoid<std::conditional_t<std::is_base_of_v<Table, Parts>, Parts, void>...>;
 
+/// A static with a guard would take a lock, which a run in an arena must not.
+template <class Part>
+inline constinit std::atomic<const Part*> known_part{nullptr};
+
 template <class Table>
-const Table& table() {
-  return chosen<PartWith<Table, FloatPart, LoopPart, SolverPart, CommonPart, RarePart,
-                         RareProductPart, ComplexSolverPart>>();
+[[gnu::always_inline]] inline const Table& table() {
+  using Part = PartWith<Table, FloatPart, LoopPart, SolverPart, CommonPart, RarePart,
+                        RareProductPart, ComplexSolverPart>;
+  const Part* part = known_part<Part>.load(std::memory_order_relaxed);
+  if (part == nullptr) known_part<Part> = part = &chosen<Part>();
+  return *part;
 }
 
 /// The name of the instruction set that was chosen.

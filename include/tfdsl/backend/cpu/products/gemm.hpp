@@ -284,7 +284,9 @@ template <class T>
 void gemm(On<Cpu> device, const Product<T>& p) {
   const Index rows = p.batch * p.rows;
   if (rows == 1 && !p.transpose_b && p.depth <= cpu::deepest_product) {
-    cpu::multiply_row<T>({p.a, {p.b, p.columns, 1}, p.bias, p.result, p.columns, p.depth});
+    // The caller has just stored these one by one. A load of two at once would wait for that.
+    const volatile Product<T>& job = p;
+    cpu::multiply_row<T>({job.a, {job.b, p.columns, 1}, job.bias, job.result, p.columns, p.depth});
   } else if (rows == 0 || p.columns == 0) {
     return;
   } else if (p.depth > 0) {
