@@ -21,14 +21,20 @@ endfunction()
 # Adds one part of the kernels, for one instruction set.
 function(tfdsl_add_kernel_part part set)
   set(name tfdsl_kernels_${part}_${set})
+  set(entry "")
   tfdsl_add_objects(${name} ${folder}/kernels/${part}.cpp tfdsl::tfdsl ${flags_${set}} -DTFDSL_SET=${set}
     -DTFDSL_WIDE_SETS=${is_wide})
   if(NOT set STREQUAL plain)
+    set(entry _ZN5tfdsl6detail7library5built*)
+  elseif(is_wide AND part MATCHES solvers)
+    set(entry _ZN5tfdsl6detail7library6chosen*)
+  endif()
+  if(entry)
     set(object ${CMAKE_CURRENT_BINARY_DIR}/tfdsl_kernels.dir/$<CONFIG>/${part}_${set}.o)
     set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Localize.cmake)
     add_custom_command(OUTPUT ${object} VERBATIM DEPENDS ${name} $<TARGET_OBJECTS:${name}> ${script}
       COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY} -DFROM=$<TARGET_OBJECTS:${name}>
-        -DTO=${object} -P ${script})
+        -DTO=${object} -DENTRY=${entry} -P ${script})
     # Outside a group, two unique symbols of one name would clash, where weak ones do not.
     target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
   else()
@@ -65,7 +71,7 @@ function(tfdsl_add_kernels folder)
       tfdsl_add_kernel_part(${part} ${set})
     endforeach()
   endforeach()
-  foreach(part IN ITEMS common rare rare_products complex_solvers choice halves)
+  foreach(part IN ITEMS common rare rare_products complex_solvers choice float16)
     tfdsl_add_kernel_part(${part} plain)
   endforeach()
 

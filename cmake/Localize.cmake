@@ -1,10 +1,13 @@
-# cmake -DNM=... -DOBJCOPY=... -DFROM=object -DTO=object -P Localize.cmake
+# cmake -DNM=... -DOBJCOPY=... -DFROM=object -DTO=object -DENTRY=symbols -P Localize.cmake
 #
 # An object for a wide instruction set holds its own copies of inline functions: the standard
 # library's, Eigen's and tfdsl's. A linker keeps one copy of each, and plain code might then call a
 # wide one. So all its symbols become local, with two exceptions. One is the function that gives its
 # tables. The other is variables, which a program must have once: tfdsl's threads and pool, but also
 # the table by which the standard library wakes a waiting thread.
+#
+# A plain object with Eigen's matrices needs the same. A program that uses those under another -march
+# has functions of the same names, which align and pack their memory differently.
 
 execute_process(COMMAND ${NM} --format=sysv --extern-only --defined-only ${FROM}
   OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
@@ -17,4 +20,4 @@ cmake_path(GET TO PARENT_PATH folder)
 file(MAKE_DIRECTORY ${folder})
 # Without their groups, the linker discards none of these copies for another object's.
 execute_process(COMMAND ${OBJCOPY} --remove-section=.group --wildcard ${variables}
-  --keep-global-symbol=_ZN5tfdsl6detail7library5built* ${FROM} ${TO} COMMAND_ERROR_IS_FATAL ANY)
+  --keep-global-symbol=${ENTRY} ${FROM} ${TO} COMMAND_ERROR_IS_FATAL ANY)

@@ -4,7 +4,7 @@ set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PACKAGE_FILE_NAME tfdsl-${PROJECT_VERSION})
 set(CPACK_PACKAGE_CONTACT "The tfdsl project")
 set(CPACK_PACKAGE_DESCRIPTION
-  "Header-only tensors with dtypes, shapes and devices in their types, and automatic differentiation.")
+  "Tensors with dtypes, shapes and devices in their types, and automatic differentiation.")
 set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
 
 set(CPACK_DEBIAN_PACKAGE_NAME libtfdsl-dev)

@@ -31,6 +31,7 @@ struct Step {
   formula::Number<C> number{};
   int in_register = none;
   cpu::MapLoop<C> loop = nullptr;
+  int readers = 0;
   /// The last step that reads it; `none` if the outputs do not depend on it.
   int last_use = none;
   /// Where its block is: see `Plan::run`.
@@ -64,21 +65,12 @@ class Plan final : public Planner<C> {
     if (given.size() > max_step_operands) return none;
     Operands operands{none, none, none};
     std::ranges::copy(given, operands.begin());
-    const bool adds = function == key_of<formula::Add>;
-    if (adds || function == key_of<formula::Subtract>) {
-      for (std::size_t side = 0; side < 2; ++side) {
-        const Step<C>& term = steps_[operands[side]];
-        if (term.function != key_of<formula::Multiply>) continue;
-        const FormulaKey difference = side == 0 ? key_of<ProductMinus> : key_of<MinusProduct>;
-        return add_call(adds ? key_of<ProductPlus> : difference,
-                        {term.operands[0], term.operands[1], operands[1 - side]});
-      }
-    }
     return add_call(function, operands);
   }
 
   void add_output(int value) override {
-    results_[outputs_++] = steps_[value].loop ? value : call(key_of<formula::Itself>, {value});
+    const int result = steps_[value].loop ? value : call(key_of<formula::Itself>, {value});
+    ++steps_[results_[outputs_++] = result].readers;
   }
 
   /// Whether the formula fitted.
@@ -88,6 +80,7 @@ class Plan final : public Planner<C> {
     for (int output = 0; output < outputs_; ++output) steps_[results_[output]].last_use = size_;
     for (int i = size_ - 1; i >= inputs_; --i) {
       if (steps_[i].last_use == none) continue;
+      absorb_product(steps_[i]);
       for (std::size_t position = 0; position < max_step_operands; ++position) {
         const int operand = steps_[i].read(position);
         if (operand != none) steps_[operand].last_use = std::max(steps_[operand].last_use, i);
@@ -153,18 +146,40 @@ class Plan final : public Planner<C> {
       if (steps_[i].function == function && steps_[i].operands == operands) return i;
     }
     Step<C> step{function, operands};
-    // A number in a register is faster than a block of it.
-    const auto number = std::ranges::find_if(operands, [&](int each) { return is_number(each); });
-    if (number != operands.end()) {
+    find_loop(step);
+    if (step.loop == nullptr) return none;
+    for (const int operand : operands) {
+      if (operand != none) ++steps_[operand].readers;
+    }
+    return add(step);
+  }
+
+  /// A number in a register is faster than a block of it.
+  void find_loop(Step<C>& step) const {
+    const auto number =
+        std::ranges::find_if(step.operands, [&](int each) { return is_number(each); });
+    if (number != step.operands.end()) {
       step.number = steps_[*number].number;
-      step.in_register = static_cast<int>(number - operands.begin());
-      step.loop = loop_of(step);
+      step.in_register = static_cast<int>(number - step.operands.begin());
+      if ((step.loop = loop_of(step)) != nullptr) return;
     }
-    if (step.loop == nullptr) {
-      step.in_register = none;
-      step.loop = loop_of(step);
+    step.in_register = none;
+    step.loop = loop_of(step);
+  }
+
+  /// Makes one step of a sum and a product in it, which is then not rounded. So nothing else may
+  /// read the product: `p - floor(p)` would see two values of `p`.
+  void absorb_product(Step<C>& sum) const {
+    const bool adds = sum.function == key_of<formula::Add>;
+    if (!adds && sum.function != key_of<formula::Subtract>) return;
+    for (std::size_t side = 0; side < 2; ++side) {
+      const Step<C>& term = steps_[sum.operands[side]];
+      if (term.function != key_of<formula::Multiply> || term.readers > 1) continue;
+      const FormulaKey difference = side == 0 ? key_of<ProductMinus> : key_of<MinusProduct>;
+      sum.function = adds ? key_of<ProductPlus> : difference;
+      sum.operands = {term.operands[0], term.operands[1], sum.operands[1 - side]};
+      return find_loop(sum);
     }
-    return step.loop != nullptr ? add(step) : none;
   }
 
   int add(const Step<C>& step) {

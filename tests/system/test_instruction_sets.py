@@ -84,6 +84,11 @@ class Symbols(unittest.TestCase):
     def test_no_shared_symbol_has_a_wider_instruction(self):
         self.assertEqual(flaws(os.environ["LIBRARY"])[:10], [])
 
+    def test_no_function_on_eigens_matrices_is_shared_with_a_program(self):
+        symbols = subprocess.check_output(["nm", "--demangle", os.environ["LIBRARY"]], text=True)
+        kinds = re.findall(r"(?m)^\w+ ([TtWw]) .*Eigen::(?:Matrix<|internal::gebp)", symbols)
+        self.assertEqual(set(kinds), {"t"})
+
     def test_the_check_fails_on_an_object_as_the_compiler_left_it(self):
         with tempfile.TemporaryDirectory() as folder:
             found = flaws(shutil.copy(os.environ["UNTREATED"], f"{folder}/floats_avx512.o"))

@@ -2,6 +2,7 @@
 
 // The plain members of a JSON object, such as a model's config.json. <tfdsl/io.hpp> leaves it out.
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <type_traits>
@@ -30,8 +31,9 @@ class JsonObject {
  public:
   explicit JsonObject(detail::JsonFile file) : file_(std::move(file)) {}
 
-  /// By name, in order. `null`, an array and an object are each `std::monostate`.
-  [[nodiscard]] const auto& members() const { return file_.members; }
+  /// By name, in order. `null` is `nullptr`, and an array or an object is `std::monostate`.
+  [[nodiscard]] const auto& members() const& { return file_.members; }
+  [[nodiscard]] auto members() && { return std::move(file_.members); }
 
   /// A member that is missing, or of another type, is a `FormatError`. An integer is a `double`
   /// too.
@@ -50,10 +52,13 @@ class JsonObject {
                                                    : "is not a string");
   }
 
-  /// The same, but `otherwise` for one that is missing.
+  /// The same, but `otherwise` for one that is missing or `null`.
   template <JsonScalar T>
   [[nodiscard]] T get(const std::string& name, T otherwise) const {
-    return file_.members.contains(name) ? get<T>(name) : std::move(otherwise);
+    const auto found = file_.members.find(name);
+    const bool is_given =
+        found != file_.members.end() && !std::holds_alternative<std::nullptr_t>(found->second);
+    return is_given ? get<T>(name) : std::move(otherwise);
   }
 
  private:

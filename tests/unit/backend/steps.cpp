@@ -143,3 +143,9 @@ TEST_CASE("the library has a loop for each of its own elementwise rules") {
 }
 
 #endif
+
+TEST_CASE("a product that is read twice has one value") {
+  // 0.7F * 10 is a little under 7, and is rounded to it.
+  const auto fraction = [](auto t) { return t * 10 - floor(t * 10); };
+  CHECK(reduce_max(abs(fuse(fraction, fill<float, Shape<40>>(0.7F)))).item() == 0);
+}

@@ -19,7 +19,8 @@ TEST_CASE("load_json gives the plain members of an object, however the file was 
     CHECK(std::holds_alternative<std::monostate>(json.members().at("inner")));
     CHECK_FAILS(FormatError, "\"absent\" is missing", json.get<bool>("absent"));
     CHECK_FAILS(FormatError, "\"rate\" is not an integer", json.get<std::int64_t>("rate"));
-    CHECK_FAILS(FormatError, "\"none\" is not a number", json.get("none", 1.0));
+    CHECK(json.get("none", 1.0) == 1);
+    CHECK_FAILS(FormatError, "\"inner\" is not a number", json.get("inner", 1.0));
   }
 }
 

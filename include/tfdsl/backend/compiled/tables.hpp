@@ -140,7 +140,6 @@ using Each = Group<typename TablesOf<Types, Tables>::type...>;
 // A program links only the parts that it uses. These are compiled for each instruction set:
 
 using Floats = TypeList<float, double>;
-using Halves = TypeList<float16, bfloat16>;
 using CommonIntegers = TypeList<std::int32_t, std::int64_t>;
 /// The types in which the library has loops for formulas.
 using LoopTypes = Join<Join<Floats, CommonIntegers>, TypeList<bool>>;
@@ -158,7 +157,7 @@ struct CommonPart : Group<Each<Join<CommonIntegers, TypeList<bool>>, Moves, Maps
                           Each<Floats, Searches, Sources>, IndicesAndMasks> {};
 struct RarePart
     : Group<Each<RareIntegers, Moves, Maps, Sums, Extremes, Searches, Sources>,
-            Each<Halves, Moves, Searches, Sources>, Each<ComplexTypes, Moves, Maps, Sums>,
+            Each<TypeList<float16, bfloat16>, Moves, Searches, Sources>, Each<ComplexTypes, Moves, Maps, Sums>,
             Each<TypeList<std::string, ResourceHandle, Variant>, Moves>> {};
 struct RareProductPart : Group<Each<Join<SignedIntegerTypes, ComplexTypes>, Products>> {};
 struct ComplexSolverPart : Group<Each<ComplexTypes, Solvers>> {};

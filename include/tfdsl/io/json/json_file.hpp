@@ -21,7 +21,7 @@ class MemberEvents {
  public:
   MemberEvents(const SourceFile& file, JsonFile& result) : file_(file), result_(result) {}
 
-  bool null() { return take({}); }
+  bool null() { return take(nullptr); }
   bool boolean(bool value) { return take(value); }
   bool number_integer(std::int64_t value) { return take(value); }
   bool number_unsigned(std::uint64_t value) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -9,7 +10,7 @@
 
 namespace tfdsl::detail {
 
-using JsonMember = std::variant<std::monostate, bool, std::int64_t, double, std::string>;
+using JsonMember = std::variant<std::monostate, std::nullptr_t, bool, std::int64_t, double, std::string>;
 
 struct JsonFile {
   /// As an error gives it.
