@@ -52,7 +52,7 @@ constexpr auto conversions = []<class... Ts>(TypeList<Ts...>* /*all*/) {
 }(static_cast<PlainTypes*>(nullptr));
 
 template <class C>
-[[gnu::noinline]] void run_any_map(const MapJob<C>& job) {
+void run_map(const MapJob<C>& job) {
   cpu::Conversion<C> inputs[max_map_inputs];
   cpu::Conversion<C> outputs[max_map_outputs];
   const auto look_up = [](std::span<const DataType> types, cpu::Conversion<C>* to) {
@@ -65,20 +65,6 @@ template <class C>
   cpu::drive_map(kernel, job.formulas, job.extents, job.inputs, job.outputs, job.may_flush);
 }
 
-template <class C>
-void run_map(const MapJob<C>& job) {
-  const auto is_plain = [](std::span<const DataType> types) {
-    return types.size() == 1 && types[0] == data_type<C>;
-  };
-  static constexpr cpu::Conversion<C> none[1]{};
-  const bool is_function =
-      is_plain(job.input_types) && is_plain(job.output_types) && !job.may_flush;
-  if (is_function &&
-      cpu::map_small<C>({job.loop, none, none}, job.formulas, job.extents, job.inputs, job.outputs))
-    return;
-  run_any_map(job);
-}
-
 template <class T>
 constexpr void fill_in(Moves<T>& table) {
   table = {fill, read_view, write_view, join_columns, put_rows, gather_rows};
@@ -86,7 +72,7 @@ constexpr void fill_in(Moves<T>& table) {
 
 template <class C>
 constexpr void fill_in(Maps<C>& table) {
-  table = {run_map};
+  table = {run_map, cpu::map_small};
 }
 
 template <class T>

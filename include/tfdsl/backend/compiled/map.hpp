@@ -93,9 +93,15 @@ void map(On<Cpu> /*device*/, const Map<C, Pack<Ins...>, Pack<Outs...>, Program>&
   if constexpr (is_object<C>) {
     cpu::map_objects(job);
   } else {
-    MapJob<C> erased{nullptr,     &job.program, data_types<Ins...>, data_types<Outs...>,
+    cpu::MapLoop<C> loop = nullptr;
+    if constexpr (OneOf<C, LoopTypes>) loop = loop_in_library<C, Program>();
+    if constexpr (std::is_same_v<Pack<Ins..., Outs...>, Pack<C, C>>) {
+      if (loop != nullptr && !job.may_flush &&
+          table<Maps<C>>().run_small(loop, &job.program, job.extents, job.inputs, job.outputs))
+        return;
+    }
+    MapJob<C> erased{loop,        &job.program, data_types<Ins...>, data_types<Outs...>,
                      job.extents, job.inputs,   job.outputs,        job.may_flush};
-    if constexpr (OneOf<C, LoopTypes>) erased.loop = loop_in_library<C, Program>();
     if (erased.loop == nullptr) {
       if constexpr (std::is_floating_point_v<C>) {
         return map_in_steps(erased, plan_steps<C, Program>);

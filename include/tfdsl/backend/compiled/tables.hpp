@@ -48,6 +48,8 @@ struct MapJob {
 template <class C>
 struct Maps {
   void (*run)(const MapJob<C>&);
+  bool (*run_small)(cpu::MapLoop<C>, const void* formulas, const Extents&, const MapInput*,
+                    void* const* output);
 };
 
 template <class C>

@@ -164,7 +164,7 @@ template <class T>
 }
 
 template <class T>
-void multiply_row(const RowProduct<T>& row) {
+[[gnu::always_inline]] inline void multiply_row(const RowProduct<T>& row) {
   if (row.depth * row.columns >= 8 * parallel_grain) return multiply_long_row(row);
   if constexpr (requires(Lanes<T> x) { pick_lanes(x, nullptr); }) {
     const bool is_dense = row.b.column_stride == 1 && row.b.row_stride == row.columns;
