@@ -128,6 +128,16 @@ class Choice(unittest.TestCase):
                 self.assertEqual(result.returncode, 0, result.stdout)
 
 
+class OtherCompiler(unittest.TestCase):
+    def test_its_program_links_the_library_and_gives_the_same_bits(self):
+        source = Path(__file__).with_name("instruction_sets") / "probe.cpp"
+        flags = ["-std=c++20", "-DTFDSL_PRECOMPILED_KERNELS", *os.environ["FOLDERS"].split("|")]
+        with tempfile.TemporaryDirectory() as folder:
+            libraries = [os.environ["LIBRARY"], "-lfmt", "-pthread", "-o", f"{folder}/probe"]
+            subprocess.run([os.environ["OTHER"], *flags, source, *libraries], check=True)
+            self.assertEqual(run(f"{folder}/probe").stdout.splitlines(), probe())
+
+
 class OtherProcessors(unittest.TestCase):
     def check(self, model, cap):
         qemu = ["qemu-x86_64", "-cpu", model]

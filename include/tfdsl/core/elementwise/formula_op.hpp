@@ -160,9 +160,13 @@ auto map_untaped(const char* op, const Make& make, const Operands&... operands) 
       op, make, std::make_integer_sequence<int, sizeof...(Operands)>{}, erase(operands)...);
 }
 
+/// A struct, since g++ and clang would spell an alias's condition differently in a library's
+/// symbols.
+template <class Function, class T>
+struct AppliedDtype : std::conditional<std::is_base_of_v<formula::Condition, Function>, bool, T> {};
+
 template <class Function, class T, class Device>
-using Applied =
-    Value<std::conditional_t<std::is_base_of_v<formula::Condition, Function>, bool, T>, Device>;
+using Applied = Value<typename AppliedDtype<Function, T>::type, Device>;
 
 /// One function of the formula language as a recorded op.
 template <class Function, class T, class Device, class... Erased>
