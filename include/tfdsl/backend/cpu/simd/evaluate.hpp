@@ -2,6 +2,8 @@
 
 #include "tfdsl/backend/cpu/memory.hpp"
 #include "tfdsl/backend/cpu/simd/packet_math.hpp"
+#include "tfdsl/backend/cpu/simd/packet_pow.hpp"
+#include "tfdsl/backend/cpu/simd/packet_trigonometry.hpp"
 #include "tfdsl/formula/evaluate.hpp"
 
 namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET {
