@@ -50,6 +50,8 @@ foreach(header IN LISTS headers)
     target_compile_options(${group} PRIVATE -Werror -O0)
     # A cache would take longer to hash a precompiled header than the compiler to use it.
     set_target_properties(${group} PROPERTIES CXX_COMPILER_LAUNCHER "")
+    # Nothing is linked, so the library need not be built.
+    set_target_properties(${group} PROPERTIES OPTIMIZE_DEPENDENCIES ON)
     if(start IN_LIST bases)
       target_precompile_headers(${group} PRIVATE <tfdsl/${start}.hpp>)
       set_target_properties(${group} PROPERTIES DISABLE_PRECOMPILE_HEADERS OFF)

@@ -1,4 +1,4 @@
-# cmake -DNM=... -DOBJCOPY=... -DFROM=object -DTO=object -DENTRY=symbols -P Localize.cmake
+# cmake -DNM=... -DOBJCOPY=... -DFROM=object -DTO=object -DSET=set -P Localize.cmake
 #
 # An object for a wide instruction set holds its own copies of inline functions: the standard
 # library's, Eigen's and tfdsl's. A linker keeps one copy of each, and plain code might then call a
@@ -12,12 +12,15 @@
 execute_process(COMMAND ${NM} --format=sysv --extern-only --defined-only ${FROM}
   OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
 # A line has the name first and the section last. Data in .data.rel may point to functions.
-string(REGEX MATCHALL "[^\n]*\\|\\.t?(bss|data)(\\._Z[^\n]*)?\n" variables "${symbols}")
-list(TRANSFORM variables REPLACE " *\\|.*" "")
-list(TRANSFORM variables PREPEND --keep-global-symbol=)
+string(REGEX MATCHALL "[^\n]*\\|\\.t?(bss|data)(\\._Z[^\n]*)?\n" kept "${symbols}")
+list(TRANSFORM kept REPLACE " *\\|.*" "")
+if(SET STREQUAL "plain")
+  list(APPEND kept _ZN5tfdsl6detail7library6chosen*)
+endif()
+list(TRANSFORM kept PREPEND --keep-global-symbol=)
 
 cmake_path(GET TO PARENT_PATH folder)
 file(MAKE_DIRECTORY ${folder})
 # Without their groups, the linker discards none of these copies for another object's.
-execute_process(COMMAND ${OBJCOPY} --remove-section=.group --wildcard ${variables}
-  --keep-global-symbol=${ENTRY} ${FROM} ${TO} COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND ${OBJCOPY} --remove-section=.group --wildcard ${kept}
+  --keep-global-symbol=_ZN5tfdsl6detail7library5built* ${FROM} ${TO} COMMAND_ERROR_IS_FATAL ANY)

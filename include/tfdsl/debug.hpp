@@ -1,6 +1,6 @@
 #pragma once
 
-// All of tfdsl, and the scopes that find the first NaN and the slowest op.
+// All of tfdsl, and the scopes that find the first NaN, a dropped gradient and the slowest op.
 
 // Some platforms define these as macros.
 #pragma push_macro("min")
@@ -11,6 +11,7 @@
 // clang-format off
 #include "tfdsl/tfdsl.hpp"
 
+#include "tfdsl/debug/dropped_gradient_check.hpp"
 #include "tfdsl/debug/finite_check.hpp"
 #include "tfdsl/debug/profile.hpp"
 // clang-format on

@@ -1,7 +1,7 @@
 #pragma once
 
-// All of tfdsl but the file formats and the debugging scopes, which <tfdsl/io.hpp> and
-// <tfdsl/debug.hpp> add.
+// The core of tfdsl. The headers beside this one add more ops and layers, the file formats and the
+// debugging scopes.
 //
 // Each header comes before those that use it: g++ prints the chain of includes by which it first
 // reached a header, and this order keeps that to two lines.
@@ -85,6 +85,7 @@
 #include "tfdsl/ops/random.hpp"
 #include "tfdsl/ops/sampling.hpp"
 #include "tfdsl/ops/strings.hpp"
+#include "tfdsl/ops/ravel.hpp"
 
 #include "tfdsl/autodiff/grad.hpp"
 #include "tfdsl/autodiff/jacobian.hpp"

@@ -126,7 +126,7 @@ constexpr Catalog<C> catalog_of = [] {
 }  // namespace
 
 template <class C>
-constexpr void fill_in(Loops<C>& table) {
+static constexpr void fill_in(Loops<C>& table) {
   table = {[](FormulaKey key) { return catalog_of<C>.find(key); }};
 }
 

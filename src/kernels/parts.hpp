@@ -32,9 +32,11 @@ template <class Part>
 const Part& chosen() {
   using enum InstructionSet;
   [[maybe_unused]] const InstructionSet set = chosen_set();
-  if constexpr (TFDSL_WIDE_SETS && is_among<Part, FloatPart, LoopPart, SolverPart>) {
+  if constexpr (TFDSL_WIDE_SETS && is_among<Part, FloatPart, LoopPart>) {
     if (set == avx512) return built<Part, avx512>();
-    if (set == avx2) return built<Part, avx2>();
+  }
+  if constexpr (TFDSL_WIDE_SETS && is_among<Part, FloatPart, LoopPart, SolverPart>) {
+    if (set != plain) return built<Part, avx2>();
   }
   return built<Part, plain>();
 }

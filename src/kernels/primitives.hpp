@@ -12,6 +12,7 @@
 #include "parts.hpp"
 #include "tfdsl/backend/compiled/tables.hpp"
 #include "tfdsl/backend/cpu.hpp"
+#include "tfdsl/backend/cpu/signals/fourier.hpp"
 
 namespace tfdsl::detail::library {
 
@@ -88,6 +89,11 @@ constexpr void fill_in(Products<T>& table) {
 template <class T>
 constexpr void fill_in(Extremes<T>& table) {
   table = {{reduce<formula::Maximum>}, {reduce<formula::Minimum>}, max_windows};
+}
+
+template <class T>
+constexpr void fill_in(Transforms<T>& table) {
+  table = {fourier_rows};
 }
 
 template <class T>

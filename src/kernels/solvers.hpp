@@ -8,7 +8,7 @@ namespace tfdsl::detail::library {
 
 template <class T>
 constexpr void fill_in(Solvers<T>& table) {
-  table = {factor_cholesky, solve_triangular, solve_general};
+  table = {factor_cholesky, solve_triangular, solve_general, find_pivots};
 }
 
 }  // namespace tfdsl::detail::library

@@ -161,7 +161,8 @@ class Plan final : public Planner<C> {
     if (number != step.operands.end()) {
       step.number = steps_[*number].number;
       step.in_register = static_cast<int>(number - step.operands.begin());
-      if ((step.loop = loop_of(step)) != nullptr) return;
+      step.loop = loop_of(step);
+      if (step.loop != nullptr) return;
     }
     step.in_register = none;
     step.loop = loop_of(step);

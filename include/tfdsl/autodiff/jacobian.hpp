@@ -9,6 +9,7 @@
 #include "tfdsl/autodiff/differentiation.hpp"
 #include "tfdsl/autodiff/grad.hpp"
 #include "tfdsl/ops/concat.hpp"
+#include "tfdsl/ops/ravel.hpp"
 #include "tfdsl/ops/reshape.hpp"
 #include "tfdsl/ops/slice.hpp"
 
@@ -106,6 +107,32 @@ template <class F, OneOf<FloatTypes> T, class S, class Device,
   requires detail::NoneBroken<Rule> && RankWithinLimit<2 * S::rank>
 auto hessian(F&& f, const Tensor<T, S, Device>& x) {
   return jacobian([&](const auto& at) { return grad(f, at); }, x);
+}
+
+// Of a model, whose numbers are in the order of `ravel`. As there, these yield to a program's own.
+
+/// The dimensions of the tensor `f(model)`, and then one for the model. A result that is itself a
+/// model is raveled too.
+template <class F, Differentiable M, class... None>
+  requires(!TypedTensor<M> && sizeof...(None) == 0) && WeightsShareDtypeAndDevice<M>
+auto jacobian(F f, M model, None... /*none*/) {
+  const auto of_vector = [&](const detail::Raveled<M>& flat) {
+    auto copy = tfdsl::unravel(flat, model);
+    auto result = detail::call_loss<M>(f, copy);
+    if constexpr (TypedTensor<decltype(result)>) {
+      return result;
+    } else {
+      return tfdsl::ravel(std::move(result));
+    }
+  };
+  return tfdsl::jacobian(of_vector, tfdsl::ravel(model));
+}
+
+/// [dynamic, dynamic].
+template <class F, Differentiable M, class... None>
+  requires(!TypedTensor<M> && sizeof...(None) == 0) && WeightsShareDtypeAndDevice<M>
+auto hessian(F f, M model, None... /*none*/) {
+  return tfdsl::jacobian([&](const auto& at) { return tfdsl::grad(f, at); }, std::move(model));
 }
 
 }  // namespace tfdsl

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "tfdsl/common/errors.hpp"
+#include "tfdsl/storage/layout.hpp"
 #include "tfdsl/types/shape.hpp"
 
 namespace tfdsl::detail {
@@ -27,6 +28,16 @@ inline Index flat_position(const Extents& extents, const Extents& position) {
     flat = flat * extents[axis] + position[axis];
   }
   return flat;
+}
+
+/// The view of `x[position]`.
+inline Layout row_layout(const Extents& whole, Index position) {
+  if (position < -whole[0] || position >= whole[0]) {
+    fail<ValueError>("subscript: index {} is outside axis 0 of {}", position, Sizes{whole});
+  }
+  Layout row = row_major(whole.part(1, whole.rank));
+  row.offset = (position < 0 ? position + whole[0] : position) * row.extents.count();
+  return row;
 }
 
 inline Index size_along(const Extents& extents, int axis) {

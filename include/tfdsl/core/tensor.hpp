@@ -14,6 +14,7 @@
 #include "tfdsl/core/sizes.hpp"
 #include "tfdsl/core/tape/gradient_sum.hpp"
 #include "tfdsl/core/tape/tape.hpp"
+#include "tfdsl/core/tape/view.hpp"
 #include "tfdsl/core/value.hpp"
 #include "tfdsl/types/constraints.hpp"
 #include "tfdsl/types/conversion.hpp"
@@ -90,21 +91,34 @@ class Tensor {
   /// The number of elements.
   [[nodiscard]] Index size() const { return value_.extents.count(); }
 
+  /// One position of the first axis, from the end if it is negative. It is differentiated. The
+  /// result is a copy, and const so that `x[i] = y` does not compile.
+  template <IndexType Position>
+    requires RankAtLeast<S, 1>
+  [[nodiscard]] decltype(auto) operator[](Position position) const {
+    using Row = const Tensor<value_type, detail::Without<S, 0>, Device>;
+    const detail::Layout view = detail::row_layout(value_.extents, detail::to_index(position));
+    return Row(std::in_place, detail::extracted("subscript", value_, view));
+  }
+
+  /// A plain number, through which no gradient flows. So is the result of `at`: use `x[i]` in a
+  /// loss. A `DroppedGradientCheck` finds the places that do not.
   [[nodiscard]] T item() const
     requires HasOneElement<S>
   {
     detail::check_one_element("item", value_.extents);
-    return value_.element();
+    return handed_over("item").element();
   }
 
   template <IndexType... Indices>
     requires OneIndexPerAxis<S, sizeof...(Indices)>
   [[nodiscard]] T at(Indices... indices) const {
-    return value_.element(detail::flat_position(value_.extents, detail::extents_of(indices...)));
+    return handed_over("at").element(
+        detail::flat_position(value_.extents, detail::extents_of(indices...)));
   }
 
   [[nodiscard]] std::vector<T> to_vector() const {
-    const auto copy = detail::Value<value_type, Cpu>::from(value_);
+    const auto copy = detail::Value<value_type, Cpu>::from(handed_over("to_vector"));
     return std::vector<T>(copy.data(), copy.data() + size());
   }
 
@@ -112,7 +126,7 @@ class Tensor {
   [[nodiscard]] std::span<const value_type> values() const&
     requires SameDevice<Device, Cpu>
   {
-    return {value_.data(), static_cast<std::size_t>(size())};
+    return {handed_over("values").data(), static_cast<std::size_t>(size())};
   }
   template <class Rule = detail::TemporaryMustBeReadBy_to_vector>
   [[nodiscard]] std::span<const value_type> values() const&& = delete;
@@ -140,6 +154,11 @@ class Tensor {
   friend struct detail::Access;
 
   Tensor(std::in_place_t /*tag*/, Value&& value) : value_(std::move(value)) {}
+
+  const Value& handed_over(const char* method) const {
+    if (detail::observers != nullptr) detail::observe_hand_over(method, value_);
+    return value_;
+  }
 
   Value value_;
 };

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <utility>
 
+#include "tfdsl/core/tape/view.hpp"
 #include "tfdsl/ops/concat.hpp"
 #include "tfdsl/ops/random.hpp"
-#include "tfdsl/ops/view.hpp"
 
 namespace tfdsl {
 namespace detail {

@@ -7,6 +7,7 @@
 #include "tfdsl/formula/functions.hpp"
 #include "tfdsl/formula/powers.hpp"
 #include "tfdsl/formula/special.hpp"
+#include "tfdsl/formula/trigonometry.hpp"
 
 namespace tfdsl::detail::formula {
 
@@ -89,6 +90,18 @@ struct GeluTanh {
   static auto tangent(auto /*y*/, auto x, auto dx) {
     return dx * call<GatedSlope>(gate(x), x * (number(linear) + number(3 * cubic) * x * x));
   }
+};
+
+struct HardSigmoid {
+  static auto define(auto x) { return call<Relu6>(x + Whole<3>{}) / Relu6::six; }
+};
+
+struct HardSwish {
+  static auto define(auto x) { return call<Gated>(x, call<HardSigmoid>(x)); }
+};
+
+struct Mish {
+  static auto define(auto x) { return call<Gated>(x, call<Tanh>(call<Softplus>(x))); }
 };
 
 struct SigmoidCrossEntropy {

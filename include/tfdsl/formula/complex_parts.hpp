@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <complex>
+#include <type_traits>
 
 #include "tfdsl/formula/primitives.hpp"
 
@@ -47,6 +48,11 @@ struct FromParts {
 struct Modulus {
   template <class T>
   static T scalar(T z) {
+    if constexpr (std::is_same_v<T, std::complex<float>>) {
+      // Several times faster than `hypot`, where the squares are within range.
+      const float squares = z.real() * z.real() + z.imag() * z.imag();
+      if (squares > 1e-30F && holds_finite(squares)) return std::sqrt(squares);
+    }
     return std::hypot(z.real(), z.imag());
   }
   static auto tangent(auto y, auto z, auto dz) {

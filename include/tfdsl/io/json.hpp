@@ -46,10 +46,9 @@ class JsonObject {
       if (const auto* whole = std::get_if<std::int64_t>(&found->second))
         return static_cast<T>(*whole);
     }
-    refuse(name, std::is_same_v<T, bool>           ? "is not true or false"
-                 : std::is_same_v<T, std::int64_t> ? "is not an integer"
-                 : std::is_same_v<T, double>       ? "is not a number"
-                                                   : "is not a string");
+    if (std::is_same_v<T, bool>) refuse(name, "is not true or false");
+    if (std::is_same_v<T, std::int64_t>) refuse(name, "is not an integer");
+    refuse(name, std::is_same_v<T, double> ? "is not a number" : "is not a string");
   }
 
   /// The same, but `otherwise` for one that is missing or `null`.

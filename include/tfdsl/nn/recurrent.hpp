@@ -8,6 +8,7 @@
 
 #include "tfdsl/nn/dense.hpp"
 #include "tfdsl/ops/recurrence.hpp"
+#include "tfdsl/ops/sequences.hpp"
 
 namespace tfdsl {
 namespace nn {
@@ -101,14 +102,27 @@ struct Recurrent {
     requires SameDtype<T, U> && SameDevice<Device, Other> && HasRank<S, 3> &&
              InputWidthAgrees<S, Shape<In>> && StateAgrees<Given, StateOf<S>>
   auto operator()(const Tensor<U, S, Other>& x, const Given& state) const {
-    return unrolled<S, Given>(Access::value(x), packed(state));
+    return unrolled<S, Given>(recur(Access::value(x), packed(state)));
   }
 
   template <class U, class S, class Other>
     requires SameDtype<T, U> && SameDevice<Device, Other> && HasRank<S, 3> &&
              InputWidthAgrees<S, Shape<In>>
   auto operator()(const Tensor<U, S, Other>& x) const {
-    return unrolled<S, StateOf<S>>(Access::value(x), no_state(x.dim(0)));
+    return unrolled<S, StateOf<S>>(recur(Access::value(x), no_state(x.dim(0))));
+  }
+
+  /// Sequences that are padded at the end, with a length for each. Beyond it, the input is ignored
+  /// and the outputs are 0. The state is that after each sequence's own last step.
+  template <class S, OneOf<IntegerTypes> I, class Lengths, StateAgrees<StateOf<S>>... Given>
+    requires HasRank<S, 3> && InputWidthAgrees<S, Shape<In>> && OneLengthPerSequence<S, Lengths> &&
+             (sizeof...(Given) <= 1)
+  auto operator()(const Tensor<T, S, Device>& x, const Tensor<I, Lengths, Device>& lengths,
+                  const Given&... state) const {
+    const V& value = Access::value(x);
+    const SequenceLengths<Device> ends(name, value.extents, indices_of(lengths));
+    return unrolled<S, FirstNonVoid<Given..., StateOf<S>>>(
+        recur(value, first_state(x.dim(0), state...), ends));
   }
 
   /// The state after one more step, [batch, In].
@@ -119,7 +133,7 @@ struct Recurrent {
     return state_at<Given>(recur(as_step(Access::value(x)), packed(state)), 1);
   }
 
- private:
+ protected:
   using V = Value<T, Device>;
   static constexpr bool is_lstm = Cell == RecurrentCell::lstm;
   static constexpr const char* name = is_lstm ? "Lstm" : "Gru";
@@ -150,6 +164,9 @@ struct Recurrent {
     }
   }
 
+  [[nodiscard]] V first_state(Index batch) const { return no_state(batch); }
+  static V first_state(Index /*batch*/, const auto& state) { return packed(state); }
+
   template <class Last>
   static Last state_at(const V& all, Index first) {
     const auto part = [&](Index at) {
@@ -168,12 +185,15 @@ struct Recurrent {
                     Access::value(weight_hh), Access::value(bias_hh), state);
   }
 
+  [[nodiscard]] V recur(const V& x, const V& state, const SequenceLengths<Device>& ends) const {
+    return recurred_within(ends, Cell, x, Access::value(weight_ih), Access::value(bias_ih),
+                           Access::value(weight_hh), Access::value(bias_hh), state);
+  }
+
   template <class S, class Last, class Outputs = WithWidth<S, Width>>
-  [[nodiscard]] nn::Unrolled<Tensor<T, Outputs, Device>, Last> unrolled(const V& x,
-                                                                        const V& state) const {
-    const V all = recur(x, state);
-    return {Access::tensor<Outputs>(sliced(name, all, 1, 0, x.extents[1])),
-            state_at<Last>(all, x.extents[1])};
+  static nn::Unrolled<Tensor<T, Outputs, Device>, Last> unrolled(const V& all) {
+    const Index steps = all.extents[1] - state_count(Cell);
+    return {Access::tensor<Outputs>(sliced(name, all, 1, 0, steps)), state_at<Last>(all, steps)};
   }
 };
 

@@ -41,6 +41,18 @@ struct BlockParts {
                    nn::Gelu>;
 };
 
+/// `x + dropout(f(norm(x)))`, or with `nn::PostNorm` the norm of the sum.
+template <class... Options, class X>
+auto residual(const char* block, const X& x, const auto& norm, const auto& f,
+              const nn::Dropout& dropout, Mode mode) {
+  using S = Normal<typename X::shape_type>;
+  if constexpr (is_among<nn::PostNorm, Options...>) {
+    return norm(dropout(retype<S>(block, f(x)), mode) + x);
+  } else {
+    return dropout(retype<S>(block, f(norm(x))), mode) + x;
+  }
+}
+
 }  // namespace detail
 
 /// `nn::Causal`, `nn::PostNorm`, `nn::NoBias`, a device, or an activation such as `nn::Relu`.
@@ -94,17 +106,11 @@ struct TransformerBlock {
   Tensor<T, detail::Normal<S>, Device> operator()(const Tensor<U, S, Other>& x, Mode mode,
                                                   Extras&&... extras) const {
     const typename detail::BlockParts<T, Width, Heads, Options...>::Function activation;
-    const auto feed = [&](const auto& rows) {
-      return dropout(
-          detail::retype<detail::Normal<S>>("TransformerBlock", down(activation(up(rows)))), mode);
-    };
-    if constexpr (detail::is_among<PostNorm, Options...>) {
-      const auto y = norm1(dropout(attention(x, extras...), mode) + x);
-      return norm2(feed(y) + y);
-    } else {
-      const auto y = dropout(attention(norm1(x), extras...), mode) + x;
-      return feed(norm2(y)) + y;
-    }
+    const auto attend = [&](const auto& rows) { return attention(rows, extras...); };
+    const auto feed = [&](const auto& rows) { return down(activation(up(rows))); };
+    const auto y =
+        detail::residual<Options...>("TransformerBlock", x, norm1, attend, dropout, mode);
+    return detail::residual<Options...>("TransformerBlock", y, norm2, feed, dropout, mode);
   }
 };
 

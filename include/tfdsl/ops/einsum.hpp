@@ -6,11 +6,11 @@
 #include <cstddef>
 #include <span>
 
+#include "tfdsl/core/tape/view.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/matmul.hpp"
 #include "tfdsl/ops/reduce.hpp"
 #include "tfdsl/ops/transpose.hpp"
-#include "tfdsl/ops/view.hpp"
 #include "tfdsl/types/equation.hpp"
 
 namespace tfdsl {

@@ -208,12 +208,12 @@ Value<T, Device> gathered(const char* op, const Value<T, Device>& table, int axi
   return run(Gather<T, Device, I>{op, axis}, table, indices);
 }
 
-/// Where the elements lie, in a tensor of sizes `whole`, that `indices` names along `axis`.
+/// Where the elements lie, in a tensor of sizes `whole`, that `indices` names along `axis`. On
+/// another axis, they may have size 1.
 template <class Device>
 Value<Index, Device> flat_positions(const char* op, const Extents& whole, int axis,
                                     const Value<Index, Device>& indices) {
   using Indices = Value<Index, Device>;
-  check_same_but_along(op, axis, whole, indices.extents);
   check_indices(op, "index", indices, whole[axis]);
   const Index inner = whole.count(axis + 1, whole.rank);
   const Extents after = whole.part(axis + 1, whole.rank);
@@ -232,6 +232,19 @@ Value<T, Device> taken_along(const char* op, const Value<T, Device>& x, int axis
   return gathered(op, flattened(x), 0, flat_positions(op, x.extents, axis, indices));
 }
 
+/// `dims` with the dimension of `x` wherever it has a 1 that may stretch, but along `axis`.
+constexpr Extents stretched_but_along(Extents dims, const Extents& x, int axis,
+                                      Axes stretches = ~Axes{0}) {
+  for (int each = 0; each < dims.rank; ++each) {
+    if (each != axis && dims[each] == 1 && has_axis(stretches, each)) dims[each] = x[each];
+  }
+  return dims;
+}
+
+template <int Axis, class S, class Dims>
+using StretchedIndices =
+    Decode<stretched_but_along(codes<Dims>, codes<S, Dims>, wrap_axis(Axis, S::rank)), Dims, S>;
+
 }  // namespace detail
 
 /// The positions along `Axis` that `indices` names, whose dimensions replace that axis: [N,
@@ -248,15 +261,21 @@ auto gather(const Tensor<T, S, Device>& table, const Tensor<I, Dims, Other>& ind
       gathered("gather", Access::value(table), axis, Access::value(indices)));
 }
 
-/// Along axis 1, `result[i, j] = x[i, indices[i, j]]`, and so on. The result has the indices'
-/// shape.
+/// Along axis 1, `result[i, j] = x[i, indices[i, j]]`, and so on. On the other axes, indices of
+/// size 1 are stretched to `x`.
 template <int Axis, TensorType T, class S, class Device, OneOf<IntegerTypes> I, class Dims,
           class Other>
-  requires SameDevice<Device, Other> && AxisInRange<S, Axis> && OtherDimensionsAgree<Axis, S, Dims>
+  requires SameDevice<Device, Other> && AxisInRange<S, Axis> &&
+           OtherDimensionsAgree<Axis, S, detail::StretchedIndices<Axis, S, Dims>>
 auto take_along_axis(const Tensor<T, S, Device>& x, const Tensor<I, Dims, Other>& indices) {
   using namespace detail;
   constexpr int axis = wrap_axis(Axis, S::rank);
-  using Result = Decode<best_known(codes<Dims>, codes<S, Dims>.with(axis, dynamic_code)), Dims, S>;
+  using Full = StretchedIndices<Axis, S, Dims>;
+  using Result = Decode<best_known(codes<Full>, codes<S, Full>.with(axis, dynamic_code)), Full, S>;
+  const Extents& whole = Access::value(x).extents;
+  check_same_but_along("take_along_axis", axis, whole,
+                       stretched_but_along(Access::value(indices).extents, whole, axis,
+                                           stretchable_axes(codes<Dims>)));
   return Access::tensor<Result>(
       taken_along("take_along_axis", Access::value(x), axis, indices_of(indices)));
 }

@@ -38,8 +38,8 @@ Value<T, Cpu> solved_by(const char* op, const char* flaw, const Value<T, Cpu>& a
 template <class T, bool IsTriangular>
 struct Solve {
   using V = Value<T, Cpu>;
-  static constexpr const char* name = IsTriangular ? "triangular_solve" : "solve";
   static constexpr Keeps keeps{.inputs = 1, .output = true};
+  const char* name;
   bool is_lower = false;
 
   [[nodiscard]] V forward(const V& a, const V& b) const {
@@ -53,7 +53,7 @@ struct Solve {
   }
 
   void backward(Backward& pass) const {
-    const V for_b = run(Solve{!is_lower}, adjoint_of(V{pass.input(0)}), V{pass.gradient()});
+    const V for_b = run(Solve{name, !is_lower}, adjoint_of(V{pass.input(0)}), V{pass.gradient()});
     if (pass.wants(1)) pass.give(1, for_b);
     if (!pass.wants(0)) return;
     const V for_a = mapped<formula::Negate>(name, product(for_b, adjoint_of(V{pass.output()})));
@@ -77,7 +77,7 @@ struct Cholesky {
   /// triangle of `L' * gradient` with half its diagonal.
   void backward(Backward& pass) const {
     const auto middle = [](auto a, auto b) { return formula::number(0.5) * (a + b); };
-    const Solve<T, true> by_upper{.is_lower = false};
+    const Solve<T, true> by_upper{.name = name, .is_lower = false};
     const V upper = adjoint_of(V{pass.output()});
     const V whole = product(upper, V{pass.gradient()});
     const V p = map_values<T, Cpu>(name, middle, triangle_of(name, whole, true),
@@ -98,16 +98,21 @@ Value<Real<T>, Cpu> log_determinant(const Value<T, Cpu>& a) {
                 leading(a.extents));
 }
 
-template <class Op, class T, class A, class B>
-auto solve_with(const Op& op, const Tensor<T, A>& a, const Tensor<T, B>& b) {
-  using C = Compute<T>;
-  check_square(op.name, Access::value(a).extents);
-  check_inner_sizes(op.name, Access::value(a).extents, Access::value(b).extents);
-  const auto [matrices, sides] =
-      paired_batches(op.name, cast_value<C>(Access::value(a)), stretchable_axes(codes<A>),
-                     cast_value<C>(Access::value(b)), stretchable_axes(codes<B>));
+/// `solver(matrices, sides)` is given matrices of the same leading sizes, in the compute type.
+template <class T, class A, class B, class Solver>
+auto solve_with(const char* op, const Tensor<T, A>& a, const Tensor<T, B>& b,
+                const Solver& solver) {
+  using V = Value<Compute<T>, Cpu>;
+  check_square(op, Access::value(a).extents);
+  check_inner_sizes(op, Access::value(a).extents, Access::value(b).extents);
+  const auto paired = [&](const V& left, const V& right) {
+    const auto [matrices, sides] =
+        paired_batches(op, left, stretchable_axes(codes<A>), right, stretchable_axes(codes<B>));
+    return solver(matrices, sides);
+  };
   return Access::tensor<Decode<matmul_codes(codes<A>, codes<B, A>), A, B>>(
-      cast_value<T>(run(op, matrices, sides)));
+      cast_value<T>(on_rows_and_columns(cast_value<Compute<T>>(Access::value(a)),
+                                        cast_value<Compute<T>>(Access::value(b)), paired)));
 }
 
 template <class S>
@@ -142,24 +147,26 @@ auto logdet(const Tensor<T, S, Device>& a) {
           log_determinant(cast_value<Compute<T>>(Access::value(a)))));
 }
 
-/// The `x` with `matmul(a, x) = b`, by LU with partial pivoting. Leading dimensions broadcast.
+/// The `x` with `matmul(a, x) = b`, by LU with partial pivoting. Leading dimensions broadcast, and
+/// `b` may be one vector.
 template <OneOf<FractionalTypes> T, class A, class Device, class U, class B, class Other>
   requires DeviceHasSolvers<Device> && SameDevice<Device, Other> && SquareMatrices<A> &&
-           SameDtype<T, U> && RankAtLeast<B, 2> && InnerDimensionsAgree<A, B> &&
+           SameDtype<T, U> && RankAtLeast<B, 1> && InnerDimensionsAgree<A, B> &&
            LeadingDimensionsBroadcast<A, B>
 auto solve(const Tensor<T, A, Device>& a, const Tensor<U, B, Other>& b) {
-  return detail::solve_with(detail::Solve<detail::Compute<T>, false>{}, a, b);
+  const detail::Solve<detail::Compute<T>, false> op{"solve"};
+  return detail::solve_with(op.name, a, b, [&](const auto&... both) { return run(op, both...); });
 }
 
 /// As `solve`, and reads only one triangle of `a`.
 template <OneOf<FractionalTypes> T, class A, class Device, class U, class B, class Other>
   requires DeviceHasSolvers<Device> && SameDevice<Device, Other> && SquareMatrices<A> &&
-           SameDtype<T, U> && RankAtLeast<B, 2> && InnerDimensionsAgree<A, B> &&
+           SameDtype<T, U> && RankAtLeast<B, 1> && InnerDimensionsAgree<A, B> &&
            LeadingDimensionsBroadcast<A, B>
 auto triangular_solve(const Tensor<T, A, Device>& a, const Tensor<U, B, Other>& b,
                       Triangle triangle = Triangle::lower) {
-  return detail::solve_with(detail::Solve<detail::Compute<T>, true>{triangle == Triangle::lower}, a,
-                            b);
+  const detail::Solve<detail::Compute<T>, true> op{"triangular_solve", triangle == Triangle::lower};
+  return detail::solve_with(op.name, a, b, [&](const auto&... both) { return run(op, both...); });
 }
 
 }  // namespace tfdsl

@@ -81,8 +81,11 @@ struct MatMul {
   }
 };
 
+/// The size of a right operand that a product sums over.
+constexpr Index depth_of(const Extents& b) { return b[b.rank > 1 ? b.rank - 2 : 0]; }
+
 inline void check_inner_sizes(const char* op, const Extents& a, const Extents& b) {
-  if (a.back() == b[b.rank - 2]) return;
+  if (a.back() == depth_of(b)) return;
   fail<ShapeError>("{}: inner sizes differ: {} x {}", op, Sizes{a}, Sizes{b});
 }
 
@@ -118,16 +121,29 @@ std::pair<Value<T, Device>, Value<T, Device>> paired_batches(const char* op,
           stretched(b, b.extents.splice(0, b.extents.rank - 2, batch))};
 }
 
+/// A vector adds no axis of its own.
 constexpr Extents matmul_codes(const Extents& a, const Extents& b) {
   Extents result = broadcast_codes(leading(a), leading(b));
-  result.push_back(a[a.rank - 2]);
-  result.push_back(b.back());
+  if (a.rank > 1) result.push_back(a[a.rank - 2]);
+  if (b.rank > 1) result.push_back(b.back());
   return result;
+}
+
+/// `f(a, b)` for an `f` of matrices that gives [..., M, N]. A vector `a` is taken for a row, and a
+/// vector `b` for a column.
+template <class V, class F>
+V on_rows_and_columns(const V& a, const V& b, const F& f) {
+  const V result = f(a.extents.rank > 1 ? a : reshaped(a, extents_of(1, a.extents[0])),
+                     b.extents.rank > 1 ? b : reshaped(b, extents_of(b.extents[0], 1)));
+  const int last = result.extents.rank - 1;
+  const Axes added =
+      (a.extents.rank > 1 ? 0 : axis_bit(last - 1)) | (b.extents.rank > 1 ? 0 : axis_bit(last));
+  return reshaped(result, result.extents.reduced(added, false));
 }
 
 template <class A, class B>
 inline constexpr bool inner_sizes_match =
-    A::rank >= 2 && B::rank >= 2 && can_match(codes<A>.back(), codes<B, A>[B::rank - 2]);
+    A::rank >= 1 && B::rank >= 1 && can_match(codes<A>.back(), depth_of(codes<B, A>));
 
 template <class A, class B>
 inline constexpr bool leading_sizes_broadcast =
@@ -135,16 +151,17 @@ inline constexpr bool leading_sizes_broadcast =
 
 }  // namespace detail
 
-/// The last dimension of `A` agrees with the last but one of `B`.
+/// The last dimension of `A` agrees with the last but one of `B`, or with its only one.
 template <class A, class B>
 concept InnerDimensionsAgree = detail::inner_sizes_match<A, B>;
 
 template <class A, class B>
 concept LeadingDimensionsBroadcast = detail::leading_sizes_broadcast<A, B>;
 
-/// [..., M, K] x [..., K, N] -> [..., M, N]. Leading dimensions broadcast.
+/// [..., M, K] x [..., K, N] -> [..., M, N]. Leading dimensions broadcast. A vector is a row on
+/// the left and a column on the right, and the result lacks that axis.
 template <OneOf<MatMulTypes> T, class A, class Device, class U, class B, class Other>
-  requires SameDtype<T, U> && SameDevice<Device, Other> && RankAtLeast<A, 2> && RankAtLeast<B, 2> &&
+  requires SameDtype<T, U> && SameDevice<Device, Other> && RankAtLeast<A, 1> && RankAtLeast<B, 1> &&
            InnerDimensionsAgree<A, B> && LeadingDimensionsBroadcast<A, B>
 auto matmul(const Tensor<T, A, Device>& a, const Tensor<U, B, Other>& b) {
   using namespace detail;
@@ -152,13 +169,20 @@ auto matmul(const Tensor<T, A, Device>& a, const Tensor<U, B, Other>& b) {
   const auto& left = Access::value(a);
   const auto& right = Access::value(b);
   check_inner_sizes("matmul", left.extents, right.extents);
-  if constexpr (B::rank == 2) {
-    return Access::tensor<Result>(product(left, right));
+  const auto multiply = [](const auto& rows, const auto& columns) {
+    if constexpr (B::rank <= 2) {
+      return product(rows, columns);
+    } else {
+      const auto [lefts, rights] =
+          paired_batches("matmul: leading dimensions", rows, stretchable_axes(codes<A>), columns,
+                         stretchable_axes(codes<B>));
+      return product(lefts, rights);
+    }
+  };
+  if constexpr (A::rank > 1 && B::rank > 1) {
+    return Access::tensor<Result>(multiply(left, right));
   } else {
-    const auto [lefts, rights] =
-        paired_batches("matmul: leading dimensions", left, stretchable_axes(codes<A>), right,
-                       stretchable_axes(codes<B>));
-    return Access::tensor<Result>(product(lefts, rights));
+    return Access::tensor<Result>(on_rows_and_columns(left, right, multiply));
   }
 }
 

@@ -68,14 +68,22 @@ template <PerAxis Size, Window Settings, class S>
 struct Pooling {
   static constexpr Extents taps = sizes_of(Size, S::rank - 2);
   static constexpr Window window{.stride = Settings.stride.count > 0 ? Settings.stride : Size,
-                                 .padding = Settings.padding};
+                                 .padding = Settings.padding,
+                                 .dilation = Settings.dilation,
+                                 .ceil_mode = Settings.ceil_mode};
   static constexpr Extents result = windowed_codes(window, codes<S>, taps);
 
-  /// An empty axis would leave windows that hold only padding.
+  /// An axis that is empty, or lies between two taps, would leave windows that hold only padding.
   static void check(const char* op, const Extents& x) {
     for (int axis = 0; axis < taps.rank; ++axis) {
-      if (x[axis + 1] > 0 || margins_of(window.padding, axis) == 0) continue;
-      fail<ShapeError>("{}: spatial axis {} of {} is empty", op, axis, Sizes{x});
+      const Slide own = slide(window, axis, x[axis + 1], taps[axis]);
+      if (own.input == 0 && margins_of(window.padding, axis) > 0) {
+        fail<ShapeError>("{}: spatial axis {} of {} is empty", op, axis, Sizes{x});
+      }
+      if (own.input < own.dilation && own.before > 0) {
+        fail<ShapeError>("{}: spatial axis {} of {} is padded, and shorter than the dilation, {}",
+                         op, axis, Sizes{x}, own.dilation);
+      }
     }
   }
 };
@@ -85,9 +93,9 @@ inline constexpr bool is_valid_pooling = [] {
   bool holds =
       Size.count > 0 && fits(Size, Axes, 1) && fits(Settings, Axes) && Settings.groups == 1;
   for (int axis = 0; axis < Axes; ++axis) {
-    holds = holds && Settings.dilation.values[axis] == 1 &&
-            Settings.padding.before.values[axis] < Size.values[axis] &&
-            Settings.padding.after.values[axis] < Size.values[axis];
+    const Index span = span_of(Settings, axis, Size.values[axis]);
+    holds = holds && Settings.padding.before.values[axis] < span &&
+            Settings.padding.after.values[axis] < span;
   }
   return holds;
 }();
@@ -97,7 +105,7 @@ inline constexpr bool pooling_fits = Pooling<Size, Settings, S>::result.rank > 0
 
 }  // namespace detail
 
-/// As `WindowIsValid`, with no dilation, no groups, and less padding than the window's size.
+/// As `WindowIsValid`, with no groups, and less padding than the window spans.
 template <PerAxis Size, Window Settings, int SpatialAxes>
 concept PoolingIsValid = detail::is_valid_pooling<Size, Settings, SpatialAxes>;
 

@@ -47,6 +47,14 @@ Value<T, Device> draw(const char* op, Generator& generator, const Extents& exten
   return run_on(RandomDraw<T, Device>{op, generator, distribution, bound}, {}, extents);
 }
 
+template <class T>
+std::uint64_t checked_bound(const char* op, IndexType auto bound) {
+  if (bound < 1 || !std::in_range<T>(bound - 1)) {
+    fail<ValueError>("{}: [0, {}) is empty or does not fit in {}", op, bound, data_type<T>);
+  }
+  return static_cast<std::uint64_t>(bound);
+}
+
 /// Fisher and Yates's shuffle.
 inline Value<Index, Cpu> shuffled_positions(Generator& generator, Index count) {
   auto result = Value<Index, Cpu>::make("random_permutation", extents_of(count));
@@ -113,13 +121,10 @@ template <OneOf<IntegerTypes> T, ShapeType S, DeviceType Device = Cpu, MutableGe
           IndexType... Sizes>
   requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
 auto random_integers(G&& generator, IndexType auto bound, Sizes... sizes) {
-  if (bound < 1 || !std::in_range<T>(bound - 1)) {
-    detail::fail<ValueError>("random_integers: [0, {}) is empty or does not fit in {}", bound,
-                             data_type<T>);
-  }
+  const std::uint64_t limit = detail::checked_bound<T>("random_integers", bound);
   return detail::Access::tensor<detail::Normal<S>>(detail::draw<detail::Canonical<T>, Device>(
       "random_integers", generator, detail::extents_for<S>(sizes...),
-      detail::Distribution::integers, static_cast<std::uint64_t>(bound)));
+      detail::Distribution::integers, limit));
 }
 
 template <OneOf<IntegerTypes> T, ShapeType S, DeviceType Device = Cpu, IndexType... Sizes>

@@ -51,24 +51,32 @@ void check_updates(const char* op, const Extents& x, int axis, const Value<Index
   check_indices(op, "index", indices, x[axis]);
 }
 
+/// The row-major position among `whole` of each of `coordinates`, [..., rank of `whole`].
+template <class Device>
+Value<Index, Device> positions_at(const char* op, const Extents& whole,
+                                  const Value<Index, Device>& coordinates) {
+  const int last = coordinates.extents.rank - 1;
+  auto positions = Value<Index, Device>::filled(op, coordinates.extents.with(last, 1), 0);
+  for (int axis = 0; axis < whole.rank; ++axis) {
+    const auto coordinate = sliced(op, coordinates, last, axis, 1);
+    check_indices(op, "coordinate", coordinate, whole[axis]);
+    const auto extend = [](auto flat, auto size, auto own) { return flat * size + own; };
+    positions = map_values<Index, Device>(op, extend, positions,
+                                          formula::Number<Index>{whole[axis]}, coordinate);
+  }
+  return reshaped(positions, coordinates.extents.part(0, last));
+}
+
 template <class T, class Device>
 Value<T, Device> densified(const Value<Index, Device>& coordinates, const Value<T, Device>& values,
                            const Value<T, Device>& background, const Extents& whole) {
   constexpr const char* name = "sparse_to_dense";
   const Index count = checked_count(name, whole);
   check_sizes(name, coordinates.extents, extents_of(dynamic_code, whole.rank));
-  const Extents column = extents_of(coordinates.extents[0], 1);
-  if (values.extents.rank > 0) check_sizes(name, values.extents, column.part(0, 1));
-  auto positions = Value<Index, Device>::filled(name, column, 0);
-  for (int axis = 0; axis < whole.rank; ++axis) {
-    const auto coordinate = sliced(name, coordinates, 1, axis, 1);
-    check_indices(name, "coordinate", coordinate, whole[axis]);
-    const auto extend = [](auto flat, auto size, auto own) { return flat * size + own; };
-    positions = map_values<Index, Device>(name, extend, positions,
-                                          formula::Number<Index>{whole[axis]}, coordinate);
-  }
+  if (values.extents.rank > 0) check_sizes(name, values.extents, coordinates.extents.part(0, 1));
+  const auto positions = positions_at(name, whole, coordinates);
   return reshaped(scattered_among(name, flattened(background), count, positions,
-                                  stretched(values, column.part(0, 1))),
+                                  stretched(values, positions.extents)),
                   whole);
 }
 
@@ -135,8 +143,9 @@ auto put_along_axis(const Tensor<T, S, Device>& x, const Tensor<I, Dims, Device>
   using namespace detail;
   constexpr const char* name = "put_along_axis";
   const auto& value = Access::value(x);
-  const auto positions =
-      flat_positions(name, value.extents, wrap_axis(Axis, S::rank), indices_of(indices));
+  constexpr int axis = wrap_axis(Axis, S::rank);
+  check_same_but_along(name, axis, value.extents, Access::value(indices).extents);
+  const auto positions = flat_positions(name, value.extents, axis, indices_of(indices));
   check_same_sizes(name, positions.extents, Access::value(updates).extents);
   return Access::tensor<Normal<S>>(reshaped(
       scattered(name, flattened(value), 0, positions, Access::value(updates)), value.extents));

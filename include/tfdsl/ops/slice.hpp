@@ -4,8 +4,8 @@
 
 #include <type_traits>
 
+#include "tfdsl/core/tape/view.hpp"
 #include "tfdsl/core/tensor.hpp"
-#include "tfdsl/ops/view.hpp"
 
 namespace tfdsl {
 namespace detail {
@@ -23,12 +23,15 @@ Value<T, Device> sliced(const char* op, const Value<T, Device>& x, int axis, Ind
   return size == x.extents[axis] ? x : extracted(op, x, slice_layout(x.extents, axis, begin, size));
 }
 
+inline void check_padding(const char* op, Index before, Index after) {
+  if (before >= 0 && after >= 0 && before <= max_elements && after <= max_elements) return;
+  fail<ValueError>("{}: padding must be in [0, 2^42], not {} and {}", op, before, after);
+}
+
 template <class T, class Device>
 Value<T, Device> padded(const char* op, const Value<T, Device>& x, int axis, Index before,
                         Index after, const T& background = {}) {
-  if (before < 0 || after < 0 || before > max_elements || after > max_elements) {
-    fail<ValueError>("{}: padding must be in [0, 2^42], not {} and {}", op, before, after);
-  }
+  check_padding(op, before, after);
   if (before + after == 0) return x;
   const Extents whole = x.extents.with(axis, before + x.extents[axis] + after);
   checked_count(op, whole);

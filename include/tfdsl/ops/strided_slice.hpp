@@ -6,8 +6,8 @@
 #include <optional>
 #include <type_traits>
 
+#include "tfdsl/core/tape/view.hpp"
 #include "tfdsl/core/tensor.hpp"
-#include "tfdsl/ops/view.hpp"
 
 namespace tfdsl {
 

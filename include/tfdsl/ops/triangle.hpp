@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "tfdsl/core/elementwise/formula_op.hpp"
+#include "tfdsl/core/tape/view.hpp"
 #include "tfdsl/core/tensor.hpp"
-#include "tfdsl/ops/view.hpp"
 
 namespace tfdsl {
 namespace detail {
@@ -32,14 +32,23 @@ Value<T, Device> triangle_of(const char* op, const Value<T, Device>& x, bool is_
   return banded(op, x, is_lower ? lowest<Index> : diagonal, is_lower ? diagonal : highest<Index>);
 }
 
+constexpr Index diagonal_length(Index rows, Index columns, Index diagonal) {
+  return std::max<Index>(
+      std::min(rows + std::min<Index>(diagonal, 0), columns - std::max<Index>(diagonal, 0)), 0);
+}
+
+inline Layout diagonal_layout(const Extents& whole, Index diagonal = 0) {
+  const int rows = whole.rank - 2;
+  const Index length = diagonal_length(whole[rows], whole.back(), diagonal);
+  const Index first = diagonal < 0 ? -diagonal * whole.back() : diagonal;
+  return {whole.part(0, rows + 1).with(rows, length),
+          row_major(whole).strides.part(0, rows + 1).with(rows, whole.back() + 1),
+          length > 0 ? first : 0};
+}
+
 template <class T, class Device>
-Value<T, Device> diagonal_of(const char* op, const Value<T, Device>& x) {
-  const int rows = x.extents.rank - 2;
-  Layout view = row_major(x.extents);
-  view.extents =
-      x.extents.part(0, rows + 1).with(rows, std::min(x.extents[rows], x.extents.back()));
-  view.strides = view.strides.part(0, rows + 1).with(rows, x.extents.back() + 1);
-  return extracted(op, x, view);
+Value<T, Device> diagonal_of(const char* op, const Value<T, Device>& x, Index diagonal = 0) {
+  return extracted(op, x, diagonal_layout(x.extents, diagonal));
 }
 
 }  // namespace detail

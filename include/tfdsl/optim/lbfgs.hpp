@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "tfdsl/optim/machinery/box.hpp"
 #include "tfdsl/optim/machinery/lbfgs_solver.hpp"
 #include "tfdsl/optim/machinery/weights.hpp"
 #include "tfdsl/optim/minimize.hpp"
@@ -33,32 +34,16 @@ inline constexpr bool are_all_among<Types, Pack<Value<Ts, Devices>...>> = (OneOf
 template <class M, class Types>
 inline constexpr bool has_weights_among = are_all_among<Types, typename TreeOf<M>::Trained>;
 
-}  // namespace detail
-
-namespace optim {
-
-template <class M>
-concept WeightsAreFloatOrDouble = detail::has_weights_among<M, TypeList<float, double>>;
-
-template <class M>
-concept WeightsAreReal = detail::has_weights_among<M, FloatTypes>;
-
-/// L-BFGS (Liu and Nocedal, 1989), for a smooth loss that gives the same result each time. It calls
-/// `loss` as `grad` does, and leaves the model at the last point that it accepted. It backs off
-/// from a trial point where the loss is not finite, or throws a `ValueError` or a
-/// `std::domain_error`. If it throws itself, the model is unchanged.
-template <class F, Differentiable M>
-  requires WeightsAreReal<M> && detail::is_writable<M>
-auto lbfgs(F&& loss, M&& model, const LbfgsConfig& config = {})
-    -> detail::IfScalar<decltype(detail::try_loss<M>(loss, 0)), LbfgsResult> {
-  using namespace detail;
-  using Solver = Lbfgs<TrainedDevice<M>>;
+template <class M, class F, class Region>
+optim::LbfgsResult run_lbfgs(F& loss, std::remove_reference_t<M>& model, Region region,
+                             const optim::LbfgsConfig& config) {
+  using Solver = Lbfgs<TrainedDevice<M>, Region>;
   const Owned<M> start = independent_copy(model);
   static_cast<void>(
       Weights("lbfgs", ModelView::of(model), ModelView::of(start)));  // Refuses early.
   const StateGuard state(model);
   bool is_first = true;
-  Solver solver(config, [&](auto& point) {
+  Solver solver(config, std::move(region), [&](auto& point) {
     Owned<M> copy = point.weights.spread_over(start);
     Differentiation pass(ModelView::of(copy));
     const auto value = call_loss<M>(loss, copy);
@@ -75,12 +60,49 @@ auto lbfgs(F&& loss, M&& model, const LbfgsConfig& config = {})
     point.gradient = Solver::Vector::of(copy);
   });
   typename Solver::Point point{Solver::Vector::of(start), {}};
-  const LbfgsResult result = solver.minimize(point);
+  const optim::LbfgsResult result = solver.minimize(point);
   const Owned<M> best = point.weights.spread_over(start);
   Weights weights("lbfgs", ModelView::of(model), ModelView::of(best));
   check_arena();
   for (Weights::Entry& entry : weights.entries) *entry.array = std::move(entry.gradient);
   return result;
+}
+
+}  // namespace detail
+
+namespace optim {
+
+template <class M>
+concept WeightsAreFloatOrDouble = detail::has_weights_among<M, TypeList<float, double>>;
+
+template <class M>
+concept WeightsAreReal = detail::has_weights_among<M, FloatTypes>;
+
+/// One number for all the weights of `M`, or a model of its type with one for each.
+template <class Bound, class M>
+concept NumberOrModel =
+    std::is_arithmetic_v<Bound> || std::is_convertible_v<const Bound&, detail::Owned<M>>;
+
+/// L-BFGS (Liu and Nocedal, 1989), for a smooth loss that gives the same result each time. It calls
+/// `loss` as `grad` does, and leaves the model at the last point that it accepted. It backs off
+/// from a trial point where the loss is not finite, or throws a `ValueError` or a
+/// `std::domain_error`. If it throws itself, the model is unchanged.
+template <class F, Differentiable M>
+  requires WeightsAreReal<M> && detail::is_writable<M>
+auto lbfgs(F&& loss, M&& model, const LbfgsConfig& config = {})
+    -> detail::IfScalar<decltype(detail::try_loss<M>(loss, 0)), LbfgsResult> {
+  return detail::run_lbfgs<M>(loss, model, detail::Unbounded{}, config);
+}
+
+/// The same, with each weight kept within its bounds. Those may be infinite or equal, and a start
+/// outside them is moved to the nearest point inside.
+template <class F, Differentiable M, NumberOrModel<M> Lower, NumberOrModel<M> Upper>
+  requires WeightsAreReal<M> && detail::is_writable<M>
+auto lbfgs(F&& loss, M&& model, const Lower& lower, const Upper& upper,
+           const LbfgsConfig& config = {})
+    -> detail::IfScalar<decltype(detail::try_loss<M>(loss, 0)), LbfgsResult> {
+  return detail::run_lbfgs<M>(loss, model,
+                              detail::Box<detail::TrainedDevice<M>>(model, lower, upper), config);
 }
 
 }  // namespace optim

@@ -65,6 +65,8 @@ struct Window {
   PerAxis dilation = 1;
   /// The channels of the input and the output are cut into this many groups, which do not mix.
   int groups = 1;
+  /// For a pooling, as in PyTorch: a last window may reach past the padding, if it starts before.
+  bool ceil_mode = false;
 };
 
 namespace detail {
@@ -81,9 +83,10 @@ struct Slide {
   Index output = 1;
 
   /// The positions from the first window's first tap to the last window's last.
-  [[nodiscard]] constexpr Index reach() const {
-    return (output - 1) * stride + (size - 1) * dilation + 1;
-  }
+  [[nodiscard]] constexpr Index reach() const { return (output - 1) * stride + span(); }
+
+  /// The positions from a window's first tap to its last.
+  [[nodiscard]] constexpr Index span() const { return (size - 1) * dilation + 1; }
 };
 
 constexpr Extents sizes_of(const PerAxis& sizes, int axes) {
@@ -114,6 +117,10 @@ constexpr Slide slide(const Window& window, int axis, Index input, Index size) {
   } else {
     result.output = (input + margins_of(window.padding, axis) - span + stride) / stride;
     result.before = window.padding.before.values[axis];
+    const bool has_rest = (input + margins_of(window.padding, axis) - span + stride) % stride > 0;
+    if (window.ceil_mode && has_rest && result.output * stride < result.before + input) {
+      ++result.output;
+    }
   }
   return result;
 }
@@ -159,7 +166,7 @@ template <class S>
 inline constexpr bool has_spatial_axes = S::rank > 2 && S::rank <= 2 + max_spatial_axes;
 
 template <Window Settings, int Axes>
-inline constexpr bool is_valid_window = fits(Settings, Axes);
+inline constexpr bool is_valid_window = fits(Settings, Axes) && !Settings.ceil_mode;
 
 }  // namespace detail
 
@@ -168,7 +175,7 @@ template <class S>
 concept HasBatchSpatialAndChannelAxes = detail::has_spatial_axes<S>;
 
 /// Each setting has one number or one for each spatial axis. Padding is not negative, and the
-/// others are positive.
+/// others are positive. `ceil_mode` is only for a pooling.
 template <Window Settings, int SpatialAxes>
 concept WindowIsValid = detail::is_valid_window<Settings, SpatialAxes>;
 

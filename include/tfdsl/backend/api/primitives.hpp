@@ -117,6 +117,45 @@ struct Systems {
   Index columns;
 };
 
+enum class Decomposition { qr, eigh, svd };
+
+/// `batch` matrices of [rows, columns]. Each gives [packed rows, K], where `K` is the lesser of the
+/// two: its left factor, one row of values, and but for `eigh` the adjoint of its right factor. The
+/// values of `qr` are ones. It returns as a solver does.
+template <class T>
+struct Factoring {
+  Decomposition kind;
+  const T* matrices;
+  T* output;
+  Index batch;
+  Index rows;
+  Index columns;
+
+  [[nodiscard]] Index packed_rows() const {
+    return rows + 1 + (kind == Decomposition::eigh ? 0 : columns);
+  }
+};
+
+/// The discrete Fourier transform of each row, times `scale`. Only the CPU has it.
+template <class T>
+struct Fourier {
+  /// Rows of at most `length` numbers, real or complex. The input's others are 0, and the output's
+  /// are dropped, as are its imaginary parts if it is real.
+  template <class U>
+  struct Rows {
+    U* data;
+    Index count;
+    bool is_real;
+  };
+
+  Rows<const T> input;
+  Rows<T> output;
+  Index rows;
+  Index length;
+  bool is_inverse;
+  T scale;
+};
+
 /// Moves `count` rows of `row_size` elements to or from the rows of a table that `indices` names.
 template <class T, class I = Index>
 struct IndexedRows {

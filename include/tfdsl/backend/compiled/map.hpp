@@ -76,7 +76,9 @@ template <class C, class Program>
 cpu::MapLoop<C> loop_in_library() {
   static constinit std::atomic<cpu::MapLoop<C>> known{nullptr};
   cpu::MapLoop<C> loop = known.load(std::memory_order_relaxed);
-  if (loop == nullptr && (loop = table<Loops<C>>().find(key_of<Program>)) != nullptr) known = loop;
+  if (loop != nullptr) return loop;
+  loop = table<Loops<C>>().find(key_of<Program>);
+  if (loop != nullptr) known = loop;
   return loop;
 }
 

@@ -220,4 +220,19 @@ Index solve_general(On<Cpu> on, const Systems<T>& job) {
   return library::table<library::Solvers<T>>().solve_general(on, job);
 }
 
+template <class T>
+Index find_pivots(On<Cpu> on, const Systems<T>& job) {
+  return library::table<library::Solvers<T>>().find_pivots(on, job);
+}
+
+template <class T>
+Index decompose(On<Cpu> on, const Factoring<T>& job) {
+  return library::table<library::Factorings<T>>().decompose(on, job);
+}
+
+template <class T>
+void fourier_rows(On<Cpu> on, const Fourier<T>& job) {
+  library::table<library::Transforms<T>>().fourier_rows(on, job);
+}
+
 }  // namespace tfdsl::detail::inline compiled

@@ -125,6 +125,17 @@ struct Solvers {
   Kernel<Index, const Systems<T>&> factor_cholesky;
   Kernel<Index, const Systems<T>&, bool> solve_triangular;
   Kernel<Index, const Systems<T>&> solve_general;
+  Kernel<Index, const Systems<T>&> find_pivots;
+};
+
+template <class T>
+struct Factorings {
+  Kernel<Index, const Factoring<T>&> decompose;
+};
+
+template <class T>
+struct Transforms {
+  Kernel<void, const Fourier<T>&> fourier_rows;
 };
 
 template <class... Tables>
@@ -146,8 +157,10 @@ using CommonIntegers = TypeList<std::int32_t, std::int64_t>;
 /// The types in which the library has loops for formulas.
 using LoopTypes = Join<Join<Floats, CommonIntegers>, TypeList<bool>>;
 
-struct FloatPart : Group<Each<Floats, Moves, Maps, Sums, Products, Extremes, Networks>> {};
+struct FloatPart
+    : Group<Each<Floats, Moves, Maps, Sums, Products, Extremes, Networks, Transforms>> {};
 struct LoopPart : Group<Each<LoopTypes, Loops>> {};
+/// These stop at AVX2, since each copy of Eigen's products takes long to compile.
 struct SolverPart : Group<Each<Floats, Solvers>> {};
 
 // And these for the plainest:
@@ -157,12 +170,13 @@ using RareIntegers = Difference<IntegerTypes, CommonIntegers>;
 struct CommonPart : Group<Each<Join<CommonIntegers, TypeList<bool>>, Moves, Maps, Searches>,
                           Each<CommonIntegers, Sums, Extremes, Sources>,
                           Each<Floats, Searches, Sources>, IndicesAndMasks> {};
-struct RarePart
-    : Group<Each<RareIntegers, Moves, Maps, Sums, Extremes, Searches, Sources>,
-            Each<TypeList<float16, bfloat16>, Moves, Searches, Sources>, Each<ComplexTypes, Moves, Maps, Sums>,
-            Each<TypeList<std::string, ResourceHandle, Variant>, Moves>> {};
+struct RarePart : Group<Each<RareIntegers, Moves, Maps, Sums, Extremes, Searches, Sources>,
+                        Each<TypeList<float16, bfloat16>, Moves, Searches, Sources>,
+                        Each<ComplexTypes, Moves, Maps, Sums>,
+                        Each<TypeList<std::string, ResourceHandle, Variant>, Moves>> {};
 struct RareProductPart : Group<Each<Join<SignedIntegerTypes, ComplexTypes>, Products>> {};
 struct ComplexSolverPart : Group<Each<ComplexTypes, Solvers>> {};
+struct FactoringPart : Group<Each<TypeList<double, std::complex<double>>, Factorings>> {};
 
 /// A part as it is compiled for this processor. It throws if TFDSL_SIMD is not valid.
 template <class Part>
@@ -178,7 +192,7 @@ inline constinit std::atomic<const Part*> known_part{nullptr};
 template <class Table>
 [[gnu::always_inline]] inline const Table& table() {
   using Part = PartWith<Table, FloatPart, LoopPart, SolverPart, CommonPart, RarePart,
-                        RareProductPart, ComplexSolverPart>;
+                        RareProductPart, ComplexSolverPart, FactoringPart>;
   const Part* part = known_part<Part>.load(std::memory_order_relaxed);
   if (part == nullptr) known_part<Part> = part = &chosen<Part>();
   return *part;

@@ -3,9 +3,11 @@
 // Dividing work among threads.
 
 #include <algorithm>
+#include <cstddef>
 
 #include "tfdsl/backend/cpu/threads/team.hpp"
 #include "tfdsl/common/errors.hpp"
+#include "tfdsl/storage/pool.hpp"
 #include "tfdsl/types/extents.hpp"
 
 namespace tfdsl {
@@ -61,6 +63,18 @@ void parallel_jobs(Index count, bool is_large, const Work& work) {
 /// The grain for items that each hold `size` elements.
 constexpr Index grain_for(Index size) {
   return divide_up(parallel_grain, std::max<Index>(size, 1));
+}
+
+/// Runs `succeeds(job)` for jobs of that much work each, unless there is none. It gives the first
+/// that failed, or else `count`.
+template <class Work>
+Index first_failed_job(Index count, Index work, const Work& succeeds) {
+  if (work == 0) return count;
+  PoolVector<char> done(static_cast<std::size_t>(count));
+  parallel_for(count, grain_for(work), [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) done[static_cast<std::size_t>(i)] = succeeds(i) ? 1 : 0;
+  });
+  return std::ranges::find(done, char{0}) - done.begin();
 }
 
 }  // namespace detail::cpu

@@ -58,6 +58,7 @@ class Observer {
   friend class Observation;
 
   friend void observe_read(const Array& array);
+  friend void observe_hand_over(const char* method, const Array& array);
   friend bool is_composition_wanted();
 
   // A scope is usually const, so what these change is mutable.
@@ -66,6 +67,8 @@ class Observer {
   [[nodiscard]] virtual bool wants_composition() const { return false; }
   /// Elements are read outside any op, as by `item()`.
   virtual void read(const Array& /*array*/) const {}
+  /// A method of a tensor gives its elements to the program, as plain numbers.
+  virtual void hand_over(const char* /*method*/, const Array& /*array*/) const {}
   /// The op may write over an input, unless an observer holds a copy of it.
   virtual void before(const OpRun& op) const = 0;
   virtual void after(const OpRun& op, Arrays outputs) const = 0;
@@ -75,6 +78,12 @@ class Observer {
 
 [[gnu::cold, gnu::noinline]] inline void observe_read(const Array& array) {
   for (const Observer* each = observers; each != nullptr; each = each->older_) each->read(array);
+}
+
+[[gnu::cold, gnu::noinline]] inline void observe_hand_over(const char* method, const Array& array) {
+  for (const Observer* each = observers; each != nullptr; each = each->older_) {
+    each->hand_over(method, array);
+  }
 }
 
 [[gnu::cold, gnu::noinline]] inline bool is_composition_wanted() {

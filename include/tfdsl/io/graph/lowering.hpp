@@ -246,6 +246,9 @@ class Lowering {
   }
 
   Port max_pool(const Windows& windows) {
+    if (std::ranges::max(for_image(windows, &Slide::dilation)) > 1) {
+      refuse(builder_.origin(), "it is dilated");
+    }
     // -ffast-math lets the compiler put anything in the place of an infinity that it can see.
     const volatile std::uint64_t bits = infinity_bits<double>;
     const Exact infinity = std::bit_cast<double>(std::uint64_t{bits});

@@ -10,7 +10,8 @@
 
 namespace tfdsl::detail {
 
-using JsonMember = std::variant<std::monostate, std::nullptr_t, bool, std::int64_t, double, std::string>;
+using JsonMember =
+    std::variant<std::monostate, std::nullptr_t, bool, std::int64_t, double, std::string>;
 
 struct JsonFile {
   /// As an error gives it.

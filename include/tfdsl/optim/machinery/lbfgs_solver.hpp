@@ -68,8 +68,18 @@ struct LbfgsResult {
 
 namespace detail {
 
-/// On all the weights as one vector.
-template <class Device>
+/// The region of a search that has no bounds. `Box` is the other.
+struct Unbounded {
+  static constexpr bool has_edges = false;
+  static auto nearest(auto weights) { return weights; }
+  static auto where_free(auto vector, const auto& /*at*/, const auto& /*heading*/, double /*way*/) {
+    return vector;
+  }
+};
+
+/// On all the weights as one vector. Within bounds, the weights that the gradient presses against
+/// theirs are held for an iteration, and the line is bent to stay inside (Bertsekas, 1982).
+template <class Device, class Region>
 class Lbfgs {
  public:
   using Vector = FlatWeights<Device>;
@@ -88,8 +98,8 @@ class Lbfgs {
   /// Fills in all but the weights.
   using Evaluate = std::function<void(Point&)>;
 
-  Lbfgs(const optim::LbfgsConfig& config, Evaluate evaluate)
-      : config_(config), evaluate_(std::move(evaluate)) {
+  Lbfgs(const optim::LbfgsConfig& config, Region region, Evaluate evaluate)
+      : config_(config), region_(std::move(region)), evaluate_(std::move(evaluate)) {
     const optim::Require require("lbfgs");
     require.not_negative("max_iterations", config.max_iterations);
     require.not_negative("gradient_tolerance", config.gradient_tolerance);
@@ -99,6 +109,7 @@ class Lbfgs {
   }
 
   optim::LbfgsResult minimize(Point& point) {
+    point.weights = region_.nearest(point.weights);
     result_.reason = descend(point);
     result_.loss = point.loss;
     return result_;
@@ -116,6 +127,16 @@ class Lbfgs {
   void evaluate(Point& point) {
     ++result_.evaluations;
     evaluate_(point);
+  }
+
+  /// `direction` without what leads out of the region at `point`.
+  [[nodiscard]] Vector open_part(const Vector& direction, const Point& point) const {
+    return region_.where_free(direction, point.weights, direction, 1);
+  }
+
+  /// `vector` without the weights that are held at `point`.
+  [[nodiscard]] Vector free_part(const Vector& vector, const Point& point) const {
+    return region_.where_free(vector, point.weights, point.gradient, -1);
   }
 
   /// The error, if the loss throws one that can mean "not defined here".
@@ -137,9 +158,9 @@ class Lbfgs {
   /// Evaluates `trial` along a line from `start`. An error is taken for an edge of the domain only
   /// if it goes with the weights: it must come again at `trial`, and not at `start`.
   LinePoint probe(const Point& start, const Vector& direction, double distance, Point& trial) {
-    trial.weights = start.weights.plus(distance, direction);
+    trial.weights = region_.nearest(start.weights.plus(distance, direction));
     const std::exception_ptr error = try_to_evaluate(trial);
-    if (!error) return {distance, trial.loss, trial.gradient.dot(direction)};
+    if (!error) return {distance, trial.loss, trial.gradient.dot(open_part(direction, trial))};
     if (!try_to_evaluate(trial)) std::rethrow_exception(error);
     trial.weights = start.weights;
     evaluate(trial);
@@ -152,7 +173,8 @@ class Lbfgs {
     double lowest = point.loss;
     // A poor memory can stall it, so only the steepest descent may end it.
     for (int stalls = 0;;) {
-      if (point.gradient.largest() <= config_.gradient_tolerance) return gradient_small;
+      if (free_part(point.gradient, point).largest() <= config_.gradient_tolerance)
+        return gradient_small;
       if (result_.iterations == config_.max_iterations) return max_iterations;
       const bool is_steepest = memories_.empty();
       const Point before = point;
@@ -188,7 +210,7 @@ class Lbfgs {
   /// A loss that cancels digits, as a factorisation does, is rougher than its dtype says. This
   /// looks uphill, away from any edge that stopped the descent.
   bool finds_more_noise(const Point& point) {
-    const Vector uphill = point.gradient.normalized();
+    const Vector uphill = free_part(point.gradient, point).normalized();
     Point trial;
     const double found = measure_noise(resolution(point) / 16, [&](double distance) {
       return probe(point, uphill, distance, trial);
@@ -199,7 +221,9 @@ class Lbfgs {
   }
 
   LineSearch advance(Point& point) {
-    const Vector direction = times_inverse_hessian(point.gradient).times(-1);
+    const Vector direction = open_part(
+        times_inverse_hessian(free_part(point.gradient, point), memories_at(point)).times(-1),
+        point);
     const LinePoint start{0, point.loss, point.gradient.dot(direction)};
     if (!start.is_finite() || start.slope >= 0) return {};
     Point trial;
@@ -215,18 +239,31 @@ class Lbfgs {
     return search;
   }
 
-  /// The two-loop recursion. With no memory, the result has length 1.
-  [[nodiscard]] Vector times_inverse_hessian(Vector v) const {
-    if (memories_.empty()) return v.normalized();
-    std::vector<double> shares(memories_.size());
-    for (std::size_t i = memories_.size(); i-- > 0;) {
-      shares[i] = memories_[i].step.dot(v) / memories_[i].curvature;
-      v = v.plus(-shares[i], memories_[i].change);
+  /// As far as they concern the weights that are free.
+  [[nodiscard]] std::vector<Memory> memories_at([[maybe_unused]] const Point& point) const {
+    std::vector<Memory> kept = memories_;
+    if constexpr (Region::has_edges) {
+      for (auto& [step, change, curvature] : kept) {
+        step = free_part(step, point);
+        change = free_part(change, point);
+        curvature = step.dot(change);
+      }
+      std::erase_if(kept, [](const Memory& each) { return each.curvature <= 0; });
     }
-    v = v.times(memories_.back().curvature / memories_.back().change.dot(memories_.back().change));
-    for (std::size_t i = 0; i < memories_.size(); ++i) {
-      v = v.plus(shares[i] - memories_[i].change.dot(v) / memories_[i].curvature,
-                 memories_[i].step);
+    return kept;
+  }
+
+  /// The two-loop recursion. With no memory, the result has length 1.
+  static Vector times_inverse_hessian(Vector v, const std::vector<Memory>& memories) {
+    if (memories.empty()) return v.normalized();
+    std::vector<double> shares(memories.size());
+    for (std::size_t i = memories.size(); i-- > 0;) {
+      shares[i] = memories[i].step.dot(v) / memories[i].curvature;
+      v = v.plus(-shares[i], memories[i].change);
+    }
+    v = v.times(memories.back().curvature / memories.back().change.dot(memories.back().change));
+    for (std::size_t i = 0; i < memories.size(); ++i) {
+      v = v.plus(shares[i] - memories[i].change.dot(v) / memories[i].curvature, memories[i].step);
     }
     return v;
   }
@@ -239,6 +276,7 @@ class Lbfgs {
   }
 
   optim::LbfgsConfig config_;
+  Region region_;
   Evaluate evaluate_;
   std::vector<Memory> memories_;
   optim::LbfgsResult result_;

@@ -232,8 +232,8 @@ template <class C>
 /// A function of one small tensor, which needs no conversion, takes less time than the driver would
 /// to find that out. Says whether this was one.
 template <class C>
-bool map_small(MapLoop<C> loop, const void* formulas, const Extents& extents,
-               const MapInput* input, void* const* output) {
+bool map_small(MapLoop<C> loop, const void* formulas, const Extents& extents, const MapInput* input,
+               void* const* output) {
   const Index count = extents.count();
   if (count >= parallel_grain || input->extents != &extents) return false;
   const auto* const from = static_cast<const C*>(input->data);
@@ -251,7 +251,8 @@ void map_plain(const Map<C, Pack<Ins...>, Pack<Outs...>, Program>& job) {
   static constexpr Conversion<C> outputs[] = {{!std::is_same_v<C, Outs>, {}, write_as<C, Outs>}...};
   static constexpr MapKernel<C> kernel{loop_of<C, Program>, inputs, outputs};
   if constexpr (Vectorised<C> && std::is_same_v<Pack<Ins..., Outs...>, Pack<C, C>>) {
-    if (!job.may_flush && map_small(kernel.loop, &job.program, job.extents, job.inputs, job.outputs))
+    if (!job.may_flush &&
+        map_small(kernel.loop, &job.program, job.extents, job.inputs, job.outputs))
       return;
   }
   drive_map(kernel, &job.program, job.extents, job.inputs, job.outputs, job.may_flush);

@@ -36,7 +36,7 @@ template <class F>
       f(begin * channels, pixels);
       for (Index& pixel : pixels) pixel += wide.stride * channels;
       origin += wide.stride;
-    } while (++begin < stop && starts_inside && origin + wide.size <= wide.input);
+    } while (++begin < stop && starts_inside && origin + wide.span() <= wide.input);
   }
 }
 
@@ -79,8 +79,9 @@ void max_windows_gradient(On<Cpu> /*device*/, const Windows& windows, const T* i
                           const T* largest, const T* upstream, T* gradient) {
   using cpu::compute;
   const auto all = [&](auto test) { return std::ranges::all_of(windows.slides, test); };
-  const bool overlap = !all([](const Slide& own) { return own.stride >= own.size; });
-  const bool abut = all([](const Slide& own) { return own.stride == own.size; });
+  const bool overlap = !all([](const Slide& own) { return own.stride >= own.span(); });
+  const bool abut =
+      all([](const Slide& own) { return own.stride == own.size && own.size == own.span(); });
   const auto unpool = [=, channels = windows.channels](Index row, std::span<const Index> pixels) {
     cpu::for_each_place<T>(channels, [&](cpu::Place<T> at) {
       const cpu::Lanes<T> best = at.load(largest + row);

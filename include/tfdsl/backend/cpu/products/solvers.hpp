@@ -6,7 +6,6 @@
 #include <Eigen/Core>
 #include <Eigen/LU>
 #include <algorithm>
-#include <cstddef>
 
 #include "tfdsl/backend/api/primitives.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
@@ -21,18 +20,13 @@ using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>
 template <class T, class Solve>
 Index for_each_system(const Systems<T>& job, Solve solve) {
   const Index area = job.size * job.columns;
-  if (area == 0) return job.batch;
-  PoolVector<char> solved(static_cast<std::size_t>(job.batch));
-  parallel_for(job.batch, grain_for(job.size * area), [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) {
-      const Eigen::Map<const Matrix<T>> matrix(job.matrices + i * job.size * job.size, job.size,
-                                               job.size);
-      Eigen::Map<Matrix<T>> result(job.result + i * area, job.size, job.columns);
-      std::copy_n(job.right + i * area, area, result.data());
-      solved[static_cast<std::size_t>(i)] = static_cast<char>(solve(matrix, result));
-    }
+  return first_failed_job(job.batch, job.size * area, [&](Index i) {
+    const Eigen::Map<const Matrix<T>> matrix(job.matrices + i * job.size * job.size, job.size,
+                                             job.size);
+    Eigen::Map<Matrix<T>> result(job.result + i * area, job.size, job.columns);
+    std::copy_n(job.right + i * area, area, result.data());
+    return solve(matrix, result);
   });
-  return std::ranges::find(solved, char{0}) - solved.begin();
 }
 
 template <class M>
@@ -69,6 +63,17 @@ Index solve_general(On<Cpu> /*device*/, const Systems<T>& job) {
     const Eigen::PartialPivLU<cpu::Matrix<T>> factors(matrix);
     result = factors.solve(cpu::Matrix<T>(result));
     return cpu::has_no_zero_pivot(factors.matrixLU());
+  });
+}
+
+/// Each result is a column of the pivots of `solve_general`, whose product is the determinant.
+template <class T>
+Index find_pivots(On<Cpu> /*device*/, const Systems<T>& job) {
+  return cpu::for_each_system(job, [](const auto& matrix, auto& result) {
+    const Eigen::PartialPivLU<cpu::Matrix<T>> factors(matrix);
+    result.col(0) = factors.matrixLU().diagonal();
+    if (factors.permutationP().determinant() < 0) result(0, 0) = -result(0, 0);
+    return true;
   });
 }
 

@@ -2,6 +2,7 @@
 
 // The primitives of the formula language in CUDA. Each means what its `scalar` does.
 
+#include "tfdsl/formula/bits.hpp"
 #include "tfdsl/formula/complex_parts.hpp"
 #include "tfdsl/formula/powers.hpp"
 #include "tfdsl/formula/primitives.hpp"
@@ -29,6 +30,11 @@ constexpr const char* expression(formula::Not)          { return "!{0}"; }
 constexpr const char* expression(formula::Truth)        { return "convert<bool>({0})"; }
 constexpr const char* expression(formula::Where)        { return "{0} ? {1} : {2}"; }
 constexpr const char* expression(formula::Abs)          { return "absolute({0})"; }
+constexpr const char* expression(formula::BitAnd)       { return "C({0} & {1})"; }
+constexpr const char* expression(formula::BitOr)        { return "C({0} | {1})"; }
+constexpr const char* expression(formula::BitXor)       { return "C({0} ^ {1})"; }
+constexpr const char* expression(formula::ShiftLeft)    { return "shift_left({0}, {1})"; }
+constexpr const char* expression(formula::ShiftRight)   { return "shift_right({0}, {1})"; }
 constexpr const char* expression(formula::RealOf)       { return "C({0}.re)"; }
 constexpr const char* expression(formula::ImaginaryOf)  { return "C({0}.im)"; }
 constexpr const char* expression(formula::FromParts)    { return "C({0}.re, {1}.re)"; }
@@ -73,6 +79,13 @@ C absolute(C x) { return is_signed && x < C(1) ? negate(x) : x; }
 C rounded_down(C x) { return x; }
 C rounded(C x) { return x; }
 bool has_logarithm(C x) { return x > C(0); }
+
+C shift_left(C x, C count) { return uint64(count) < 8 * sizeof(C) ? C(uint64(x) << count) : C(0); }
+
+C shift_right(C x, C count) {
+  if (uint64(count) < 8 * sizeof(C)) return C(x >> count);
+  return is_signed && int64(x) < 0 ? C(-1) : C(0);
+}
 
 C power(C base, C exponent, Fault* fault) {
   if (is_signed && int64(exponent) < 0) fault->note(Fault::bad_power);

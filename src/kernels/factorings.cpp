@@ -1,0 +1,20 @@
+// QR, eigenvalues and singular values.
+
+#include "tfdsl/backend/cpu/products/decompositions.hpp"
+
+#include "parts.hpp"
+
+namespace tfdsl::detail::library {
+
+template <class T>
+static constexpr void fill_in(Factorings<T>& table) {
+  table = {decompose};
+}
+
+template <>
+const FactoringPart& built<FactoringPart>() {
+  return filled<FactoringPart>;
+}
+template const FactoringPart& chosen();
+
+}  // namespace tfdsl::detail::library
