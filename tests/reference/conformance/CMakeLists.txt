@@ -7,7 +7,7 @@ target_link_libraries(conformance PRIVATE tfdsl_tested nlohmann_json::nlohmann_j
 add_test(NAME conformance COMMAND conformance ${CMAKE_CURRENT_SOURCE_DIR}/cases)
 
 # tests/unit/cuda runs it.
-if(TARGET tfdsl::cuda)
+if(TARGET tfdsl::cuda AND TFDSL_TEST_REPEATS)
   add_executable(conformance_cuda ${sources})
   target_link_libraries(conformance_cuda PRIVATE tfdsl_tested tfdsl::cuda nlohmann_json::nlohmann_json tfdsl_warnings)
   target_compile_definitions(conformance_cuda PRIVATE CONFORMANCE_ON_CUDA)

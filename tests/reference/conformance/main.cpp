@@ -160,7 +160,8 @@ int run_folder(const std::filesystem::path& folder) {
   if (counts[passed] + counts[failed] == 0) {
     throw Mismatch("there is no case in a .jsonl file under " + folder.string());
   }
-  // Only a GPU skips cases: those of strings and solvers. Any other that cannot be run has failed.
+  // Only a GPU skips cases: those of strings, solvers and Fourier transforms. Any other that cannot
+  // be run has failed.
   fmt::print("{} passed, {} failed, {} skipped\n", counts[passed], counts[failed], counts[skipped]);
   return counts[failed] == 0 ? 0 : 1;
 }
@@ -179,7 +180,8 @@ int main(int argc, char** argv) try {
   if (argc != 2) throw Mismatch("usage: conformance FOLDER");
   for (const auto add_ops :
        {add_unary_ops, add_binary_ops, add_array_ops, add_indexing_ops, add_reductions,
-        add_products, add_network_ops, add_string_ops, add_optimizers}) {
+        add_products, add_network_ops, add_string_ops, add_optimizers, add_more_array_ops,
+        add_linear_algebra, add_signal_ops, add_layers}) {
     add_ops();
   }
   return run_folder(argv[1]);

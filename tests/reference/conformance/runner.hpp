@@ -183,6 +183,10 @@ void add_products();
 void add_network_ops();
 void add_string_ops();
 void add_optimizers();
+void add_more_array_ops();
+void add_linear_algebra();
+void add_signal_ops();
+void add_layers();
 
 }  // namespace conformance
 

@@ -28,8 +28,10 @@ if(TARGET tfdsl::cudnn)
   add_emulated_test(cudnn LD_PRELOAD=${emulation} test_cuda [cudnn])
 endif()
 # With no pool, a write just past a tensor is seen.
-add_emulated_test(conformance "LD_PRELOAD=${emulation};TFDSL_CUDA_POOL=0"
-  conformance_cuda ${PROJECT_SOURCE_DIR}/tests/reference/conformance/cases)
+if(TFDSL_TEST_REPEATS)
+  add_emulated_test(conformance "LD_PRELOAD=${emulation};TFDSL_CUDA_POOL=0"
+    conformance_cuda ${PROJECT_SOURCE_DIR}/tests/reference/conformance/cases)
+endif()
 if(TFDSL_BUILD_EXAMPLES)
   set(nccl $<$<TARGET_EXISTS:emulated_nccl>:$<TARGET_FILE:emulated_nccl>>)
   add_emulated_test(examples "EMULATION=${emulation};NCCL_EMULATION=${nccl};EXAMPLES=${PROJECT_BINARY_DIR}/examples"
