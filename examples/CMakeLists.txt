@@ -16,7 +16,7 @@ if(TFDSL_BUILD_TESTS)
 endif()
 
 foreach(example IN ITEMS linear_regression pinn cartpole fashion_mnist fashion_cnn click_through
-    optimizers char_gpt resnet18 finetune gpt2 stream_gru)
+    optimizers char_gpt resnet18 finetune gpt2 stream_gru sac calibrate)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE example_settings)
   if(TARGET example_header)

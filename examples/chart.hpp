@@ -15,6 +15,12 @@
 
 namespace chart {
 
+// The edges of the plot.
+inline constexpr double left = 64;
+inline constexpr double right = 640;
+inline constexpr double top = 36;
+inline constexpr double bottom = 420;
+
 struct Curve {
   std::string name;
   std::vector<double> values;
@@ -29,12 +35,23 @@ inline std::string text(double x, double y, std::string_view words, std::string_
   return fmt::format("<text x='{:.0f}' y='{:.0f}' {}>{}</text>\n", x, y, attributes, escaped);
 }
 
+/// The start of the file, with the names of the axes.
+inline std::string frame(std::string_view across, std::string_view up) {
+  return "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 770 470' font-family='sans-serif' "
+         "font-size='13'>\n"
+         "<rect width='770' height='470' fill='white'/>\n" +
+         text(left - 44, top - 16, up, "") +
+         text((left + right) / 2, bottom + 40, across, "text-anchor='middle'");
+}
+
+/// A line across the plot, with its value.
+inline std::string rule(double y, std::string_view label) {
+  return fmt::format("<path d='M{} {:.0f}H{}' stroke='#ddd'/>\n", left, y, right) +
+         text(left - 8, y + 4, label, "text-anchor='end'");
+}
+
 /// The curves have the same length, and are named at their ends.
 inline std::string draw(std::vector<Curve> curves, std::string_view across, std::string_view up) {
-  constexpr double left = 64;
-  constexpr double right = 640;
-  constexpr double top = 36;
-  constexpr double bottom = 420;
   std::ranges::sort(curves, std::greater(), [](const Curve& curve) { return curve.values.back(); });
   const int high = static_cast<int>(std::ceil(std::log10(curves.front().values.front())));
   const int low =
@@ -47,16 +64,9 @@ inline std::string draw(std::vector<Curve> curves, std::string_view across, std:
     return std::lerp(top, bottom, std::clamp((high - power) / (high - low), 0.0, 1.0));
   };
 
-  std::string svg =
-      "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 770 470' font-family='sans-serif' "
-      "font-size='13'>\n"
-      "<rect width='770' height='470' fill='white'/>\n";
-  svg += text(left - 44, top - 16, up, "") +
-         text((left + right) / 2, bottom + 40, across, "text-anchor='middle'");
-  for (int power = low; power <= high; ++power) {
-    svg += fmt::format("<path d='M{} {:.0f}H{}' stroke='#ddd'/>\n", left, y_of(power), right);
-    svg += text(left - 8, y_of(power) + 4, fmt::format("1e{}", power), "text-anchor='end'");
-  }
+  std::string svg = frame(across, up);
+  for (int power = low; power <= high; ++power)
+    svg += rule(y_of(power), fmt::format("1e{}", power));
   for (std::size_t i = 0; i <= 6; ++i) {
     svg += text(x_of(length * i / 6), bottom + 18, std::to_string(length * i / 6),
                 "text-anchor='middle'");
@@ -77,9 +87,7 @@ inline std::string draw(std::vector<Curve> curves, std::string_view across, std:
   return svg + "</svg>\n";
 }
 
-inline void save(const std::string& path, const std::vector<Curve>& curves, std::string_view across,
-                 std::string_view up) {
-  const std::string svg = draw(curves, across, up);
+inline void write(const std::string& path, const std::string& svg) {
   std::ofstream file(path);
   if (!(file << svg << std::flush)) throw std::runtime_error("cannot write " + path);
 }

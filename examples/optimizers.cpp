@@ -132,7 +132,7 @@ int main(int argc, char** argv) try {
     }
   }
   const std::string path = arguments.text("FILE").value_or("optimizers.svg");
-  chart::save(path, curves, "Evaluations of the gradient", "Mean squared error");
+  chart::write(path, chart::draw(curves, "Evaluations of the gradient", "Mean squared error"));
   fmt::print("wrote {}\n", path);
   return 0;
 } catch (const std::exception& error) {

@@ -30,9 +30,9 @@ class Tokenizer {
   static constexpr std::string_view end_of_text = "<|endoftext|>";
 
   explicit Tokenizer(const std::filesystem::path& folder) {
-    const auto vocabulary = tfdsl::io::load_json(folder / "vocab.json", json_limits);
-    for (const auto& [piece, value] : vocabulary.members()) {
-      pieces_[ids_[piece] = vocabulary.get<std::int64_t>(piece)] = piece;
+    const auto file = tfdsl::io::load_json(folder / "vocab.json", json_limits);
+    for (const auto& [piece, value] : file.members()) {
+      pieces_[ids_[piece] = file.get<std::int64_t>(piece)] = piece;
     }
     std::istringstream merges(tfdsl::io::load_text(folder / "merges.txt"));
     for (std::string line; std::getline(merges, line);) {

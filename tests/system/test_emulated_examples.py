@@ -53,6 +53,14 @@ class Emulated(InFolder):
     def test_cartpole(self):
         self.compare("cartpole", "--rounds", "2")
 
+    def test_sac(self):
+        self.compare("sac", "--episodes", "1", "--updates", "2")
+
+    def test_calibrate(self):
+        table = self.folder / "a.csv"
+        table.write_text("day,infected\n0,10\n0.5,15\n1,19\n1.5,30\n2,37\n")
+        self.compare("calibrate", table, "--plot", self.folder / "a.svg", "--iterations", "2")
+
     def test_stream_gru(self):
         self.compare("stream_gru", "--steps", "2")
 

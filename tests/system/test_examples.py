@@ -53,6 +53,53 @@ class StreamGru(unittest.TestCase):
             self.assertIn("> gru_weights{", Path(folder, "weights.h").read_text())
 
 
+class Sac(unittest.TestCase):
+    def test_it_learns_to_swing_the_pendulum_up(self):
+        # One that hangs still gets -1970, and random pushes about -1200.
+        self.assertLess(float(run("sac", "--episodes", "1").stdout.split()[-1]), -900)
+        self.assertGreater(float(run("sac", "--episodes", "30").stdout.split()[-1]), -300)
+
+    def test_a_resumed_run_equals_an_unbroken_one(self):
+        with tempfile.TemporaryDirectory() as folder:
+            whole, broken = Path(folder, "whole"), Path(folder, "broken")
+            short = ["sac", "--updates", "5", "--episodes"]
+            expected = run(*short, "5", "--checkpoint", whole).stdout
+            run(*short, "2", "--checkpoint", broken)
+            found = run(*short, "5", "--checkpoint", broken, "--resume").stdout
+            self.assertEqual(found, f"resumed after step 2\n{expected}")
+            self.assertEqual(broken.read_bytes(), whole.read_bytes())
+
+
+class Calibrate(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory(prefix="an epidemic ")
+        self.addCleanup(scratch.cleanup)
+        self.table, self.plot = Path(scratch.name, "a.csv"), Path(scratch.name, "a.svg")
+
+    def fit(self, *arguments):
+        return run("calibrate", self.table, "--plot", self.plot, *arguments)
+
+    def test_the_truth_is_within_three_standard_errors_which_are_small(self):
+        found = re.findall(r"(\S+) \+- (\S+)", self.fit("--simulate", "60").stdout)
+        for (value, error), truth in zip(found, (0.5, 0.2, 10), strict=True):
+            self.assertAlmostEqual(float(value), truth, delta=3 * float(error))
+            self.assertLess(float(error), truth / 10)
+        self.assertEqual(len(ElementTree.parse(self.plot).findall("{*}circle")), 60)
+
+    def test_bad_input_is_named(self):
+        for last, text in {
+            "": "needs 5 rows, but there are 4",
+            "2,1": "day 2 is out of order",
+            "5000,1": "over 1000 after the first",
+            "4,NaN": "day 4 has nan infected",
+            "4,20000": "see --population",
+        }.items():
+            self.table.write_text(f"day,infected\n0,1\n1,2\n2,4\n3,8\n{last}")
+            self.assertIn(text, self.fit().stderr)
+        self.assertIn("writes only a new file", self.fit("--simulate", "9").stderr)
+        self.assertIn("must end in .svg", self.fit("--plot", self.table).stderr)
+
+
 class Devices(unittest.TestCase):
     def test_every_example_takes_a_device(self):
         for name in example_names():
