@@ -87,6 +87,10 @@ target_precompile_headers(op_table REUSE_FROM test_header)
 add_test(NAME op_table
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/reference/op_table/table.py $<TARGET_FILE:op_table>)
 
+add_executable(own_names system/own_names/main.cpp)
+target_link_libraries(own_names PRIVATE tfdsl_tested tfdsl_warnings)
+add_test(NAME own_names COMMAND own_names)
+
 add_executable(debugged system/gdb/debugged.cpp)
 target_link_libraries(debugged PRIVATE tfdsl_tested tfdsl_warnings)
 target_compile_options(debugged PRIVATE -g)
@@ -169,6 +173,17 @@ set_tests_properties(positions PROPERTIES COST 50 LABELS tools)
 if(NOT path_of_g++-12)
   set_tests_properties(positions PROPERTIES DISABLED ON)
 endif()
+
+if(TARGET simd_probe AND CMAKE_CXX_COMPILER_ID STREQUAL Clang AND path_of_g++-12)
+  list(TRANSFORM include_folders REPLACE "^--include=" -I OUTPUT_VARIABLE folders)
+  list(JOIN folders | folders)
+  add_python_test(other_compiler "instruction_sets;OtherCompiler" ${programs} OTHER=${path_of_g++-12} FOLDERS=${folders})
+endif()
+
+add_test(NAME array_api
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/system/test_array_api.py
+    --compiler ${CMAKE_CXX_COMPILER} ${include_folders})
+set_tests_properties(array_api PROPERTIES COST 20 LABELS tools)
 
 # Only for clang-tidy: the tests above compile these themselves.
 file(GLOB mistakes CONFIGURE_DEPENDS system/compile_errors/*.cpp)

@@ -17,6 +17,8 @@ LIBRARY = Path(__file__).resolve().parents[2] / "include" / "tfdsl"
 PRELUDE = """#include <optional>
 #include <tfdsl/debug.hpp>
 #include <tfdsl/io.hpp>
+#include <tfdsl/layers.hpp>
+#include <tfdsl/signal.hpp>
 #include <tfdsl/tfdsl.hpp>
 #include <vector>
 using namespace tfdsl;
@@ -99,6 +101,7 @@ def main() -> int:
     parser.add_argument("--include", action="append", default=[])
     options = parser.parse_args()
     command = [options.compiler, "-std=c++20", *(f"-I{folder}" for folder in options.include)]
+    command.append("-DTFDSL_PRECOMPILED_KERNELS")  # It then reads no kernel, and is quicker.
     every_use = uses() + OTHERS
     failed = 0
     with tempfile.TemporaryDirectory() as scratch:

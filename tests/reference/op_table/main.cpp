@@ -5,5 +5,6 @@ int main() {
   print_functions();
   print_array_ops();
   print_other_ops();
+  print_ops_beyond_the_core();
   print_kernels();
 }

@@ -44,4 +44,5 @@ void print_arithmetic();
 void print_functions();
 void print_array_ops();
 void print_other_ops();
+void print_ops_beyond_the_core();
 void print_kernels();

@@ -1,6 +1,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <exception>
+#include <tfdsl/layers.hpp>
 #include <tuple>
 
 #include "cases.hpp"
@@ -101,6 +102,8 @@ Cases sequence_cases() {
       {"lstm_steps", of<Series>(nn::Lstm<float, 11, 21>(), stepped)},
       {"gru", of<Series>(nn::Gru<float, any, any>(11, 21), unrolled)},
       {"gru_steps", of<Series>(nn::Gru<float, 11, 21>(), stepped)},
+      {"lstm_stack", of<Series>(nn::StackedLstm<float, 11, 21, 3, nn::Bidirectional>(), unrolled)},
+      {"gru_stack", of<Series>(nn::StackedGru<float, any, any, 2>(11, 21), unrolled)},
       {"attention", of<Series>(Plain())},
       {"attention_padded", of<Series>(Plain(), masked)},
       {"attention_causal", of<Series>(Causal(), masked)},

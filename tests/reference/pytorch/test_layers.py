@@ -8,7 +8,6 @@ from torch import nn
 from torch.nn import functional
 
 OUR_NAMES = {
-    "_l0": "",
     "self_attn": "attention",
     "in_proj_": "input.",
     "out_proj": "output",
@@ -17,7 +16,9 @@ OUR_NAMES = {
 }
 
 
-def ours(name):
+def ours(name, layer):
+    if isinstance(layer, nn.RNNBase) and layer.num_layers == 1:
+        return name.removesuffix("_l0")
     for theirs, own in OUR_NAMES.items():
         name = name.replace(theirs, own)
     return name
@@ -43,7 +44,9 @@ class Layers(Beside):
                 for tensor in layer.state_dict().values():
                     if tensor.ndim == 1:
                         tensor.uniform_(0.2, 1)
-            weights = {ours(key): tensor.clone() for key, tensor in layer.state_dict().items()}
+            weights = {
+                ours(key, layer): tensor.clone() for key, tensor in layer.state_dict().items()
+            }
             save_file(weights, self.folder / "weights.safetensors")
             x = torch.randn(sizes).double().requires_grad_()
             y = f(layer.double(), x)
@@ -55,7 +58,7 @@ class Layers(Beside):
             self.assert_close("input's gradient", got["x"], x.grad)
             gradients = load_file(self.folder / "gradients.safetensors")
             for key, tensor in layer.named_parameters():
-                self.assert_close(key, gradients[ours(key)].numpy(), tensor.grad)
+                self.assert_close(key, gradients[ours(key, layer)].numpy(), tensor.grad)
             after = load_file(self.folder / "after.safetensors")
             for key, tensor in layer.named_buffers():
                 self.assert_close(key, after[key].numpy(), tensor)
@@ -113,6 +116,14 @@ class Layers(Beside):
             whole, stepped = (kind(11, 21, batch_first=True) for _ in range(2))
             self.check(name, whole, (53, 14, 11), lambda layer, x: layer(x)[0])
             self.check(f"{name}_steps", stepped, (1, 6, 11), lambda layer, x: layer(x)[0][:, -1])
+
+    def test_stacks_load_as_they_are_saved(self):
+        lstm = nn.LSTM(11, 21, 3, batch_first=True, bidirectional=True)
+        for name, stack in [
+            ("lstm_stack", lstm),
+            ("gru_stack", nn.GRU(11, 21, 2, batch_first=True)),
+        ]:
+            self.check(name, stack, (5, 9, 11), lambda layer, x: layer(x)[0])
 
     def test_attention(self):
         steps = 203

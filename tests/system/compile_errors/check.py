@@ -34,11 +34,12 @@ class Case:
 
 
 def isolate(source: list[str], number: int) -> str:
-    """Keeps the include and what lies between the ends of two functions."""
+    """Keeps the includes and what lies between the ends of two functions."""
     ends = [n for n, line in enumerate(source) if line == "}" or line.startswith("#include")]
     first = max(n for n in ends if n < number)
     last = min(n for n in ends if n >= number)
-    kept = (line if first < n <= last or n == ends[0] else "" for n, line in enumerate(source))
+    includes = [n for n in ends if source[n] != "}"]
+    kept = (line if first < n <= last or n in includes else "" for n, line in enumerate(source))
     return "\n".join(kept) + "\n"
 
 

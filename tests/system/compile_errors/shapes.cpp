@@ -10,11 +10,11 @@ auto inner_sizes(const Floats<32, 784>& a, const Floats<500, 784>& b) {
 #endif
 }
 
-auto matmul_of_a_vector(const Floats<3>& v, const Floats<3, 4>& m) {
-#ifdef MATMUL_OF_A_VECTOR  // RankAtLeast<; Shape<3>
-  return matmul(v, m);
+auto matmul_of_a_scalar(const Floats<>& x, const Floats<3, 4>& m) {
+#ifdef MATMUL_OF_A_SCALAR  // RankAtLeast<; Shape<>
+  return matmul(x, m);
 #else
-  return matmul(expand_dims<0>(v), m);
+  return x * m;
 #endif
 }
 

@@ -18,6 +18,18 @@ TEST_CASE("debugging: the first NaN") {
         "sqrt: the backward pass made an infinity at [1] of [2]; its inputs have sizes [2]");
 }
 
+TEST_CASE("debugging: a dropped gradient") {
+  const auto run = [] {
+    // [debugging-dropped]
+    const DroppedGradientCheck check;
+    const auto x = constant<float, Shape<2>>({4, 1});
+    fmt::print("{}\n", grad([](const auto& t) { return sum(t) * t.at(0); }, x));  // throws
+    // [/debugging-dropped]
+  };
+  CHECK(
+      message_of<ValueError>(run).starts_with("at: a tensor of sizes [2] is being differentiated"));
+}
+
 TEST_CASE("debugging: a profile") {
   const auto loss = loss_on(make_samples(5));
   Classifier model;

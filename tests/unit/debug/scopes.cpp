@@ -98,3 +98,19 @@ TEST_CASE("scopes see only their own thread, and may end in any order") {
   static_cast<void>(log(-x));
   CHECK(entry_of(profile, "negate").calls == 2);
 }
+
+TEST_CASE("a check finds each read that drops a gradient, and no other") {
+  const DroppedGradientCheck check;
+  const auto x = vector_of({1.0F, 2.0F});
+  const auto slope = [&](auto read) {
+    return grad([&](const Floats<2>& y) { return sum(y) * read(y); }, x);
+  };
+  CHECK_FAILS(ValueError, "at: a tensor of sizes [2] is being differentiated",
+              slope([](const auto& y) { return y.at(0); }));
+  CHECK_FAILS(ValueError, "item: ", slope([](const auto& y) { return sum(y).item(); }));
+  CHECK_FAILS(ValueError, "to_vector: ", slope([](const auto& y) { return y.to_vector()[0]; }));
+  CHECK_FAILS(ValueError, "values: ", slope([](const auto& y) { return y.values()[0]; }));
+  check_close(
+      slope([&](const auto& y) { return stop_gradient(y).at(0) * x.at(0) * y[argmax(y).item()]; }),
+      {2, 5});
+}
