@@ -1,6 +1,9 @@
 add_executable(workloads workloads.cpp)
 target_link_libraries(workloads PRIVATE tfdsl::tfdsl tfdsl_warnings)
 
+add_executable(science science.cpp)
+target_link_libraries(science PRIVATE tfdsl::tfdsl tfdsl_warnings)
+
 add_executable(latency latency.cpp)
 target_link_libraries(latency PRIVATE tfdsl::tfdsl tfdsl_warnings)
 

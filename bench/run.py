@@ -16,16 +16,22 @@ import tables
 from environments import blas_commands, peer_commands, script_command
 from measuring import PROGRAMS, least_microseconds, measure
 
+# The suites whose workloads are in several programs.
+SHARED_SUITES = {"workloads": ["workloads", "science"]}
+
 
 def report(suite: str, names: list[str], peers: list[list[str]], rounds: int) -> dict[str, float]:
     """Each workload is run by all the programs in turn. Gives the ratios."""
-    own = [str(PROGRAMS / suite)]
+    programs = [str(PROGRAMS / each) for each in SHARED_SUITES.get(suite, [suite])]
+    homes = {row.workload: each for each in programs for row in measure([each, "--steps", "1"])}
+    if unknown := [name for name in names if name not in homes]:
+        sys.exit(f"error: there is no workload '{unknown[0]}'")
     ratios = {}
-    for name in names or [row.workload for row in measure([*own, "--steps", "1"])]:
+    for name in names or homes:
         times: dict[str, list[float]] = defaultdict(list)
         shares, leads = [], []
         for _ in range(rounds):
-            [row] = measure([*own, name])
+            [row] = measure([homes[name], name])
             if row.work > 0:
                 shares.append(
                     row.work * least_microseconds()[name == "adam_16m"] / row.microseconds
