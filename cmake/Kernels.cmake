@@ -23,6 +23,10 @@ function(tfdsl_add_kernel_part part set)
   set(name tfdsl_kernels_${part}_${set})
   tfdsl_add_objects(${name} ${folder}/kernels/${part}.cpp tfdsl::tfdsl ${flags_${set}} -DTFDSL_SET=${set}
     -DTFDSL_WIDE_SETS=${is_wide})
+  # The rarer dtypes have many kernels, which -O2 would take a third longer to compile.
+  if(part MATCHES "rare|complex")
+    target_compile_options(${name} PRIVATE -O1)
+  endif()
   if(NOT set STREQUAL plain OR (is_wide AND part MATCHES "solvers|factorings"))
     set(object ${CMAKE_CURRENT_BINARY_DIR}/tfdsl_kernels.dir/$<CONFIG>/${part}_${set}.o)
     set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Localize.cmake)
