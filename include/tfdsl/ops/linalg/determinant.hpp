@@ -51,9 +51,11 @@ struct Determinant {
   static void backward(Backward& pass) {
     const M given{V{pass.input(0)}};
     const int last = given.extents.rank - 1;
-    const Exponents rows = exponents_along(given, last);
+    // A row of zeros makes the cofactors of the others 0, but not their slopes.
+    const double of_zeros = pass.is_recorded() ? 0 : -1000;
+    const Exponents rows = exponents_along(given, last, of_zeros);
     const M balanced = given / powers_of_two(rows);
-    const Exponents columns = exponents_along(balanced, last - 1);
+    const Exponents columns = exponents_along(balanced, last - 1, of_zeros);
     const M a = balanced / powers_of_two(columns);
     const Extents each = rows.extents.with(last - 1, 1);
     const Exponents total =
@@ -71,15 +73,16 @@ struct Determinant {
 
   /// Of the powers of 2 that bring very long or short rows, or columns, to a length near 1. Beside
   /// a far longer one, a row would pass for rounding.
-  static Exponents exponents_along(const V& a, int axis) {
-    const auto exponent = [](auto length) {
+  static Exponents exponents_along(const V& a, int axis, double of_zeros) {
+    const auto exponent = [](auto length, auto least) {
       using namespace formula;
       const auto e = call<Ceil>(call<Log>(length) * number(std::numbers::log2e));
-      return select(call<IsFinite>(e) && number(8) < call<Abs>(e), call<Minimum>(e, number(1023)),
-                    zero);
+      const auto own = select(call<IsFinite>(e) && number(8) < call<Abs>(e),
+                              call<Minimum>(e, number(1023)), zero);
+      return select(equal(length, zero), least, own);
     };
     const auto lengths = vector_norms(name, magnitudes(name, V{a.detached()}), axis_bit(axis), 2);
-    return {map_untaped<double, Cpu>(name, exponent, lengths)};
+    return {map_untaped<double, Cpu>(name, exponent, lengths, formula::number(of_zeros))};
   }
 
   static M powers_of_two(const Exponents& exponents) {
