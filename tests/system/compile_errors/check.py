@@ -159,7 +159,8 @@ def main() -> int:
                 *["-fpch-instantiate-templates"] * ("clang" in options.compiler),
             ]
             subprocess.run([*command, *flags, header, "-o", f"{header}.gch"], check=True)
-            command += ["-include", str(header)]
+            # g++ forgets, in a precompiled header, the pragma by which Eigen silences this.
+            command += ["-include", str(header), "-Wno-ignored-attributes"]
 
         def compile_with(file: Path, *flags: str) -> subprocess.CompletedProcess[str]:
             whole = [*command, "-fsyntax-only", *flags, str(file)]

@@ -47,8 +47,8 @@ TEST_CASE("a stack has PyTorch's names, shapes and order") {
   CHECK(names[85] == "weight_hh_l10_reverse [3, 9] true");
   const auto x = ones<float, Shape<batch, steps, 5>>(2, 4);
   const auto [outputs, last] = gru(x);
-  STATIC_REQUIRE(has_type<Floats<batch, steps, 6>>(outputs));
-  STATIC_REQUIRE(has_type<Floats<22, batch, 3>>(last.hidden));
+  CHECK(has_type<Floats<batch, steps, 6>>(outputs));
+  CHECK(has_type<Floats<22, batch, 3>>(last.hidden));
   CHECK_FAILS(ShapeError, "the state has sizes [22, 0, 3], but needs [22, 2, 3]",
               gru(x, decltype(last){}));
 }

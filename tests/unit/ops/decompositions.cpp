@@ -15,9 +15,9 @@ Doubles<3, 3> with_eigenvalues(const Doubles<3>& values) {
 TEST_CASE("static sizes give factors of static sizes") {
   const auto a = ones<float, Shape<batch, 5, 3>>(2);
   const auto [u, s, vt] = svd(a);
-  STATIC_REQUIRE(has_type<Floats<batch, 5, 3>>(u));
-  STATIC_REQUIRE(has_type<Floats<batch, 3>>(s));
-  STATIC_REQUIRE(has_type<Floats<batch, 3, 3>>(vt));
+  CHECK(has_type<Floats<batch, 5, 3>>(u));
+  CHECK(has_type<Floats<batch, 3>>(s));
+  CHECK(has_type<Floats<batch, 3, 3>>(vt));
   CHECK(has_type<Floats<batch, 3, 5>>(qr(matrix_transpose(a)).r));
   CHECK(has_type<Floats<batch, 3, 5>>(pinv(a)));
   CHECK(has_type<Floats<batch, 3>>(lstsq(a, ones<float, Shape<5>>())));

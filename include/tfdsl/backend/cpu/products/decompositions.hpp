@@ -21,11 +21,12 @@ namespace cpu {
 template <class T>
 struct Decompositions {
   using Dense = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
+  using Reals = Eigen::Matrix<typename Eigen::NumTraits<T>::Real, Eigen::Dynamic, 1>;
 
   /// `a = left * diagonal(values) * adjoint(right)`.
   struct Parts {
     Dense left;
-    Eigen::VectorXd values;
+    Reals values;
     Dense right;
   };
 
@@ -33,8 +34,8 @@ struct Decompositions {
   static Parts qr(const Dense& a) {
     const Index count = std::min(a.rows(), a.cols());
     const Eigen::HouseholderQR<Dense> factors(a);
-    Parts parts{factors.householderQ() * Dense::Identity(a.rows(), count),
-                Eigen::VectorXd::Ones(count), Dense::Zero(a.cols(), count)};
+    Parts parts{factors.householderQ() * Dense::Identity(a.rows(), count), Reals::Ones(count),
+                Dense::Zero(a.cols(), count)};
     for (Index k = 0; k < count; ++k) {
       const double sign = std::real(factors.matrixQR()(k, k)) < 0 ? -1 : 1;
       parts.left.col(k) *= sign;
