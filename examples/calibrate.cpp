@@ -89,6 +89,7 @@ void check(const Series& days, const Series& counts, double population) {
   require(days.size() >= 5, fmt::format("a fit needs 5 rows, but there are {}", days.size()));
   for (Index row = 0; row < days.size(); ++row) {
     const double day = days.at(row);
+    require(std::isfinite(day), fmt::format("row {} has the day {}", row + 1, day));
     require(row == 0 || day > days.at(row - 1), fmt::format("day {} is out of order", day));
     require(day - days.at(0) <= most_days,
             fmt::format("day {} is over {} after the first", day, most_days));

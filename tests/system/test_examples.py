@@ -89,6 +89,7 @@ class Calibrate(unittest.TestCase):
     def test_bad_input_is_named(self):
         for last, text in {
             "": "needs 5 rows, but there are 4",
+            "NaN,1": "row 5 has the day nan",
             "2,1": "day 2 is out of order",
             "5000,1": "over 1000 after the first",
             "4,NaN": "day 4 has nan infected",
