@@ -7,7 +7,7 @@
 namespace tfdsl::detail::library {
 
 template <class T>
-static constexpr void fill_in(Factorings<T>& table) {
+constexpr void fill_in(Factorings<T>& table) {  // NOLINT(*-internal-linkage)
   table = {decompose};
 }
 

@@ -126,7 +126,7 @@ constexpr Catalog<C> catalog_of = [] {
 }  // namespace
 
 template <class C>
-static constexpr void fill_in(Loops<C>& table) {
+constexpr void fill_in(Loops<C>& table) {  // NOLINT(*-internal-linkage)
   table = {[](FormulaKey key) { return catalog_of<C>.find(key); }};
 }
 

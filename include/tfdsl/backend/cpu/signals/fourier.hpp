@@ -55,7 +55,7 @@ class RowTransform {
  private:
   template <class Value>
   void run_in() const {
-    constexpr Index lanes = sizeof(Value) / sizeof(T);
+    constexpr Index lanes = sizeof(Value) / sizeof(T);  // NOLINT(bugprone-sizeof-expression)
     const Index room = plan_.room() + 1;
     parallel_for(divide_up(job_.rows, lanes), grain_for(4 * lanes * room),
                  [&](Index begin, Index end) {
@@ -69,7 +69,7 @@ class RowTransform {
   template <class Value>
   void run_group(Index row, Pair<Value>* x, Pair<Value>* spare) const {
     using Z = Pair<Value>;
-    constexpr Index lanes = sizeof(Value) / sizeof(T);
+    constexpr Index lanes = sizeof(Value) / sizeof(T);  // NOLINT(bugprone-sizeof-expression)
     const Index rows = std::min(lanes, job_.rows - row);
     const Index given = job_.input.count * (job_.input.is_real ? 1 : 2);
     const Index wanted = job_.output.count * (job_.output.is_real ? 1 : 2);
@@ -87,6 +87,7 @@ class RowTransform {
       const Z scale = Z::of(Pair<T>{job_.scale, job_.is_inverse ? -job_.scale : job_.scale});
       for (Index k = 0; k < job_.output.count; ++k) y[k] = {y[k].re * scale.re, y[k].im * scale.im};
     }
+    // NOLINTNEXTLINE(readability-suspicious-call-argument): the lanes are its columns
     transpose_lanes(reinterpret_cast<const T*>(y), job_.output.is_real ? 2 * lanes : lanes, wanted,
                     rows, job_.output.data + row * wanted, wanted);
   }
