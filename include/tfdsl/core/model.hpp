@@ -122,6 +122,14 @@ struct Tree<M> : StructTree<M, decltype(fields_of<M>), decltype(skipped_of<M>)> 
 template <class M>
 using TreeOf = Tree<std::remove_cvref_t<M>>;
 
+template <class Types, class Values>
+inline constexpr bool are_all_among = false;
+template <class Types, class... Ts, class... Devices>
+inline constexpr bool are_all_among<Types, Pack<Value<Ts, Devices>...>> = (OneOf<Ts, Types> && ...);
+
+template <class M, class Types>
+inline constexpr bool has_weights_among = are_all_among<Types, typename TreeOf<M>::Trained>;
+
 template <class... Ts, class... Devices>
 FirstNonVoid<Devices..., Cpu> first_device(Pack<Value<Ts, Devices>...> /*trained*/);
 

@@ -41,17 +41,12 @@ Owned<M> map_model(const char* op, const M& model, const Rest&... rest) {
   return result;
 }
 
-template <class Values>
-inline constexpr bool are_fractional = false;
-template <class... Ts, class... Devices>
-inline constexpr bool are_fractional<Pack<Value<Ts, Devices>...>> = (GradientCompatible<Ts> && ...);
-
 }  // namespace detail
 
 /// A struct, a container or a tuple that is a `Model`, whose trainable tensors all have gradients.
 template <class M>
 concept ModelOfFloats = Model<M> && detail::TreeOf<M>::kind >= detail::Kind::optional &&
-                        detail::are_fractional<typename detail::TreeOf<M>::Trained>;
+                        detail::has_weights_among<M, FractionalTypes>;
 
 /// The same type, or a `std::tie` of the same parts.
 template <class Other, class M>

@@ -26,14 +26,6 @@ constexpr double coarsest_epsilon(Pack<Vs...> /*weights*/) {
   return std::max({epsilon_of<Real<Loss>>, epsilon_of<typename Vs::Element>...});
 }
 
-template <class Types, class Values>
-inline constexpr bool are_all_among = false;
-template <class Types, class... Ts, class... Devices>
-inline constexpr bool are_all_among<Types, Pack<Value<Ts, Devices>...>> = (OneOf<Ts, Types> && ...);
-
-template <class M, class Types>
-inline constexpr bool has_weights_among = are_all_among<Types, typename TreeOf<M>::Trained>;
-
 template <class M, class F, class Region>
 optim::LbfgsResult run_lbfgs(F& loss, std::remove_reference_t<M>& model, Region region,
                              const optim::LbfgsConfig& config) {

@@ -182,12 +182,18 @@ Applied<Function, T, Device> mapped(const char* op, const Value<T, Device>& x,
   return apply_erased<Function, T, Device>(op, erase(x), erase(rest)...);
 }
 
+/// `a` where `test` holds, and elsewhere `b`.
+template <class T, class Device>
+Value<T, Device> selected(const char* op, const Value<bool, Device>& test,
+                          const Value<T, Device>& a, const Value<T, Device>& b) {
+  return apply_erased<formula::Where, T, Device>(op, erase(test), erase(a), erase(b));
+}
+
 /// `a` where `test` holds, and elsewhere the element `other`.
 template <class T, class Device>
 Value<T, Device> masked(const char* op, const Value<bool, Device>& test, const Value<T, Device>& a,
                         const T& other = {}) {
-  const auto rest = Value<T, Device>::filled(op, {}, other);
-  return apply_erased<formula::Where, T, Device>(op, erase(test), erase(a), erase(rest));
+  return selected(op, test, a, Value<T, Device>::filled(op, {}, other));
 }
 
 template <class Function, class T, class Device, class... Operands>

@@ -99,8 +99,7 @@ struct Determinant {
     const auto noise = mapped<formula::Multiply>(name, fold_last_axis<formula::Maximum>(sizes, 0.0),
                                                  formula::number(share));
     const auto least = fold_last_axis<formula::Minimum>(sizes, highest<double>);
-    const auto flags = mapped<formula::LessEqual>(name, least, noise);
-    return std::ranges::count(flags.data(), flags.data() + flags.extents.count(), true) > 0;
+    return is_any_true(mapped<formula::LessEqual>(name, least, noise));
   }
 
   /// For a constant `E` of rank `k`, the cofactors of `a + t E` and all their derivatives are
@@ -154,8 +153,7 @@ struct LogDeterminant {
     const auto least = fold_last_axis<formula::Minimum>(magnitudes(name, pivots), 1.0);
     const auto is_regular =
         mapped<formula::NotEqual>(name, one_per_matrix(least), formula::number(0));
-    const V regular = apply_erased<formula::Where, T, Cpu>(
-        name, erase(is_regular), erase(a), erase(identities<T, Cpu>(name, a.extents)));
+    const V regular = selected(name, is_regular, a, identities<T, Cpu>(name, a.extents));
     const Matrices<T> gradient{masked(name, is_regular, one_per_matrix(V{pass.gradient()}))};
     pass.give(0, V{(gradient * adjoints(inverses(name, regular))).unless_zero(gradient)});
   }

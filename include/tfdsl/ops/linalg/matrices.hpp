@@ -84,14 +84,17 @@ Value<double, Cpu> share_of_largest(const char* op, const Value<T, Cpu>& a, doub
       formula::number(share));
 }
 
+inline bool is_any_true(const Value<bool, Cpu>& flags) {
+  return std::count(flags.data(), flags.data() + flags.extents.count(), true) > 0;
+}
+
 /// That of a matrix that is not finite is NaN.
 template <class T>
 Matrices<T> inverses(const char* op, const Value<T, Cpu>& a) {
   check_square(op, a.extents);
   const auto unit = identities<T, Cpu>(op, a.extents);
   const auto is_finite = mapped<formula::IsFinite>(op, share_of_largest(op, a, 1));
-  const auto safe =
-      apply_erased<formula::Where, T, Cpu>(op, erase(is_finite), erase(a), erase(unit));
+  const auto safe = selected(op, is_finite, a, unit);
   return {masked(op, is_finite, run(Solve<T, false>{op}, safe, unit), T{quiet_nan<Real<T>>})};
 }
 

@@ -2,7 +2,6 @@
 
 // Powers and the exponential of the matrices in the last two axes.
 
-#include <algorithm>
 #include <cstdint>
 #include <numbers>
 
@@ -73,11 +72,9 @@ Value<T, Cpu> exponential_of(const Value<T, Cpu>& a) {
 
   for (double done = 0;; ++done) {
     const auto goes_on = mapped<Greater>(name, halvings, number(done));
-    if (std::ranges::count(goes_on.data(), goes_on.data() + goes_on.extents.count(), true) == 0)
-      break;
+    if (!is_any_true(goes_on)) break;
     const auto kept = masked(name, goes_on, result);
-    result = apply_erased<Where, T, Cpu>(name, erase(goes_on), erase(product(kept, kept)),
-                                         erase(result));
+    result = selected(name, goes_on, product(kept, kept), result);
   }
   return result;
 }
