@@ -44,7 +44,7 @@ using PooledTo = Decode<codes<S>.splice(1, S::rank - 1, sizes_of(Size, S::rank -
 
 }  // namespace detail
 
-/// `adaptive_avg_pool<7>(x)`, or `adaptive_avg_pool<{1, 8}>(x)`.
+/// `adaptive_avg_pool<7>(x)`, or `adaptive_avg_pool<PerAxis{1, 8}>(x)`.
 template <PerAxis Size, OneOf<FloatTypes> T, class S, class Device>
   requires HasBatchSpatialAndChannelAxes<S> && OnePositivePerSpatialAxis<Size, S>
 auto adaptive_avg_pool(const Tensor<T, S, Device>& x) {
@@ -61,7 +61,7 @@ auto adaptive_avg_pool(const Tensor<T, S, Device>& x) {
       cast_value<T>(pooled_to(name, cast_value<Compute<T>>(Access::value(x)), Size, average)));
 }
 
-/// NaN wins. Equal maxima share the gradient.
+/// NaN wins. Equal maxima share the gradient, though not always evenly.
 template <PerAxis Size, OneOf<RealTypes> T, class S, class Device>
   requires HasBatchSpatialAndChannelAxes<S> && OnePositivePerSpatialAxis<Size, S>
 auto adaptive_max_pool(const Tensor<T, S, Device>& x) {
