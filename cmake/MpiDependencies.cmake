@@ -8,7 +8,8 @@ if(NOT TARGET MPI::MPI_CXX AND (NOT CMAKE_FIND_PACKAGE_NAME STREQUAL "tfdsl"
 endif()
 
 set(tfdsl_mpi_missing ${tfdsl_io_missing})
-if(NOT TARGET MPI::MPI_CXX)
+# A search that fails leaves an empty target behind.
+if(NOT TARGET MPI::MPI_CXX OR (DEFINED MPI_CXX_FOUND AND NOT MPI_CXX_FOUND))
   list(APPEND tfdsl_mpi_missing MPI)
 endif()
 
