@@ -107,7 +107,8 @@ TFDSL_KERNEL FloatValue row_normalized(const char*, bool, double, const FloatVal
                                        const FloatValue&, const FloatValue&);
 TFDSL_KERNEL FloatValue attended(Attention<float>, const AttentionOptions&,
                                  const std::array<Slab, 3>&, std::span<const FloatValue>,
-                                 const Host<bool>&);
+                                 const KeyRules<float, Cpu>&);
+TFDSL_KERNEL class StepStore<float, Cpu>;
 TFDSL_KERNEL FloatValue attended_to_itself(const FloatValue&, Index, bool,
                                            const AttentionExtras<float, Cpu>&);
 TFDSL_KERNEL FloatValue recurred(const char*, RecurrentCell, const FloatValue&, const FloatValue&,

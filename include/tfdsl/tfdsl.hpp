@@ -127,6 +127,7 @@
 #include "tfdsl/nn/dropout.hpp"
 #include "tfdsl/nn/normalization.hpp"
 #include "tfdsl/nn/recurrent.hpp"
+#include "tfdsl/nn/key_value_cache.hpp"
 #include "tfdsl/nn/attention.hpp"
 #include "tfdsl/nn/transformer.hpp"
 #include "tfdsl/nn/sequential.hpp"

@@ -4,27 +4,14 @@
 #include <utility>
 
 #include "tfdsl/nn/dense.hpp"
+#include "tfdsl/nn/key_value_cache.hpp"
 #include "tfdsl/ops/attention.hpp"
-#include "tfdsl/ops/in_place.hpp"
 
 namespace tfdsl {
 namespace nn {
 
 /// An option: no position attends to a later one.
 struct Causal {};
-
-/// The keys and values that one attention layer has seen, so that a longer sequence costs only its
-/// new steps. It is a value: a copy goes on by itself.
-template <OneOf<FloatTypes> T, DeviceType Device = Cpu>
-class KeyValueCache {
- public:
-  [[nodiscard]] Index steps() const { return value_.buffer ? value_.extents[0] : 0; }
-
- private:
-  friend struct detail::Access;
-  /// [steps, batch, keys and values], so that a step is appended.
-  detail::Value<detail::Compute<T>, Device> value_;
-};
 
 }  // namespace nn
 
@@ -49,7 +36,7 @@ inline constexpr bool are_attention_extras<S, Cache, X, Cache&> =
 template <class T, class Device>
 struct AttentionExtras {
   Value<bool, Device> mask;
-  Value<Compute<T>, Device>* cache = nullptr;
+  StepStore<Compute<T>, Device>* cache = nullptr;
 
   explicit AttentionExtras(auto&... extras) { (take(extras), ...); }
 
@@ -78,20 +65,22 @@ Value<T, Device> attended_to_itself(const Value<T, Device>& projected, Index hea
   const Attention<C> job = heads_of<C>(heads, width);
   if (extras.cache == nullptr) {
     return cast_value<T>(attended<C, Device>(job, {is_causal}, {{{0}, {0, width}, {0, 2 * width}}},
-                                             {&all, 1}, extras.mask));
+                                             {&all, 1}, {extras.mask}));
   }
-  V& cache = *extras.cache;
-  const V fresh = transposed(sliced(name, all, 2, width, 2 * width), extents_of(1, 0, 2));
-  const Index seen = cache.buffer ? cache.extents[0] : 0;
-  if (seen > 0 && cache.extents.with(0, 0) != fresh.extents.with(0, 0)) {
-    fail<ShapeError>("{}: the cache holds {} sequences of width {}, not {} of width {}", name,
-                     cache.extents[1], cache.extents[2] / 2, all.extents[0], width);
-  }
-  check_key_mask(extras.mask, all.extents[0], seen + all.extents[1]);
-  seen > 0 ? append_rows(cache, fresh) : void(cache = fresh);
-  const V inputs[] = {sliced(name, all, 2, 0, width), cache};
-  return cast_value<T>(attended<C, Device>(
-      job, {is_causal}, {{{0}, {1, 0, true}, {1, width, true}}}, inputs, extras.mask));
+  check_key_mask(extras.mask, all.extents[0], extras.cache->steps() + all.extents[1]);
+  extras.cache->append(name, {heads, job.key_size, job.value_size},
+                       sliced(name, all, 2, width, 2 * width));
+  return cast_value<T>(extras.cache->attend(name, sliced(name, all, 2, 0, width), heads,
+                                            {is_causal}, {extras.mask}));
+}
+
+/// The `count` columns from `first` of what a joined projection would give, in the compute type.
+template <class T, class Device>
+Value<Compute<T>, Device> projected_part(const Value<T, Device>& x, const Value<T, Device>& weight,
+                                         const Value<T, Device>& bias, Index first, Index count) {
+  constexpr const char* name = "MultiHeadAttention";
+  return cast_value<Compute<T>>(affine(x, sliced(name, weight, 1, first, count),
+                                       bias.buffer ? sliced(name, bias, 0, first, count) : bias));
 }
 
 template <class T, class Device>
@@ -105,13 +94,10 @@ Value<T, Device> attended_to_memory(const Value<T, Device>& x, const Value<T, De
                      Sizes{memory.extents});
   }
   const Index width = weight.extents[0];
-  const auto project = [&](const Value<T, Device>& from, Index first, Index count) {
-    return cast_value<C>(affine(from, sliced(name, weight, 1, first, count),
-                                bias.buffer ? sliced(name, bias, 0, first, count) : bias));
-  };
-  const Value<C, Device> inputs[] = {project(x, 0, width), project(memory, width, 2 * width)};
+  const Value<C, Device> inputs[] = {projected_part(x, weight, bias, 0, width),
+                                     projected_part(memory, weight, bias, width, 2 * width)};
   return cast_value<T>(
-      attended<C, Device>(heads_of<C>(heads, width), {}, {{{0}, {1}, {1, width}}}, inputs, mask));
+      attended<C, Device>(heads_of<C>(heads, width), {}, {{{0}, {1}, {1, width}}}, inputs, {mask}));
 }
 
 template <class T, auto In, auto Out, class... Own>
@@ -185,7 +171,35 @@ struct MultiHeadAttention {
         bias_value<T, Device>(input.bias), heads_, AttentionExtras<T, Device>(mask...).mask));
   }
 
+  /// The keys and values of a memory to which many calls of `cross` attend.
+  template <class S>
+    requires HasRank<S, 3> && InputWidthAgrees<S, Shape<Width>>
+  [[nodiscard]] Cache remember(const Tensor<T, S, Device>& memory) const {
+    using namespace detail;
+    const Index size = input.weight.dim(0) / heads_;
+    Cache cache;
+    Access::value(cache).append("MultiHeadAttention", {heads_, size, size}, project(memory, 1, 2));
+    return cache;
+  }
+
+  template <class S>
+    requires(!detail::is_among<Causal, Options...>) && HasRank<S, 3> &&
+            InputWidthAgrees<S, Shape<Width>>
+  [[nodiscard]] auto cross(const Tensor<T, S, Device>& x, const Cache& memory) const {
+    using namespace detail;
+    return finish<S>(cast_value<T>(
+        Access::value(memory).attend("MultiHeadAttention", project(x, 0, 1), heads_, {}, {})));
+  }
+
  private:
+  /// By `count` of the three parts of `input`.
+  [[nodiscard]] auto project(const TypedTensor auto& x, Index first, Index count) const {
+    using namespace detail;
+    const Index width = input.weight.dim(0);
+    return projected_part(Access::value(x), Access::value(input.weight),
+                          bias_value<T, Device>(input.bias), first * width, count * width);
+  }
+
   static constexpr bool is_causal = detail::is_among<Causal, Options...>;
 
   template <class S>

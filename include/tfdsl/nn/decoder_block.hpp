@@ -77,6 +77,16 @@ struct DecoderBlock {
         extras...);
   }
 
+  /// `memory` is what `cross_attention.remember` gave, so that no call computes its keys again.
+  template <class S, class... Extras>
+    requires HasRank<S, 3> && InputWidthAgrees<S, Shape<Width>> &&
+             MaskThenCache<S, Cache, Extras...>
+  auto operator()(const Tensor<T, S, Device>& x, const Cache& memory, Mode mode,
+                  Extras&&... extras) const {
+    return run(
+        x, [&](const auto& rows) { return cross_attention.cross(rows, memory); }, mode, extras...);
+  }
+
  private:
   template <class S, class X = Tensor<T, detail::Normal<S>, Device>>
   [[nodiscard]] X run(const Tensor<T, S, Device>& x, const auto& recall, Mode mode,

@@ -14,12 +14,15 @@ template <class T, class Device>
 Value<T, Device> affine(const Value<T, Device>& x, const Value<T, Device>& weight,
                         const Value<T, Device>& bias) {
   check_inner_sizes("Dense", x.extents, weight.extents);
-  if (bias.extents.rank == 0) return product(x, weight);
-  if (bias.extents[0] != weight.extents[1]) {
+  const bool has_bias = bias.extents.rank > 0;
+  if (has_bias && bias.extents[0] != weight.extents[1]) {
     fail<ShapeError>("Dense: the bias has sizes {}, but the weight {}", Sizes{bias.extents},
                      Sizes{weight.extents});
   }
-  return product(x, weight, bias);
+  if (weight.is_deferred() && !weight.is_sparse()) [[unlikely]] {
+    return {weight.deferred().multiply(x, weight, bias)};
+  }
+  return has_bias ? product(x, weight, bias) : product(x, weight);
 }
 
 }  // namespace detail

@@ -25,6 +25,11 @@ inline constexpr bool is_block_option =
     is_among<Option, nn::Causal, nn::PostNorm, nn::NoBias, Cpu, Cuda> ||
     std::is_base_of_v<Activation, Option>;
 
+template <class Default, class... Options>
+using ActivationAmong =
+    FirstNonVoid<std::conditional_t<std::is_base_of_v<Activation, Options>, Options, void>...,
+                 Default>;
+
 template <class T, auto Width, class... Own>
 nn::LayerNorm<T, Width, Own...> norm_with(Pack<Own...> /*options*/);
 
@@ -36,9 +41,7 @@ struct BlockParts {
   using Norm = decltype(norm_with<T, Width>(Handed<Pack<nn::NoBias, Cuda>, Options...>{}));
   using Attender = decltype(attention_with<T, Width, Heads>(
       Handed<Pack<nn::Causal, nn::NoBias, Cuda>, Options...>{}));
-  using Function =
-      FirstNonVoid<std::conditional_t<std::is_base_of_v<Activation, Options>, Options, void>...,
-                   nn::Gelu>;
+  using Function = ActivationAmong<nn::Gelu, Options...>;
 };
 
 /// `x + dropout(f(norm(x)))`, or with `nn::PostNorm` the norm of the sum.

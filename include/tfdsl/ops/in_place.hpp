@@ -111,15 +111,20 @@ struct Truncate {
 };
 
 template <class T, class Device>
+void overwrite(Value<T, Device>& x, const Layout& view, const Value<T, Device>& part) {
+  const Overwrite<T, Device> op{view};
+  if (!is_tracked(x) && !is_tracked(part)) return run_in_place(op, x, part);
+  x = run(op, x, part);
+}
+
+template <class T, class Device>
 void write_slice(Value<T, Device>& x, int axis, Index begin, const Value<T, Device>& part) {
   constexpr const char* name = "assign_slice";
   const Index size = part.extents[axis];
   check_same_but_along(name, axis, x.extents, part.extents);
   check_range(name, x.extents, axis, begin, size);
-  const Overwrite<T, Device> op{slice_layout(x.extents, axis, begin, size)};
-  if (!is_tracked(x) && !is_tracked(part)) return run_in_place(op, x, part);
-  if (observers == nullptr || !is_composition_wanted()) {
-    x = run(op, x, part);
+  if (observers == nullptr || !is_composition_wanted() || (!is_tracked(x) && !is_tracked(part))) {
+    overwrite(x, slice_layout(x.extents, axis, begin, size), part);
   } else {
     x = joined(axis, sliced(name, x, axis, 0, begin), part,
                sliced(name, x, axis, begin + size, x.extents[axis] - begin - size));

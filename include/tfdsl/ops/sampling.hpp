@@ -33,19 +33,27 @@ Value<bool, Device> coin_flips(Generator& generator, const Value<double, Device>
       name, draw<double, Device>(name, generator, extents, Distribution::uniform), probabilities);
 }
 
+/// The largest of each row, which must be finite.
+template <class Device>
+Value<double, Device> largest_logits(const char* op, const Value<double, Device>& logits) {
+  const int last = logits.extents.rank - 1;
+  const auto largest =
+      fold<formula::Maximum>(logits, axis_bit(last), lowest<double>, logits.extents.with(last, 1));
+  if (const Index row = first_failure(mapped<formula::IsFinite>(op, largest));
+      row < largest.extents.count()) {
+    fail<ValueError>("{}: the largest logit in row {} of {} is {}", op, row, Sizes{logits.extents},
+                     largest.element(row));
+  }
+  return largest;
+}
+
 /// The largest of the logits after each has had Gumbel noise added.
 template <class Device>
 Value<Index, Device> drawn_classes(Generator& generator, const Value<double, Device>& logits) {
   using formula::call;
   constexpr const char* name = "random_categorical";
   const int last = logits.extents.rank - 1;
-  const auto largest =
-      fold<formula::Maximum>(logits, axis_bit(last), lowest<double>, logits.extents.with(last, 1));
-  if (const Index row = first_failure(mapped<formula::IsFinite>(name, largest));
-      row < largest.extents.count()) {
-    fail<ValueError>("{}: the largest logit in row {} of {} is {}", name, row,
-                     Sizes{logits.extents}, largest.element(row));
-  }
+  const auto largest = largest_logits(name, logits);
   const auto perturb = [](auto logit, auto top, auto noise) {
     return logit - top - call<formula::Log>(-call<formula::Log>(noise));
   };

@@ -28,7 +28,10 @@ struct Buffer : Counted {
   const Remote* remote = nullptr;
 };
 
-/// A buffer that is made only if it is read: a gradient that is zero but for some rows.
+struct Array;
+
+/// A buffer that is made only if it is read: a gradient that is zero but for some rows, or a weight
+/// that is held as its factors.
 struct Deferred : Buffer {
   /// `count` rows of `values`, each added to the row that its entry of `indices` names, if any.
   struct Rows {
@@ -60,6 +63,8 @@ struct Deferred : Buffer {
   /// Adds the rows to as many elements that are not deferred. `dropped` may be null, or holds what
   /// rounding has dropped from each float16 or bfloat16 sum.
   void (*add_to)(const Deferred&, void* elements, float* dropped) = nullptr;
+  /// Only for a weight: `x * weight + bias`, as recorded ops that spare making it.
+  Array (*multiply)(const Array& x, const Array& weight, const Array& bias) = nullptr;
   std::atomic<Buffer*> dense{nullptr};
 };
 
@@ -91,7 +96,10 @@ struct Array {
 
   [[nodiscard]] Deferred& deferred() const { return static_cast<Deferred&>(*buffer); }
 
-  [[nodiscard]] bool is_lazy_zero() const { return is_deferred() && deferred().rows.empty(); }
+  /// Whether it is zero but for the rows that it lists.
+  [[nodiscard]] bool is_sparse() const { return is_deferred() && deferred().multiply == nullptr; }
+
+  [[nodiscard]] bool is_lazy_zero() const { return is_sparse() && deferred().rows.empty(); }
 
   /// Whether it is held as some positions of its first axis.
   [[nodiscard]] bool is_rows() const {

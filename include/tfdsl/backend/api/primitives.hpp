@@ -3,6 +3,7 @@
 // All that an op may ask of a device. A primitive is a function overloaded on `On<Device>`; it sees
 // pointers and sizes, and never a shape type or a tape.
 
+#include <algorithm>
 #include <concepts>
 #include <limits>
 #include <span>
@@ -246,6 +247,23 @@ struct Attention {
   bool is_causal = false;
   /// [batch, keys], or null.
   const bool* mask = nullptr;
+  /// This many adjacent heads of the queries share one head of the keys and values.
+  Index group = 1;
+  /// A query sees only the keys that are fewer positions away; all, if it is 0.
+  Index window = 0;
+  /// [batch], or null: how many of its keys each sequence has. Its queries are the last of those.
+  const Index* lengths = nullptr;
+
+  [[nodiscard]] Index key_heads() const { return heads / group; }
+
+  /// A query sees the keys that are less than this far before its position.
+  [[nodiscard]] Index reach_back() const { return window > 0 ? std::min(window, keys) : keys; }
+
+  /// The same after it.
+  [[nodiscard]] Index reach_ahead() const {
+    const Index all = std::max(queries, keys);
+    return is_causal ? 1 : std::min(window > 0 ? window : all, all);
+  }
 };
 
 /// [batch, steps, heads, size], where the last two are consecutive.

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "tfdsl/backend/api/primitives.hpp"
+#include "tfdsl/backend/cpu/networks/last_query.hpp"
 #include "tfdsl/backend/cpu/networks/softmax.hpp"
 #include "tfdsl/backend/cpu/products/gemm.hpp"
 
@@ -60,9 +61,9 @@ class Head {
         sequence_(number / job.heads),
         head_(number % job.heads),
         queries_(own(inputs.queries, job.key_size)),
-        keys_(own(inputs.keys, job.key_size), job.keys, job.key_size, own_mask()),
-        values_(own(inputs.values, job.value_size), job.keys, job.value_size, own_mask()),
-        stride_(round_up(job.keys, lane_count<T>)),
+        keys_(shared(inputs.keys, job.key_size), job.keys, job.key_size, own_mask()),
+        values_(shared(inputs.values, job.value_size), job.keys, job.value_size, own_mask()),
+        stride_(round_up(job.keys, lane_count<T>) + (job.window > 0 ? lane_count<T> : 0)),
         weights_(std::min(block_size(job), job.queries) * stride_),
         kept_(job.mask != nullptr ? stride_ : 0) {
     if (job.mask == nullptr) return;
@@ -71,48 +72,62 @@ class Head {
   }
 
   void attend(Index block, T* output) const {
-    const auto [first, rows, seen] = weigh(block);
-    product(weights(), values_.rows,
+    const auto [first, rows, from, seen] = weigh(block);
+    product(weights(), values_.rows.from(from, 0),
             own(joined_heads(job_, output), job_.value_size).from(first, 0), rows, job_.value_size,
             seen);
   }
 
-  /// The last block sees all the keys, so it comes first and the others add to what it wrote.
+  /// The heads of a group must come in order. As a rule the last block sees all the keys, so it
+  /// comes first and the others add to what it wrote.
   void differentiate(const T* output_gradient, const AttentionParts<T>& gradients) const {
     const Index blocks = divide_up(job_.queries, block_size(job_));
     const Scratch<T> room(std::min(block_size(job_), job_.queries) * stride_);
     const Strided<const T> scores{room.data(), stride_, 1};
+    const auto of_keys = shared(gradients.keys, job_.key_size);
+    const auto of_values = shared(gradients.values, job_.value_size);
     for (Index block = blocks - 1; block >= 0; --block) {
-      const auto [first, rows, seen] = weigh(block);
-      const bool adds = block < blocks - 1;
+      const auto [first, rows, from, seen] = weigh(block);
+      const bool is_first = block == blocks - 1 && head_ % job_.group == 0;
+      const bool adds = !is_first || seen < job_.keys;
+      for (Index key = 0; is_first && adds && key < job_.keys; ++key) {
+        fill_run(of_keys.from(key, 0).data, job_.key_size, T{});
+        fill_run(of_values.from(key, 0).data, job_.value_size, T{});
+      }
       const auto upstream =
           own(joined_heads(job_, output_gradient), job_.value_size).from(first, 0);
-      product(weights().transposed(), upstream, own(gradients.values, job_.value_size), seen,
-              job_.value_size, rows, adds);
-      product(upstream, values_.rows.transposed(), {room.data(), stride_, 1}, rows, seen,
-              job_.value_size);
+      product(weights().transposed(), upstream, of_values.from(from, 0), seen, job_.value_size,
+              rows, adds);
+      product(upstream, values_.rows.from(from, 0).transposed(), {room.data(), stride_, 1}, rows,
+              seen, job_.value_size);
       for (Index at = 0; at < rows * stride_; at += stride_) {
         softmax_gradient_row(weights_.data() + at, room.data() + at, seen, job_.scale,
                              room.data() + at);
       }
-      product(scores, keys_.rows, own(gradients.queries, job_.key_size).from(first, 0), rows,
-              job_.key_size, seen);
-      product(scores.transposed(), queries_.from(first, 0), own(gradients.keys, job_.key_size),
-              seen, job_.key_size, rows, adds);
+      product(scores, keys_.rows.from(from, 0),
+              own(gradients.queries, job_.key_size).from(first, 0), rows, job_.key_size, seen);
+      product(scores.transposed(), queries_.from(first, 0), of_keys.from(from, 0), seen,
+              job_.key_size, rows, adds);
     }
   }
 
  private:
-  /// Some queries, which give no weight to the keys from `seen` on.
+  /// Some queries, which give weight only to the `seen` keys that begin at `from`.
   struct Block {
     Index first;
     Index rows;
+    Index from;
     Index seen;
   };
 
   template <class U>
   [[nodiscard]] Strided<U> own(const Sequences<U>& all, Index size) const {
-    return {all.data + sequence_ * all.batch_stride + head_ * size, all.step_stride, 1};
+    return head_of(all, sequence_, head_, size);
+  }
+
+  template <class U>
+  [[nodiscard]] Strided<U> shared(const Sequences<U>& all, Index size) const {
+    return head_of(all, sequence_, head_ / job_.group, size);
   }
 
   [[nodiscard]] const bool* own_mask() const {
@@ -128,27 +143,31 @@ class Head {
     multiply_deep(job);
   }
 
-  [[nodiscard]] Index visible_to(Index query) const {
-    return job_.is_causal ? std::max<Index>(query + 1 + job_.keys - job_.queries, 0) : job_.keys;
-  }
-
   [[nodiscard]] Block weigh(Index block) const {
     const Index first = block * block_size(job_);
     const Index rows = std::min(block_size(job_), job_.queries - first);
-    const Index seen = std::max<Index>(visible_to(first + rows - 1), 1);
-    product(queries_.from(first, 0), keys_.rows.transposed(), {weights_.data(), stride_, 1}, rows,
-            seen, job_.key_size);
-    for (Index row = 0; row < rows; ++row)
-      weigh_row(weights_.data() + row * stride_, visible_to(first + row), seen);
-    return {first, rows, seen};
+    const auto visible = [&](Index row) { return visible_keys(job_, sequence_, first + row); };
+    const Index from = visible(0).begin;
+    const Index seen = std::max<Index>(visible(rows - 1).end - from, 1);
+    product(queries_.from(first, 0), keys_.rows.from(from, 0).transposed(),
+            {weights_.data(), stride_, 1}, rows, seen, job_.key_size);
+    for (Index row = 0; row < rows; ++row) {
+      const Range keys = visible(row);
+      T* const scores = weights_.data() + row * stride_;
+      fill_run(scores, keys.begin - from, T{});
+      weigh_row(scores + keys.begin - from, keys, from + seen - keys.begin);
+    }
+    return {first, rows, from, seen};
   }
 
-  /// Scores become weights in whole packets, for which a row has room.
-  [[gnu::flatten]] void weigh_row(T* row, Index visible, Index seen) const {
+  /// The scores of `keys` become weights, and the rest of `seen` zeros. It writes whole packets,
+  /// for which a row has room.
+  [[gnu::flatten]] void weigh_row(T* row, Range keys, Index seen) const {
     constexpr Index lanes = lane_count<T>;
+    const Index visible = keys.size();
     const Lanes<T> hidden = splat(lowest<T>);
     const Lanes<T> scale = splat(job_.scale);
-    const T* const kept = job_.mask != nullptr ? kept_.data() : nullptr;
+    const T* const kept = job_.mask != nullptr ? kept_.data() + keys.begin : nullptr;
     Lanes<T> top = splat(std::numeric_limits<T>::lowest());
     for_each_place<T>(visible, [&](Place<T> at) {
       Lanes<T> score = at.padded(at.load(row) * scale, lowest<T>);
@@ -188,6 +207,7 @@ class Head {
 template <class T>
 void attend(On<Cpu> /*device*/, const Attention<T>& job, const AttentionParts<const T>& inputs,
             T* output) {
+  if (job.queries == 1 && job.mask == nullptr) return cpu::LastQuery<T>(job, inputs).attend(output);
   const Index blocks = divide_up(job.queries, cpu::Head<T>::block_size(job));
   cpu::parallel_jobs(job.batch * job.heads * blocks, cpu::Head<T>::is_large(job), [&](Index task) {
     cpu::Head<T>(job, inputs, task / blocks).attend(task % blocks, output);
@@ -198,8 +218,9 @@ template <class T>
 void attend_gradient(On<Cpu> /*device*/, const Attention<T>& job,
                      const AttentionParts<const T>& inputs, const T* upstream,
                      const AttentionParts<T>& gradients) {
-  cpu::parallel_jobs(job.batch * job.heads, cpu::Head<T>::is_large(job), [&](Index task) {
-    cpu::Head<T>(job, inputs, task).differentiate(upstream, gradients);
+  cpu::parallel_jobs(job.batch * job.key_heads(), cpu::Head<T>::is_large(job), [&](Index task) {
+    for (Index head = task * job.group; head < (task + 1) * job.group; ++head)
+      cpu::Head<T>(job, inputs, head).differentiate(upstream, gradients);
   });
 }
 

@@ -4,21 +4,26 @@
 // weights again, so memory does not grow with the square of the length.
 
 #include "tfdsl/backend/cuda/kernels/gemm.hpp"
+#include "tfdsl/backend/cuda/kernels/reduce.hpp"
 #include "tfdsl/backend/cuda/kernels/softmax.hpp"
 
 namespace tfdsl::detail {
 namespace gpu {
 
-/// The scores are [batch, heads, queries, keys]. The first of those queries sees `seen` keys, and
-/// each later one `gain` more.
+/// The scores are [batch, heads, queries, keys]. The first of those queries is `left` positions
+/// from the end of its sequence.
 inline constexpr Source weigh_source{"weigh_scores", team_source, R"cuda(
 KERNEL void weigh_scores(int threads, I rows, I keys, T* scores, T scale, I heads, I queries,
-                         I seen, I gain, const bool* mask) {
+                         I left, I back, I ahead, const bool* mask, const int64* lengths) {
   const Team team(threads, rows, keys);
   T* x = scores + team.row * keys;
-  seen += team.row % queries * gain;
-  if (mask != nullptr) mask += team.row / queries / heads * keys;
-  const auto is_seen = [&](I k) { return k < seen && (mask == nullptr || mask[k]); };
+  const I sequence = team.row / queries / heads;
+  const I length = lengths != nullptr ? I(lengths[sequence]) : keys;
+  const I position = length - left + team.row % queries;
+  if (mask != nullptr) mask += sequence * keys;
+  const auto is_seen = [&](I k) {
+    return k < length && position - k < back && k - position < ahead && (mask == nullptr || mask[k]);
+  };
   const T floor = is_same<T, float> ? T(-3.4028234e38F) : T(-1.7976931348623157e308);
   const T top = team.largest(floor, [&](I k) { return is_seen(k) ? x[k] * scale : floor; });
   const T total = team.sum([&](I k) { return x[k] = is_seen(k) ? exp(x[k] * scale - top) : T(0); });
@@ -30,44 +35,59 @@ KERNEL void weigh_scores(int threads, I rows, I keys, T* scores, T scale, I head
 
 /// The rows are [batch, heads, keys, size]. A weight of 0 would not cancel NaN in a hidden one.
 inline constexpr Source clear_hidden_source{"clear_hidden", "", R"cuda(
-KERNEL void clear_hidden(T* rows, I count, I heads, I keys, I size, const bool* mask) {
+KERNEL void clear_hidden(T* rows, I count, I heads, I keys, I size, const bool* mask,
+                         const int64* lengths) {
   const I own = thread_number(), row = own / size;
-  if (own < count && !mask[row / keys / heads * keys + row % keys]) rows[own] = T(0);
+  const I sequence = row / keys / heads, key = row % keys;
+  if (own >= count) return;
+  if ((mask != nullptr && !mask[sequence * keys + key]) ||
+      (lengths != nullptr && key >= lengths[sequence])) rows[own] = T(0);
 }
 )cuda"};
 
-/// Sequences as [batch * heads, steps, size].
+/// Sequences as [batch * heads, steps, size]. Each head of keys or values is there once for each
+/// head of its `group`.
 template <class T>
 class Heads {
  public:
-  Heads(const Attention<T>& job, Index length, Index size)
-      : extents_(extents_of(job.batch, job.heads, length, size)),
+  Heads(const Attention<T>& job, Index length, Index size, Index group = 1)
+      : extents_(extents_of(job.batch, job.heads / group, group, length, size)),
         room_(extents_.count() * Index{sizeof(T)}) {}
 
-  Heads(const Attention<T>& job, Index length, Index size, const Sequences<const T>& from)
-      : Heads(job, length, size) {
+  Heads(const Attention<T>& job, Index length, Index size, const Sequences<const T>& from,
+        Index group = 1)
+      : Heads(job, length, size, group) {
     read_view(On<Cuda>{}, from.data, view_of(from), room_.data<T>());
   }
 
-  void clear_hidden(const bool* mask) const {
+  void clear_hidden(const Attention<T>& job) const {
     const Index count = extents_.count();
-    launch(clear_hidden_source, {data_type<T>, count}, count, room_.data(), count, extents_[1],
-           extents_[2], extents_[3], mask);
+    launch(clear_hidden_source, {data_type<T>, count}, count, room_.data(), count, job.heads,
+           job.keys, extents_[4], job.mask, job.lengths);
   }
 
+  /// The sum of each group.
   void write_to(const Sequences<T>& to) const {
-    write_view(On<Cuda>{}, room_.data<T>(), to.data, view_of(to));
+    if (extents_[2] == 1) return write_view(On<Cuda>{}, room_.data<T>(), to.data, view_of(to));
+    Layout view = view_of(to);
+    view.extents[2] = 1;
+    const Room sums(view.extents.count() * Index{sizeof(T)});
+    reduce<formula::Add>(On<Cuda>{},
+                         Fold<T>{room_.data<T>(), sums.data<T>(), extents_.count(0, 2), extents_[2],
+                                 extents_.count(3, 5)},
+                         T{});
+    write_view(On<Cuda>{}, sums.data<T>(), to.data, view);
   }
 
   template <class Data = const void>
   [[nodiscard]] Matrices<Data> from(Index step) const {
-    return {room_.data<T>() + step * extents_[3], extents_[3], extents_[2] * extents_[3]};
+    return {room_.data<T>() + step * extents_[4], extents_[4], extents_[3] * extents_[4]};
   }
 
  private:
   template <class U>
   [[nodiscard]] Layout view_of(const Sequences<U>& all) const {
-    return {extents_, extents_of(all.batch_stride, extents_[3], all.step_stride, 1)};
+    return {extents_, extents_of(all.batch_stride, extents_[4], 0, all.step_stride, 1)};
   }
 
   Extents extents_;
@@ -82,12 +102,12 @@ class Attender {
         heads_(job.batch * job.heads),
         at_once_(std::clamp<Index>(process.scratch_limit / (heads_ * job.keys), 1, job.queries)),
         queries_(job, job.queries, job.key_size, inputs.queries),
-        keys_(job, job.keys, job.key_size, inputs.keys),
-        values_(job, job.keys, job.value_size, inputs.values),
+        keys_(job, job.keys, job.key_size, inputs.keys, job.group),
+        values_(job, job.keys, job.value_size, inputs.values, job.group),
         weights_(score_bytes()) {
-    if (job.mask == nullptr) return;
-    keys_.clear_hidden(job.mask);
-    values_.clear_hidden(job.mask);
+    if (job.mask == nullptr && job.lengths == nullptr) return;
+    keys_.clear_hidden(job);
+    values_.clear_hidden(job);
   }
 
   void attend(T* output) const {
@@ -104,8 +124,8 @@ class Attender {
     const Heads<T> upstream(job_, job_.queries, job_.value_size,
                             joined_heads(job_, output_gradient));
     const Heads<T> queries(job_, job_.queries, job_.key_size);
-    const Heads<T> keys(job_, job_.keys, job_.key_size);
-    const Heads<T> values(job_, job_.keys, job_.value_size);
+    const Heads<T> keys(job_, job_.keys, job_.key_size, job_.group);
+    const Heads<T> values(job_, job_.keys, job_.value_size, job_.group);
     const Room slopes(score_bytes());
     for (Index first = 0; first < job_.queries; first += at_once_) {
       const Index rows = weigh(first);
@@ -146,9 +166,9 @@ class Attender {
     const Index rows = std::min(at_once_, job_.queries - first);
     product(queries_.from(first), keys_.from(0), scores<void>(weights_, rows), rows, job_.keys,
             job_.key_size, Gemm::transpose_b);
-    const Index seen = job_.is_causal ? first + 1 + job_.keys - job_.queries : job_.keys;
     launch_rows(weigh_source, data_type<T>, heads_ * rows, job_.keys, weights_.data(),
-                Bits::of(job_.scale), job_.heads, rows, seen, job_.is_causal, job_.mask);
+                Bits::of(job_.scale), job_.heads, rows, job_.queries - first, job_.reach_back(),
+                job_.reach_ahead(), job_.mask, job_.lengths);
     return rows;
   }
 
