@@ -1,4 +1,4 @@
-"""Installs the peers from conda-forge, each in an environment of its own.
+"""Installs the peers from conda-forge and by pip, each in an environment of its own.
 
 `environments.py NAME` installs one, and prints its folder.
 """
@@ -16,10 +16,15 @@ PACKAGES = {
     "libtorch": ["pytorch-cpu"],
     "jax": ["jaxlib=*=cpu*", "jax", "optax"],
     "tensorflow": ["tensorflow-cpu=2.19"],
-    "pytorch": ["pytorch-cpu", "torchvision=*=cpu*", "timm", "transformers", "pillow"],
+    "pytorch": ["pytorch-cpu", "torchvision=*=cpu*", "timm", "transformers", "pillow", "peft", "pysoundfile"],
+    "engines": ["python=3.12", "pip"],
     "pandas": ["pandas"],
     "blas": ["onednn=*=omp*", "libopenblas", "numpy"],
     "interop": ["tensorflow-cpu=2.19", "tensorboard", "numpy", "safetensors", "setuptools<81"],
+}
+# conda-forge's llama.cpp is built for SSE3 only. pip builds this one for the processor, in minutes.
+PIP_PACKAGES = {
+    "engines": ["llama-cpp-python", "gguf", "onnxruntime", "huggingface_hub", "safetensors", "ml_dtypes"]
 }
 
 
@@ -33,6 +38,13 @@ def environment(peer: str) -> Path:
         command = [installer, "create", "-y", "-q", "-p", str(prefix)]
         command += ["--override-channels", "-c", "conda-forge", *PACKAGES[peer]]
         subprocess.run(command, stdout=sys.stderr, check=True)
+    if peer in PIP_PACKAGES:
+        # By g++ 12, llama.cpp dies of an illegal instruction where the processor has AMX.
+        compilers = {"CC": "clang-19", "CXX": "clang++-19", "CMAKE_ARGS": "-DLLAVA_BUILD=OFF"}
+        command = [str(prefix / "bin" / "python"), "-m", "pip", "install", "-q"]
+        subprocess.run(
+            command + PIP_PACKAGES[peer], stdout=sys.stderr, check=True, env=os.environ | compilers
+        )
     return prefix
 
 

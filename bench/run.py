@@ -5,11 +5,13 @@ import statistics
 import subprocess
 import sys
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 import chart
 import compile_time
 import kernels
+import loading
 import records
 import scaling
 import tables
@@ -17,21 +19,25 @@ from environments import blas_commands, peer_commands, script_command
 from measuring import PROGRAMS, least_microseconds, measure
 
 # The suites whose workloads are in several programs.
-SHARED_SUITES = {"workloads": ["workloads", "science"]}
+SHARED_SUITES = {"workloads": ["workloads", "science", "language"]}
 
 
-def report(suite: str, names: list[str], peers: list[list[str]], rounds: int) -> dict[str, float]:
+def report(suite: str, names: list[str], with_peers: bool, rounds: int) -> dict[str, float]:
     """Each workload is run by all the programs in turn. Gives the ratios."""
-    programs = [str(PROGRAMS / each) for each in SHARED_SUITES.get(suite, [suite])]
-    homes = {row.workload: each for each in programs for row in measure([each, "--steps", "1"])}
+    homes = {
+        name: program
+        for program in SHARED_SUITES.get(suite, [suite])
+        for name in subprocess.check_output([PROGRAMS / program, "--list"], text=True).split()
+    }
     if unknown := [name for name in names if name not in homes]:
         sys.exit(f"error: there is no workload '{unknown[0]}'")
     ratios = {}
     for name in names or homes:
         times: dict[str, list[float]] = defaultdict(list)
         shares, leads = [], []
+        peers = peers_of(homes[name]) if with_peers else []
         for _ in range(rounds):
-            [row] = measure([homes[name], name])
+            [row] = measure([str(PROGRAMS / homes[name]), name])
             if row.work > 0:
                 shares.append(
                     row.work * least_microseconds()[name == "adam_16m"] / row.microseconds
@@ -53,10 +59,13 @@ def report(suite: str, names: list[str], peers: list[list[str]], rounds: int) ->
     return ratios
 
 
-def peers_of(suite: str) -> list[list[str]]:
-    if suite == "rules":
+@cache
+def peers_of(program: str) -> list[list[str]]:
+    if program == "language":
+        return [script_command("engines", "engines_peer.py")]
+    if program == "rules":
         return [script_command("tensorflow", "tensorflow_peer.py")]
-    if suite == "models":
+    if program == "models":
         return [script_command("pytorch", "models_peer.py")]
     return [*peer_commands(), *blas_commands()]
 
@@ -89,6 +98,7 @@ def main() -> None:
         "scaling": "vary the workloads' sizes and threads, and measure their memory",
         "compile": "time the compiler, beside LibTorch",
         "kernels": "time tfdsl::kernels with no -march, beside header-only builds",
+        "loading": "load SmolLM2 and measure its memory, beside Transformers",
         "records": "parse 1 GB of TFRecord, beside tf.data",
         "csv": "read a million rows of CSV, saved in several ways, beside pandas",
     }.items():
@@ -99,8 +109,8 @@ def main() -> None:
     suite = options.suite or "workloads"
     if options.rounds is not None and options.rounds < 1:
         parser.error("--rounds must be positive")
-    if suite in ("compile", "records") and options.workloads:
-        parser.error("--compile and --records take no workloads")
+    if suite in ("compile", "records", "loading") and options.workloads:
+        parser.error(f"--{suite} takes no workloads")
     if options.chart and (not options.peers or suite not in ("workloads", "rules", "models")):
         parser.error("--chart draws the ratios of --peers")
     try:
@@ -108,6 +118,8 @@ def main() -> None:
             compile_time.report(options.rounds or 3)
         elif suite == "kernels":
             kernels.report(options.workloads, options.rounds or 7)
+        elif suite == "loading":
+            loading.report(options.rounds or 5)
         elif suite == "records":
             records.report(options.rounds or 3)
         elif suite == "csv":
@@ -115,8 +127,8 @@ def main() -> None:
         elif suite == "scaling":
             scaling.report(options.workloads, options.rounds or 3)
         else:
-            peers = peers_of(suite) if options.peers else []
-            ratios = report(suite, options.workloads, peers, options.rounds or (5 if peers else 1))
+            rounds = options.rounds or (5 if options.peers else 1)
+            ratios = report(suite, options.workloads, options.peers, rounds)
             if options.chart:
                 chart.draw(ratios, options.chart)
     except subprocess.CalledProcessError as error:

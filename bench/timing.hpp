@@ -67,6 +67,8 @@ struct Task {
   Step step;
   /// The multiply-adds of its products.
   std::int64_t work = 0;
+  /// The time is given for each of these, such as the tokens of a step.
+  int items = 1;
 };
 
 struct Workload {
@@ -103,9 +105,13 @@ inline double relative_rate(const Task& usual, const Task& varied, int threads, 
 }
 
 /// A program's `main`: prints `workload, tfdsl, microseconds, work` for those that it names, or for
-/// all. With `--steps`, it only takes that many. With `--turns`, it prints only the relative rate.
+/// all. With `--steps`, it only takes that many. With `--turns`, it prints only the relative rate, and with `--list` only the names.
 inline int run(int argc, char** argv, std::vector<Workload> (*list)()) try {
   const std::vector<Workload> workloads = list();
+  if (argc == 2 && argv[1] == std::string_view("--list")) {
+    for (const Workload& workload : workloads) fmt::print("{}\n", workload.name);
+    return 0;
+  }
   std::map<std::string_view, double> options{
       {"--sizes", 1},   {"--batches", 1}, {"--threads", tfdsl::thread_count()},
       {"--callers", 1}, {"--steps", 0},   {"--turns", 0}};
@@ -131,7 +137,7 @@ inline int run(int argc, char** argv, std::vector<Workload> (*list)()) try {
     for (int left = count("--steps"); left > 0; --left) task.step();
     const double time =
         count("--steps") > 0 ? NAN : time_among(count("--callers"), make, task.step);
-    fmt::print("{}\ttfdsl\t{:.3f}\t{}\n", workload.name, time, task.work);
+    fmt::print("{}\ttfdsl\t{:.3f}\t{}\n", workload.name, time / task.items, task.work);
   }
   return 0;
 } catch (const std::exception& error) {

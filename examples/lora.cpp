@@ -1,0 +1,91 @@
+// Fine-tunes a published Llama on a text file, by low-rank adapters.
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdio>
+#include <exception>
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <tfdsl/io/peft.hpp>
+#include <tfdsl/io/text.hpp>
+#include <tfdsl/text.hpp>
+
+#include "arguments.hpp"
+#include "models/llama.hpp"
+#include "terminal.hpp"
+
+using namespace llama;
+
+namespace {
+
+constexpr std::string_view usage = R"(usage: lora FILE --model DIR --output DIR [OPTION...]
+Teaches a model the text in FILE, and saves adapters that `chat --adapter` and PEFT load. The model's
+DIR holds the files of https://huggingface.co/HuggingFaceTB/SmolLM2-135M-Instruct, or of another Llama.
+
+  --steps N          (default: 60)
+  --length N         the tokens of one piece of the text (default: 128)
+  --batch N          the pieces of one step (default: 1)
+  --rank N           (default: 8)
+  --rate X           Adam's learning rate (default: 0.001)
+  --seed N           (default: 1)
+)";
+
+/// `count` pieces of `length` tokens, from anywhere in the text.
+Tensor<std::int32_t, Shape<batch, dynamic>> pieces_of(
+    const Tensor<std::int32_t, Shape<dynamic>>& text, Index count, Index length) {
+  const auto starts = random_integers<Index, Shape<batch, 1>>(text.size() - length + 1, count);
+  return gather(text, starts + range<Index>(0, length));
+}
+
+void run(const Arguments& arguments) {
+  const std::filesystem::path folder = arguments.required("--model");
+  const std::filesystem::path output = arguments.required("--output");
+  const int step_count = arguments.count("--steps", 60);
+  const int count = arguments.count("--batch", 1, 1024);
+  const int rank = arguments.count("--rank", 8, 1024);
+  optim::Adam<float> adam{{.learning_rate = static_cast<float>(arguments.number("--rate", 1e-3))}};
+
+  const std::string path = arguments.required("FILE");
+  const auto text =
+      constant<std::int32_t, Shape<dynamic>>(text::Tokenizer(folder).encode(io::load_text(path)));
+  if (text.size() < 2)
+    throw std::runtime_error(fmt::format("{} has too little text to learn", path));
+
+  set_seed(arguments.seed());
+  nn::Lora model(load_llama(folder), {.rank = rank, .alpha = 2.0 * rank});
+  const Index length =
+      std::min<Index>({arguments.count("--length", 128), model.base->context, text.size() - 1});
+  std::filesystem::create_directories(output);  // Before the work, which a wrong path would waste.
+  fmt::print("{} tokens; training {} numbers in {} adapters\n", text.size(), ravel(model).size(),
+             model.adapters.size());
+
+  for (int step = 1; step <= step_count; ++step) {
+    const auto pieces = pieces_of(text, count, length + 1);
+    const auto from = [&](Index first) {
+      return with_dim<1, steps>(slice<1>(pieces, first, length));
+    };
+    const auto loss = [&](const nn::Lora<Llama<>>& m) {
+      return cross_entropy(m(from(0)), from(1));
+    };
+    const std::string note = fmt::format("loss {:.3f}", minimize_with(adam, loss, model).item());
+    if (step == 1) fmt::print("at first: {}\n", note);
+    terminal::progress("training", step, step_count, note);
+  }
+  io::save_peft(output, model, {.rename = their_names(), .task = "CAUSAL_LM"});
+  fmt::print("saved to {}\n", output.string());
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const Arguments arguments(argc, argv,
+                            {"FILE", "--model DIR", "--output DIR", "--steps N", "--length N",
+                             "--batch N", "--rank N", "--rate X", "--seed N"});
+  arguments.has("--help") ? fmt::print("{}", usage) : run(arguments);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: %s\n", error.what());
+  return 1;
+}

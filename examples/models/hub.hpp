@@ -1,0 +1,69 @@
+#pragma once
+
+// What the published models share: the names of their dimensions, and their JSON files.
+
+#include <fmt/format.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <tfdsl/io/checkpoint.hpp>
+#include <tfdsl/io/json.hpp>
+#include <tfdsl/layers.hpp>
+#include <vector>
+
+namespace hub {
+
+using namespace tfdsl;
+
+// clang-format off
+inline constexpr struct Batch : NamedDim {} batch;
+inline constexpr struct Steps : NamedDim {} steps;
+inline constexpr struct Vocabulary : NamedDim {} vocabulary;
+inline constexpr struct Width : NamedDim {} width;
+// clang-format on
+
+template <class Device = Cpu>
+using Tokens = Tensor<std::int32_t, Shape<batch, steps>, Device>;
+template <class Device = Cpu>
+using States = Tensor<float, Shape<batch, steps, width>, Device>;
+
+inline Tokens<> one_sequence(const std::vector<std::int32_t>& ids) {
+  return constant<std::int32_t, Shape<batch, steps>>(ids, 1, ids.size());
+}
+
+/// A model's config.json. What a model here cannot do is refused, and never approximated.
+class Config : public io::JsonObject {
+ public:
+  explicit Config(const std::filesystem::path& path)
+      : JsonObject(io::load_json(path, {.max_bytes = 16 << 20})), path_(path.string()) {}
+
+  [[nodiscard]] Index size(const std::string& name, Index most = 1 << 20) const {
+    const auto value = get<Index>(name);
+    if (value < 1 || value > most)
+      refuse(fmt::format("{} must be in [1, {}], not {}", name, most, value));
+    return value;
+  }
+
+  [[nodiscard]] Index size_or(const std::string& name, Index otherwise) const {
+    return has(name) ? size(name) : otherwise;
+  }
+
+  /// It is left out, or has the one value that the model here has.
+  template <class T>
+  void require(const std::string& name, const T& only) const {
+    if (const T value = get(name, only); value != only)
+      refuse(fmt::format("{} is {}, but only {} is supported", name, value, only));
+  }
+
+  [[noreturn]] void refuse(std::string_view reason) const {
+    throw std::runtime_error(fmt::format("{}: {}", path_, reason));
+  }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace hub

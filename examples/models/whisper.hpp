@@ -1,0 +1,168 @@
+#pragma once
+
+// Whisper (Radford and others, 2022): an encoder of sound, and a decoder of text.
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <tfdsl/signal.hpp>
+#include <vector>
+
+#include "hub.hpp"
+
+namespace whisper {
+
+using namespace hub;
+
+// clang-format off
+inline constexpr struct Bands : NamedDim {} bands;
+inline constexpr struct Frames : NamedDim {} frames;
+// clang-format on
+
+inline constexpr int sample_rate = 16'000;
+inline constexpr Index hop = 160;
+
+using Wave = Tensor<float, Shape<dynamic>>;
+using Spectrogram = Tensor<float, Shape<batch, dynamic, bands>>;
+using Heard = Tensor<float, Shape<batch, frames, width>>;
+
+struct Stack {
+  Index context;
+  Index layers;
+  Index heads;
+  Index hidden;
+};
+
+struct Sizes {
+  Index vocabulary;
+  Index width;
+  Index bands;
+  Stack encoder;
+  Stack decoder;
+};
+
+struct Encoder {
+  nn::Conv<float, 1, bands, width, 3, Window{.padding = 1}> conv1;
+  nn::Conv<float, 1, width, width, 3, Window{.stride = 2, .padding = 1}> conv2;
+  nn::Embedding<float, frames, width> positions;
+  std::vector<nn::TransformerBlock<float, width, dynamic, dynamic>> blocks;
+  nn::LayerNorm<float, width> norm;
+  TFDSL_FIELDS(Encoder, conv1, conv2, positions, blocks, norm);
+
+  explicit Encoder(const Sizes& sizes)
+      : conv1(sizes.bands, sizes.width),
+        conv2(sizes.width, sizes.width),
+        positions(sizes.encoder.context, sizes.width),
+        norm(sizes.width) {
+    for (Index i = 0; i < sizes.encoder.layers; ++i)
+      blocks.emplace_back(sizes.width, sizes.encoder.heads, sizes.encoder.hidden);
+  }
+
+  /// How many samples it hears at once: 30 seconds, in the published models.
+  [[nodiscard]] Index samples() const { return 2 * hop * positions.weight.dim(0); }
+
+  /// The logarithms of the powers in mel bands, of at most `samples()` that silence fills up.
+  [[nodiscard]] Spectrogram spectrogram(const Wave& wave) const {
+    const auto spectra = stft(pad<0>(wave, 0, samples() - wave.size()), hann_window<float, 400>(),
+                              hop, Framing::centered);
+    const auto filters =
+        mel_filters<float, 400, bands>({.sample_rate = sample_rate}, conv1.weight.dim(1));
+    const auto powers = matmul(square(abs(slice<0>(spectra, 0, samples() / hop))), filters);
+    const auto levels = log10(maximum(powers, 1e-10F));
+    return with_dim<0, batch>(expand_dims<0>((maximum(levels, reduce_max(levels) - 8) + 4) / 4));
+  }
+
+  Heard operator()(const Spectrogram& sound) const {
+    Heard x = gelu(conv2(gelu(conv1(sound)))) + positions.weight;
+    for (const auto& block : blocks) x = block(x, Mode::evaluation);
+    return norm(x);
+  }
+};
+
+struct Decoder {
+  /// For each block, the keys and values of the sound and of the text so far.
+  struct Memory {
+    std::vector<nn::KeyValueCache<float>> sound, text;
+  };
+
+  nn::Embedding<float, vocabulary, width> tokens;
+  nn::Embedding<float, dynamic, width> positions;
+  std::vector<nn::DecoderBlock<float, width, dynamic, dynamic>> blocks;
+  nn::LayerNorm<float, width> norm;
+  TFDSL_FIELDS(Decoder, tokens, positions, blocks, norm);
+
+  explicit Decoder(const Sizes& sizes)
+      : tokens(sizes.vocabulary, sizes.width),
+        positions(sizes.decoder.context, sizes.width),
+        norm(sizes.width) {
+    for (Index i = 0; i < sizes.decoder.layers; ++i)
+      blocks.emplace_back(sizes.width, sizes.decoder.heads, sizes.decoder.hidden);
+  }
+
+  [[nodiscard]] Index context() const { return positions.weight.dim(0); }
+
+  [[nodiscard]] Memory memory(const Heard& heard) const {
+    Memory memory;
+    for (const auto& block : blocks) {
+      memory.sound.push_back(block.cross_attention.remember(heard));
+      memory.text.emplace_back().reserve(context());
+    }
+    return memory;
+  }
+
+  /// The logits of the token after the last. `memory` holds all that came before `ids`.
+  Tensor<float, Shape<batch, vocabulary>> next(const Tokens<>& ids, Memory& memory) const {
+    States<> x = tokens(ids) + slice<0>(positions.weight, memory.text.at(0).steps(), ids.dim(1));
+    for (std::size_t i = 0; i < blocks.size(); ++i)
+      x = blocks[i](x, memory.sound.at(i), Mode::evaluation, memory.text.at(i));
+    return tokens.logits(norm(strided_slice(x, whole_axis, -1)));
+  }
+};
+
+struct Whisper {
+  Encoder encoder;
+  Decoder decoder;
+  TFDSL_FIELDS(Whisper, encoder, decoder);
+
+  explicit Whisper(const Sizes& sizes) : encoder(sizes), decoder(sizes) {}
+};
+
+inline Sizes read_sizes(const Config& config) {
+  config.require<std::string>("model_type", "whisper");
+  config.require<std::string>("activation_function", "gelu");
+  config.require("scale_embedding", false);
+  config.require("tie_word_embeddings", true);
+  const auto stack = [&](const std::string& side, const std::string& context) {
+    return Stack{config.size(context), config.size(side + "_layers", 256),
+                 config.size(side + "_attention_heads"), config.size(side + "_ffn_dim")};
+  };
+  return {config.size("vocab_size"), config.size("d_model"), config.size("num_mel_bins"),
+          stack("encoder", "max_source_positions"), stack("decoder", "max_target_positions")};
+}
+
+inline Whisper load_whisper(const std::filesystem::path& folder) {
+  const io::Rename shared{{"tokens", "embed_tokens"},
+                          {"positions", "embed_positions"},
+                          {"blocks", "layers"},
+                          {"norm", "layer_norm"},
+                          {"attention", "self_attn"},
+                          {"cross_attention", "encoder_attn"},
+                          {"output", "out_proj"},
+                          {"norm1", "self_attn_layer_norm"},
+                          {"up", "fc1"},
+                          {"down", "fc2"}};
+  const io::Rename in_encoder{{"norm2", "final_layer_norm"}};
+  const io::Rename in_decoder{{"norm2", "encoder_attn_layer_norm"}, {"norm3", "final_layer_norm"}};
+  const auto theirs = [&](const std::string& path) {
+    return "model." + (path.starts_with("encoder") ? in_encoder : in_decoder)(shared(path));
+  };
+  return io::load_new<Whisper>(folder,
+                               {.rename = theirs,
+                                .layout = io::KernelLayout::pytorch,
+                                .cast_dtypes = true,
+                                .parts = {{"input", {"q_proj", "k_proj", "v_proj"}}},
+                                .ignore = {"proj_out"}},
+                               read_sizes(Config(folder / "config.json")));
+}
+
+}  // namespace whisper

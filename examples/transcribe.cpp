@@ -1,0 +1,75 @@
+// Writes down what is said in a sound file, by a published Whisper.
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdio>
+#include <exception>
+#include <filesystem>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <tfdsl/audio.hpp>
+#include <tfdsl/text.hpp>
+#include <vector>
+
+#include "arguments.hpp"
+#include "models/whisper.hpp"
+#include "models/whisper_writer.hpp"
+
+using namespace whisper;
+
+namespace {
+
+constexpr std::string_view usage = R"(usage: transcribe FILE --model DIR [OPTION...]
+Prints the speech in a WAV or FLAC file of any length, a line for each half minute. DIR holds the
+files of https://huggingface.co/openai/whisper-tiny, or of another Whisper.
+
+  --language CODE    such as en or de (default: what the model hears first)
+  --translate        into English
+)";
+
+/// How much of `wave` to take next: all that fits, or else up to the quietest fifth of a second in
+/// its last third, so that no word is cut.
+Index next_cut(const Wave& wave, Index first, Index most) {
+  if (wave.size() - first <= most) return wave.size() - first;
+  const Index pause = std::min<Index>(sample_rate / 5, most / 3);
+  const Index start = most - most / 3;
+  const auto energy = cumsum(square(cast<double>(slice<0>(wave, first + start, most / 3))));
+  const Index places = energy.size() - pause;
+  if (places < 1) return most;
+  return start + argmin(slice<0>(energy, pause, places) - slice<0>(energy, 0, places)).item() + pause / 2;
+}
+
+void run(const Arguments& arguments) {
+  const Wave wave = audio::load_mono(arguments.required("FILE"), sample_rate);
+  const std::filesystem::path folder = arguments.required("--model");
+  const Whisper model = load_whisper(folder);
+  const text::Tokenizer tokenizer(folder);
+  Writer writer(model, Config(folder / "generation_config.json"), arguments.text("--language"),
+                arguments.has("--translate") ? "translate" : "transcribe");
+
+  bool has_sound = false;
+  for (Index first = 0, count = 0; first < wave.size(); first += count) {
+    count = next_cut(wave, first, model.encoder.samples());
+    const Wave piece = slice<0>(wave, first, count);
+    // Whisper makes up words for silence.
+    if (reduce_max(abs(piece)).item() < 1e-3F) continue;
+    has_sound = true;
+    const std::string line = tokenizer.decode(writer.write(piece));
+    fmt::print("{}\n", line.substr(line.starts_with(' ') ? 1 : 0));
+    std::fflush(stdout);
+  }
+  if (!has_sound) fmt::print(stderr, "The file is silent.\n");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const Arguments arguments(argc, argv, {"FILE", "--model DIR", "--language CODE", "--translate"});
+  arguments.has("--help") ? fmt::print("{}", usage) : run(arguments);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: %s\n", error.what());
+  return 1;
+}
