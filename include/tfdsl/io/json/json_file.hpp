@@ -4,9 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
+#include <vector>
 
 #include "tfdsl/common/text.hpp"
 #include "tfdsl/io/entry_point.hpp"
@@ -16,10 +19,12 @@
 
 namespace tfdsl::detail {
 
-/// Takes the events of nlohmann's parser, and keeps the members of the outermost object.
+/// Takes the events of nlohmann's parser, and builds the values within the limits.
 class MemberEvents {
  public:
-  MemberEvents(const SourceFile& file, JsonFile& result) : file_(file), result_(result) {}
+  explicit MemberEvents(const SourceFile& file) : file_(file) {}
+
+  SharedJsonMembers outermost;
 
   bool null() { return take(nullptr); }
   bool boolean(bool value) { return take(value); }
@@ -33,19 +38,28 @@ class MemberEvents {
   bool binary(const auto& /*value*/) { return take({}); }
 
   bool key(const std::string& name) {
-    if (depth_ > 1) return true;
-    const auto [entry, is_new] = result_.members.try_emplace(name);
+    const auto [entry, is_new] = open_.back().members->try_emplace(name);
     if (!is_new) file_.refuse(fmt::format("it has {:?} twice", excerpt(name)));
     member_ = &entry->second;
     return true;
   }
 
   bool start_object(std::size_t /*size*/) {
-    if (++depth_ <= io::max_nesting) return true;
-    file_.refuse(fmt::format("it nests more than {} deep", io::max_nesting));
+    const auto members = std::make_shared<JsonMembers>();
+    if (open_.empty()) {
+      outermost = members;
+    } else {
+      add(SharedJsonMembers(members));
+    }
+    return descend({members.get(), nullptr});
   }
-  bool start_array(std::size_t size) { return take({}) && start_object(size); }
-  bool end_object() { return --depth_ >= 0; }
+  bool start_array(std::size_t /*size*/) {
+    return descend({nullptr, &std::get<JsonList>(add(JsonList()))});
+  }
+  bool end_object() {
+    open_.pop_back();
+    return true;
+  }
   bool end_array() { return end_object(); }
 
   bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
@@ -58,25 +72,42 @@ class MemberEvents {
   }
 
  private:
-  bool take(JsonMember value) {
-    if (depth_ == 0) file_.refuse("it does not hold an object");
-    if (depth_ == 1) *member_ = std::move(value);
+  /// One of the two is null.
+  struct Container {
+    JsonMembers* members;
+    JsonList* list;
+  };
+
+  JsonValue& add(JsonValue value) {
+    if (open_.empty()) file_.refuse("it does not hold an object");
+    if (++count_ > io::max_json_values) {
+      file_.refuse(fmt::format("it has more than {} values", io::max_json_values));
+    }
+    JsonList* const list = open_.back().list;
+    return (list != nullptr ? list->emplace_back() : *member_) = std::move(value);
+  }
+
+  bool take(JsonValue value) {
+    add(std::move(value));
     return true;
   }
 
+  bool descend(Container container) {
+    open_.push_back(container);
+    if (open_.size() <= io::max_nesting) return true;
+    file_.refuse(fmt::format("it nests more than {} deep", io::max_nesting));
+  }
+
   const SourceFile& file_;
-  JsonFile& result_;
-  JsonMember* member_ = nullptr;
-  int depth_ = 0;
+  std::vector<Container> open_;
+  JsonValue* member_ = nullptr;
+  int count_ = 0;
 };
 
-TFDSL_ENTRY_POINT JsonFile read_json_file(const io::Source& source, const io::Limits& limits) {
-  const SourceFile file("load_json", source);
-  const std::string text = read_text(file, "UTF-8", limits);
-  JsonFile result{file.name(), {}};
-  MemberEvents events(file, result);
-  parse_json(text, events);
-  return result;
+TFDSL_ENTRY_POINT JsonFile read_json_file(const SourceFile& file, const io::Limits& limits) {
+  MemberEvents events(file);
+  parse_json(read_text(file, "UTF-8", limits), events);
+  return {fmt::format("{}: {}", file.op(), file.name()), std::move(events.outermost)};
 }
 
 }  // namespace tfdsl::detail

@@ -3,20 +3,29 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "tfdsl/io/limits.hpp"
 
 namespace tfdsl::detail {
 
-using JsonMember =
-    std::variant<std::monostate, std::nullptr_t, bool, std::int64_t, double, std::string>;
+struct JsonValue;
+using JsonList = std::vector<JsonValue>;
+using JsonMembers = std::map<std::string, JsonValue>;
+using SharedJsonMembers = std::shared_ptr<const JsonMembers>;
+
+struct JsonValue : std::variant<std::nullptr_t, bool, std::int64_t, double, std::string, JsonList,
+                                SharedJsonMembers> {
+  using variant::variant;
+};
 
 struct JsonFile {
-  /// As an error gives it.
+  /// The op and the file, as an error begins.
   std::string name;
-  std::map<std::string, JsonMember> members;
+  SharedJsonMembers members;
 };
 
 }  // namespace tfdsl::detail
