@@ -1,4 +1,5 @@
-// Safetensors, checkpoints, embedded weights, NumPy and IDX files, and files read in one piece.
+// Safetensors, PyTorch, NumPy and IDX files, checkpoints, embedded weights, and files read in one
+// piece.
 
 #define TFDSL_COMPILING_FORMATS
 
@@ -7,6 +8,7 @@
 #include "tfdsl/io/idx.hpp"
 #include "tfdsl/io/json.hpp"
 #include "tfdsl/io/npz.hpp"
+#include "tfdsl/io/pytorch.hpp"
 #include "tfdsl/io/text.hpp"
 
 // The definitions of their entry points.

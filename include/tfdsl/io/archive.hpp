@@ -47,6 +47,10 @@ inline Layout file_view(const Extents& extents, bool is_pytorch_kernel) {
   return permuted_layout(extents, order);
 }
 
+inline void write_leaf(const Leaf& leaf, const Array& next) {
+  leaf.variable != nullptr ? (*leaf.variable)->write(next) : void(*leaf.array = next);
+}
+
 class Archive {
  public:
   Archive(const io::Rename& rename, const std::vector<std::string>& skipped)
@@ -88,19 +92,12 @@ class Archive {
   }
 
   void model(ModelView view) {
+    view.each([&](const Field& field, const Leaf& leaf) { announce(entry_for(field, leaf)); });
     view.each([&](const Field& field, const Leaf& leaf) {
-      const Array present = leaf.read();
-      const auto next = exchange({prefix + name_of(field),
-                                  {leaf.dtype, present.extents},
-                                  present,
-                                  *leaf.dims,
-                                  field.is_kernel(),
-                                  need_of(field)});
+      const auto next = exchange(entry_for(field, leaf));
       if (!next) return;
       next_extents_[leaf.array] = next->extents;
-      on_commit([leaf, next = *next] {
-        leaf.variable != nullptr ? (*leaf.variable)->write(next) : void(*leaf.array = next);
-      });
+      on_commit([leaf, next = *next] { write_leaf(leaf, next); });
     });
   }
 
@@ -144,6 +141,7 @@ class Archive {
           R"(save: {0:?} was not trained on this model; name its own, as in {{{0:?}, minimizer, trained}})",
           part_name());
     }
+    for (const Entry& entry : entries) announce(entry);
     Arrays next;
     for (std::size_t i = 0; i < entries.size(); ++i) {
       Entry& entry = entries[i];
@@ -185,6 +183,8 @@ class Archive {
     bool follows_change = false;
   };
 
+  /// All the entries of a model, or of a minimizer's slots, come here before any is exchanged.
+  virtual void announce(const Entry& /*entry*/) {}
   /// Gives the tensor that is to replace the entry's. Its elements come later, unless it is needed
   /// at once.
   virtual std::optional<Array> exchange(const Entry& entry) = 0;
@@ -206,6 +206,16 @@ class Archive {
       return begins_with_parts(path, parts);
     };
     return std::ranges::any_of(skipped_, covers) ? Need::skipped : Need::usual;
+  }
+
+  [[nodiscard]] Entry entry_for(const Field& field, const Leaf& leaf) const {
+    const Array present = leaf.read();
+    return {prefix + name_of(field),
+            {leaf.dtype, present.extents},
+            present,
+            *leaf.dims,
+            field.is_kernel(),
+            need_of(field)};
   }
 
   std::vector<Entry> entries_for(std::string_view name, std::size_t each) {

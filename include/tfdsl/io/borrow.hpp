@@ -24,21 +24,26 @@ struct Borrowed : Buffer {
   bool is_read_only = false;
 };
 
+/// For elements that are aligned, and at least one.
+inline Array borrowed_array(DataType dtype, const void* elements, const Extents& extents,
+                            std::shared_ptr<const void> owner) {
+  Shared<Buffer> buffer = make_pooled<Borrowed, Buffer>();
+  buffer->data = const_cast<void*>(elements);
+  buffer->capacity = extents.count();
+  buffer->dtype = dtype;
+  buffer->is_borrowed = true;
+  static_cast<Borrowed&>(*buffer).owner = std::move(owner);
+  return {std::move(buffer), {}, extents};
+}
+
 template <class T>
 Value<T, Cpu> borrowed(const char* op, const void* elements, const Extents& extents,
                        std::shared_ptr<const void> owner = nullptr) {
-  const Index count = checked_count(op, extents);
-  if (count == 0) return Value<T, Cpu>::make(op, extents);
+  if (checked_count(op, extents) == 0) return Value<T, Cpu>::make(op, extents);
   if (elements == nullptr || reinterpret_cast<std::uintptr_t>(elements) % alignof(T) != 0) {
     fail<ValueError>("{}: the pointer is null, or not aligned for {}", op, data_type<T>);
   }
-  Shared<Buffer> buffer = make_pooled<Borrowed, Buffer>();
-  buffer->data = const_cast<void*>(elements);
-  buffer->capacity = count;
-  buffer->dtype = data_type<T>;
-  buffer->is_borrowed = true;
-  static_cast<Borrowed&>(*buffer).owner = std::move(owner);
-  return {{std::move(buffer), {}, extents}};
+  return {borrowed_array(data_type<T>, elements, extents, std::move(owner))};
 }
 
 /// Its dtype must be spelt as the tensor's is, for the elements to be read through that type.

@@ -1,10 +1,12 @@
 #pragma once
 
-// Models and training runs in safetensors files.
+// Models and training runs in safetensors files, and models from PyTorch's files.
 
 #include <concepts>
 #include <cstddef>
 #include <filesystem>
+#include <functional>
+#include <optional>
 #include <set>
 #include <string>
 #include <tuple>
@@ -15,6 +17,7 @@
 #include "tfdsl/io/archive.hpp"
 #include "tfdsl/io/checkpoints/options.hpp"
 #include "tfdsl/io/safetensors.hpp"
+#include "tfdsl/nn/undrawn.hpp"
 
 #ifdef TFDSL_PRECOMPILED_FORMATS
 namespace tfdsl::detail {
@@ -23,6 +26,8 @@ void save_checkpoint(const std::filesystem::path& path, const SaveSubject& subje
 std::vector<std::byte> checkpoint_bytes(const SaveSubject& subject, const io::SaveOptions& options);
 io::LoadReport load_checkpoint(const io::Source& source, const LoadSubject& subject,
                                const io::LoadOptions& options);
+void load_new_model(const io::Source& source, const std::function<ModelView()>& construct,
+                    const io::LoadOptions& options);
 }  // namespace tfdsl::detail
 #else
 #include "tfdsl/io/loading.hpp"
@@ -175,11 +180,30 @@ std::vector<std::byte> to_safetensors(const X& x, const SaveOptions& options = {
 
 /// Loads a model or a `Checkpoint`, or throws and changes nothing. One `FormatError` lists every
 /// tensor that is missing, unused, or of another dtype or shape. A model alone takes just the
-/// weights from the file of a `Checkpoint`.
+/// weights from the file of a `Checkpoint`. The source is a safetensors file, a file of
+/// `torch.save`, an index of shards of either, or a folder that holds one of those under Hugging
+/// Face's name.
 template <class X, class Rule = typename detail::LoadFlaw<X>::type>
   requires detail::NoneBroken<Rule>
 LoadReport load(const Source& source, X&& x, const LoadOptions& options = {}) {
   return detail::load_checkpoint(source, detail::type_erased(x), options);
+}
+
+/// `M(arguments...)` with the weights of a file, as `load` takes it. The layers draw no first
+/// values, but for those that the file leaves or the constructor reads. Tensors that need no
+/// conversion are mapped, unless `.map = false`.
+template <Model M, class... Arguments>
+  requires std::constructible_from<M, Arguments...> && std::move_constructible<M>
+[[nodiscard]] M load_new(const Source& source, const LoadOptions& options = {},
+                         Arguments&&... arguments) {
+  std::optional<M> model;
+  const auto construct = [&] {
+    const detail::PostponedDraws postponed;
+    return detail::ModelView::of(model.emplace(std::forward<Arguments>(arguments)...));
+  };
+  detail::load_new_model(source, construct, options);
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): it has been constructed
+  return std::move(*model);
 }
 
 }  // namespace io

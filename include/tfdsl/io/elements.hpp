@@ -9,7 +9,6 @@
 #include <functional>
 #include <limits>
 #include <map>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -166,56 +165,6 @@ inline void write_elements(const std::byte* elements, std::size_t width, const L
     write(block);
   }
 }
-
-/// Reads plain elements as a file holds them.
-struct ElementReader {
-  /// Fills its argument with the next bytes, or throws.
-  std::function<void(std::span<std::byte>)> read;
-  DataType dtype;
-  bool is_big_endian = false;
-
-  /// Fills `view` of the new tensor `to`, in the view's row-major order. Both dtypes are complex,
-  /// or neither is. It stops at a value that does not fit, and returns it.
-  // NOLINTNEXTLINE(modernize-use-nodiscard): within one dtype all values fit
-  std::optional<Exact> read_into(const Array& to, const Layout& view) const {
-    const Declared wanted = Declared::of(to);
-    if (wanted.dtype == dtype && is_in_order(view)) {
-      read_native(elements_of(to));
-      return std::nullopt;
-    }
-    const std::size_t width = element_size(wanted.dtype);
-    std::byte* const elements = elements_of(to).data();
-    std::vector<std::byte> stored;
-    std::vector<std::byte> cast;
-    for (std::size_t first = 0; first < wanted.count(); first += block_elements) {
-      const std::size_t count = std::min(block_elements, wanted.count() - first);
-      stored.resize(count * element_size(dtype));
-      read_native(stored);
-      cast.resize(wanted.dtype == dtype ? 0 : count * width);
-      for (std::size_t i = 0, parts = cast.size() / element_size(part_type(wanted.dtype));
-           i < parts; ++i) {
-        const Exact value = real_at(part_type(dtype), stored.data(), i);
-        if (!set_real(part_type(wanted.dtype), cast.data(), i, value)) return value;
-      }
-      const auto& block = cast.empty() ? stored : cast;
-      for_each_in_view(view, width, first, count, [&](Index place, std::size_t from) {
-        std::memcpy(elements + place, &block[from], width);
-      });
-    }
-    return std::nullopt;
-  }
-
- private:
-  void read_native(std::span<std::byte> bytes) const {
-    read(bytes);
-    const std::size_t width = element_size(part_type(dtype));
-    for (std::size_t i = 0; is_big_endian && width > 1 && i < bytes.size(); i += width) {
-      std::ranges::reverse(bytes.subspan(i, width));
-    }
-    if (dtype != DataType::boolean) return;
-    for (std::byte& byte : bytes) byte = static_cast<std::byte>(byte != std::byte{0});
-  }
-};
 
 }  // namespace detail
 }  // namespace tfdsl

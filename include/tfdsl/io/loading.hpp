@@ -14,42 +14,77 @@
 #include <variant>
 #include <vector>
 
+#include "tfdsl/backend/cpu/threads.hpp"
 #include "tfdsl/common/text.hpp"
+#include "tfdsl/io/checkpoints/joined_parts.hpp"
 #include "tfdsl/io/checkpoints/options.hpp"
-#include "tfdsl/io/checkpoints/safetensors_file.hpp"
+#include "tfdsl/io/checkpoints/weight_files.hpp"
+#include "tfdsl/io/checkpoints/weight_memory.hpp"
 #include "tfdsl/io/entry_point.hpp"
-#include "tfdsl/io/safetensors.hpp"
 
 namespace tfdsl::detail {
 
+/// Fills `view` of the new tensor `to`, which may be on any device.
+struct FieldRead {
+  std::string key;
+  StoredField from;
+  Array to;
+  Layout view;
+
+  /// Gives the problem, if a value does not fit.
+  [[nodiscard]] std::string run() const {
+    const Remote* const remote = to.buffer->remote;
+    const Array target = remote == nullptr ? to : Declared::of(to).make("load");
+    Layout part = view;
+    for (const StoredTensor& piece : from.pieces) {
+      part.extents = piece.extents;
+      if (const auto value = read_stored(piece, target, part)) {
+        std::ranges::fill(elements_of(target), std::byte{});
+        return fmt::format("{:?} holds {}, which does not fit in {}", key,
+                           static_cast<double>(*value), to.buffer->dtype);
+      }
+      part.offset += piece.extents[from.axis] * part.strides[from.axis];
+    }
+    if (remote != nullptr) {
+      remote->upload(target.bytes(), to.bytes(), std::ssize(elements_of(target)));
+    }
+    return {};
+  }
+};
+
 class Loading final : public Archive {
  public:
-  Loading(const io::Source& source, const io::LoadOptions& options)
+  /// `is_new` says that the model is being made, and has no weights of its own yet.
+  Loading(const io::Source& source, const io::LoadOptions& options, bool is_new = false)
       : Archive(options.rename, options.skip),
-        file_("load", source),
         options_(options),
-        header_(read_safetensors_header(file_, options.limits)) {
+        is_new_(is_new),
+        files_(op(), source, options.limits),
+        table_(files_.table()),
+        finder_(table_, options.parts) {
     const std::string_view version = said(version_key);
     if (const int number = parse_number<int>(version).value_or(0);
         !version.empty() && (number < 1 || number > checkpoint_version)) {
-      file_.refuse(fmt::format("its format version is {:?}, and this tfdsl reads up to {}",
-                               excerpt(version), checkpoint_version));
+      files_.refuse(fmt::format("its format version is {:?}, and this tfdsl reads up to {}",
+                                excerpt(version), checkpoint_version));
     }
-    const auto own =
-        said(layout_key) == "pytorch" ? io::KernelLayout::pytorch : io::KernelLayout::tensorflow;
+    const auto own = table_.is_from_pytorch || said(layout_key) == "pytorch"
+                         ? io::KernelLayout::pytorch
+                         : io::KernelLayout::tensorflow;
     is_pytorch_ = options.layout.value_or(own) == io::KernelLayout::pytorch;
     if (!version.empty() && options.layout.value_or(own) != own) {
-      file_.refuse(fmt::format("it was saved in {}'s layout, not the one that .layout gives",
-                               is_pytorch_ ? "TensorFlow" : "PyTorch"));
+      files_.refuse(fmt::format("it was saved in {}'s layout, not the one that .layout gives",
+                                is_pytorch_ ? "TensorFlow" : "PyTorch"));
     }
-    is_layout_known_ = options.layout || !version.empty() || said("format") == "tf";
+    is_layout_known_ =
+        options.layout || table_.is_from_pytorch || !version.empty() || said("format") == "tf";
   }
 
   /// Passes over the other parts of a training run's file.
   void model_alone(ModelView view) {
     prefix = options_.part.empty() ? "" : options_.part + '/';
     model(view);
-    for (const auto& entry : header_.tensors) {
+    for (const auto& entry : table_.tensors) {
       const std::string& key = entry.first;
       const std::size_t slash = key.rfind('/');
       const bool is_of_part = slash != std::string::npos &&
@@ -61,20 +96,21 @@ class Loading final : public Archive {
   }
 
   io::LoadReport finish() {
-    for (const auto& entry : header_.tensors) {
+    for (const auto& entry : table_.tensors) {
       if (used_.contains(entry.first) || passed_over_.contains(entry.first)) continue;
       report_.unused.push_back(entry.first);
       if (!options_.allow_unused) {
-        object(fmt::format("{:?} is in the file, but unused", entry.first));
+        object(fmt::format("{:?} is in the file, but unused{}", entry.first,
+                           hint_of_part(entry.first)));
       }
     }
     if (!is_layout_known_ && !doubtful_.empty()) {
       object(fmt::format(
           "{:?} fits either way round, and the file does not say which; give .layout", doubtful_));
     }
-    for (std::size_t i = 0; problems_.empty() && i < reads_.size(); ++i) reads_[i]();
-    if (!problems_.empty()) file_.refuse("it does not fit:" + problems_);
-    report_.metadata = header_.metadata;
+    if (problems_.empty()) read_tensors();
+    if (!problems_.empty()) files_.refuse("it does not fit:" + problems_);
+    report_.metadata = table_.metadata;
     for (const auto& change : changes_) change();
     return std::move(report_);
   }
@@ -93,64 +129,102 @@ class Loading final : public Archive {
 
  protected:
   [[nodiscard]] bool has(const std::string& key) const override {
-    return header_.tensors.contains(key);
+    return !finder_.names_for(key).empty();
   }
   void object(const std::string& problem) override { problems_ += "\n  " + problem; }
 
+  void announce(const Entry& entry) override {
+    finder_.announce(entry.key, entry.declared.extents, entry.is_kernel);
+  }
+
   std::optional<Array> exchange(const Entry& entry) override {
-    if (entry.need == Need::skipped) {
-      passed_over_.insert(entry.key);
-      return std::nullopt;
-    }
-    if (!used_.insert(entry.key).second) {
+    const std::vector<std::string> names = finder_.names_for(entry.key);
+    (entry.need == Need::skipped ? passed_over_ : used_).insert(names.begin(), names.end());
+    if (entry.need == Need::skipped) return std::nullopt;
+    if (!fields_.insert(entry.key).second) {
       object(fmt::format("{:?} is the name of two fields", entry.key));
     }
-    const auto found = header_.tensors.find(entry.key);
-    if (found == header_.tensors.end()) {
+    if (names.empty()) {
       report_.missing.push_back(entry.key);
       if (!options_.allow_missing) object(fmt::format("{:?} is missing from the file", entry.key));
       return std::nullopt;
     }
-    StoredTensor stored = found->second;
-    if (entry.declared.dtype == DataType::complex128 && stored.dtype == DataType::float64 &&
-        stored.extents.rank == entry.dims.rank + 1 && stored.extents.back() == 2) {
-      stored.dtype = DataType::complex128;
-      --stored.extents.rank;
+    StoredField stored = find(entry, is_pytorch_);
+    if (!stored.problem.empty()) {
+      object(stored.problem);
+      return std::nullopt;
     }
-    const bool is_turned = is_pytorch_ && entry.is_kernel;
-    const bool has_dtype = check_dtype(entry, stored);
-    if (!check_shape(entry, stored, is_turned) || !has_dtype) return std::nullopt;
+    const bool has_dtype = std::ranges::all_of(
+        stored.pieces, [&](const StoredTensor& piece) { return check_dtype(entry, piece); });
+    if (!check_shape(entry, stored.extents) || !has_dtype) return std::nullopt;
+    return prepare(entry, std::move(stored));
+  }
 
+ private:
+  [[nodiscard]] const char* op() const { return is_new_ ? "load_new" : "load"; }
+
+  [[nodiscard]] StoredField find(const Entry& entry, bool is_pytorch) const {
+    return finder_.find(entry.key, entry.declared.dtype, entry.dims.rank, is_pytorch);
+  }
+
+  /// Maps the tensor that is to replace the entry's, or else makes it and notes that it must be
+  /// read.
+  Array prepare(const Entry& entry, StoredField stored) {
+    const bool is_turned = is_pytorch_ && entry.is_kernel;
     const Declared declared{entry.declared.dtype, own_extents(stored.extents, is_turned)};
+    const Index count = checked_count(op(), declared.extents);
+    const Layout view = file_view(declared.extents, is_turned);
     const Remote* remote = entry.present.buffer ? entry.present.buffer->remote : nullptr;
-    Array next =
-        remote == nullptr
-            ? declared.make("load")
-            : Array{
-                  remote->allocate(checked_count("load", declared.extents)), {}, declared.extents};
-    const auto read = [=, this, key = entry.key] {
-      const Array target = remote == nullptr ? next : declared.make("load");
-      if (const auto value =
-              read_stored(file_, stored, target, file_view(next.extents, is_turned))) {
-        object(fmt::format("{:?} holds {}, which does not fit in {}", key,
-                           static_cast<double>(*value), next.buffer->dtype));
-        std::ranges::fill(elements_of(target), std::byte{});
-      }
-      if (remote != nullptr)
-        remote->upload(target.bytes(), next.bytes(), std::ssize(elements_of(target)));
-    };
-    if (entry.need == Need::at_once) {
-      read();
+    if (options_.map.value_or(is_new_) && remote == nullptr && stored.pieces.size() == 1) {
+      if (auto mapped = mapped_.borrow(stored.pieces[0], declared, view)) return *mapped;
+    }
+    Array next;
+    if (remote != nullptr) {
+      next = {remote->allocate(count), {}, declared.extents};
     } else {
-      reads_.emplace_back(read);
+      next = is_new_ ? make_in_own_pages(op(), declared) : declared.make(op());
+    }
+    FieldRead read{entry.key, std::move(stored), next, view};
+    if (entry.need != Need::at_once) {
+      reads_.push_back(std::move(read));
+    } else if (const std::string problem = read.run(); !problem.empty()) {
+      object(problem);
     }
     return next;
   }
 
- private:
+  /// On all threads, unless there is little to read, or some of it goes to another device.
+  void read_tensors() {
+    constexpr Index worth_threads = Index{1} << 20U;
+    Index elements = 0;
+    bool is_on_host = true;
+    for (const FieldRead& read : reads_) {
+      elements += read.to.extents.count();
+      is_on_host = is_on_host && read.to.buffer->remote == nullptr;
+    }
+    std::vector<std::string> problems(reads_.size());
+    cpu::parallel_tasks(std::ssize(reads_),
+                        is_on_host && elements >= worth_threads ? thread_count() : 1,
+                        [&](Index task, int /*member*/) {
+                          const auto i = static_cast<std::size_t>(task);
+                          problems[i] = reads_[i].run();
+                        });
+    for (const std::string& problem : problems) {
+      if (!problem.empty()) object(problem);
+    }
+  }
+
+  /// For an unused tensor that would be a missing one, but for the part that it is in.
+  [[nodiscard]] std::string hint_of_part(const std::string& name) const {
+    const std::size_t slash = name.rfind('/');
+    const bool would_fit = slash != std::string::npos && !report_.missing.empty() &&
+                           report_.missing[0] == name.substr(slash + 1);
+    return would_fit ? fmt::format("; .part = {:?} would take it", name.substr(0, slash)) : "";
+  }
+
   [[nodiscard]] std::string_view said(std::string_view key) const {
-    const auto found = header_.metadata.find(key);
-    return found != header_.metadata.end() ? found->second : std::string_view();
+    const auto found = table_.metadata.find(key);
+    return found != table_.metadata.end() ? found->second : std::string_view();
   }
 
   bool check_dtype(const Entry& entry, const StoredTensor& stored) {
@@ -182,11 +256,16 @@ class Loading final : public Archive {
     return holds;
   }
 
-  bool check_shape(const Entry& entry, const StoredTensor& stored, bool is_turned) {
-    const Extents sizes = own_extents(stored.extents, is_turned);
-    const bool fits_otherwise =
-        entry.is_kernel &&
-        fits(entry, own_extents(stored.extents, !is_turned), options_.allow_resize);
+  [[nodiscard]] bool fits_in_other_layout(const Entry& kernel) const {
+    const StoredField other = find(kernel, !is_pytorch_);
+    return other.problem.empty() &&
+           fits(kernel, own_extents(other.extents, !is_pytorch_), options_.allow_resize);
+  }
+
+  bool check_shape(const Entry& entry, const Extents& stored) {
+    const bool is_turned = is_pytorch_ && entry.is_kernel;
+    const Extents sizes = own_extents(stored, is_turned);
+    const bool fits_otherwise = entry.is_kernel && fits_in_other_layout(entry);
     if (fits(entry, sizes, options_.allow_resize)) {
       const bool order_matters = !is_in_order(file_view(sizes, true));
       if (fits_otherwise && order_matters && doubtful_.empty()) doubtful_ = entry.key;
@@ -198,24 +277,27 @@ class Loading final : public Archive {
       hint = is_turned ? "; it would fit in TensorFlow's .layout"
                        : "; it would fit in PyTorch's .layout";
     }
-    object(fmt::format("{:?} has sizes {} in the file, but needs {}{}", entry.key,
-                       Sizes{stored.extents},
+    object(fmt::format("{:?} has sizes {} in the file, but needs {}{}", entry.key, Sizes{stored},
                        Sizes{file_view(entry.declared.extents, is_turned).extents}, hint));
     return false;
   }
 
-  SourceFile file_;
   const io::LoadOptions& options_;
-  SafetensorsHeader header_;
+  bool is_new_;
+  WeightFiles files_;
+  const TensorTable& table_;
+  FieldFinder finder_;
+  MappedFiles mapped_;
   bool is_pytorch_ = false;
   bool is_layout_known_ = false;
   /// The first kernel that fits in both layouts.
   std::string doubtful_;
 
+  std::set<std::string, std::less<>> fields_;
   std::set<std::string, std::less<>> used_;
   std::set<std::string, std::less<>> passed_over_;
   std::string problems_;
-  std::vector<std::function<void()>> reads_;
+  std::vector<FieldRead> reads_;
   std::vector<std::function<void()>> changes_;
   io::LoadReport report_;
 };
@@ -232,6 +314,33 @@ TFDSL_ENTRY_POINT io::LoadReport load_checkpoint(const io::Source& source,
     loading.model_alone(std::get<ModelView>(subject));
   }
   return loading.finish();
+}
+
+/// The elements of a deferred tensor, in a plain buffer.
+inline Array made_dense(const Array& deferred) {
+  Buffer& dense = deferred.deferred().densify();
+  ++dense.references;
+  return {Shared<Buffer>(&dense), {}, deferred.extents};
+}
+
+/// The file is opened first, so that a bad one costs no construction.
+TFDSL_ENTRY_POINT void load_new_model(const io::Source& source,
+                                      const std::function<ModelView()>& construct,
+                                      const io::LoadOptions& options) {
+  Loading loading(source, options, true);
+  struct Undo {
+    std::optional<Generator> generator = default_generator.get();
+    ~Undo() {
+      if (generator) default_generator.set(*generator);
+    }
+  } undo;
+  const ModelView model = construct();
+  loading.model_alone(model);
+  loading.finish();
+  model.each([](const Field& /*field*/, const Leaf& leaf) {
+    if (const Array left = leaf.read(); left.is_deferred()) write_leaf(leaf, made_dense(left));
+  });
+  undo.generator.reset();
 }
 
 }  // namespace tfdsl::detail

@@ -8,7 +8,7 @@
 
 #ifdef TFDSL_PRECOMPILED_FORMATS
 namespace tfdsl::detail {
-SafetensorsHeader read_safetensors_header(const SourceFile& file, const io::Limits& limits);
+TensorTable read_safetensors_header(const SourceFile& file, const io::Limits& limits);
 io::TensorFile read_safetensors(const io::Source& source, bool cast_dtypes,
                                 const io::Limits& limits);
 }  // namespace tfdsl::detail

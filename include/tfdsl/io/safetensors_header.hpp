@@ -40,7 +40,7 @@ class HeaderEvents {
  public:
   explicit HeaderEvents(const SourceFile& file) : file_(file) {}
 
-  SafetensorsHeader header;
+  TensorTable header;
 
   bool null() { return (depth_ == 1 && tensor_ == nullptr) || skip(); }
   bool boolean(bool /*value*/) { return skip(); }
@@ -65,9 +65,7 @@ class HeaderEvents {
       for (const auto& [dtype, name] : safetensors_types) {
         tensor_->dtype = name == text ? dtype : tensor_->dtype;
       }
-      for (const SmallFloat& each : small_floats) {
-        if (each.name == text) tensor_->small_float = &each;
-      }
+      tensor_->small_float = find_small_float(text);
       tensor_->dtype_name = std::move(text);
     } else {
       skip();
@@ -159,7 +157,7 @@ class HeaderEvents {
 };
 
 /// The tensors must fill the rest of the file, with no gap and no overlap.
-inline void place_tensors(const SourceFile& file, SafetensorsHeader& header, std::uint64_t start) {
+inline void place_tensors(const SourceFile& file, TensorTable& header, std::uint64_t start) {
   std::multimap<std::pair<Index, Index>, const std::string*> ranges;
   for (auto& [name, tensor] : header.tensors) {
     const Index size = tensor.range[1] - tensor.range[0];
@@ -170,6 +168,8 @@ inline void place_tensors(const SourceFile& file, SafetensorsHeader& header, std
                       excerpt(name), excerpt(tensor.dtype_name), Sizes{tensor.extents}, size));
     }
     tensor.range = extents_of(tensor.range[0] + to_index(start), tensor.range[1] + to_index(start));
+    tensor.file = &file;
+    tensor.strides = row_major(tensor.extents).strides;
     ranges.emplace(std::pair(tensor.range[0], tensor.range[1]), &name);
   }
   std::uint64_t end = start;
@@ -193,13 +193,14 @@ inline std::string other_format(std::string_view start) {
   if (start.starts_with("version h")) {
     return "it is a Git LFS pointer, and the file itself was not fetched";
   }
+  if (start[0] == '\x80' && start[1] >= 2 && start[1] <= 5) return "it is a Python pickle";
   if (start.starts_with("\x89HDF")) return "it is an HDF5 file";
   if (start.starts_with("\x1F\x8B")) return "it is compressed with gzip";
   return first_bytes(start);
 }
 
-TFDSL_ENTRY_POINT SafetensorsHeader read_safetensors_header(const SourceFile& file,
-                                                            const io::Limits& limits) {
+TFDSL_ENTRY_POINT TensorTable read_safetensors_header(const SourceFile& file,
+                                                      const io::Limits& limits) {
   constexpr std::size_t prefix = sizeof(std::uint64_t);
   const std::uint64_t size = file.seekable_size();
   const std::string start = file.read_text(0, prefix + 1, "the header");

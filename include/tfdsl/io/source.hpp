@@ -72,6 +72,11 @@ class SourceFile {
   [[nodiscard]] const char* op() const { return op_; }
   [[nodiscard]] const std::string& name() const { return source_.name(); }
 
+  static bool is_path(const io::Source& source) { return !source.memory_; }
+
+  /// False for bytes in memory.
+  [[nodiscard]] const Descriptor& descriptor() const { return descriptor_; }
+
   /// None for a pipe, which can only be read in order.
   [[nodiscard]] std::optional<std::uint64_t> size() const { return size_; }
 

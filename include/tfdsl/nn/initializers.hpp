@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "tfdsl/core/tensor.hpp"
+#include "tfdsl/nn/undrawn.hpp"
 #include "tfdsl/ops/linalg.hpp"
 #include "tfdsl/ops/random.hpp"
 
@@ -126,9 +127,13 @@ Value<T, Cpu> initial(const nn::Orthogonal& rule, Generator& generator, const Ex
 /// It is drawn on the host, so that a seed gives the same weights on every device.
 template <class X, class Rule>
 X initial_field(const Rule& rule, Generator& generator, const Extents& extents) {
-  using T = typename X::value_type;
+  using V = Value<typename X::value_type, typename X::device_type>;
+  constexpr auto draw_field = [](const Rule& own, Generator& from, const Extents& sizes) {
+    return V::from(initial<typename V::Element>(own, from, sizes));
+  };
   return Access::tensor<typename X::shape_type>(
-      Value<T, typename X::device_type>::from(initial<T>(rule, generator, extents)));
+      are_draws_postponed ? undrawn<V>(rule, generator, extents, +draw_field)
+                          : draw_field(rule, generator, extents));
 }
 
 }  // namespace detail

@@ -45,6 +45,20 @@ TEST_CASE("loading takes at most 1.1 times the file's size, in either layout") {
   }));
 }
 
+TEST_CASE("load_new takes at most 1.1 times the weights, and nothing for those that it maps") {
+  using Layer = nn::Dense<float, dynamic, dynamic, nn::NoBias>;
+  constexpr double size = 2048.0 * 8192 * sizeof(float);
+  const File file("");
+  io::save(file.path, {{"weight", Tensor<bfloat16, Shape<8192, 2048>>()}});
+  const auto load = [&](io::KernelLayout layout) {
+    std::ignore =
+        io::load_new<Layer>(file.path, {.layout = layout, .cast_dtypes = true}, 2048, 8192);
+  };
+  CHECK(takes_at_most(1.1 * size, [&] { load(io::KernelLayout::pytorch); }));
+  io::save(file.path, {{"weight", Floats<2048, 8192>()}});
+  CHECK(takes_at_most(0.1 * size, [&] { load(io::KernelLayout::tensorflow); }));
+}
+
 TEST_CASE("reading a CSV file takes the memory of the result and a few megabytes") {
   constexpr int rows = 800'000;
   const Scratch folder;

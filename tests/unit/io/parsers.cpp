@@ -65,6 +65,20 @@ void safetensors(std::string_view bytes) {
            [&] { io::load(source(bytes), run, lenient); }});
 }
 
+void pickle(std::string_view bytes) {
+  nn::Dense<float, dynamic, dynamic> layer(0, 0);
+  const io::LoadOptions lenient{.cast_dtypes = true,
+                                .allow_missing = true,
+                                .allow_unused = true,
+                                .part = "model",
+                                .limits = small};
+  each_of({[&] { io::load_pytorch(source(bytes), {.cast_dtypes = true, .limits = small}); },
+           [&] { io::load(source(bytes), layer, lenient); }});
+}
+
+/// An index in memory is checked whole, and then refused, so no file is opened.
+void shard_index(std::string_view bytes) { io::load_pytorch(source(bytes), small); }
+
 void tfrecord(std::string_view bytes) {
   for (auto records = io::read_records(source(bytes), small); records.next();) {
   }
@@ -121,7 +135,8 @@ const std::map<std::string, void (*)(std::string_view), std::less<>>& parsers() 
       {"tfrecord", tfrecord}, {"example", example},
       {"tensor", tensor},     {"attribute", attribute},
       {"summary", summary},   {"csv", csv},
-      {"image", image}};
+      {"image", image},       {"pickle", pickle},
+      {"index", shard_index}};
   return all;
 }
 

@@ -63,7 +63,8 @@ struct AddGradients {
 
   static V forward(const V& a, const V& b, Remainder* remainder) {
     if (a.is_lazy_zero() || b.is_lazy_zero()) return {(a.is_lazy_zero() ? b : a).detached()};
-    if (a.is_deferred() && b.is_deferred() && a.deferred().row_size == b.deferred().row_size) {
+    if (a.is_deferred() && b.is_deferred() && a.deferred().merge != nullptr &&
+        a.deferred().row_size == b.deferred().row_size) {
       const bool is_open = a.buffer.is_only_owner() && a.deferred().dense.load() == nullptr;
       V sum{is_open ? a.detached() : a.with_rows(a.deferred().rows)};
       for (const Deferred::Rows& rows : b.deferred().rows) sum.deferred().rows.push_back(rows);

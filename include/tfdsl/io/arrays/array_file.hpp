@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "tfdsl/io/elements.hpp"
+#include "tfdsl/io/arrays/element_reader.hpp"
 #include "tfdsl/io/limits.hpp"
 #include "tfdsl/io/streams/charset.hpp"
 #include "tfdsl/io/streams/input_stream.hpp"

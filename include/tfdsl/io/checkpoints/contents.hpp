@@ -1,8 +1,9 @@
 #pragma once
 
-// What a safetensors file holds, and what its header says of that.
+// What a file of weights holds, and where it says that each tensor lies.
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <string>
@@ -26,13 +27,32 @@ struct TensorFile {
 
 namespace detail {
 
+class SourceFile;
+
 /// Its `dtype` is `invalid` if no tensor has the one that `dtype_name` gives.
 struct StoredTensor : Declared {
   std::string dtype_name;
-  /// Where its bytes begin and end in the file.
+  const SourceFile* file = nullptr;
+  /// Where its first element lies in the file, and an end that none passes.
   Extents range;
+  /// In elements. None is negative.
+  Extents strides;
+  bool is_big_endian = false;
   /// Null unless the dtype is one of these.
   const SmallFloat* small_float = nullptr;
+
+  [[nodiscard]] std::uint64_t first_byte() const { return static_cast<std::uint64_t>(range[0]); }
+  [[nodiscard]] std::uint64_t end_byte() const { return static_cast<std::uint64_t>(range[1]); }
+
+  [[nodiscard]] std::size_t element_bits() const {
+    return small_float != nullptr ? small_float->bits : 8 * element_size(dtype);
+  }
+
+  /// Equal for tensors of the very same elements, such as tied weights.
+  [[nodiscard]] std::string identity() const {
+    return fmt::format("{} {} {} {} {}", fmt::ptr(file), range[0], dtype_name, Sizes{extents},
+                       Sizes{strides});
+  }
 
   /// The dtype that its elements are read as.
   [[nodiscard]] DataType read_dtype() const {
@@ -47,9 +67,12 @@ struct StoredTensor : Declared {
   }
 };
 
-struct SafetensorsHeader {
+/// The tensors of a safetensors file, of a PyTorch file, or of the shards of either.
+struct TensorTable {
   std::map<std::string, StoredTensor, std::less<>> tensors;
   io::Metadata metadata;
+  /// Whether `torch.save` wrote it.
+  bool is_from_pytorch = false;
 };
 
 }  // namespace detail

@@ -21,12 +21,19 @@ struct SaveOptions {
   Limits limits = {};
 };
 
+/// A tensor with `whole` in its name is those with each of `parts` there instead, side by side
+/// along the output axis: `{"qkv_proj", {"q_proj", "k_proj", "v_proj"}}`.
+struct JoinedParts {
+  std::string whole;
+  std::vector<std::string> parts;
+};
+
 struct LoadOptions {
   Rename rename = {};
   /// The paths of fields, or of parts of the model, that stay as they are.
   std::vector<std::string> skip = {};
-  /// If it is left out: what a file of tfdsl's says, and for any other TensorFlow's, provided that
-  /// some kernel fits only that way.
+  /// If it is left out: what a file of tfdsl's says, PyTorch's for one of `torch.save`, and for any
+  /// other TensorFlow's, provided that some kernel fits only that way.
   std::optional<KernelLayout> layout = std::nullopt;
   /// Converts another dtype. To a float a value is rounded; any other change is an error.
   bool cast_dtypes = false;
@@ -36,9 +43,16 @@ struct LoadOptions {
   bool allow_unused = false;
   /// Lets named and dynamic sizes become the file's. Those that are 0 always do.
   bool allow_resize = false;
-  /// For a model: the part of a `Checkpoint` to load it from, such as a moving average.
+  /// For a model: the part of a `Checkpoint` to load it from, such as a moving average, or
+  /// the key of the state dict within a PyTorch file.
   std::string part = {};
   Limits limits = {};
+  /// Whether tensors that need no conversion use the file's own pages until they are written. The
+  /// file must then not be changed in place. If it is left out, `load_new` maps and `load` copies.
+  std::optional<bool> map = std::nullopt;
+  /// Weights that the model has joined and the file has apart, or the other way round. The names
+  /// are those after `rename`.
+  std::vector<JoinedParts> parts = {};
 };
 
 struct LoadReport {

@@ -8,12 +8,11 @@
 #include <filesystem>
 #include <functional>
 #include <map>
-#include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "tfdsl/io/checkpoints/stored_elements.hpp"
 #include "tfdsl/io/entry_point.hpp"
 #include "tfdsl/io/safetensors_header.hpp"
 #include "tfdsl/io/streams/output.hpp"
@@ -104,39 +103,10 @@ class SafetensorsWriter {
   std::map<std::string, Entry> entries_;
 };
 
-/// Reads `stored` into `view` of the new tensor `to`. Returns a value that does not fit, if any.
-inline std::optional<Exact> read_stored(const SourceFile& file, const StoredTensor& stored,
-                                        const Array& to, const Layout& view) {
-  auto offset = static_cast<std::uint64_t>(stored.range[0]);
-  const auto read = [&](std::span<std::byte> bytes) {
-    file.read(offset, bytes, "the data");
-    offset += bytes.size();
-  };
-  const auto read_elements = [&](std::span<std::byte> bytes) {
-    stored.small_float != nullptr ? stored.small_float->widen(read, bytes) : read(bytes);
-  };
-  return ElementReader{read_elements, stored.read_dtype()}.read_into(to, view);
-}
-
 TFDSL_ENTRY_POINT io::TensorFile read_safetensors(const io::Source& source, bool cast_dtypes,
                                                   const io::Limits& limits) {
   const SourceFile file("load_safetensors", source);
-  SafetensorsHeader header = read_safetensors_header(file, limits);
-  io::TensorFile content{{}, std::move(header.metadata)};
-  for (const auto& [name, stored] : header.tensors) {
-    const Declared declared{cast_dtypes ? stored.read_dtype() : stored.dtype, stored.extents};
-    if (declared.dtype == DataType::invalid) {
-      file.refuse_at(
-          static_cast<std::uint64_t>(stored.range[0]),
-          fmt::format(
-              "no tensor has the dtype of {:?}, {:?}{}", excerpt(name), excerpt(stored.dtype_name),
-              stored.small_float != nullptr ? "; .cast_dtypes would give it as float32" : ""));
-    }
-    const Array array = declared.make(file.op());
-    read_stored(file, stored, array, row_major(array.extents));
-    content.tensors.emplace(name, any_tensor(array));
-  }
-  return content;
+  return read_all(read_safetensors_header(file, limits), cast_dtypes);
 }
 
 }  // namespace tfdsl::detail

@@ -82,4 +82,10 @@ inline constexpr SmallFloat small_floats[] = {
     {"F4", 4, 2, 1, 1, SmallFloat::Specials::none},
 };
 
+/// Null for any other name.
+inline const SmallFloat* find_small_float(std::string_view name) {
+  const auto* const found = std::ranges::find(small_floats, name, &SmallFloat::name);
+  return found != std::end(small_floats) ? found : nullptr;
+}
+
 }  // namespace tfdsl::detail

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tfdsl/io/elements.hpp"
+#include "tfdsl/io/arrays/element_reader.hpp"
 #include "tfdsl/io/proto/message.hpp"
 
 namespace tfdsl::detail {

@@ -1,6 +1,7 @@
 #pragma once
 
-// As much of ZIP (PKWARE's APPNOTE.TXT) as NumPy uses: stored and deflated members, and ZIP64.
+// As much of ZIP (PKWARE's APPNOTE.TXT) as NumPy and PyTorch use: stored and deflated members, and
+// ZIP64.
 
 #include <algorithm>
 #include <cstddef>
@@ -125,9 +126,8 @@ inline std::vector<Member> read_directory(const SourceFile& file, const io::Limi
   return members;
 }
 
-/// Has `read` take a member to its end, and then verifies it.
-inline void read_member(const SourceFile& file, const Member& member,
-                        const std::function<void(InputStream&)>& read) {
+/// Where a member's bytes begin, after its local header.
+inline uint64_t content_offset(const SourceFile& file, const Member& member) {
   constexpr std::size_t fixed = 30;
   const std::string local =
       read_record(file, member.offset, fixed, local_mark, "a member's header");
@@ -135,13 +135,28 @@ inline void read_member(const SourceFile& file, const Member& member,
   if (file.read_text(member.offset + fixed, name, "a member's name") != member.name) {
     file.refuse_at(member.offset, "it is damaged: a member has another name in the directory");
   }
-  InputStream input(file, member.offset + fixed + name + number_at<uint16_t>(local, 28),
-                    member.stored_size, member.method == deflated ? Wrapping::bare : Wrapping::none,
-                    fmt::format("{:?}", excerpt(member.name)));
-  read(input);
+  return member.offset + fixed + name + number_at<uint16_t>(local, 28);
+}
+
+inline InputStream open_member(const SourceFile& file, const Member& member) {
+  return {file, content_offset(file, member), member.stored_size,
+          member.method == deflated ? Wrapping::bare : Wrapping::none,
+          fmt::format("{:?}", excerpt(member.name))};
+}
+
+/// For a member that `input` has read to its end.
+inline void verify_member(const InputStream& input, const Member& member) {
   if (input.offset() != member.size || input.checksum() != member.checksum) {
     input.refuse("it is damaged: a member's size or checksum is wrong");
   }
+}
+
+/// Has `read` take a member to its end, and then verifies it.
+inline void read_member(const SourceFile& file, const Member& member,
+                        const std::function<void(InputStream&)>& read) {
+  InputStream input = open_member(file, member);
+  read(input);
+  verify_member(input, member);
 }
 
 /// It always writes ZIP64, and each member's sizes after its data, so nothing is held back.

@@ -1,0 +1,190 @@
+#pragma once
+
+// Finds what a file holds for a field: the tensor of its name, or by `LoadOptions::parts` several
+// tensors side by side, or a slice of one.
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tfdsl/io/archive.hpp"
+#include "tfdsl/io/checkpoints/contents.hpp"
+#include "tfdsl/io/checkpoints/options.hpp"
+
+namespace tfdsl::detail {
+
+/// `name` with `to` in place of `from`, where that last stands as whole parts; or none.
+inline std::optional<std::string> with_parts_replaced(std::string name, std::string_view from,
+                                                      std::string_view to) {
+  for (std::size_t begin = name.size(); begin-- > 0;) {
+    const bool begins_part = begin == 0 || name[begin - 1] == '.' || name[begin - 1] == '/';
+    if (begins_part && begins_with_parts(std::string_view(name).substr(begin), from)) {
+      return name.replace(begin, from.size(), to);
+    }
+  }
+  return std::nullopt;
+}
+
+/// A field's elements in a file: `pieces`, side by side along `axis`, have the sizes `extents`.
+struct StoredField {
+  std::vector<StoredTensor> pieces;
+  int axis = 0;
+  Extents extents;
+  /// Why the pieces do not make a tensor. Empty if they do.
+  std::string problem;
+};
+
+class FieldFinder {
+ public:
+  FieldFinder(const TensorTable& table, const std::vector<io::JoinedParts>& rules)
+      : table_(table), rules_(rules) {
+    for (const io::JoinedParts& rule : rules) {
+      std::vector<std::string> names = rule.parts;
+      names.push_back(rule.whole);
+      const auto is_unusable = [&](const std::string& name) {
+        return name.empty() || std::ranges::count(names, name) > 1;
+      };
+      if (rule.parts.empty() || std::ranges::any_of(names, is_unusable)) {
+        fail<ValueError>("load: .parts gives {:?} no parts, an empty name, or one name twice",
+                         rule.whole);
+      }
+    }
+  }
+
+  /// Each field is announced before any is found, since its slice depends on the others' sizes.
+  void announce(const std::string& key, const Extents& extents, bool is_kernel) {
+    if (!rules_.empty()) fields_[key] = {extents, is_kernel};
+  }
+
+  /// The names of the tensors that a field is read from. None if the file lacks it.
+  [[nodiscard]] std::vector<std::string> names_for(const std::string& key) const {
+    return plan(key).names;
+  }
+
+  /// For a field that the file has.
+  [[nodiscard]] StoredField find(const std::string& key, DataType dtype, int rank,
+                                 bool is_pytorch) const {
+    const auto [names, sharers] = plan(key);
+    StoredField field;
+    for (const std::string& name : names) {
+      const auto found = table_.tensors.find(name);
+      if (found == table_.tensors.end()) {
+        field.problem =
+            fmt::format("{:?} is missing from the file, which has other parts of {:?}", name, key);
+        return field;
+      }
+      field.pieces.push_back(as_complex_if_wanted(found->second, dtype, rank));
+    }
+    field.axis = output_axis(field.pieces[0].extents, is_pytorch);
+    if (!sharers.empty()) field.problem = cut(field.pieces[0], names[0], sharers, key, is_pytorch);
+    field.extents = field.pieces[0].extents;
+    for (std::size_t i = 1; i < names.size() && field.problem.empty(); ++i) {
+      const Extents& next = field.pieces[i].extents;
+      if (next.rank > 0 && next.with(field.axis, 0) == field.extents.with(field.axis, 0)) {
+        field.extents[field.axis] += next[field.axis];
+      } else {
+        field.problem =
+            fmt::format("{:?} and {:?} have sizes {} and {}, which cannot be joined", names[0],
+                        names[i], Sizes{field.pieces[0].extents}, Sizes{next});
+      }
+    }
+    return field;
+  }
+
+ private:
+  struct Plan {
+    std::vector<std::string> names;
+    /// The fields among which the one tensor is divided, if it is.
+    std::vector<std::string> sharers = {};
+  };
+
+  struct FieldShape {
+    Extents extents;
+    bool is_kernel = false;
+  };
+
+  [[nodiscard]] Plan plan(const std::string& key) const {
+    const auto is_stored = [&](const std::string& name) { return table_.tensors.contains(name); };
+    if (is_stored(key)) return {{key}};
+    for (const io::JoinedParts& rule : rules_) {
+      auto parts = each_part(key, rule.whole, rule);
+      if (std::ranges::any_of(parts, is_stored)) return {std::move(parts)};
+      for (const std::string& part : rule.parts) {
+        const auto whole = with_parts_replaced(key, part, rule.whole);
+        if (whole && is_stored(*whole)) return {{*whole}, each_part(key, part, rule)};
+      }
+    }
+    return {};
+  }
+
+  /// `key` with each of the rule's parts in place of `own`.
+  static std::vector<std::string> each_part(const std::string& key, const std::string& own,
+                                            const io::JoinedParts& rule) {
+    std::vector<std::string> names;
+    for (const std::string& part : rule.parts) {
+      if (auto name = with_parts_replaced(key, own, part)) names.push_back(std::move(*name));
+    }
+    return names;
+  }
+
+  static int output_axis(const Extents& stored, bool is_pytorch) {
+    return is_pytorch ? 0 : std::max(stored.rank - 1, 0);
+  }
+
+  /// Safetensors holds a complex128 tensor as float64 with a last axis of 2.
+  static StoredTensor as_complex_if_wanted(StoredTensor stored, DataType dtype, int rank) {
+    if (dtype == DataType::complex128 && stored.dtype == DataType::float64 &&
+        stored.extents.rank == rank + 1 && stored.extents.back() == 2 &&
+        stored.strides == row_major(stored.extents).strides) {
+      stored.dtype = DataType::complex128;
+      --stored.extents.rank;
+      stored.strides = row_major(stored.extents).strides;
+    }
+    return stored;
+  }
+
+  /// Leaves of `whole` the slice that belongs to `key`, or gives the reason why not.
+  [[nodiscard]] std::string cut(StoredTensor& whole, const std::string& name,
+                                const std::vector<std::string>& sharers, const std::string& key,
+                                bool is_pytorch) const {
+    Index total = 0;
+    Index begin = 0;
+    Index own = 0;
+    for (const std::string& sharer : sharers) {
+      const auto found = fields_.find(sharer);
+      if (found == fields_.end()) {
+        return fmt::format("{:?} cannot be divided, since no field is named {:?}", name, sharer);
+      }
+      const auto& [extents, is_kernel] = found->second;
+      const Extents sizes = file_view(extents, is_pytorch && is_kernel).extents;
+      const Index width = sizes.rank > 0 ? sizes[output_axis(sizes, is_pytorch)] : 1;
+      if (sharer == key) {
+        begin = total;
+        own = width;
+      }
+      total += width;
+    }
+    const int axis = output_axis(whole.extents, is_pytorch);
+    if (whole.extents.rank == 0 || whole.extents[axis] != total) {
+      return fmt::format("{:?} has sizes {} in the file, but its parts need {} along the {} axis",
+                         name, Sizes{whole.extents}, total, is_pytorch ? "first" : "last");
+    }
+    if (whole.element_bits() % 8 != 0) {
+      return fmt::format("{:?} is {}, which cannot be divided", name, whole.dtype_name);
+    }
+    whole.range[0] += begin * whole.strides[axis] * to_index(whole.element_bits() / 8);
+    whole.extents[axis] = own;
+    return {};
+  }
+
+  const TensorTable& table_;
+  const std::vector<io::JoinedParts>& rules_;
+  std::map<std::string, FieldShape> fields_;
+};
+
+}  // namespace tfdsl::detail

@@ -1,0 +1,77 @@
+#pragma once
+
+// Memory for loaded weights that is not the pool's: a mapped file, or pages of their own.
+
+#include <sys/mman.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "tfdsl/io/borrow.hpp"
+#include "tfdsl/io/checkpoints/contents.hpp"
+#include "tfdsl/io/source.hpp"
+
+namespace tfdsl::detail {
+
+/// What `mmap` gives, until the last copy goes. Null if it refuses.
+inline std::shared_ptr<std::byte> mapped_pages(std::size_t bytes, int protection, int flags,
+                                               int descriptor) {
+  void* const pages = ::mmap(nullptr, bytes, protection, MAP_PRIVATE | flags, descriptor, 0);
+  if (pages == MAP_FAILED) return nullptr;
+  return {static_cast<std::byte*>(pages), [bytes](std::byte* first) { ::munmap(first, bytes); }};
+}
+
+/// As `Declared::make`, but a large tensor gets exactly the pages that it needs. Linux joins those
+/// of consecutive tensors and backs them with huge pages, and so spares most of the page faults.
+inline Array make_in_own_pages(const char* op, const Declared& declared) {
+  constexpr std::size_t least_bytes = std::size_t{128} << 10U;
+  if (declared.bytes() < least_bytes || current_region != nullptr) return declared.make(op);
+  const auto pages = mapped_pages(declared.bytes(), PROT_READ | PROT_WRITE, MAP_ANONYMOUS, -1);
+  if (!pages) return declared.make(op);
+#ifdef MADV_HUGEPAGE
+  ::madvise(pages.get(), declared.bytes(), MADV_HUGEPAGE);
+#endif
+  Array array = borrowed_array(declared.dtype, pages.get(), declared.extents, pages);
+  array.buffer->is_borrowed = false;
+  return array;
+}
+
+/// Maps each file once, when a tensor first needs it.
+class MappedFiles {
+ public:
+  /// A tensor over the file's own bytes, if those are already what reading `stored` into `view` of
+  /// it would give.
+  std::optional<Array> borrow(const StoredTensor& stored, const Declared& declared,
+                              const Layout& view) {
+    if (!lies_as_wanted(stored, declared.dtype, view)) return std::nullopt;
+    const auto [entry, is_new] = pages_.try_emplace(stored.file);
+    auto& pages = entry->second;
+    if (const Descriptor& descriptor = stored.file->descriptor(); is_new && descriptor) {
+      pages = mapped_pages(stored.file->seekable_size(), PROT_READ, 0, descriptor.get());
+    }
+    if (!pages) return std::nullopt;
+    Array array =
+        borrowed_array(declared.dtype, pages.get() + stored.first_byte(), declared.extents, pages);
+    static_cast<Borrowed&>(*array.buffer).is_read_only = true;
+    return array;
+  }
+
+ private:
+  /// A file's `bool` may be any byte, and so is always copied.
+  static bool lies_as_wanted(const StoredTensor& stored, DataType dtype, const Layout& view) {
+    bool holds = stored.dtype == dtype && dtype != DataType::boolean && !stored.is_big_endian &&
+                 stored.count() > 0 && stored.first_byte() % element_size(dtype) == 0;
+    for (int axis = 0; axis < view.extents.rank; ++axis) {
+      holds = holds && (view.extents[axis] == 1 || stored.strides[axis] == view.strides[axis]);
+    }
+    return holds;
+  }
+
+  std::map<const SourceFile*, std::shared_ptr<std::byte>> pages_;
+};
+
+}  // namespace tfdsl::detail
