@@ -76,7 +76,7 @@ set_tests_properties(large PROPERTIES LABELS large)
 # For scripts/interop.
 add_library(interop MODULE EXCLUDE_FROM_ALL reference/interop/files.cpp reference/interop/graphs.cpp)
 target_link_libraries(interop PRIVATE tfdsl_tested tfdsl::io tfdsl_warnings)
-add_executable(beside_pytorch EXCLUDE_FROM_ALL reference/pytorch/layers.cpp reference/pytorch/models.cpp)
+add_executable(beside_pytorch EXCLUDE_FROM_ALL reference/pytorch/files.cpp reference/pytorch/layers.cpp reference/pytorch/models.cpp)
 target_include_directories(beside_pytorch PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_link_libraries(beside_pytorch PRIVATE tfdsl_tested tfdsl::io tfdsl_warnings ${PCRE2_LIBRARY})
 

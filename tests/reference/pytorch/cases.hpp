@@ -14,6 +14,7 @@ using namespace tfdsl;
 
 using Cases = std::map<std::string, std::function<io::NamedTensors(const io::NamedTensors&)>>;
 
+Cases file_cases();
 Cases model_cases();
 
 template <auto... Dims>

@@ -150,7 +150,8 @@ Cases other_cases() {
 
 int main(int argc, char** argv) try {
   Cases all = model_cases();
-  for (const auto more : {convolution_cases, sequence_cases, other_cases}) all.merge(more());
+  for (const auto more : {convolution_cases, sequence_cases, other_cases, file_cases})
+    all.merge(more());
   io::save_npz("out.npz", all.at(argc > 1 ? argv[1] : "")(io::load_npz("in.npz")));
   return 0;
 } catch (const std::exception& error) {

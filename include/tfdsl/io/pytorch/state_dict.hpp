@@ -33,6 +33,9 @@ using Storages = std::map<std::string, Storage, std::less<>>;
 
 /// What a persistent id says: ("storage", class, key, device, number of elements).
 struct StorageId {
+  /// A key is a number. A long one that the memo repeats would take long to compare.
+  static constexpr std::size_t longest_key = 64;
+
   const ElementType* type;
   std::string_view key;
 
@@ -43,7 +46,7 @@ struct StorageId {
       const bool is_whole =
           items.size() == 5 || (items.size() == 6 && items[5]->kind == Kind::none);
       if (is_whole && items[0]->text == "storage" && items[1]->kind == Kind::name &&
-          items[2]->kind == Kind::text) {
+          items[2]->kind == Kind::text && items[2]->text.size() <= longest_key) {
         const ElementType* const type = find_element_type(items[1]->text);
         if (type != nullptr && type->small_float.empty()) return {type, items[2]->text};
       }
