@@ -1,11 +1,15 @@
 # The opt-in targets. Each exists if its libraries are found.
 
 include(${CMAKE_CURRENT_LIST_DIR}/IoDependencies.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/TextAudioDependencies.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/CudaDependencies.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/MpiDependencies.cmake)
 
 if(tfdsl_io_missing AND (TFDSL_BUILD_TESTS OR TFDSL_BUILD_EXAMPLES OR TFDSL_BUILD_BENCHMARKS))
   message(FATAL_ERROR "tfdsl::io needs these, which were not found: ${tfdsl_io_missing}")
+endif()
+if((tfdsl_text_missing OR tfdsl_audio_missing) AND TFDSL_BUILD_EXAMPLES)
+  message(FATAL_ERROR "The examples need these, which were not found: ${tfdsl_text_missing} ${tfdsl_audio_missing}")
 endif()
 
 set(tfdsl_components "")
@@ -22,6 +26,8 @@ function(tfdsl_add_component name)
 endfunction()
 
 tfdsl_add_component(io tfdsl ${tfdsl_io_libraries})
+tfdsl_add_component(text tfdsl_io tfdsl::pcre2-8 tfdsl::utf8proc)
+tfdsl_add_component(audio tfdsl_io tfdsl::sndfile tfdsl::samplerate)
 tfdsl_add_component(cuda tfdsl tfdsl::nvidia_cudart tfdsl::nvidia_nvrtc tfdsl::nvidia_cublasLt
   ${CMAKE_DL_LIBS})
 tfdsl_add_component(cudnn tfdsl_cuda tfdsl::nvidia_cudnn)

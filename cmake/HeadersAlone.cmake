@@ -1,7 +1,7 @@
 # The target `headers_alone` compiles each header by itself, with warnings as errors. To save time, a
 # header starts from the first of these that it includes anyway, precompiled.
-set(bases distributed/collectives backend/cuda/kernels/gemm backend/cuda/runtime/memory backend/cuda/runtime/launch
-  io/proto/attribute io/safetensors_header optim/rule_minimizer io/elements core/tensor_data core/tensor
+set(bases text/pipeline/json_tree distributed/collectives backend/cuda/kernels/gemm backend/cuda/runtime/memory
+  backend/cuda/runtime/launch io/proto/attribute io/safetensors_header optim/rule_minimizer io/elements core/tensor_data core/tensor
   backend/cuda/status backend/cpu/simd/packet_ops io/streams/input_stream common/errors formula/primitives)
 
 # All of the library that a header includes.
@@ -30,6 +30,11 @@ foreach(component IN ITEMS cuda cudnn nccl "mpi|distributed")
   string(REGEX MATCH "[a-z]+" name ${component})
   if(NOT name IN_LIST tfdsl_components)
     list(FILTER headers EXCLUDE REGEX ${component})
+  endif()
+endforeach()
+foreach(component IN ITEMS text audio)
+  if(NOT component IN_LIST tfdsl_components)
+    list(FILTER headers EXCLUDE REGEX ^${component})
   endif()
 endforeach()
 foreach(header IN LISTS headers)

@@ -22,7 +22,7 @@ configure_package_config_file(cmake/tfdslConfig.cmake.in tfdslConfig.cmake
   INSTALL_DESTINATION ${tfdsl_config_dir} PATH_VARS CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_DATADIR)
 write_basic_package_version_file(tfdslConfigVersion.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(FILES ${PROJECT_BINARY_DIR}/tfdslConfig.cmake ${PROJECT_BINARY_DIR}/tfdslConfigVersion.cmake
-  cmake/IoDependencies.cmake cmake/CudaDependencies.cmake cmake/MpiDependencies.cmake
+  cmake/IoDependencies.cmake cmake/TextAudioDependencies.cmake cmake/CudaDependencies.cmake cmake/MpiDependencies.cmake
   cmake/Native.cmake cmake/Kernels.cmake cmake/Localize.cmake DESTINATION ${tfdsl_config_dir})
 
 # pkg-config's files find the headers from their own place, so that the prefix can move.
@@ -38,7 +38,7 @@ if(fmt IN_LIST tfdsl_fetched)
 else()
   string(APPEND pc_requires " fmt >= 9")
 endif()
-foreach(module IN ITEMS tfdsl tfdsl-io)
+foreach(module IN ITEMS tfdsl tfdsl-io tfdsl-text tfdsl-audio)
   configure_file(cmake/${module}.pc.in ${module}.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/${module}.pc DESTINATION ${CMAKE_INSTALL_DATADIR}/pkgconfig)
 endforeach()
@@ -46,9 +46,11 @@ endforeach()
 # The library's own appear when it is built.
 file(RELATIVE_PATH pc_to_library ${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR})
 set(modules tfdsl-kernels)
-if(TARGET tfdsl_kernels_formats)
-  list(APPEND modules tfdsl-kernels-io)
-endif()
+foreach(component IN ITEMS io text audio)
+  if(component IN_LIST tfdsl_components)
+    list(APPEND modules tfdsl-kernels-${component})
+  endif()
+endforeach()
 foreach(module IN LISTS modules)
   configure_file(cmake/${module}.pc.in ${module}.pc.pending @ONLY)
   add_custom_command(TARGET tfdsl_kernels POST_BUILD

@@ -89,6 +89,15 @@ function(tfdsl_add_kernels folder)
     target_compile_definitions(tfdsl_kernels INTERFACE TFDSL_PRECOMPILED_FORMATS)
     set_property(TARGET tfdsl_kernels PROPERTY INTERFACE_LINK_LIBRARIES_DIRECT tfdsl_kernels)
   endif()
+  foreach(part IN ITEMS text audio)
+    if(TARGET tfdsl::${part})
+      tfdsl_add_objects(tfdsl_kernels_${part} ${folder}/${part}.cpp tfdsl::${part} ${flags_plain}
+        -DTFDSL_PRECOMPILED_KERNELS -fexceptions -frtti)
+      target_sources(tfdsl_kernels PRIVATE $<TARGET_OBJECTS:tfdsl_kernels_${part}>)
+      string(TOUPPER TFDSL_PRECOMPILED_${part} macro)
+      target_compile_definitions(tfdsl_kernels INTERFACE ${macro})
+    endif()
+  endforeach()
 endfunction()
 
 # Applies the option TFDSL_PRECOMPILED_HEADER, and the value of TFDSL_PRECOMPILED_KERNELS, to the two

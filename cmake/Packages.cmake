@@ -12,6 +12,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libeigen3-dev (>= 3.4), libboost-dev (>= 1.74), libfmt-dev (>= 9)")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-  "zlib1g-dev, libpng-dev, libjpeg-dev, libprotozero-dev, nlohmann-json3-dev (>= 3.11)")
+  "zlib1g-dev, libpng-dev, libjpeg-dev, libprotozero-dev, nlohmann-json3-dev (>= 3.11), \
+libpcre2-dev (>= 10.40), libutf8proc-dev, libsndfile1-dev, libsamplerate0-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libopenmpi-dev, libdlpack-dev")
 include(CPack)

@@ -7,7 +7,8 @@ if command -v nproc >/dev/null; then jobs=$(nproc); fi
 
 # shellcheck disable=SC2034
 build_packages=(g++ cmake ninja-build ccache libeigen3-dev libboost-dev libfmt-dev zlib1g-dev
-  libpng-dev libjpeg-dev libpcre2-dev libprotozero-dev nlohmann-json3-dev libdlpack-dev)
+  libpng-dev libjpeg-dev libprotozero-dev nlohmann-json3-dev libdlpack-dev libpcre2-dev libutf8proc-dev
+  libsndfile1-dev libsamplerate0-dev)
 basic_test_packages=("${build_packages[@]}" catch2 python3 libboost-context-dev)
 # shellcheck disable=SC2034
 test_packages=("${basic_test_packages[@]}" libopenmpi-dev openmpi-bin)
@@ -96,7 +97,8 @@ forge_environment() {
       return 1
     fi
     "$installer" create -y -q -p "$prefix" --override-channels -c conda-forge gxx_linux-64=16 eigen=5.0.1 \
-      fmt=12.2.0 libboost-devel=1.91.0 catch2=3 nlohmann_json zlib libpng libjpeg-turbo dlpack pcre2 >&2
+      fmt=12.2.0 libboost-devel=1.91.0 catch2=3 nlohmann_json zlib libpng libjpeg-turbo dlpack pcre2 \
+      libutf8proc libsndfile libsamplerate >&2
   fi
   echo "$prefix"
 }

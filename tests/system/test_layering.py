@@ -19,6 +19,8 @@ LAYERS = [
     "nn",
     "data",
     "io",
+    "text",
+    "audio",
     "distributed",
 ]
 

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <string>
-#include <string_view>
 #include <utility>
 
 #include "tfdsl/common/text.hpp"
@@ -50,11 +48,7 @@ class MemberEvents {
 
   bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
                    const std::exception& error) {
-    // After nlohmann's tag come the line, the column and the cause, and then the text that it read.
-    std::string_view cause = error.what();
-    cause.remove_prefix(cause.find("] ") + 2);
-    file_.refuse(
-        std::string(cause.substr(0, std::min<std::size_t>(cause.find("; last read"), 200))));
+    file_.refuse(cause_of_json_error(error));
   }
 
  private:

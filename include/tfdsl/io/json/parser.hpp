@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
+#include <exception>
 #include <nlohmann/json.hpp>
 #include <string_view>
 
@@ -15,6 +18,13 @@ void parse_json(std::string_view text, Events& events) {
 #else
   nlohmann::json::sax_parse(text, &events);
 #endif
+}
+
+/// After nlohmann's tag come the line, the column and the cause, and then the text that it read.
+inline std::string_view cause_of_json_error(const std::exception& error) {
+  std::string_view cause = error.what();
+  cause.remove_prefix(cause.find("] ") + 2);
+  return cause.substr(0, std::min<std::size_t>(cause.find("; last read"), 200));
 }
 
 }  // namespace tfdsl::detail
