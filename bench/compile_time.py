@@ -96,7 +96,7 @@ def report(rounds: int) -> None:
         for example in ("resnet18", "gpt2"):
             source = str(ROOT / "examples" / f"{example}.cpp")
             start = time.perf_counter()
-            libraries = ["-lfmt", "-lz", "-lpng", "-ljpeg", "-lpcre2-8"]
+            libraries = ["-lfmt", "-lz", "-lpng", "-ljpeg", "-lpcre2-8", "-lutf8proc"]
             peak = peak_megabytes([*native, source, *libraries])
             print(f"{example}.cpp\tseconds\t{time.perf_counter() - start:.2f}\t(at most 45)")
             print(f"{example}.cpp\tpeak MB\t{peak:.0f}\t(at most 1500)")

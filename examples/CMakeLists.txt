@@ -33,6 +33,4 @@ if(TARGET tfdsl::mpi)
   endif()
 endif()
 
-# GPT-2 cuts text by a pattern of Unicode classes.
-find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
-target_link_libraries(gpt2 PRIVATE ${PCRE2_LIBRARY})
+target_link_libraries(gpt2 PRIVATE tfdsl::text)

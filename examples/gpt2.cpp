@@ -1,15 +1,17 @@
 // Goes on with a prompt, by a published GPT-2.
 
 #include <chrono>
+#include <cstdint>
 #include <cstdio>
 #include <exception>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "device.hpp"
 #include "gpt2_files.hpp"
-#include "tokenizer.hpp"
+#include "gpt2_tokenizer.hpp"
 
 using namespace tfdsl;
 using namespace gpt;
@@ -17,8 +19,8 @@ using namespace gpt;
 namespace {
 
 constexpr std::string_view usage = R"(usage: gpt2 --model DIR --prompt TEXT [OPTION...]
-Goes on with a text. DIR holds config.json, model.safetensors, vocab.json and merges.txt
-from https://huggingface.co/distilbert/distilgpt2.
+Goes on with a text. DIR holds config.json, model.safetensors and tokenizer.json (or vocab.json and
+merges.txt) from https://huggingface.co/distilbert/distilgpt2.
 
   --tokens N         the most to write (default: 50)
   --temperature X    0 takes the likeliest token each time (default: 0.8)
@@ -30,8 +32,8 @@ void run(const Arguments& arguments) {
   const std::string prompt = arguments.required("--prompt");
   const int most = arguments.count("--tokens", 50);
   const auto temperature = static_cast<float>(arguments.number("--temperature", 0.8));
-  const Tokenizer tokenizer(arguments.required("--model"));
-  const auto ids = tokenizer.encode(prompt.empty() ? Tokenizer::end_of_text : prompt);
+  const text::Tokenizer tokenizer = load_tokenizer(arguments.required("--model"));
+  const auto ids = tokenizer.encode(prompt.empty() ? end_of_text : prompt, {.allow_special = true});
   const auto model = load_gpt2<Device>(arguments.required("--model"));
   if (std::ssize(ids) > model.context()) {
     throw std::runtime_error(fmt::format("the prompt has {} tokens, but the model reads {}",
@@ -39,18 +41,19 @@ void run(const Arguments& arguments) {
   }
 
   set_seed(arguments.seed());
-  Writer writer(model, ids);
+  Writer writer(model, std::vector<std::int64_t>(ids.begin(), ids.end()));
+  text::DecodeStream stream(tokenizer);
   fmt::print("{}", prompt);
   const auto start = std::chrono::steady_clock::now();
   int count = 0;
   for (; count < most; ++count) {
-    const std::string piece = tokenizer.decode(writer.write(temperature));
-    if (piece == Tokenizer::end_of_text) break;
-    fmt::print("{}", piece);
+    const auto id = static_cast<std::int32_t>(writer.write(temperature));
+    if (id == tokenizer.find(end_of_text)) break;
+    fmt::print("{}", stream.push(id));
     std::fflush(stdout);
   }
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  fmt::print("\n");
+  fmt::print("{}\n", stream.finish());
   std::fflush(stdout);
   fmt::print(stderr, "{} tokens, {:.1f} a second\n", count, count / elapsed.count());
 }

@@ -20,4 +20,4 @@ add_program(workloads_debug ../workloads.cpp tfdsl::kernels -O0 -g -UNDEBUG)
 add_program(formulas_plain ../formulas.cpp tfdsl::tfdsl)
 
 add_program(policy_train ../compile/policy_train.cpp tfdsl::kernels)
-add_program(gpt2 ../../examples/gpt2.cpp "tfdsl::kernels;tfdsl::io;pcre2-8")
+add_program(gpt2 ../../examples/gpt2.cpp "tfdsl::kernels;tfdsl::text")

@@ -192,6 +192,16 @@ class Gpt2(InFolder):
         (self.folder / "merges.txt").write_text("")
         self.assertIn("merges.txt has 0 merges", written("a").stderr)
 
+    def test_it_takes_tokenizer_json_before_the_older_files(self):
+        save_weights(self.folder / "model.safetensors", counting_gpt2(self.folder))
+        vocabulary = json.loads((self.folder / "vocab.json").read_text())
+        steps = {"type": "ByteLevel", "add_prefix_space": False}
+        model = {"type": "BPE", "vocab": vocabulary, "merges": []}
+        content = {"pre_tokenizer": steps, "decoder": steps, "model": model}
+        (self.folder / "tokenizer.json").write_text(json.dumps(content))
+        result = run("gpt2", "--model", self.folder, "--prompt", "ab ab", "--temperature", "0")
+        self.assertEqual(result.stdout, "ab abé\n")
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "cases.hpp"
+#include "gpt2_tokenizer.hpp"
 #include "resnet.hpp"
-#include "tokenizer.hpp"
 
 namespace {
 
@@ -25,13 +25,14 @@ io::NamedTensors gpt2_logits(const io::NamedTensors& given) {
 }
 
 io::NamedTensors tokens(const io::NamedTensors& given) {
-  const gpt::Tokenizer tokenizer("published");
+  const auto tokenizer = gpt::load_tokenizer("published");
   io::NamedTensors results;
   for (const auto& [name, text] : given) {
-    const auto ids = tokenizer.encode(text.as<Tensor<std::string, Shape<>>>().item());
-    std::string back;
-    for (const std::int64_t id : ids) back += tokenizer.decode(id);
-    results.insert({{name, gpt::one_sequence(ids)}, {name + " decoded", scalar(back)}});
+    const auto ids =
+        tokenizer.encode(text.as<Tensor<std::string, Shape<>>>().item(), {.allow_special = true});
+    const std::string back = tokenizer.decode(ids, {.skip_special = false});
+    results.insert(
+        {{name, gpt::one_sequence({ids.begin(), ids.end()})}, {name + " decoded", scalar(back)}});
   }
   return results;
 }

@@ -72,7 +72,7 @@ class Published(Beside):
         self.assert_within(got["cached"], want, 1e-3)
 
     def test_the_gpt2_example_writes_what_transformers_does(self):
-        folder = self.download(GPT2, GPT2_FILES)
+        folder = self.download(GPT2, [*GPT2_FILES, "tokenizer.json"])
         tokenizer = transformers.AutoTokenizer.from_pretrained(GPT2)
         model = transformers.GPT2LMHeadModel.from_pretrained(folder)
         prompt = "The café's owner said that"
