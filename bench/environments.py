@@ -17,6 +17,7 @@ PACKAGES = {
     "jax": ["jaxlib=*=cpu*", "jax", "optax"],
     "tensorflow": ["tensorflow-cpu=2.19"],
     "pytorch": ["pytorch-cpu", "torchvision=*=cpu*", "timm", "transformers", "pillow"],
+    "text": ["tokenizers=0.22", "huggingface_hub"],
     "pandas": ["pandas"],
     "blas": ["onednn=*=omp*", "libopenblas", "numpy"],
     "interop": ["tensorflow-cpu=2.19", "tensorboard", "numpy", "safetensors", "setuptools<81"],

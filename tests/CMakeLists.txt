@@ -36,6 +36,18 @@ endforeach()
 
 target_compile_definitions(test_io PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 
+# These are programs of their own, since they need more libraries.
+foreach(suite IN ITEMS text audio)
+  if(TARGET tfdsl::${suite})
+    file(GLOB sources CONFIGURE_DEPENDS unit/${suite}/*.cpp)
+    add_executable(test_${suite} ${sources})
+    target_link_libraries(test_${suite} PRIVATE test_main tfdsl::${suite})
+    target_compile_definitions(test_${suite} PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+    target_precompile_headers(test_${suite} REUSE_FROM test_header)
+    add_test(NAME ${suite} COMMAND test_${suite})
+  endif()
+endforeach()
+
 target_link_libraries(test_autodiff PRIVATE test_slopes)
 target_link_libraries(test_nn PRIVATE test_slopes)
 target_link_libraries(test_properties PRIVATE test_slopes)
@@ -78,7 +90,12 @@ add_library(interop MODULE EXCLUDE_FROM_ALL reference/interop/files.cpp referenc
 target_link_libraries(interop PRIVATE tfdsl_tested tfdsl::io tfdsl_warnings)
 add_executable(beside_pytorch EXCLUDE_FROM_ALL reference/pytorch/layers.cpp reference/pytorch/models.cpp)
 target_include_directories(beside_pytorch PRIVATE ${PROJECT_SOURCE_DIR}/examples)
-target_link_libraries(beside_pytorch PRIVATE tfdsl_tested tfdsl::io tfdsl_warnings ${PCRE2_LIBRARY})
+target_link_libraries(beside_pytorch PRIVATE tfdsl_tested tfdsl::io tfdsl_warnings)
+if(TARGET tfdsl::text)
+  target_link_libraries(beside_pytorch PRIVATE tfdsl::text)
+  add_executable(beside_tokenizers EXCLUDE_FROM_ALL reference/text/answer.cpp)
+  target_link_libraries(beside_tokenizers PRIVATE tfdsl_tested tfdsl::text tfdsl_warnings)
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS reference/op_table/*.cpp)
 add_executable(op_table ${sources})
@@ -135,6 +152,7 @@ endif()
 add_test(NAME install
   COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/install
     -DCOMPILER=${CMAKE_CXX_COMPILER} "-DPREFIXES=${CMAKE_PREFIX_PATH}"
+    -DWITH_TEXT=$<TARGET_EXISTS:tfdsl::text> -DWITH_AUDIO=$<TARGET_EXISTS:tfdsl::audio>
     -DWITH_CUDA=$<TARGET_EXISTS:tfdsl::cuda> -DWITH_MPI=$<TARGET_EXISTS:tfdsl::mpi>
     -P ${CMAKE_CURRENT_SOURCE_DIR}/system/install/check.cmake)
 set_tests_properties(install op_table PROPERTIES LABELS tools)
@@ -188,5 +206,6 @@ set_tests_properties(array_api PROPERTIES COST 20 LABELS tools)
 # Only for clang-tidy: the tests above compile these themselves.
 file(GLOB mistakes CONFIGURE_DEPENDS system/compile_errors/*.cpp)
 add_library(built_elsewhere OBJECT EXCLUDE_FROM_ALL ${mistakes} system/install/user.cpp
-  system/install/libraries/main.cpp system/install/libraries/trainer.cpp)
+  system/install/libraries/main.cpp system/install/libraries/trainer.cpp system/fuzz/sound.cpp
+  system/fuzz/tokenizer.cpp)
 target_link_libraries(built_elsewhere PRIVATE tfdsl::io)

@@ -17,5 +17,6 @@ function(use project)
   run(${project}/my_program)
 endfunction()
 
-use(find_package -DWITH_IO=ON -DWITH_CUDA=${WITH_CUDA} -DWITH_MPI=${WITH_MPI})
+use(find_package -DWITH_IO=ON -DWITH_TEXT=${WITH_TEXT} -DWITH_AUDIO=${WITH_AUDIO}
+  -DWITH_CUDA=${WITH_CUDA} -DWITH_MPI=${WITH_MPI})
 use(libraries -DWITH_KERNELS=ON -DTFDSL_PRECOMPILED_HEADER=OFF)

@@ -11,6 +11,12 @@
 #include <tfdsl/debug.hpp>
 #include <tfdsl/io.hpp>
 #endif
+#ifdef WITH_TEXT
+#include <tfdsl/text.hpp>
+#endif
+#ifdef WITH_AUDIO
+#include <tfdsl/audio.hpp>
+#endif
 #ifdef WITH_CUDA
 #include <tfdsl/cuda.hpp>
 #endif
@@ -50,6 +56,15 @@ int main() {
 #ifdef WITH_IO
   io::save_npz("bias.npz", {{"bias", layer.bias}});
   if (io::load_npz("bias.npz").at("bias").size() != 5) return 1;
+#endif
+#ifdef WITH_TEXT
+  const text::Tokenizer tokenizer(io::Source::from_memory(R"({"normalizer": {"type": "Lowercase"},
+      "pre_tokenizer": {"type": "Whitespace"}, "model": {"vocab": {"é": 0}, "merges": []}})"));
+  if (tokenizer.encode_batch({"É é"}).ids.dim(1) != 2) return 1;
+#endif
+#ifdef WITH_AUDIO
+  audio::save("silence.flac", {zeros<float, Shape<dynamic, dynamic>>(80, 2), 8000});
+  if (audio::load_mono("silence.flac", 16000).size() != 160) return 1;
 #endif
   fmt::print("loss: {}\n", loss(layer));
   return loss(layer).item() < 1e-6F ? 0 : 1;

@@ -24,6 +24,22 @@ if(WITH_IO)
   target_compile_definitions(my_program PRIVATE WITH_IO)
 endif()
 
+if(WITH_TEXT)
+  # [find-text]
+  find_package(tfdsl REQUIRED COMPONENTS text)
+  target_link_libraries(my_program PRIVATE tfdsl::kernels tfdsl::text)
+  # [/find-text]
+  target_compile_definitions(my_program PRIVATE WITH_TEXT)
+endif()
+
+if(WITH_AUDIO)
+  # [find-audio]
+  find_package(tfdsl REQUIRED COMPONENTS audio)
+  target_link_libraries(my_program PRIVATE tfdsl::kernels tfdsl::audio)
+  # [/find-audio]
+  target_compile_definitions(my_program PRIVATE WITH_AUDIO)
+endif()
+
 if(WITH_CUDA)
   # [find-cuda]
   find_package(tfdsl REQUIRED COMPONENTS cuda)
