@@ -18,6 +18,7 @@ PACKAGES = {
     "tensorflow": ["tensorflow-cpu=2.19"],
     "pytorch": ["pytorch-cpu", "torchvision=*=cpu*", "timm", "transformers", "pillow", "peft", "pysoundfile"],
     "engines": ["python=3.12", "pip"],
+    "text": ["tokenizers=0.22", "huggingface_hub"],
     "pandas": ["pandas"],
     "blas": ["onednn=*=omp*", "libopenblas", "numpy"],
     "interop": ["tensorflow-cpu=2.19", "tensorboard", "numpy", "safetensors", "setuptools<81"],
