@@ -31,8 +31,15 @@ class Reader {
   }
 
  private:
-  llama::Llama<> model_{{.vocabulary = 49152, .context = 8192, .width = 576, .hidden = 1536, .layers = 30,
-                         .heads = 9, .key_heads = 3, .head_size = 64, .is_tied = true}};
+  llama::Llama<> model_{{.vocabulary = 49152,
+                         .context = 8192,
+                         .width = 576,
+                         .hidden = 1536,
+                         .layers = 30,
+                         .heads = 9,
+                         .key_heads = 3,
+                         .head_size = 64,
+                         .is_tied = true}};
   llama::Llama<>::Memory memory_ = model_.memory(2048);
 };
 
@@ -59,8 +66,12 @@ bench::Task smollm_decode(bench::Scale /*size*/) {
 template <int Texts, int Length>
 bench::Task minilm(bench::Scale /*size*/) {
   const auto ids = random_integers<std::int32_t, Shape<batch, steps>>(30'000, Texts, Length);
-  const bert::Bert<> model(
-      {.vocabulary = 30522, .context = 512, .width = 384, .hidden = 1536, .layers = 6, .heads = 12});
+  const bert::Bert<> model({.vocabulary = 30522,
+                            .context = 512,
+                            .width = 384,
+                            .hidden = 1536,
+                            .layers = 6,
+                            .heads = 12});
   return {[=, type_ids = zeros_like(ids), mask = ids >= 0] {
     bench::check_finite(model(ids, type_ids, mask).at(0, 0, 0));
   }};

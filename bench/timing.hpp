@@ -105,7 +105,8 @@ inline double relative_rate(const Task& usual, const Task& varied, int threads, 
 }
 
 /// A program's `main`: prints `workload, tfdsl, microseconds, work` for those that it names, or for
-/// all. With `--steps`, it only takes that many. With `--turns`, it prints only the relative rate, and with `--list` only the names.
+/// all. With `--steps`, it only takes that many. With `--turns`, it prints only the relative rate,
+/// and with `--list` only the names.
 inline int run(int argc, char** argv, std::vector<Workload> (*list)()) try {
   const std::vector<Workload> workloads = list();
   if (argc == 2 && argv[1] == std::string_view("--list")) {

@@ -16,7 +16,7 @@ if(TFDSL_BUILD_TESTS)
 endif()
 
 foreach(example IN ITEMS linear_regression pinn cartpole fashion_mnist fashion_cnn click_through
-    optimizers char_gpt resnet18 finetune gpt2 stream_gru sac calibrate)
+    optimizers char_gpt resnet18 finetune gpt2 stream_gru sac calibrate chat lora search transcribe)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE example_settings)
   if(TARGET example_header)
@@ -33,4 +33,7 @@ if(TARGET tfdsl::mpi)
   endif()
 endif()
 
-target_link_libraries(gpt2 PRIVATE tfdsl::text)
+foreach(example IN ITEMS gpt2 chat lora search transcribe)
+  target_link_libraries(${example} PRIVATE tfdsl::text)
+endforeach()
+target_link_libraries(transcribe PRIVATE tfdsl::audio)

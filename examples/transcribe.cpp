@@ -38,7 +38,8 @@ Index next_cut(const Wave& wave, Index first, Index most) {
   const auto energy = cumsum(square(cast<double>(slice<0>(wave, first + start, most / 3))));
   const Index places = energy.size() - pause;
   if (places < 1) return most;
-  return start + argmin(slice<0>(energy, pause, places) - slice<0>(energy, 0, places)).item() + pause / 2;
+  return start + argmin(slice<0>(energy, pause, places) - slice<0>(energy, 0, places)).item() +
+         pause / 2;
 }
 
 void run(const Arguments& arguments) {

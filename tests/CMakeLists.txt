@@ -97,6 +97,13 @@ if(TARGET tfdsl::text)
   target_link_libraries(beside_tokenizers PRIVATE tfdsl_tested tfdsl::text tfdsl_warnings)
 endif()
 
+add_executable(run_model reference/models/program.cpp)
+target_include_directories(run_model PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_link_libraries(run_model PRIVATE test_settings)
+target_precompile_headers(run_model REUSE_FROM test_header)
+add_test(NAME tiny_models COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/reference/models/test_tiny.py)
+set_tests_properties(tiny_models PROPERTIES ENVIRONMENT PROGRAM=$<TARGET_FILE:run_model> LABELS tools)
+
 file(GLOB sources CONFIGURE_DEPENDS reference/op_table/*.cpp)
 add_executable(op_table ${sources})
 target_link_libraries(op_table PRIVATE test_settings)

@@ -160,7 +160,7 @@ inline Whisper load_whisper(const std::filesystem::path& folder) {
                                {.rename = theirs,
                                 .layout = io::KernelLayout::pytorch,
                                 .cast_dtypes = true,
-                                .parts = {{"input", {"q_proj", "k_proj", "v_proj"}}},
+                                .parts = {{"input", {"q_proj", "k_proj", "v_proj"}, {"k_proj"}}},
                                 .ignore = {"proj_out"}},
                                read_sizes(Config(folder / "config.json")));
 }

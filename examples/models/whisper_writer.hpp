@@ -22,7 +22,8 @@ class Writer {
         end_(id_in(rules, "eos_token_id")),
         order_{id_in(rules, "no_timestamps_token_id")},
         barred_(barring(rules.get("suppress_tokens", std::vector<Index>()))),
-        barred_at_first_(barred_ + barring(rules.get("begin_suppress_tokens", std::vector<Index>()))) {
+        barred_at_first_(barred_ +
+                         barring(rules.get("begin_suppress_tokens", std::vector<Index>()))) {
     if (!rules.get("is_multilingual", true)) {
       if (language.value_or("en") != "en") rules.refuse("the model knows only English");
       return;
@@ -32,7 +33,8 @@ class Writer {
     for (const auto& [mark, id] : known.members()) {
       if (!language || mark == "<|" + *language + "|>") languages_.push_back(id_in(known, mark));
     }
-    if (languages_.empty()) rules.refuse(fmt::format("it has no language {:?}", language.value_or("")));
+    if (languages_.empty())
+      rules.refuse(fmt::format("it has no language {:?}", language.value_or("")));
   }
 
   /// The tokens of the text in one piece of sound.
@@ -68,7 +70,8 @@ class Writer {
   /// Minus infinity at those tokens, and elsewhere 0.
   [[nodiscard]] Logits barring(const std::vector<Index>& ids) const {
     Logits logits = zeros<float, Shape<vocabulary>>(model_.decoder.tokens.weight.dim(0));
-    for (const Index id : ids) assign_slice(logits, id, full<float, Shape<1>>(-std::numeric_limits<float>::infinity()));
+    for (const Index id : ids)
+      assign_slice(logits, id, full<float, Shape<1>>(-std::numeric_limits<float>::infinity()));
     return logits;
   }
 

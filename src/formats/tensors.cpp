@@ -8,6 +8,7 @@
 #include "tfdsl/io/idx.hpp"
 #include "tfdsl/io/json.hpp"
 #include "tfdsl/io/npz.hpp"
+#include "tfdsl/io/peft.hpp"
 #include "tfdsl/io/pytorch.hpp"
 #include "tfdsl/io/text.hpp"
 
@@ -15,6 +16,7 @@
 #include "tfdsl/io/arrays/idx_file.hpp"
 #include "tfdsl/io/arrays/npz_file.hpp"
 #include "tfdsl/io/checkpoints/embedded_file.hpp"
+#include "tfdsl/io/checkpoints/peft_folder.hpp"
 #include "tfdsl/io/json/json_file.hpp"
 #include "tfdsl/io/loading.hpp"
 #include "tfdsl/io/saving.hpp"

@@ -38,7 +38,10 @@ struct FieldRead {
     Layout part = view;
     for (const StoredTensor& piece : from.pieces) {
       part.extents = piece.extents;
-      if (const auto value = read_stored(piece, target, part)) {
+      if (piece.file == nullptr) {
+        const auto first = static_cast<std::size_t>(part.offset) * element_size(piece.dtype);
+        std::ranges::fill(elements_of(target).subspan(first, piece.bytes()), std::byte{});
+      } else if (const auto value = read_stored(piece, target, part)) {
         std::ranges::fill(elements_of(target), std::byte{});
         return fmt::format("{:?} holds {}, which does not fit in {}", key,
                            static_cast<double>(*value), to.buffer->dtype);
@@ -98,6 +101,7 @@ class Loading final : public Archive {
   io::LoadReport finish() {
     for (const auto& entry : table_.tensors) {
       if (used_.contains(entry.first) || passed_over_.contains(entry.first)) continue;
+      if (has_any_parts(entry.first, options_.ignore)) continue;
       report_.unused.push_back(entry.first);
       if (!options_.allow_unused) {
         object(fmt::format("{:?} is in the file, but unused{}", entry.first,

@@ -1,6 +1,7 @@
 #pragma once
 
-// LoRA adapters in the folder that Hugging Face's PEFT saves and loads. <tfdsl/io.hpp> leaves it out.
+// LoRA adapters in the folder that Hugging Face's PEFT saves and loads. <tfdsl/io.hpp> leaves it
+// out.
 
 #include <cstddef>
 #include <filesystem>
@@ -37,8 +38,8 @@ PeftSettings peft_settings_of(const nn::Lora<M>& lora, const io::Rename& rename)
 
 namespace io {
 
-/// Writes adapter_config.json and adapter_model.safetensors, and makes the folder if need be. Neither
-/// file is replaced until both are written.
+/// Writes adapter_config.json and adapter_model.safetensors, and makes the folder if need be.
+/// Neither file is replaced until both are written.
 template <Adaptable M>
 void save_peft(const std::filesystem::path& folder, const nn::Lora<M>& lora,
                const PeftOptions& options = {}) {

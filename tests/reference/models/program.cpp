@@ -62,7 +62,8 @@ io::NamedTensors lora_case(const Path& folder, const io::NamedTensors& given) {
   }
   io::save_peft("trained", model, options);
   const auto again = io::load_peft("trained", *model.base, options);
-  return {{"losses", constant<float, Shape<dynamic>>(losses)}, {"merged", again.merged()(batches[0])}};
+  return {{"losses", constant<float, Shape<dynamic>>(losses)},
+          {"merged", again.merged()(batches[0])}};
 }
 
 io::NamedTensors bert_case(const Path& folder, const io::NamedTensors& given) {
@@ -88,7 +89,8 @@ int main(int argc, char** argv) try {
   const std::vector<std::string> words(argv, argv + argc);
   const std::map<std::string, decltype(&llama_case)> cases{
       {"llama", llama_case}, {"lora", lora_case}, {"bert", bert_case}, {"whisper", whisper_case}};
-  io::save(words.at(4), cases.at(words.at(1))(words.at(2), io::load_safetensors(words.at(3)).tensors));
+  io::save(words.at(4),
+           cases.at(words.at(1))(words.at(2), io::load_safetensors(words.at(3)).tensors));
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

@@ -127,3 +127,7 @@ class Published(unittest.TestCase):
         long = heard(" ".join(f"Today is {day}. {SPEECH} Please remember to bring some water." for day in days), "a.wav")
         self.assertGreater(len(long.splitlines()), 1)
         self.assertEqual([day for day in days if day in long], days)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -13,8 +13,9 @@ TEST_CASE("grouped heads, a window and a bias agree with the CPU") {
     };
     check_same_gradients(1e-4, attend, q, k, v);
   }
-  check_same(1e-4, []<class X>(X a, X b, X c, X bias) { return attention(a, b, c, bias); }, q, k, v,
-             drawn<float>(1, 6, 1, 41));
+  check_same(
+      1e-4, []<class X>(X a, X b, X c, X bias) { return attention(a, b, c, bias); }, q, k, v,
+      drawn<float>(1, 6, 1, 41));
 }
 
 TEST_CASE("a cache of unequal lengths under rotary attention agrees with the CPU") {
@@ -35,7 +36,8 @@ TEST_CASE("a Lora and sampling run on the GPU as on the CPU") {
     nn::Lora lora(Generator(1), layer, {.rank = 2});
     for (auto& adapter : lora.adapters) adapter.up += 0.5F;
     const auto slopes = grad([&](const auto& m) { return sum(square(m(x))); }, lora);
-    return std::tuple(ravel(slopes), sample_tokens(Generator(2), lora.merged()(x), {.top_k = 3, .top_p = 0.9}));
+    return std::tuple(ravel(slopes),
+                      sample_tokens(Generator(2), lora.merged()(x), {.top_k = 3, .top_p = 0.9}));
   };
   check_same(1e-4, loss_and_tokens, nn::GatedFeedForward<float, dynamic, 5>(6), drawn<float>(4, 6));
 }

@@ -188,6 +188,30 @@ TEST_CASE("joined weights load from separate ones, and the other way round, in b
   }
 }
 
+TEST_CASE("a part that is said to have no bias adds zeros to the joined one") {
+  io::NamedTensors tensors = io::load_safetensors(io::to_safetensors(Apart())).tensors;
+  tensors.insert_or_assign("q.bias", ones_like(Apart().q.bias));
+  tensors.insert_or_assign("v.bias", ones_like(Apart().v.bias));
+  tensors.erase("k.bias");
+  const auto load = [&](const std::string& unbiased) {
+    return io::load_new<Joined>(io::to_safetensors(tensors),
+                                {.parts = {{"qkv", {"q", "k", "v"}, {unbiased}}}});
+  };
+  CHECK(text(load("k").qkv.bias) == "[1, 1, 1, 1, 0, 1, 1]");
+  CHECK_FAILS(FormatError, R"("k.bias" is missing)", load("q"));
+}
+
+TEST_CASE("ignore passes over the unused tensors of those names, and no others") {
+  const Joined saved;
+  io::NamedTensors tensors = io::load_safetensors(io::to_safetensors(saved)).tensors;
+  tensors.emplace("head.pooler.weight", Floats<2>());
+  const auto load = [&](const std::vector<std::string>& names) {
+    return io::load_new<Joined>(io::to_safetensors(tensors), {.ignore = names});
+  };
+  CHECK(is_identical(load({"pooler", "qkv"}).qkv.weight, saved.qkv.weight));
+  CHECK_FAILS(FormatError, R"("head.pooler.weight" is in the file, but unused)", load({"pool"}));
+}
+
 TEST_CASE("parts that do not fit are named") {
   const auto load = [](const io::NamedTensors& tensors, auto model) {
     io::load(io::to_safetensors(tensors), model, {.allow_missing = true, .parts = qkv});

@@ -30,7 +30,14 @@ inline std::optional<std::string> with_parts_replaced(std::string name, std::str
   return std::nullopt;
 }
 
-/// A field's elements in a file: `pieces`, side by side along `axis`, have the sizes `extents`.
+inline bool has_any_parts(const std::string& name, const std::vector<std::string>& wanted) {
+  return std::ranges::any_of(wanted, [&](const std::string& parts) {
+    return with_parts_replaced(name, parts, "").has_value();
+  });
+}
+
+/// A field's elements in a file: `pieces`, side by side along `axis`, have the sizes `extents`. A
+/// piece with no file is a bias of zeros.
 struct StoredField {
   std::vector<StoredTensor> pieces;
   int axis = 0;
@@ -73,12 +80,15 @@ class FieldFinder {
     StoredField field;
     for (const std::string& name : names) {
       const auto found = table_.tensors.find(name);
-      if (found == table_.tensors.end()) {
+      if (found != table_.tensors.end()) {
+        field.pieces.push_back(as_complex_if_wanted(found->second, dtype, rank));
+      } else if (auto zeros = absent_bias(name, dtype, is_pytorch)) {
+        field.pieces.push_back(std::move(*zeros));
+      } else {
         field.problem =
             fmt::format("{:?} is missing from the file, which has other parts of {:?}", name, key);
         return field;
       }
-      field.pieces.push_back(as_complex_if_wanted(found->second, dtype, rank));
     }
     field.axis = output_axis(field.pieces[0].extents, is_pytorch);
     if (!sharers.empty()) field.problem = cut(field.pieces[0], names[0], sharers, key, is_pytorch);
@@ -130,6 +140,19 @@ class FieldFinder {
       if (auto name = with_parts_replaced(key, own, part)) names.push_back(std::move(*name));
     }
     return names;
+  }
+
+  [[nodiscard]] std::optional<StoredTensor> absent_bias(const std::string& name, DataType dtype,
+                                                        bool is_pytorch) const {
+    const auto allows = [&](const auto& rule) { return has_any_parts(name, rule.unbiased); };
+    if (!name.ends_with(".bias") || std::ranges::none_of(rules_, allows)) return std::nullopt;
+    const auto weight = table_.tensors.find(name.substr(0, name.rfind('.')) + ".weight");
+    if (weight == table_.tensors.end() || weight->second.extents.rank == 0) return std::nullopt;
+    const Extents& sizes = weight->second.extents;
+    StoredTensor zeros{};
+    zeros.dtype = dtype;
+    zeros.extents = extents_of(sizes[output_axis(sizes, is_pytorch)]);
+    return zeros;
   }
 
   static int output_axis(const Extents& stored, bool is_pytorch) {

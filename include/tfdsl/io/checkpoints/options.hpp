@@ -26,6 +26,8 @@ struct SaveOptions {
 struct JoinedParts {
   std::string whole;
   std::vector<std::string> parts;
+  /// The parts that may have a `weight` and no `bias` in the file. Their share of the bias is 0.
+  std::vector<std::string> unbiased = {};
 };
 
 struct LoadOptions {
@@ -53,6 +55,8 @@ struct LoadOptions {
   /// Weights that the model has joined and the file has apart, or the other way round. The names
   /// are those after `rename`.
   std::vector<JoinedParts> parts = {};
+  /// The file may have unused tensors with one of these as whole parts of their names.
+  std::vector<std::string> ignore = {};
 };
 
 struct LoadReport {

@@ -23,11 +23,11 @@ TFDSL_ENTRY_POINT void save_peft_folder(const std::filesystem::path& folder, Mod
                                                    .layout = io::KernelLayout::pytorch,
                                                    .limits = options.limits});
   const auto or_null = [](const std::string& text) {
-    return text.empty() ? "null" : SafetensorsWriter::quoted(text);
+    return text.empty() ? "null" : json_string(text);
   };
   std::string modules;
   for (const std::string& name : settings.modules)
-    modules += (modules.empty() ? "\n    " : ",\n    ") + SafetensorsWriter::quoted(name);
+    modules += (modules.empty() ? "\n    " : ",\n    ") + json_string(name);
   const std::string config = fmt::format(R"({{
   "peft_type": "LORA",
   "task_type": {},
@@ -37,7 +37,9 @@ TFDSL_ENTRY_POINT void save_peft_folder(const std::filesystem::path& folder, Mod
   "target_modules": [{}
   ]
 }}
-)", or_null(options.task), or_null(options.base_model), settings.rank, settings.alpha, modules);
+)",
+                                         or_null(options.task), or_null(options.base_model),
+                                         settings.rank, settings.alpha, modules);
 
   std::error_code ignored;  // Opening a file in it gives the reason.
   std::filesystem::create_directories(folder, ignored);
@@ -64,8 +66,10 @@ inline const char* unsupported_peft_setting(const io::JsonObject& config) {
   }
   // The other ways to start, such as PiSSA and LoftQ, change the base model's weights.
   constexpr const char* start = "init_lora_weights";
-  const auto* way = config.has(start) ? std::get_if<std::string>(&config.members().at(start)) : nullptr;
-  return way == nullptr || *way == "gaussian" || *way == "eva" || *way == "orthogonal" ? nullptr : start;
+  const auto* way =
+      config.has(start) ? std::get_if<std::string>(&config.members().at(start)) : nullptr;
+  return way == nullptr || *way == "gaussian" || *way == "eva" || *way == "orthogonal" ? nullptr
+                                                                                       : start;
 }
 
 TFDSL_ENTRY_POINT PeftSettings read_peft_settings(const std::filesystem::path& folder,
@@ -77,9 +81,11 @@ TFDSL_ENTRY_POINT PeftSettings read_peft_settings(const std::filesystem::path& f
   if (const char* name = unsupported_peft_setting(config))
     refuse(peft_config_file, fmt::format("its {} is not that of plain LoRA", name));
   PeftSettings settings{config.get<Index>("r", 8), config.get("lora_alpha", 8.0)};
-  for (const auto& [name, tensor] : io::load_safetensors(folder / peft_weights_file, limits).tensors) {
+  const SourceFile weights("load_peft", folder / peft_weights_file);
+  const TensorTable table = read_safetensors_header(weights, limits);
+  for (const auto& [name, tensor] : table.tensors) {
     if (!name.starts_with(peft_prefix) || !name.ends_with(peft_down)) continue;
-    if (const auto sizes = tensor.dims(); sizes.size() != 2 || sizes[0] != settings.rank) {
+    if (tensor.extents.rank != 2 || tensor.extents[0] != settings.rank) {
       refuse(peft_weights_file, fmt::format("{:?} is no matrix of {} rows, as r in {} says",
                                             excerpt(name), settings.rank, peft_config_file));
     }
@@ -88,7 +94,8 @@ TFDSL_ENTRY_POINT PeftSettings read_peft_settings(const std::filesystem::path& f
   }
   if (settings.modules.empty()) refuse(peft_weights_file, "it holds no LoRA adapter");
   // Rank-stabilised LoRA scales by alpha over the root of the rank.
-  if (config.get("use_rslora", false)) settings.alpha *= std::sqrt(static_cast<double>(settings.rank));
+  if (config.get("use_rslora", false))
+    settings.alpha *= std::sqrt(static_cast<double>(settings.rank));
   return settings;
 }
 

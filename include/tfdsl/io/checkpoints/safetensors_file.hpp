@@ -20,6 +20,13 @@
 
 namespace tfdsl::detail {
 
+inline std::string json_string(const std::string& text) {
+  if (!is_utf8(text)) {
+    fail<ValueError>("save: names and metadata must be UTF-8, but {:?} is not", excerpt(text));
+  }
+  return nlohmann::json(text).dump();
+}
+
 /// Collects tensors, and then writes them straight from their own memory.
 class SafetensorsWriter {
  public:
@@ -53,15 +60,15 @@ class SafetensorsWriter {
     }
     std::string json;
     for (const auto& [key, text] : metadata) {
-      json += fmt::format("{}{}:{}", json.empty() ? "" : ",", quoted(key), quoted(text));
+      json += fmt::format("{}{}:{}", json.empty() ? "" : ",", json_string(key), json_string(text));
     }
     json = fmt::format(R"({{"{}":{{{}}})", metadata_key, json);
     std::size_t end = 0;
     for (const auto& [width, named] : by_width) {
       const auto& [name, entry] = *named;
       const std::size_t begin = std::exchange(end, end + Declared::of(entry.array).bytes());
-      json += fmt::format(R"(,{}:{{"dtype":"{}","shape":{},"data_offsets":[{},{}]}})", quoted(name),
-                          entry.dtype_name, Sizes{entry.shape}, begin, end);
+      json += fmt::format(R"(,{}:{{"dtype":"{}","shape":{},"data_offsets":[{},{}]}})",
+                          json_string(name), entry.dtype_name, Sizes{entry.shape}, begin, end);
     }
     json += '}';
     json.append((8 - json.size() % 8) % 8, ' ');
@@ -92,13 +99,6 @@ class SafetensorsWriter {
     std::string_view dtype_name;
     Extents shape;
   };
-
-  static std::string quoted(const std::string& text) {
-    if (!is_utf8(text)) {
-      fail<ValueError>("save: names and metadata must be UTF-8, but {:?} is not", excerpt(text));
-    }
-    return nlohmann::json(text).dump();
-  }
 
   std::map<std::string, Entry> entries_;
 };
