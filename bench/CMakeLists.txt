@@ -36,8 +36,10 @@ target_link_libraries(records PRIVATE tfdsl::io tfdsl_warnings)
 add_executable(csv csv.cpp)
 target_link_libraries(csv PRIVATE tfdsl::io tfdsl_warnings)
 
-add_executable(text text.cpp)
-target_link_libraries(text PRIVATE tfdsl::text tfdsl_warnings)
+if(TARGET tfdsl::text)
+  add_executable(text text.cpp)
+  target_link_libraries(text PRIVATE tfdsl::text tfdsl_warnings)
+endif()
 
 add_library(plain_loops OBJECT cliffs/plain_loops.cpp)
 target_link_libraries(plain_loops PRIVATE tfdsl::tfdsl tfdsl_warnings)

@@ -16,7 +16,15 @@ PACKAGES = {
     "libtorch": ["pytorch-cpu"],
     "jax": ["jaxlib=*=cpu*", "jax", "optax"],
     "tensorflow": ["tensorflow-cpu=2.19"],
-    "pytorch": ["pytorch-cpu", "torchvision=*=cpu*", "timm", "transformers", "pillow", "peft", "pysoundfile"],
+    "pytorch": [
+        "pytorch-cpu",
+        "torchvision=*=cpu*",
+        "timm",
+        "transformers",
+        "pillow",
+        "peft",
+        "pysoundfile",
+    ],
     "engines": ["python=3.12", "pip"],
     "text": ["tokenizers=0.22", "huggingface_hub"],
     "pandas": ["pandas"],
@@ -25,7 +33,14 @@ PACKAGES = {
 }
 # conda-forge's llama.cpp is built for SSE3 only. pip builds this one for the processor, in minutes.
 PIP_PACKAGES = {
-    "engines": ["llama-cpp-python", "gguf", "onnxruntime", "huggingface_hub", "safetensors", "ml_dtypes"]
+    "engines": [
+        "llama-cpp-python",
+        "gguf",
+        "onnxruntime",
+        "huggingface_hub",
+        "safetensors",
+        "ml_dtypes",
+    ]
 }
 
 

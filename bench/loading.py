@@ -18,5 +18,7 @@ def report(rounds: int) -> None:
         own.append(float(seconds))
     print(f"seconds\ttfdsl\t{statistics.median(own):.3f}")
     print(f"seconds\ttransformers\t{statistics.median(theirs):.3f}")
-    print(f"seconds\tratio\t{statistics.median(b / a for a, b in zip(own, theirs, strict=True)):.2f}")
+    print(
+        f"seconds\tratio\t{statistics.median(b / a for a, b in zip(own, theirs, strict=True)):.2f}"
+    )
     print(f"peak over the weights\ttfdsl\t{1e6 * peak_megabytes(command) / int(weights):.3f}")

@@ -8,10 +8,6 @@ include(${CMAKE_CURRENT_LIST_DIR}/MpiDependencies.cmake)
 if(tfdsl_io_missing AND (TFDSL_BUILD_TESTS OR TFDSL_BUILD_EXAMPLES OR TFDSL_BUILD_BENCHMARKS))
   message(FATAL_ERROR "tfdsl::io needs these, which were not found: ${tfdsl_io_missing}")
 endif()
-if((tfdsl_text_missing OR tfdsl_audio_missing) AND (TFDSL_BUILD_EXAMPLES OR TFDSL_BUILD_BENCHMARKS))
-  message(FATAL_ERROR
-    "tfdsl::text and tfdsl::audio need these, which were not found: ${tfdsl_text_missing} ${tfdsl_audio_missing}")
-endif()
 
 set(tfdsl_components "")
 function(tfdsl_add_component name)

@@ -104,4 +104,7 @@ if __name__ == "__main__":
     }.items():
         if len(sys.argv) == 1 or name in sys.argv[1:]:
             print(f"{name}\tllama.cpp\t{microseconds_a_token():.2f}", flush=True)
-    report("onnxruntime", {"minilm_1x32": partial(minilm, 1, 32), "minilm_8x128": partial(minilm, 8, 128)})
+    report(
+        "onnxruntime",
+        {"minilm_1x32": partial(minilm, 1, 32), "minilm_8x128": partial(minilm, 8, 128)},
+    )

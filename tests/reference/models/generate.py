@@ -36,7 +36,12 @@ BERT = {
     "num_hidden_layers": 2,
     "num_attention_heads": 2,
 }
-WHISPER_MARKS = {"eos_token_id": 6, "pad_token_id": 6, "bos_token_id": 6, "decoder_start_token_id": 7}
+WHISPER_MARKS = {
+    "eos_token_id": 6,
+    "pad_token_id": 6,
+    "bos_token_id": 6,
+    "decoder_start_token_id": 7,
+}
 WHISPER = WHISPER_MARKS | {
     "model_type": "whisper",
     "vocab_size": VOCABULARY,
@@ -57,7 +62,12 @@ GENERATION = WHISPER_MARKS | {
     "begin_suppress_tokens": [1, 6],
     "max_length": 14,
 }
-ADAPTER = {"peft_type": "LORA", "r": 2, "lora_alpha": 3, "target_modules": ["q_proj", "v_proj", "down_proj"]}
+ADAPTER = {
+    "peft_type": "LORA",
+    "r": 2,
+    "lora_alpha": 3,
+    "target_modules": ["q_proj", "v_proj", "down_proj"],
+}
 
 
 def sizes_of(tensors: theirs.Tensors) -> dict[str, list[int]]:
@@ -78,7 +88,10 @@ def ids(*sizes: int) -> tiny.Tensor:
 
 
 def record(case: str, config: dict[str, Any], **inputs: tiny.Tensor) -> dict[str, Any]:
-    files = {"config.json": config, "model.safetensors": sizes_of(dict(built(config).named_parameters()))}
+    files = {
+        "config.json": config,
+        "model.safetensors": sizes_of(dict(built(config).named_parameters())),
+    }
     entry = {"case": case, "files": files, "inputs": inputs}
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
@@ -88,9 +101,14 @@ def record(case: str, config: dict[str, Any], **inputs: tiny.Tensor) -> dict[str
         if case == "lora":
             adapted = peft.get_peft_model(built(config), peft.LoraConfig(**ADAPTER))
             weights = sizes_of(peft.get_peft_model_state_dict(adapted))
-            entry["adapter"] = {"adapter_config.json": ADAPTER, "adapter_model.safetensors": weights}
+            entry["adapter"] = {
+                "adapter_config.json": ADAPTER,
+                "adapter_model.safetensors": weights,
+            }
             tiny.write_folder(scratch / "adapter", entry["adapter"])
-        given = {key: torch.tensor(values).reshape(sizes) for key, (sizes, values) in inputs.items()}
+        given = {
+            key: torch.tensor(values).reshape(sizes) for key, (sizes, values) in inputs.items()
+        }
         outputs = theirs.CASES[case](tiny.write_folder(scratch / "model", files), scratch, given)
     entry["outputs"] = {
         key: (list(x.shape), [round(value, 6) for value in x.flatten().tolist()])
@@ -104,10 +122,16 @@ if __name__ == "__main__":
     entries = {
         "llama": record("llama", LLAMA, ids=ids(2, 5)),
         "tied": record("llama", LLAMA | {"tie_word_embeddings": True}, ids=text),
-        "linear": record("llama", LLAMA | {"rope_scaling": {"type": "linear", "factor": 2.0}}, ids=text),
+        "linear": record(
+            "llama", LLAMA | {"rope_scaling": {"type": "linear", "factor": 2.0}}, ids=text
+        ),
         "llama3": record("llama", LLAMA | {"rope_scaling": LLAMA3}, ids=text),
-        "yarn": record("llama", LLAMA | {"rope_parameters": {"rope_type": "yarn"} | SCALED}, ids=text),
-        "mistral": record("llama", LLAMA | {"model_type": "mistral", "sliding_window": 3}, ids=text),
+        "yarn": record(
+            "llama", LLAMA | {"rope_parameters": {"rope_type": "yarn"} | SCALED}, ids=text
+        ),
+        "mistral": record(
+            "llama", LLAMA | {"model_type": "mistral", "sliding_window": 3}, ids=text
+        ),
         "lora": record("lora", LLAMA, ids=ids(5, 2, 6)),
         "bert": record(
             "bert",

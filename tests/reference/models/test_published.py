@@ -54,7 +54,9 @@ class Published(unittest.TestCase):
         if case == "lora":
             # Adam turns the rounding of a gradient near 0 into a whole step, so the weights that
             # two trainings reach are not compared. PEFT runs those that tfdsl has saved.
-            trained = peft.PeftModel.from_pretrained(theirs.causal_model(model), self.folder / "trained")
+            trained = peft.PeftModel.from_pretrained(
+                theirs.causal_model(model), self.folder / "trained"
+            )
             wanted["merged"] = trained(given["ids"][0]).logits
         for key, want in wanted.items():
             self.assert_within(key, outputs[key], want)
@@ -66,7 +68,9 @@ class Published(unittest.TestCase):
     def spoken(self, text, *format_options):
         subprocess.run(["espeak-ng", "-s", "140", "-w", self.folder / "said.wav", text], check=True)
         path = self.folder / format_options[-1]
-        subprocess.run(["sox", "-G", self.folder / "said.wav", *format_options[:-1], path], check=True)
+        subprocess.run(
+            ["sox", "-G", self.folder / "said.wav", *format_options[:-1], path], check=True
+        )
         return path
 
     def test_smollm_gives_the_same_logits_and_greedy_tokens(self):
@@ -80,12 +84,22 @@ class Published(unittest.TestCase):
 
     def test_minilm_gives_the_same_states(self):
         tokenizer = transformers.AutoTokenizer.from_pretrained(MINILM)
-        texts = tokenizer([PROSE[:700], "Short."], ["A pair.", "Too."], padding=True, return_tensors="pt")
-        self.check("bert", MINILM, ids=texts.input_ids, type_ids=texts.token_type_ids, mask=texts.attention_mask)
+        texts = tokenizer(
+            [PROSE[:700], "Short."], ["A pair.", "Too."], padding=True, return_tensors="pt"
+        )
+        self.check(
+            "bert",
+            MINILM,
+            ids=texts.input_ids,
+            type_ids=texts.token_type_ids,
+            mask=texts.attention_mask,
+        )
 
     def test_whisper_gives_the_same_logits_and_greedy_tokens(self):
         wave, _ = soundfile.read(self.spoken(SPEECH, "-r", "16000", "plain.wav"), dtype="float32")
-        ids = transformers.AutoTokenizer.from_pretrained(WHISPER)(SPEECH, return_tensors="pt").input_ids
+        ids = transformers.AutoTokenizer.from_pretrained(WHISPER)(
+            SPEECH, return_tensors="pt"
+        ).input_ids
         self.check("whisper", WHISPER, wave=torch.tensor(wave), ids=ids)
 
     def test_chat_answers_two_turns_as_transformers_does(self):
@@ -94,9 +108,13 @@ class Published(unittest.TestCase):
         questions, turns = ["What is the capital of France?", "And of Italy?"], []
         for question in questions:
             turns.append({"role": "user", "content": question})
-            given = tokenizer.apply_chat_template(turns, add_generation_prompt=True, return_dict=True, return_tensors="pt")
+            given = tokenizer.apply_chat_template(
+                turns, add_generation_prompt=True, return_dict=True, return_tensors="pt"
+            )
             written = model.generate(**given, max_new_tokens=40, do_sample=False)[0]
-            answer = tokenizer.decode(written[given["input_ids"].shape[1] :], skip_special_tokens=True)
+            answer = tokenizer.decode(
+                written[given["input_ids"].shape[1] :], skip_special_tokens=True
+            )
             turns.append({"role": "assistant", "content": answer})
         options = ["--model", downloaded(SMOLLM), "--temperature", "0", "--tokens", "40"]
         got = example("chat", *options, typed="\n".join(questions))
@@ -106,25 +124,52 @@ class Published(unittest.TestCase):
         facts = self.folder / "facts.txt"
         facts.write_text("The capital of Zorblandia is Quuxville, a small town by the sea.\n" * 8)
         model = ["--model", downloaded(SMOLLM)]
-        example("lora", facts, *model, "--output", self.folder / "taught", "--steps", "20", "--length", "48")
-        asked = [*model, "--temperature", "0", "--tokens", "30", "--prompt", "What is the capital of Zorblandia?"]
+        example(
+            "lora",
+            facts,
+            *model,
+            "--output",
+            self.folder / "taught",
+            "--steps",
+            "20",
+            "--length",
+            "48",
+        )
+        asked = [
+            *model,
+            "--temperature",
+            "0",
+            "--tokens",
+            "30",
+            "--prompt",
+            "What is the capital of Zorblandia?",
+        ]
         self.assertNotIn("Quuxville", example("chat", *asked))
         self.assertIn("Quuxville", example("chat", *asked, "--adapter", self.folder / "taught"))
 
     def test_search_finds_a_line_that_shares_no_word_with_the_query(self):
         lines = self.folder / "lines.txt"
-        lines.write_text("Interest rates rose.\n\nMy puppy barks at night.\nBoil pasta for ten minutes.\n")
+        lines.write_text(
+            "Interest rates rose.\n\nMy puppy barks at night.\nBoil pasta for ten minutes.\n"
+        )
         found = example("search", lines, "--model", downloaded(MINILM), "--query", "noisy dog")
         self.assertTrue(found.splitlines()[0].endswith("3: My puppy barks at night."), found)
 
     def test_transcribe_hears_any_rate_and_channels_and_length(self):
         def heard(text, *format_options):
-            return example("transcribe", self.spoken(text, *format_options), "--model", downloaded(WHISPER)).lower()
+            return example(
+                "transcribe", self.spoken(text, *format_options), "--model", downloaded(WHISPER)
+            ).lower()
 
         for options in ["-r 8000 a.wav", "-r 44100 -c 2 -b 24 a.wav", "-r 48000 -c 6 a.flac"]:
             self.assertIn("weather is very nice today", heard(SPEECH, *options.split()), options)
         days = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-        long = heard(" ".join(f"Today is {day}. {SPEECH} Please remember to bring some water." for day in days), "a.wav")
+        long = heard(
+            " ".join(
+                f"Today is {day}. {SPEECH} Please remember to bring some water." for day in days
+            ),
+            "a.wav",
+        )
         self.assertGreater(len(long.splitlines()), 1)
         self.assertEqual([day for day in days if day in long], days)
 

@@ -44,7 +44,9 @@ class Tiny(unittest.TestCase):
 
     def test_each_gives_the_recorded_results(self):
         entries = tiny.recorded()
-        self.assertEqual({each["case"] for each in entries.values()}, {"llama", "lora", "bert", "whisper"})
+        self.assertEqual(
+            {each["case"] for each in entries.values()}, {"llama", "lora", "bert", "whisper"}
+        )
         for name, entry in entries.items():
             with self.subTest(name):
                 self.prepare(entry)

@@ -24,7 +24,9 @@ def llama(folder: Path, _scratch: Path, given: Tensors) -> Tensors:
 
 
 def lora(folder: Path, scratch: Path, given: Tensors) -> Tensors:
-    model = peft.PeftModel.from_pretrained(causal_model(folder), scratch / "adapter", is_trainable=True)
+    model = peft.PeftModel.from_pretrained(
+        causal_model(folder), scratch / "adapter", is_trainable=True
+    )
     adam = torch.optim.Adam(each for each in model.parameters() if each.requires_grad)
     losses = []
     for ids in given["ids"].long():

@@ -40,6 +40,7 @@ void print_other_ops() {
   ROW("resize_bilinear", "ResizeBilinear", resize_bilinear<3, 3>(image<T>));
   ROW("resize", "", resize<3, 3>(image<T>));
   ROW("attention", "", attention(image<T>, image<T>, image<T>));
+  ROW("rotary_embedding", "", rotary_embedding(image<T>));
   ROW("cross_entropy", "", cross_entropy(m<T>, v<int>));
   ROW("accuracy", "", accuracy(m<T>, v<int>));
   ROW("confusion_matrix", "", confusion_matrix(m<T>, v<int>));
@@ -55,6 +56,7 @@ void print_other_ops() {
   ROW("random_integers", "", random_integers<T, Shape<2>>(2));
   ROW("random_bernoulli", "", random_bernoulli(m<T>));
   ROW("random_categorical", "", random_categorical(m<T>));
+  ROW("sample_tokens", "", sample_tokens(m<T>));
   ROW("string_strip", "", string_strip(m<T>));
   ROW("string_length", "", string_length(m<T>));
   ROW("string_split", "", string_split(m<T>));

@@ -189,7 +189,11 @@ class Components(Beside):
         for normalizer in [
             *[n.NFC(), n.NFD(), n.NFKC(), n.NFKD(), n.Lowercase(), n.Prepend("▁")],
             *[n.Strip(), n.Strip(left=False), n.Sequence([n.NFKD(), n.StripAccents()])],
-            *[n.Replace("e", ""), n.Replace(Regex(" {2,}"), " "), n.Replace(Regex(r"^\s|\d$"), "_")],
+            *[
+                n.Replace("e", ""),
+                n.Replace(Regex(" {2,}"), " "),
+                n.Replace(Regex(r"^\s|\d$"), "_"),
+            ],
             *[n.BertNormalizer(lowercase=False), n.BertNormalizer(False, False, False)],
         ]:
             with self.subTest(str(normalizer)):
@@ -197,7 +201,13 @@ class Components(Beside):
 
     def test_pre_tokenizers(self):
         p = pre_tokenizers
-        behaviors = ["removed", "isolated", "merged_with_previous", "merged_with_next", "contiguous"]
+        behaviors = [
+            "removed",
+            "isolated",
+            "merged_with_previous",
+            "merged_with_next",
+            "contiguous",
+        ]
         for cut in [
             *[p.Whitespace(), p.WhitespaceSplit(), p.BertPreTokenizer(), p.CharDelimiterSplit("e")],
             *[p.Digits(), p.Punctuation("contiguous"), p.Split(Regex(LLAMA3_WORDS), "isolated")],

@@ -58,3 +58,19 @@ auto read(const nn::Gru<float, 4, 8>& layer, const Floats<batch, 4>& x) {
   return layer.step(x, layer.initial_state<batch>(x.dim(0)));
 #endif
 }
+
+auto count_groups() {
+#ifdef KEY_HEADS_DO_NOT_DIVIDE  // DividesInto<; 9; 2
+  return sizeof(nn::GroupedQueryAttention<float, 16, 9, 2, 4>);
+#else
+  return sizeof(nn::GroupedQueryAttention<float, 16, 9, 3, 4>);
+#endif
+}
+
+auto turn(const Floats<batch, 5, 2, 8>& x, const Tensor<Index, Shape<6>>& positions) {
+#ifdef POSITIONS_OF_OTHER_STEPS  // OnePositionPerStep<; Shape<6>
+  return rotary_embedding(x, positions);
+#else
+  return rotary_embedding(x, slice<0, 5>(positions, 0));
+#endif
+}
