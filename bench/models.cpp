@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "gpt.hpp"
-#include "resnet.hpp"
+#include "models/gpt.hpp"
+#include "models/resnet.hpp"
 #include "timing.hpp"
 
 using namespace tfdsl;

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "device.hpp"
-#include "gpt.hpp"
+#include "models/gpt.hpp"
 #include "journal.hpp"
 #include "terminal.hpp"
 

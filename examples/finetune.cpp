@@ -17,7 +17,7 @@
 
 #include "device.hpp"
 #include "journal.hpp"
-#include "resnet.hpp"
+#include "models/resnet.hpp"
 #include "terminal.hpp"
 
 using namespace tfdsl;

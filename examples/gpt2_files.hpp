@@ -8,7 +8,7 @@
 #include <tfdsl/io/checkpoint.hpp>
 #include <tfdsl/io/json.hpp>
 
-#include "gpt.hpp"
+#include "models/gpt.hpp"
 
 namespace gpt {
 

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "device.hpp"
-#include "resnet.hpp"
+#include "models/resnet.hpp"
 
 using namespace tfdsl;
 using namespace resnet;

@@ -100,8 +100,7 @@ endif()
 # The published models of the examples, on tiny weights.
 add_executable(run_model reference/models/program.cpp)
 target_include_directories(run_model PRIVATE ${PROJECT_SOURCE_DIR}/examples)
-target_link_libraries(run_model PRIVATE test_settings)
-target_precompile_headers(run_model REUSE_FROM test_header)
+target_link_libraries(run_model PRIVATE tfdsl_tested tfdsl::io tfdsl_warnings)
 
 file(GLOB sources CONFIGURE_DEPENDS reference/op_table/*.cpp)
 add_executable(op_table ${sources})

@@ -71,7 +71,7 @@ class Writer {
   [[nodiscard]] Logits barring(const std::vector<Index>& ids) const {
     Logits logits = zeros<float, Shape<vocabulary>>(model_.decoder.tokens.weight.dim(0));
     for (const Index id : ids)
-      assign_slice(logits, id, full<float, Shape<1>>(-std::numeric_limits<float>::infinity()));
+      assign_slice(logits, id, fill<float, Shape<1>>(-std::numeric_limits<float>::infinity()));
     return logits;
   }
 

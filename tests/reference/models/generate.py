@@ -88,11 +88,11 @@ def ids(*sizes: int) -> tiny.Tensor:
 
 
 def record(case: str, config: dict[str, Any], **inputs: tiny.Tensor) -> dict[str, Any]:
-    files = {
+    files: dict[str, Any] = {
         "config.json": config,
         "model.safetensors": sizes_of(dict(built(config).named_parameters())),
     }
-    entry = {"case": case, "files": files, "inputs": inputs}
+    entry: dict[str, Any] = {"case": case, "files": files, "inputs": inputs}
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         if case == "whisper":

@@ -4,7 +4,7 @@
 
 #include "cases.hpp"
 #include "gpt2_tokenizer.hpp"
-#include "resnet.hpp"
+#include "models/resnet.hpp"
 
 namespace {
 

@@ -43,7 +43,7 @@ def varied_lines(count: int, added_tokens: list[str]) -> list[str]:
         if kind < 0.35 and added_tokens:
             token = draw.choice(added_tokens)
             return draw.choice([token, token, token.upper(), token[:-1]])
-        word = draw.choice(draw.choice(WORDS))
+        word: str = draw.choice(draw.choice(WORDS))
         if kind < 0.45:
             return unicodedata.normalize("NFD", word)
         return word * draw.randint(2, 40) if kind < 0.47 else word

@@ -33,10 +33,8 @@ if(WITH_TEXT)
 endif()
 
 if(WITH_AUDIO)
-  # [find-audio]
   find_package(tfdsl REQUIRED COMPONENTS audio)
   target_link_libraries(my_program PRIVATE tfdsl::kernels tfdsl::audio)
-  # [/find-audio]
   target_compile_definitions(my_program PRIVATE WITH_AUDIO)
 endif()
 
