@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "device.hpp"
-#include "models/gpt.hpp"
 #include "journal.hpp"
+#include "models/gpt.hpp"
 #include "terminal.hpp"
 
 using namespace tfdsl;

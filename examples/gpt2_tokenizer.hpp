@@ -20,7 +20,7 @@ inline constexpr std::string_view end_of_text = "<|endoftext|>";
 
 /// The tokenizer.json that says the same as vocab.json and merges.txt.
 inline std::string joined_files(const std::filesystem::path& folder) {
-  const auto vocabulary = io::load_json(folder / "vocab.json", json_limits);
+  const auto ids = io::load_json(folder / "vocab.json", json_limits);
   std::istringstream lines(io::load_text(folder / "merges.txt", {.limits = json_limits}));
   std::ostringstream merges;
   std::size_t count = 0;
@@ -32,10 +32,10 @@ inline std::string joined_files(const std::filesystem::path& folder) {
            << "]";
   }
   // A token is a byte, a merge, or the end of a text.
-  if (count == 0 || vocabulary.members().size() > 256 + count + 1) {
+  if (count == 0 || ids.members().size() > 256 + count + 1) {
     throw std::runtime_error(
         fmt::format("merges.txt has {} merges, too few for the {} tokens of vocab.json", count,
-                    vocabulary.members().size()));
+                    ids.members().size()));
   }
   return fmt::format(
       R"({{"added_tokens": [{{"id": {}, "content": "{}", "special": true, "normalized": false,
@@ -43,8 +43,8 @@ inline std::string joined_files(const std::filesystem::path& folder) {
            "pre_tokenizer": {{"type": "ByteLevel", "add_prefix_space": false}},
            "decoder": {{"type": "ByteLevel"}},
            "model": {{"type": "BPE", "vocab": {}, "merges": [{}]}}}})",
-      vocabulary.get<Index>(std::string(end_of_text)), end_of_text,
-      io::load_text(folder / "vocab.json"), merges.str());
+      ids.get<Index>(std::string(end_of_text)), end_of_text, io::load_text(folder / "vocab.json"),
+      merges.str());
 }
 
 inline text::Tokenizer load_tokenizer(const std::filesystem::path& folder) {

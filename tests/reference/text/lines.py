@@ -49,7 +49,8 @@ def varied_lines(count: int, added_tokens: list[str]) -> list[str]:
         return word * draw.randint(2, 40) if kind < 0.47 else word
 
     def gap() -> str:
-        return draw.choice([" ", " ", "", draw.choice(ODD_SPACES)])
+        choices: list[str] = [" ", " ", "", draw.choice(ODD_SPACES)]
+        return draw.choice(choices)
 
     return [
         "".join(gap() + piece() for _ in range(draw.randint(0, 14))) + gap() for _ in range(count)
