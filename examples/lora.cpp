@@ -12,7 +12,7 @@
 #include <tfdsl/io/text.hpp>
 #include <tfdsl/text.hpp>
 
-#include "arguments.hpp"
+#include "device.hpp"
 #include "models/llama.hpp"
 #include "terminal.hpp"
 
@@ -39,6 +39,7 @@ Tensor<std::int32_t, Shape<batch, dynamic>> pieces_of(
   return gather(text, starts + range<Index>(0, length));
 }
 
+template <class Device>
 void run(const Arguments& arguments) {
   const std::filesystem::path folder = arguments.required("--model");
   const std::filesystem::path output = arguments.required("--output");
@@ -54,7 +55,7 @@ void run(const Arguments& arguments) {
     throw std::runtime_error(fmt::format("{} has too little text to learn", path));
 
   set_seed(arguments.seed());
-  nn::Lora model(load_llama(folder), {.rank = rank, .alpha = 2.0 * rank});
+  nn::Lora model(load_llama<Device>(folder), {.rank = rank, .alpha = 2.0 * rank});
   const Index length =
       std::min<Index>({arguments.count("--length", 128), model.base->context, text.size() - 1});
   std::filesystem::create_directories(output);  // Before the work, which a wrong path would waste.
@@ -62,11 +63,11 @@ void run(const Arguments& arguments) {
              model.adapters.size());
 
   for (int step = 1; step <= step_count; ++step) {
-    const auto pieces = pieces_of(text, count, length + 1);
+    const auto pieces = to<Device>(pieces_of(text, count, length + 1));
     const auto from = [&](Index first) {
       return with_dim<1, steps>(slice<1>(pieces, first, length));
     };
-    const auto loss = [&](const nn::Lora<Llama<>>& m) {
+    const auto loss = [&](const nn::Lora<Llama<Device>>& m) {
       return cross_entropy(m(from(0)), from(1));
     };
     const std::string note = fmt::format("loss {:.3f}", minimize_with(adam, loss, model).item());
@@ -82,8 +83,12 @@ void run(const Arguments& arguments) {
 int main(int argc, char** argv) try {
   const Arguments arguments(argc, argv,
                             {"FILE", "--model DIR", "--output DIR", "--steps N", "--length N",
-                             "--batch N", "--rank N", "--rate X", "--seed N"});
-  arguments.has("--help") ? fmt::print("{}", usage) : run(arguments);
+                             "--batch N", "--rank N", "--rate X", "--seed N", "--device NAME"});
+  if (arguments.has("--help")) {
+    fmt::print("{}{}", usage, device::usage);
+    return 0;
+  }
+  device::dispatch(arguments, [&]<class Device>(Device) { run<Device>(arguments); });
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

@@ -14,7 +14,7 @@
 #include <tfdsl/text.hpp>
 #include <vector>
 
-#include "arguments.hpp"
+#include "device.hpp"
 #include "models/bert.hpp"
 #include "terminal.hpp"
 
@@ -47,18 +47,19 @@ std::vector<Line> read_lines(const std::string& path) {
   return lines;
 }
 
+template <class Device>
 void run(const Arguments& arguments) {
   const std::string query = arguments.required("--query");
   const auto top = static_cast<std::size_t>(arguments.count("--top", 5));
   std::vector<Line> lines = read_lines(arguments.required("FILE"));
   const std::filesystem::path folder = arguments.required("--model");
-  const Bert model = load_bert(folder);
+  const Bert model = load_bert<Device>(folder);
   const text::Tokenizer tokenizer(folder);
   const auto embed = [&](const std::vector<std::string>& texts) {
     const auto tokens =
         tokenizer.encode_batch(texts, {.max_length = std::min<Index>(256, model.context())});
-    return model.embed(with_shape<Shape<batch, steps>>(tokens.ids),
-                       with_shape<Shape<batch, steps>>(tokens.mask));
+    return model.embed(to<Device>(with_shape<Shape<batch, steps>>(tokens.ids)),
+                       to<Device>(with_shape<Shape<batch, steps>>(tokens.mask)));
   };
 
   const auto wanted = embed({query})[0];
@@ -68,7 +69,7 @@ void run(const Arguments& arguments) {
     const std::span<Line> some = left.first(std::min<std::size_t>(32, left.size()));
     std::vector<std::string> texts;
     for (const Line& line : some) texts.push_back(line.text);
-    const auto scores = matmul(embed(texts), wanted);
+    const auto scores = to<Cpu>(matmul(embed(texts), wanted));
     for (Index i = 0; Line& line : some) line.score = scores.at(i++);
     left = left.subspan(some.size());
     if (terminal::is_interactive())
@@ -84,8 +85,12 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const Arguments arguments(argc, argv, {"FILE", "--model DIR", "--query TEXT", "--top N"});
-  arguments.has("--help") ? fmt::print("{}", usage) : run(arguments);
+  const Arguments arguments(argc, argv, {"FILE", "--model DIR", "--query TEXT", "--top N", "--device NAME"});
+  if (arguments.has("--help")) {
+    fmt::print("{}{}", usage, device::usage);
+    return 0;
+  }
+  device::dispatch(arguments, [&]<class Device>(Device) { run<Device>(arguments); });
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

@@ -13,7 +13,7 @@
 #include <tfdsl/text.hpp>
 #include <vector>
 
-#include "arguments.hpp"
+#include "device.hpp"
 #include "models/whisper.hpp"
 #include "models/whisper_writer.hpp"
 
@@ -42,10 +42,11 @@ Index next_cut(const Wave& wave, Index first, Index most) {
          pause / 2;
 }
 
+template <class Device>
 void run(const Arguments& arguments) {
   const Wave wave = audio::load_mono(arguments.required("FILE"), sample_rate);
   const std::filesystem::path folder = arguments.required("--model");
-  const Whisper model = load_whisper(folder);
+  const Whisper model = load_whisper<Device>(folder);
   const text::Tokenizer tokenizer(folder);
   Writer writer(model, Config(folder / "generation_config.json"), arguments.text("--language"),
                 arguments.has("--translate") ? "translate" : "transcribe");
@@ -67,8 +68,12 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const Arguments arguments(argc, argv, {"FILE", "--model DIR", "--language CODE", "--translate"});
-  arguments.has("--help") ? fmt::print("{}", usage) : run(arguments);
+  const Arguments arguments(argc, argv, {"FILE", "--model DIR", "--language CODE", "--translate", "--device NAME"});
+  if (arguments.has("--help")) {
+    fmt::print("{}{}", usage, device::usage);
+    return 0;
+  }
+  device::dispatch(arguments, [&]<class Device>(Device) { run<Device>(arguments); });
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

@@ -24,7 +24,8 @@ inline constexpr Index hop = 160;
 
 using Wave = Tensor<float, Shape<dynamic>>;
 using Spectrogram = Tensor<float, Shape<batch, dynamic, bands>>;
-using Heard = Tensor<float, Shape<batch, frames, width>>;
+template <class Device>
+using Heard = Tensor<float, Shape<batch, frames, width>, Device>;
 
 struct Stack {
   Index context;
@@ -41,12 +42,13 @@ struct Sizes {
   Stack decoder;
 };
 
+template <class Device>
 struct Encoder {
-  nn::Conv<float, 1, bands, width, 3, Window{.padding = 1}> conv1;
-  nn::Conv<float, 1, width, width, 3, Window{.stride = 2, .padding = 1}> conv2;
-  nn::Embedding<float, frames, width> positions;
-  std::vector<nn::TransformerBlock<float, width, dynamic, dynamic>> blocks;
-  nn::LayerNorm<float, width> norm;
+  nn::Conv<float, 1, bands, width, 3, Window{.padding = 1}, Device> conv1;
+  nn::Conv<float, 1, width, width, 3, Window{.stride = 2, .padding = 1}, Device> conv2;
+  nn::Embedding<float, frames, width, Device> positions;
+  std::vector<nn::TransformerBlock<float, width, dynamic, dynamic, Device>> blocks;
+  nn::LayerNorm<float, width, Device> norm;
   TFDSL_FIELDS(Encoder, conv1, conv2, positions, blocks, norm);
 
   explicit Encoder(const Sizes& sizes)
@@ -72,23 +74,24 @@ struct Encoder {
     return with_dim<0, batch>(expand_dims<0>((maximum(levels, reduce_max(levels) - 8) + 4) / 4));
   }
 
-  Heard operator()(const Spectrogram& sound) const {
-    Heard x = gelu(conv2(gelu(conv1(sound)))) + positions.weight;
+  Heard<Device> operator()(const Spectrogram& sound) const {
+    Heard<Device> x = gelu(conv2(gelu(conv1(to<Device>(sound))))) + positions.weight;
     for (const auto& block : blocks) x = block(x, Mode::evaluation);
     return norm(x);
   }
 };
 
+template <class Device>
 struct Decoder {
   /// For each block, the keys and values of the sound and of the text so far.
   struct Memory {
-    std::vector<nn::KeyValueCache<float>> sound, text;
+    std::vector<nn::KeyValueCache<float, Device>> sound, text;
   };
 
-  nn::Embedding<float, vocabulary, width> tokens;
-  nn::Embedding<float, dynamic, width> positions;
-  std::vector<nn::DecoderBlock<float, width, dynamic, dynamic>> blocks;
-  nn::LayerNorm<float, width> norm;
+  nn::Embedding<float, vocabulary, width, Device> tokens;
+  nn::Embedding<float, dynamic, width, Device> positions;
+  std::vector<nn::DecoderBlock<float, width, dynamic, dynamic, Device>> blocks;
+  nn::LayerNorm<float, width, Device> norm;
   TFDSL_FIELDS(Decoder, tokens, positions, blocks, norm);
 
   explicit Decoder(const Sizes& sizes)
@@ -101,7 +104,7 @@ struct Decoder {
 
   [[nodiscard]] Index context() const { return positions.weight.dim(0); }
 
-  [[nodiscard]] Memory memory(const Heard& heard) const {
+  [[nodiscard]] Memory memory(const Heard<Device>& heard) const {
     Memory memory;
     for (const auto& block : blocks) {
       memory.sound.push_back(block.cross_attention.remember(heard));
@@ -111,17 +114,18 @@ struct Decoder {
   }
 
   /// The logits of the token after the last. `memory` holds all that came before `ids`.
-  Tensor<float, Shape<batch, vocabulary>> next(const Tokens<>& ids, Memory& memory) const {
-    States<> x = tokens(ids) + slice<0>(positions.weight, memory.text.at(0).steps(), ids.dim(1));
+  Tensor<float, Shape<batch, vocabulary>, Device> next(const Tokens<Device>& ids, Memory& memory) const {
+    States<Device> x = tokens(ids) + slice<0>(positions.weight, memory.text.at(0).steps(), ids.dim(1));
     for (std::size_t i = 0; i < blocks.size(); ++i)
       x = blocks[i](x, memory.sound.at(i), Mode::evaluation, memory.text.at(i));
     return tokens.logits(norm(strided_slice(x, whole_axis, -1)));
   }
 };
 
+template <class Device = Cpu>
 struct Whisper {
-  Encoder encoder;
-  Decoder decoder;
+  Encoder<Device> encoder;
+  Decoder<Device> decoder;
   TFDSL_FIELDS(Whisper, encoder, decoder);
 
   explicit Whisper(const Sizes& sizes) : encoder(sizes), decoder(sizes) {}
@@ -140,7 +144,8 @@ inline Sizes read_sizes(const Config& config) {
           stack("encoder", "max_source_positions"), stack("decoder", "max_target_positions")};
 }
 
-inline Whisper load_whisper(const std::filesystem::path& folder) {
+template <class Device = Cpu>
+Whisper<Device> load_whisper(const std::filesystem::path& folder) {
   const io::Rename shared{{"tokens", "embed_tokens"},
                           {"positions", "embed_positions"},
                           {"blocks", "layers"},
@@ -156,7 +161,7 @@ inline Whisper load_whisper(const std::filesystem::path& folder) {
   const auto theirs = [&](const std::string& path) {
     return "model." + (path.starts_with("encoder") ? in_encoder : in_decoder)(shared(path));
   };
-  return io::load_new<Whisper>(folder,
+  return io::load_new<Whisper<Device>>(folder,
                                {.rename = theirs,
                                 .layout = io::KernelLayout::pytorch,
                                 .cast_dtypes = true,

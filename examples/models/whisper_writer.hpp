@@ -12,10 +12,11 @@
 
 namespace whisper {
 
+template <class Device>
 class Writer {
  public:
   /// `language` is a code such as "en". If there is none, the first sound decides.
-  Writer(const Whisper& model, const Config& rules, const std::optional<std::string>& language,
+  Writer(const Whisper<Device>& model, const Config& rules, const std::optional<std::string>& language,
          const std::string& task)
       : model_(model),
         start_(id_in(rules, "decoder_start_token_id")),
@@ -41,7 +42,7 @@ class Writer {
   std::vector<std::int32_t> write(const Wave& wave) {
     auto memory = model_.decoder.memory(model_.encoder(model_.encoder.spectrogram(wave)));
     const auto after = [&](const std::vector<std::int32_t>& ids) {
-      return model_.decoder.next(one_sequence(ids), memory)[0];
+      return to<Cpu>(model_.decoder.next(to<Device>(one_sequence(ids)), memory))[0];
     };
     const auto opening = after({start_});
     std::vector<std::int32_t> unread = order_;
@@ -75,7 +76,7 @@ class Writer {
     return logits;
   }
 
-  const Whisper& model_;
+  const Whisper<Device>& model_;
   std::int32_t start_;
   std::int32_t end_;
   /// What follows the language: the task, and that no timestamps are wanted.

@@ -17,14 +17,17 @@ LIBRARY = Path(__file__).resolve().parents[2] / "include" / "tfdsl"
 PRELUDE = """#include <optional>
 #include <tfdsl/debug.hpp>
 #include <tfdsl/io.hpp>
+#include <tfdsl/io/peft.hpp>
 #include <tfdsl/layers.hpp>
 #include <tfdsl/signal.hpp>
+#include <tfdsl/text.hpp>
 #include <tfdsl/tfdsl.hpp>
 #include <vector>
 using namespace tfdsl;
 using namespace tfdsl::io;
 using namespace tfdsl::nn;
 using namespace tfdsl::optim;
+using namespace tfdsl::text;
 template <class Settings> struct Holder { explicit Holder(Settings) {} };
 """
 

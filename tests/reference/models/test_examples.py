@@ -1,4 +1,5 @@
-"""Runs chat, lora, search and transcribe on tiny random weights, as a user would."""
+"""Runs chat, lora, search and transcribe on tiny random weights, as a user would. If $EMULATION
+names the library that emulates a GPU, they run on that."""
 
 import json
 import os
@@ -12,6 +13,7 @@ from pathlib import Path
 import tiny
 
 EXAMPLES = Path(os.environ["EXAMPLES"])
+EMULATION = os.environ.get("EMULATION")
 LETTERS = ["?", "a", "b", "c", "d", "e", "f", "g", "h", "."]
 
 
@@ -38,6 +40,8 @@ class Example(unittest.TestCase):
 
     def run_example(self, name, *arguments, typed=""):
         command = [EXAMPLES / name, "--model", "model", *arguments]
+        if EMULATION:
+            command = ["env", f"LD_PRELOAD={EMULATION}", *command, "--device", "cuda"]
         return subprocess.run(command, cwd=self.folder, input=typed, capture_output=True, text=True)
 
     def output(self, name, *arguments, typed=""):
@@ -66,14 +70,14 @@ class Chat(Example):
         self.assertIn("the model reads 256", self.run_example("chat", "--prompt", "a" * 300).stderr)
 
     def test_it_says_what_lora_has_taught(self):
-        (self.folder / "text").write_text("abcdefgh." * 30)
-        options = ["--steps", "150", "--length", "40", "--rate", "0.02"]
+        (self.folder / "text").write_text("hg" * 100)
+        options = ["--steps", "40", "--length", "40", "--rate", "0.02"]
         self.output("lora", "text", "--output", "taught", *options)
         settings = json.loads((self.folder / "taught" / "adapter_config.json").read_text())
         self.assertIn("model.layers.1.mlp.down_proj", settings["target_modules"])
-        asked = [*self.GREEDY, "--prompt", "abc"]
-        self.assertNotIn("cdefg", self.output("chat", *asked))
-        self.assertIn("cdefg", self.output("chat", *asked, "--adapter", "taught"))
+        asked = [*self.GREEDY, "--prompt", "hgh"]
+        self.assertNotIn("ghghgh", self.output("chat", *asked))
+        self.assertIn("ghghgh", self.output("chat", *asked, "--adapter", "taught"))
 
 
 class Search(Example):

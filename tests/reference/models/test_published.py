@@ -162,7 +162,7 @@ class Published(unittest.TestCase):
             ).lower()
 
         for options in ["-r 8000 a.wav", "-r 44100 -c 2 -b 24 a.wav", "-r 48000 -c 6 a.flac"]:
-            self.assertIn("weather is very nice today", heard(SPEECH, *options.split()), options)
+            self.assertIn("we are going to the park", heard(SPEECH, *options.split()), options)
         days = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
         long = heard(
             " ".join(

@@ -71,6 +71,6 @@ auto turn(const Floats<batch, 5, 2, 8>& x, const Tensor<Index, Shape<6>>& positi
 #ifdef POSITIONS_OF_OTHER_STEPS  // OnePositionPerStep<; Shape<6>
   return rotary_embedding(x, positions);
 #else
-  return rotary_embedding(x, slice<0, 5>(positions, 0));
+  return rotary_embedding(x, slice<0, 0, 5>(positions));
 #endif
 }

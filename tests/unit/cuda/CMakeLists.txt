@@ -36,6 +36,8 @@ if(TFDSL_BUILD_EXAMPLES)
   set(nccl $<$<TARGET_EXISTS:emulated_nccl>:$<TARGET_FILE:emulated_nccl>>)
   add_emulated_test(examples "EMULATION=${emulation};NCCL_EMULATION=${nccl};EXAMPLES=${PROJECT_BINARY_DIR}/examples"
     Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/tests/system/test_emulated_examples.py)
+  add_emulated_test(tiny_examples "EMULATION=${emulation};EXAMPLES=${PROJECT_BINARY_DIR}/examples"
+    Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/tests/reference/models/test_examples.py)
 endif()
 
 add_executable(compile_kernels ../../system/nvrtc/compile_kernels.cpp)

@@ -207,7 +207,7 @@ class Head {
 template <class T>
 void attend(On<Cpu> /*device*/, const Attention<T>& job, const AttentionParts<const T>& inputs,
             T* output) {
-  if (job.queries == 1 && job.mask == nullptr) return cpu::LastQuery<T>(job, inputs).attend(output);
+  if (cpu::LastQuery<T>::takes(job)) return cpu::LastQuery<T>(job, inputs).attend(output);
   const Index blocks = divide_up(job.queries, cpu::Head<T>::block_size(job));
   cpu::parallel_jobs(job.batch * job.heads * blocks, cpu::Head<T>::is_large(job), [&](Index task) {
     cpu::Head<T>(job, inputs, task / blocks).attend(task % blocks, output);

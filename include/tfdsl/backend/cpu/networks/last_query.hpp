@@ -9,7 +9,7 @@
 #include <limits>
 
 #include "tfdsl/backend/api/primitives.hpp"
-#include "tfdsl/backend/cpu/products/gemm_row.hpp"
+#include "tfdsl/backend/cpu/products/gemm.hpp"
 
 namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET {
 
@@ -30,6 +30,12 @@ Range visible_keys(const Attention<T>& job, Index sequence, Index query) {
 template <class T>
 class LastQuery {
  public:
+  /// A run is added up in order, so a very long one would lose digits.
+  static bool takes(const Attention<T>& job) {
+    return job.queries == 1 && job.mask == nullptr &&
+           job.reach_back() <= most_runs * deepest_product;
+  }
+
   LastQuery(const Attention<T>& job, const AttentionParts<const T>& inputs)
       : job_(job),
         inputs_(inputs),
