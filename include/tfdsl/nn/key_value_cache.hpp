@@ -93,7 +93,8 @@ class StepStore {
     const Index count = rows.extents[0];
     if (steps() > 0 || reserved_ > 0) {
       const bool has_rows = rows_.buffer && rows_.extents.with(0, 0) == rows.extents.with(0, 0);
-      rows_ = with_room(has_rows ? rows_ : V::make(op, rows.extents.with(0, 0)), reserved_);
+      if (!has_rows) rows_ = V::make(op, rows.extents.with(0, 0));
+      rows_ = with_room(rows_, reserved_);
       append_rows(rows_, rows);
     } else {
       rows_ = rows;

@@ -197,6 +197,24 @@ TEST_CASE("a trimmed cache forgets, and a refused call leaves it as it was") {
   check_close(layer(slice<0>(x, 0, 1), cache), doubles(layer(slice<0>(x, 0, 1))), 1e-12);
 }
 
+TEST_CASE("a reserved cache stays where it is, through steps and trims") {
+  struct Places final : detail::Observer {
+    void before(const detail::OpRun& op) const override {
+      if (std::string_view(op.name) == "attention") seen.push_back(op.inputs[1]->buffer->data);
+    }
+    void after(const detail::OpRun& /*op*/, detail::Arrays /*outputs*/) const override {}
+    mutable std::vector<const void*> seen;
+  };
+  const Layer layer = rotating_layer();
+  Layer::Cache cache;
+  cache.reserve(40);
+  const Places places;
+  layer(random_rows(2, 5), cache);
+  cache.trim(std::vector<Index>{4, 2});
+  for (int i = 0; i < 30; ++i) layer(random_rows(2, 1), cache);
+  CHECK(std::ranges::count(places.seen, places.seen.at(0)) == 31);
+}
+
 TEST_CASE("a cache of one's own keys gives what attention does") {
   const Split q = random_split(2, 4);
   const Split k = random_split(7, 2);

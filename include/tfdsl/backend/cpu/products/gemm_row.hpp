@@ -7,6 +7,7 @@
 #include <cstddef>
 
 #include "tfdsl/backend/cpu/maps/copy.hpp"
+#include "tfdsl/backend/cpu/memory.hpp"
 #include "tfdsl/backend/cpu/simd/packet.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
 
@@ -144,28 +145,50 @@ template <class T>
   }
 }
 
-/// A large `b` comes from memory, so each thread reads a few of its rows at a time, in order.
+/// A large `b` comes from memory, so it is read a few rows at a time, in order.
+template <class T>
+void stream_rows(RowProduct<T> row) {
+  constexpr Index rows_at_once = 8;
+  for (Index left = row.depth; left > 0; left -= rows_at_once) {
+    row.depth = std::min(left, rows_at_once);
+    add_scaled_rows(row);
+    row.a += row.depth;
+    row.b = row.b.from(row.depth, 0);
+    row.start = row.result;
+  }
+}
+
+/// Threads take slabs of whole rows, which lie together in memory, and the slabs' sums are then
+/// added. The sizes alone decide the cuts, so the count of threads changes no bit.
 template <class T>
 [[gnu::noinline]] void multiply_long_row(const RowProduct<T>& whole) {
-  constexpr Index rows_at_once = 8;
-  const Index share =
-      round_up(divide_up(whole.columns, team.free_size()), Index{8} * lane_count<T>);
-  parallel_tasks(divide_up(whole.columns, share), team.size(), [&](Index task, int /*member*/) {
-    RowProduct<T> row = whole.part(task * share, std::min(whole.columns, (task + 1) * share));
-    if (row.b.column_stride != 1) return dot_columns(row);
-    for (Index left = whole.depth; left > 0; left -= rows_at_once) {
-      row.depth = std::min(left, rows_at_once);
-      add_scaled_rows(row);
-      row.a += row.depth;
-      row.b = row.b.from(row.depth, 0);
-      row.start = row.result;
-    }
+  if (whole.b.column_stride != 1) {
+    return parallel_for(whole.columns, 4 * grain_for(4 * whole.depth),
+                        [&](Index begin, Index end) { dot_columns(whole.part(begin, end)); });
+  }
+  const Index slabs = std::clamp<Index>(whole.depth / 64, 1, 8);
+  const Index parts = divide_up(whole.columns, 8192 / Index{sizeof(T)});
+  const Index stride = round_up(whole.columns, Index{lane_count<T>});
+  const Scratch<T> sums((slabs - 1) * stride);
+  parallel_tasks(slabs * parts, team.size(), [&](Index task, int /*member*/) {
+    const Index slab = task / parts;
+    const Range rows = share(whole.depth, 8, slab, slabs);
+    const Range columns = share(whole.columns, 8 * lane_count<T>, task % parts, parts);
+    const RowProduct<T> own{whole.a + rows.begin,
+                            whole.b.from(rows.begin, 0),
+                            slab == 0 ? whole.start : nullptr,
+                            slab == 0 ? whole.result : sums.data() + (slab - 1) * stride,
+                            whole.columns,
+                            rows.size()};
+    stream_rows(own.part(columns.begin, columns.end));
   });
+  for (Index slab = 1; slab < slabs; ++slab)
+    map_run(add, whole.result, whole.columns, whole.result, sums.data() + (slab - 1) * stride);
 }
 
 template <class T>
 [[gnu::always_inline]] inline void multiply_row(const RowProduct<T>& row) {
-  if (row.depth * row.columns >= 8 * parallel_grain) return multiply_long_row(row);
+  if (row.depth * row.columns >= 4 * parallel_grain) return multiply_long_row(row);
   if constexpr (requires(Lanes<T> x) { pick_lanes(x, nullptr); }) {
     const bool is_dense = row.b.column_stride == 1 && row.b.row_stride == row.columns;
     if (is_dense && row.columns > 0 && 2 * row.columns <= lane_count<T>)
