@@ -41,6 +41,10 @@ class Layering(unittest.TestCase):
         for header in LIBRARY.glob("types/*.hpp"):
             self.assertNotRegex(header.read_text(), r"#include <(Eigen|fmt)/")
 
+    def test_one_header_includes_eigen_and_silences_its_false_warnings(self):
+        users = [header for header in headers() if "<Eigen/Core>" in header.read_text()]
+        self.assertEqual(users, [LIBRARY / "common" / "eigen.hpp"])
+
     def test_only_the_packet_headers_use_the_internals_of_eigen(self):
         internals = re.compile(r"Eigen::internal|\bsimd::")
         users = [header.name for header in headers() if internals.search(header.read_text())]

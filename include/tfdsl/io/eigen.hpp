@@ -2,10 +2,10 @@
 
 // Between tensors and Eigen's matrices, with no copy.
 
-#include <Eigen/Core>
 #include <type_traits>
 #include <utility>
 
+#include "tfdsl/common/eigen.hpp"
 #include "tfdsl/io/borrow.hpp"
 
 namespace tfdsl {

@@ -2,10 +2,10 @@
 
 // The conversions of float16 and bfloat16 are Eigen's.
 
-#include <Eigen/Core>
 #include <cstdint>
 #include <type_traits>
 
+#include "tfdsl/common/eigen.hpp"
 #include "tfdsl/types/dtypes.hpp"
 
 namespace tfdsl::detail {

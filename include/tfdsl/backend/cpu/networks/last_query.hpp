@@ -39,7 +39,7 @@ class LastQuery {
   LastQuery(const Attention<T>& job, const AttentionParts<const T>& inputs)
       : job_(job),
         inputs_(inputs),
-        runs_(std::min(most_runs, divide_up(job.reach_back(), 2 * block))),
+        runs_(std::min(most_runs, 2 * divide_up(job.reach_back(), 16 * block))),
         stride_(job.value_size + 2),
         // The same room for any length, so that a longer one takes no new block from the heap.
         sums_(job.batch * most_runs * job.heads * stride_) {}
@@ -81,27 +81,19 @@ class LastQuery {
     const Index end = all.begin + own.end;
     for (Index first = all.begin + own.begin; first < end; first += block) {
       const Range steps{first, std::min(first + block, end)};
-      for (Index head = 0; head < job_.heads; ++head) {
-        const Range next = share(std::min(block, end - steps.end), 1, head, job_.heads);
-        prefetch_steps(sequence, {steps.end + next.begin, steps.end + next.end});
+      for (Index head = 0; head < job_.heads; ++head)
         add_block(sequence, head, steps, sum_of(sequence, run, head));
-      }
-    }
-  }
-
-  /// A head reads a little of each step, which the processor would not foresee.
-  void prefetch_steps(Index sequence, Range steps) const {
-    for (Index step = steps.begin; step < steps.end; ++step) {
-      prefetch(head_of(inputs_.keys, sequence, 0, 0).from(step, 0).data,
-               job_.key_heads() * job_.key_size);
-      prefetch(head_of(inputs_.values, sequence, 0, 0).from(step, 0).data,
-               job_.key_heads() * job_.value_size);
     }
   }
 
   void add_block(Index sequence, Index head, Range steps, const Sum& sum) const {
+    // A head reads a little of each step, which the processor would not foresee. So each head of a
+    // group asks for its share of the next block, in portions that keep memory at work.
     const auto rows = [&](const Sequences<const T>& all, Index size) {
-      return head_of(all, sequence, head / job_.group, size).from(steps.begin, 0);
+      const auto own = head_of(all, sequence, head / job_.group, size).from(steps.begin, 0);
+      for (Index step = block + head % job_.group; step < 2 * block; step += job_.group)
+        prefetch(own.from(step, 0).data, size);
+      return own;
     };
     T weights[block];
     dot_columns<T>({head_of(inputs_.queries, sequence, head, job_.key_size).data,

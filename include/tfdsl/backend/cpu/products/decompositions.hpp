@@ -2,7 +2,6 @@
 
 // QR, eigenvalues and singular values, on Eigen.
 
-#include <Eigen/Core>
 #include <Eigen/Eigenvalues>
 #include <Eigen/QR>
 #include <Eigen/SVD>
@@ -10,6 +9,7 @@
 #include <cmath>
 #include <complex>
 
+#include "tfdsl/common/eigen.hpp"
 #include "tfdsl/backend/api/primitives.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
 #include "tfdsl/types/non_finite.hpp"

@@ -3,10 +3,10 @@
 // Dense factorisations, on Eigen.
 
 #include <Eigen/Cholesky>
-#include <Eigen/Core>
 #include <Eigen/LU>
 #include <algorithm>
 
+#include "tfdsl/common/eigen.hpp"
 #include "tfdsl/backend/api/primitives.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
 

@@ -2,20 +2,20 @@
 
 // SIMD values on Eigen's packets: only this header and packet_ops.hpp use `Eigen::internal`.
 
-// g++ 12 takes the unused operand of an AVX-512 intrinsic for an unset variable (its bug 105593).
+// As in common/eigen.hpp.
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #pragma GCC diagnostic ignored "-Wuninitialized"
 #endif
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
 
+#include "tfdsl/common/eigen.hpp"
 #include "tfdsl/backend/cpu/simd/opaque.hpp"
 #include "tfdsl/formula/primitives.hpp"
 #include "tfdsl/types/extents.hpp"

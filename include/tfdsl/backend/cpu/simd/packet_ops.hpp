@@ -16,7 +16,7 @@
 #include "tfdsl/formula/trigonometry.hpp"
 #include "tfdsl/types/non_finite.hpp"
 
-// As in packet.hpp.
+// As in common/eigen.hpp.
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
