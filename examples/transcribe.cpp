@@ -68,7 +68,8 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const Arguments arguments(argc, argv, {"FILE", "--model DIR", "--language CODE", "--translate", "--device NAME"});
+  const Arguments arguments(
+      argc, argv, {"FILE", "--model DIR", "--language CODE", "--translate", "--device NAME"});
   if (arguments.has("--help")) {
     fmt::print("{}{}", usage, device::usage);
     return 0;

@@ -114,8 +114,10 @@ struct Decoder {
   }
 
   /// The logits of the token after the last. `memory` holds all that came before `ids`.
-  Tensor<float, Shape<batch, vocabulary>, Device> next(const Tokens<Device>& ids, Memory& memory) const {
-    States<Device> x = tokens(ids) + slice<0>(positions.weight, memory.text.at(0).steps(), ids.dim(1));
+  Tensor<float, Shape<batch, vocabulary>, Device> next(const Tokens<Device>& ids,
+                                                       Memory& memory) const {
+    States<Device> x =
+        tokens(ids) + slice<0>(positions.weight, memory.text.at(0).steps(), ids.dim(1));
     for (std::size_t i = 0; i < blocks.size(); ++i)
       x = blocks[i](x, memory.sound.at(i), Mode::evaluation, memory.text.at(i));
     return tokens.logits(norm(strided_slice(x, whole_axis, -1)));
@@ -161,13 +163,14 @@ Whisper<Device> load_whisper(const std::filesystem::path& folder) {
   const auto theirs = [&](const std::string& path) {
     return "model." + (path.starts_with("encoder") ? in_encoder : in_decoder)(shared(path));
   };
-  return io::load_new<Whisper<Device>>(folder,
-                               {.rename = theirs,
-                                .layout = io::KernelLayout::pytorch,
-                                .cast_dtypes = true,
-                                .parts = {{"input", {"q_proj", "k_proj", "v_proj"}, {"k_proj"}}},
-                                .ignore = {"proj_out"}},
-                               read_sizes(Config(folder / "config.json")));
+  return io::load_new<Whisper<Device>>(
+      folder,
+      {.rename = theirs,
+       .layout = io::KernelLayout::pytorch,
+       .cast_dtypes = true,
+       .parts = {{"input", {"q_proj", "k_proj", "v_proj"}, {"k_proj"}}},
+       .ignore = {"proj_out"}},
+      read_sizes(Config(folder / "config.json")));
 }
 
 }  // namespace whisper

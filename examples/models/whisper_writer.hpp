@@ -16,8 +16,8 @@ template <class Device>
 class Writer {
  public:
   /// `language` is a code such as "en". If there is none, the first sound decides.
-  Writer(const Whisper<Device>& model, const Config& rules, const std::optional<std::string>& language,
-         const std::string& task)
+  Writer(const Whisper<Device>& model, const Config& rules,
+         const std::optional<std::string>& language, const std::string& task)
       : model_(model),
         start_(id_in(rules, "decoder_start_token_id")),
         end_(id_in(rules, "eos_token_id")),

@@ -25,8 +25,9 @@ inline std::shared_ptr<std::byte> mapped_pages(std::size_t bytes, int protection
   return {static_cast<std::byte*>(pages), [bytes](std::byte* first) { ::munmap(first, bytes); }};
 }
 
-/// As `Declared::make`, but a large tensor gets exactly the pages that it needs. It does not ask for
-/// huge ones, which read no faster, and in a virtual machine can take five times as long to come.
+/// As `Declared::make`, but a large tensor gets exactly the pages that it needs. It does not ask
+/// for huge ones, which read no faster, and in a virtual machine can take five times as long to
+/// come.
 inline Array make_in_own_pages(const char* op, const Declared& declared) {
   constexpr std::size_t least_bytes = std::size_t{128} << 10U;
   if (declared.bytes() < least_bytes || current_region != nullptr) return declared.make(op);

@@ -9,9 +9,9 @@
 #include <cmath>
 #include <complex>
 
-#include "tfdsl/common/eigen.hpp"
 #include "tfdsl/backend/api/primitives.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
+#include "tfdsl/common/eigen.hpp"
 #include "tfdsl/types/non_finite.hpp"
 
 namespace tfdsl::detail {

@@ -6,9 +6,9 @@
 #include <Eigen/LU>
 #include <algorithm>
 
-#include "tfdsl/common/eigen.hpp"
 #include "tfdsl/backend/api/primitives.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
+#include "tfdsl/common/eigen.hpp"
 
 namespace tfdsl::detail {
 namespace cpu {

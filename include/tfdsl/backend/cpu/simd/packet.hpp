@@ -15,8 +15,8 @@
 #include <limits>
 #include <type_traits>
 
-#include "tfdsl/common/eigen.hpp"
 #include "tfdsl/backend/cpu/simd/opaque.hpp"
+#include "tfdsl/common/eigen.hpp"
 #include "tfdsl/formula/primitives.hpp"
 #include "tfdsl/types/extents.hpp"
 
