@@ -32,10 +32,15 @@ https://huggingface.co/HuggingFaceTB/SmolLM2-135M-Instruct, or of another Llama 
   --adapter DIR      what `lora` or PEFT has saved
   --tokens N         the most in one answer (default: 512)
   --temperature X    0 takes the likeliest token each time (default: 0.3)
-  --top-k N          choose among this many (default: 50)
+  --top-k N          choose among this many, or with 0 among all (default: 50)
   --top-p X          and among the fewest that hold this much probability (default: 0.9)
   --seed N           (default: 1)
 )";
+
+/// The conversation is as it was, and can go on.
+struct BadQuestion : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 template <class Device>
 class Conversation {
@@ -49,11 +54,11 @@ class Conversation {
 
   /// Prints the answer as it comes, and gives the number of its tokens.
   Index answer(const std::string& question, const SamplingOptions& sampling, Index most) {
-    const Ids asked = format_.turn("user", question) + format_.opening("assistant");
+    const Ids asked = tokens_of(question);
     const Index room = model_.context - introduction_ - std::ssize(asked);
     if (room < 1) {
-      throw std::runtime_error(fmt::format("the question takes {} tokens, but the model reads {}",
-                                           model_.context - room, model_.context));
+      throw BadQuestion(fmt::format("the question takes {} tokens, but the model reads {}",
+                                    model_.context - room, model_.context));
     }
     most = std::min(most, room);
     if (memory_[0].steps() + std::ssize(unread_) + std::ssize(asked) + most > model_.context)
@@ -76,6 +81,12 @@ class Conversation {
   }
 
  private:
+  [[nodiscard]] Ids tokens_of(const std::string& question) const try {
+    return format_.turn("user", question) + format_.opening("assistant");
+  } catch (const ValueError& error) {
+    throw BadQuestion(error.what());
+  }
+
   /// The logits after the unread tokens.
   auto read() { return model_.next(to<Device>(one_sequence(std::exchange(unread_, {}))), memory_); }
 
@@ -94,9 +105,10 @@ class Conversation {
 
 template <class Device>
 void run(const Arguments& arguments) {
-  const SamplingOptions sampling{.temperature = arguments.number("--temperature", 0.3),
-                                 .top_k = arguments.count("--top-k", 50),
-                                 .top_p = arguments.number("--top-p", 0.9)};
+  const SamplingOptions sampling{
+      .temperature = arguments.number("--temperature", 0.3),
+      .top_k = arguments.text("--top-k") == "0" ? 0 : arguments.count("--top-k", 50),
+      .top_p = arguments.number("--top-p", 0.9)};
   const int most = arguments.count("--tokens", 512);
   const std::filesystem::path folder = arguments.required("--model");
   Llama<Device> model = load_llama<Device>(folder);
@@ -110,15 +122,21 @@ void run(const Arguments& arguments) {
     const auto start = std::chrono::steady_clock::now();
     const auto count = static_cast<double>(conversation.answer(question, sampling, most));
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    fmt::print(stderr, "({} tokens, {:.1f} a second)\n", count, count / elapsed.count());
+    fmt::print(stderr, "({} tokens{}, {:.1f} a second)\n", count,
+               count == most ? ", cut by --tokens" : "", count / elapsed.count());
   };
   if (const auto prompt = arguments.text("--prompt")) return answer(*prompt);
   const auto ask = [](std::string& line) {
     if (terminal::is_interactive()) std::cout << "> " << std::flush;
     return static_cast<bool>(std::getline(std::cin >> std::ws, line));
   };
-  for (std::string line; ask(line);)
-    answer(line.ends_with('\r') ? line.substr(0, line.size() - 1) : line);
+  for (std::string line; ask(line);) {
+    try {
+      answer(line.ends_with('\r') ? line.substr(0, line.size() - 1) : line);
+    } catch (const BadQuestion& error) {
+      fmt::print(stderr, "(That was not read: {}.)\n", error.what());
+    }
+  }
 }
 
 }  // namespace

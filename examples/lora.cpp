@@ -29,6 +29,7 @@ DIR holds the files of https://huggingface.co/HuggingFaceTB/SmolLM2-135M-Instruc
   --batch N          the pieces of one step (default: 1)
   --rank N           (default: 8)
   --rate X           Adam's learning rate (default: 0.001)
+  --encoding NAME    of FILE, such as windows-1252 (default: UTF-8)
   --seed N           (default: 1)
 )";
 
@@ -49,8 +50,9 @@ void run(const Arguments& arguments) {
   optim::Adam<float> adam{{.learning_rate = static_cast<float>(arguments.number("--rate", 1e-3))}};
 
   const std::string path = arguments.required("FILE");
-  const auto text =
-      constant<std::int32_t, Shape<dynamic>>(text::Tokenizer(folder).encode(io::load_text(path)));
+  const std::string content =
+      io::load_text(path, {.encoding = arguments.text("--encoding").value_or("UTF-8")});
+  const auto text = constant<std::int32_t, Shape<dynamic>>(text::Tokenizer(folder).encode(content));
   if (text.size() < 2)
     throw std::runtime_error(fmt::format("{} has too little text to learn", path));
 
@@ -71,6 +73,8 @@ void run(const Arguments& arguments) {
       return cross_entropy(m(from(0)), from(1));
     };
     const std::string note = fmt::format("loss {:.3f}", minimize_with(adam, loss, model).item());
+    if (!reduce_all(is_finite(ravel(model))).item())
+      throw std::runtime_error("the training diverged, so nothing is saved; try a lower --rate");
     if (step == 1) fmt::print("at first: {}\n", note);
     terminal::progress("training", step, step_count, note);
   }
@@ -81,9 +85,10 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const Arguments arguments(argc, argv,
-                            {"FILE", "--model DIR", "--output DIR", "--steps N", "--length N",
-                             "--batch N", "--rank N", "--rate X", "--seed N", "--device NAME"});
+  const Arguments arguments(
+      argc, argv,
+      {"FILE", "--model DIR", "--output DIR", "--steps N", "--length N", "--batch N", "--rank N",
+       "--rate X", "--encoding NAME", "--seed N", "--device NAME"});
   if (arguments.has("--help")) {
     fmt::print("{}{}", usage, device::usage);
     return 0;

@@ -28,6 +28,7 @@ files of https://huggingface.co/sentence-transformers/all-MiniLM-L6-v2, or of an
 pooled by its mean. Only the first 256 tokens of a line count.
 
   --top N            how many to print (default: 5)
+  --encoding NAME    of FILE, such as windows-1252 (default: UTF-8)
 )";
 
 struct Line {
@@ -36,8 +37,8 @@ struct Line {
   float score = 0;
 };
 
-std::vector<Line> read_lines(const std::string& path) {
-  std::istringstream file(io::load_text(path));
+std::vector<Line> read_lines(const std::string& path, const std::string& encoding) {
+  std::istringstream file(io::load_text(path, {.encoding = encoding}));
   std::vector<Line> lines;
   int number = 1;
   for (std::string text; std::getline(file, text); ++number) {
@@ -50,8 +51,10 @@ std::vector<Line> read_lines(const std::string& path) {
 template <class Device>
 void run(const Arguments& arguments) {
   const std::string query = arguments.required("--query");
+  if (query.empty()) throw std::invalid_argument("--query is empty");
   const auto top = static_cast<std::size_t>(arguments.count("--top", 5));
-  std::vector<Line> lines = read_lines(arguments.required("FILE"));
+  std::vector<Line> lines =
+      read_lines(arguments.required("FILE"), arguments.text("--encoding").value_or("UTF-8"));
   const std::filesystem::path folder = arguments.required("--model");
   const Bert model = load_bert<Device>(folder);
   const text::Tokenizer tokenizer(folder);
@@ -85,8 +88,9 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const Arguments arguments(argc, argv,
-                            {"FILE", "--model DIR", "--query TEXT", "--top N", "--device NAME"});
+  const Arguments arguments(
+      argc, argv,
+      {"FILE", "--model DIR", "--query TEXT", "--top N", "--encoding NAME", "--device NAME"});
   if (arguments.has("--help")) {
     fmt::print("{}{}", usage, device::usage);
     return 0;

@@ -51,18 +51,18 @@ void run(const Arguments& arguments) {
   Writer writer(model, Config(folder / "generation_config.json"), arguments.text("--language"),
                 arguments.has("--translate") ? "translate" : "transcribe");
 
-  bool has_sound = false;
+  bool has_speech = false;
   for (Index first = 0, count = 0; first < wave.size(); first += count) {
     count = next_cut(wave, first, model.encoder.samples());
     const Wave piece = slice<0>(wave, first, count);
-    // Whisper makes up words for silence.
-    if (reduce_max(abs(piece)).item() < 1e-3F) continue;
-    has_sound = true;
+    if (reduce_all(piece == 0).item()) continue;
     const std::string line = tokenizer.decode(writer.write(piece));
+    if (line.empty()) continue;
+    has_speech = true;
     fmt::print("{}\n", line.substr(line.starts_with(' ') ? 1 : 0));
     std::fflush(stdout);
   }
-  if (!has_sound) fmt::print(stderr, "The file is silent.\n");
+  if (!has_speech) fmt::print(stderr, "No speech was heard.\n");
 }
 
 }  // namespace

@@ -81,25 +81,33 @@ inline Sizes read_sizes(const Config& config) {
           .epsilon = config.get("layer_norm_eps", 1e-12)};
 }
 
+/// What Transformers calls the fields.
+inline io::Rename their_names() {
+  return {{"tokens", "embeddings.word_embeddings"},
+          {"positions", "embeddings.position_embeddings"},
+          {"segments", "embeddings.token_type_embeddings"},
+          {"norm", "embeddings.LayerNorm"},
+          {"blocks", "encoder.layer"},
+          {"attention.input", "attention.self.joined"},
+          {"attention.output", "attention.output.dense"},
+          {"norm1", "attention.output.LayerNorm"},
+          {"up", "intermediate.dense"},
+          {"down", "output.dense"},
+          {"norm2", "output.LayerNorm"}};
+}
+
+inline std::vector<io::JoinedParts> their_parts() {
+  return {{"joined", {"query", "key", "value"}}};
+}
+
 /// From the folder of a `BertModel`.
 template <class Device = Cpu>
 Bert<Device> load_bert(const std::filesystem::path& folder) {
-  const io::Rename theirs{{"tokens", "embeddings.word_embeddings"},
-                          {"positions", "embeddings.position_embeddings"},
-                          {"segments", "embeddings.token_type_embeddings"},
-                          {"norm", "embeddings.LayerNorm"},
-                          {"blocks", "encoder.layer"},
-                          {"attention.input", "attention.self.joined"},
-                          {"attention.output", "attention.output.dense"},
-                          {"norm1", "attention.output.LayerNorm"},
-                          {"up", "intermediate.dense"},
-                          {"down", "output.dense"},
-                          {"norm2", "output.LayerNorm"}};
   return io::load_new<Bert<Device>>(folder,
-                                    {.rename = theirs,
+                                    {.rename = their_names(),
                                      .layout = io::KernelLayout::pytorch,
                                      .cast_dtypes = true,
-                                     .parts = {{"joined", {"query", "key", "value"}}},
+                                     .parts = their_parts(),
                                      .ignore = {"pooler", "position_ids"}},
                                     read_sizes(Config(folder / "config.json")));
 }

@@ -34,6 +34,21 @@ inline Tokens<> one_sequence(const std::vector<std::int32_t>& ids) {
   return constant<std::int32_t, Shape<batch, steps>>(ids, 1, ids.size());
 }
 
+/// A file may repeat an embedding as the output layer that is tied to it, but only unchanged.
+template <class Device>
+void check_tied(const std::filesystem::path& folder, const std::string& name,
+                const Tensor<float, Shape<vocabulary, width>, Device>& embedding) {
+  Tensor<float, Shape<vocabulary, width>, Device> copy;
+  const auto report = io::load(folder, copy,
+                               {.rename = [&](const std::string&) { return name; },
+                                .cast_dtypes = true,
+                                .allow_missing = true,
+                                .allow_unused = true});
+  if (!report.missing.empty() || reduce_all(copy == embedding).item()) return;
+  throw std::runtime_error(fmt::format(
+      "{}: tie_word_embeddings is true, but {} is not the embedding", folder.string(), name));
+}
+
 /// A model's config.json. What a model here cannot do is refused, and never approximated.
 class Config : public io::JsonObject {
  public:

@@ -109,6 +109,7 @@ inline RotaryOptions read_rotary(const Config& config) {
   const char* const name = config.has("rope_scaling") ? "rope_scaling" : "rope_parameters";
   if (!config.has(name)) return rotary;
   const io::JsonObject rope = config.object(name);
+  if (rope.get("partial_rotary_factor", 1.0) != 1) config.refuse("partial_rotary_factor is not 1");
   rotary.base = rope.get("rope_theta", rotary.base);
   const auto kind = rope.get("rope_type", rope.get<std::string>("type", "default"));
   if (kind == "linear") {
@@ -119,7 +120,8 @@ inline RotaryOptions read_rotary(const Config& config) {
         rope.get<double>("low_freq_factor"), rope.get<double>("high_freq_factor")};
   } else if (kind == "yarn" && !rope.has("mscale") && rope.get("truncate", true)) {
     rotary.scaling = YarnScaling{
-        rope.get<double>("factor"), rope.get<Index>("original_max_position_embeddings"),
+        rope.get<double>("factor"),
+        rope.get("original_max_position_embeddings", config.get<Index>("max_position_embeddings")),
         rope.get("beta_slow", 1.0), rope.get("beta_fast", 32.0),
         rope.has("attention_factor") ? std::optional(rope.get<double>("attention_factor"))
                                      : std::nullopt};
@@ -136,6 +138,8 @@ inline Sizes read_sizes(const Config& config) {
   config.require("attention_bias", false);
   config.require("mlp_bias", false);
   const Index heads = config.size("num_attention_heads");
+  // Only `null` turns Mistral's window off.
+  const Index usual_window = config.members().contains("sliding_window") ? 0 : 4096;
   return {.vocabulary = config.size("vocab_size"),
           .context = config.size("max_position_embeddings", 1 << 24),
           .width = config.size("hidden_size"),
@@ -144,7 +148,7 @@ inline Sizes read_sizes(const Config& config) {
           .heads = heads,
           .key_heads = config.size_or("num_key_value_heads", heads),
           .head_size = config.size_or("head_dim", config.size("hidden_size") / heads),
-          .window = is_mistral ? config.size_or("sliding_window", 0) : 0,
+          .window = is_mistral ? config.size_or("sliding_window", usual_window) : 0,
           .epsilon = config.get("rms_norm_eps", 1e-6),
           .is_tied = config.get("tie_word_embeddings", false),
           .rotary = read_rotary(config)};
@@ -170,12 +174,14 @@ inline io::Rename their_names() {
 
 template <class Device = Cpu>
 Llama<Device> load_llama(const std::filesystem::path& folder) {
-  return io::load_new<Llama<Device>>(folder,
-                                     {.rename = their_names(),
-                                      .layout = io::KernelLayout::pytorch,
-                                      .cast_dtypes = true,
-                                      .ignore = {"lm_head", "rotary_emb"}},
-                                     read_sizes(Config(folder / "config.json")));
+  auto model = io::load_new<Llama<Device>>(folder,
+                                           {.rename = their_names(),
+                                            .layout = io::KernelLayout::pytorch,
+                                            .cast_dtypes = true,
+                                            .ignore = {"lm_head", "rotary_emb"}},
+                                           read_sizes(Config(folder / "config.json")));
+  if (!model.head) check_tied(folder, "lm_head.weight", model.tokens.weight);
+  return model;
 }
 
 }  // namespace llama

@@ -146,8 +146,8 @@ inline Sizes read_sizes(const Config& config) {
           stack("encoder", "max_source_positions"), stack("decoder", "max_target_positions")};
 }
 
-template <class Device = Cpu>
-Whisper<Device> load_whisper(const std::filesystem::path& folder) {
+/// What Transformers calls the fields.
+inline io::Rename their_names() {
   const io::Rename shared{{"tokens", "embed_tokens"},
                           {"positions", "embed_positions"},
                           {"blocks", "layers"},
@@ -160,17 +160,26 @@ Whisper<Device> load_whisper(const std::filesystem::path& folder) {
                           {"down", "fc2"}};
   const io::Rename in_encoder{{"norm2", "final_layer_norm"}};
   const io::Rename in_decoder{{"norm2", "encoder_attn_layer_norm"}, {"norm3", "final_layer_norm"}};
-  const auto theirs = [&](const std::string& path) {
+  return [=](const std::string& path) {
     return "model." + (path.starts_with("encoder") ? in_encoder : in_decoder)(shared(path));
   };
-  return io::load_new<Whisper<Device>>(
-      folder,
-      {.rename = theirs,
-       .layout = io::KernelLayout::pytorch,
-       .cast_dtypes = true,
-       .parts = {{"input", {"q_proj", "k_proj", "v_proj"}, {"k_proj"}}},
-       .ignore = {"proj_out"}},
-      read_sizes(Config(folder / "config.json")));
+}
+
+inline std::vector<io::JoinedParts> their_parts() {
+  return {{"input", {"q_proj", "k_proj", "v_proj"}, {"k_proj"}}};
+}
+
+template <class Device = Cpu>
+Whisper<Device> load_whisper(const std::filesystem::path& folder) {
+  auto model = io::load_new<Whisper<Device>>(folder,
+                                             {.rename = their_names(),
+                                              .layout = io::KernelLayout::pytorch,
+                                              .cast_dtypes = true,
+                                              .parts = their_parts(),
+                                              .ignore = {"proj_out"}},
+                                             read_sizes(Config(folder / "config.json")));
+  check_tied(folder, "proj_out.weight", model.decoder.tokens.weight);
+  return model;
 }
 
 }  // namespace whisper

@@ -15,7 +15,7 @@ namespace whisper {
 template <class Device>
 class Writer {
  public:
-  /// `language` is a code such as "en". If there is none, the first sound decides.
+  /// `language` is a code such as "en". If there is none, the first speech decides.
   Writer(const Whisper<Device>& model, const Config& rules,
          const std::optional<std::string>& language, const std::string& task)
       : model_(model),
@@ -38,13 +38,15 @@ class Writer {
       rules.refuse(fmt::format("it has no language {:?}", language.value_or("")));
   }
 
-  /// The tokens of the text in one piece of sound.
+  /// The tokens of the text in one piece of sound. There are none if it seems to have no speech.
   std::vector<std::int32_t> write(const Wave& wave) {
     auto memory = model_.decoder.memory(model_.encoder(model_.encoder.spectrogram(wave)));
     const auto after = [&](const std::vector<std::int32_t>& ids) {
       return to<Cpu>(model_.decoder.next(to<Device>(one_sequence(ids)), memory))[0];
     };
     const auto opening = after({start_});
+    // The mark for no speech precedes that for no timestamps. The bound is OpenAI's.
+    if (softmax(opening).at(order_.back() - 1) > 0.6F) return {};
     std::vector<std::int32_t> unread = order_;
     if (!languages_.empty()) {
       const auto marks = constant<std::int32_t, Shape<dynamic>>(languages_);

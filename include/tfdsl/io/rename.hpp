@@ -4,6 +4,7 @@
 #include <concepts>
 #include <functional>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -17,6 +18,18 @@ namespace detail {
 inline bool begins_with_parts(std::string_view path, std::string_view parts) {
   return !parts.empty() && path.starts_with(parts) &&
          (path.size() == parts.size() || path[parts.size()] == '.');
+}
+
+/// `name` with `to` in place of `from`, where that last stands as whole parts; or none.
+inline std::optional<std::string> with_parts_replaced(std::string name, std::string_view from,
+                                                      std::string_view to) {
+  for (std::size_t begin = name.size(); begin-- > 0;) {
+    const bool begins_part = begin == 0 || name[begin - 1] == '.' || name[begin - 1] == '/';
+    if (begins_part && begins_with_parts(std::string_view(name).substr(begin), from)) {
+      return name.replace(begin, from.size(), to);
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace detail

@@ -59,6 +59,7 @@ struct DecoderBlock {
              OtherDimensionsAgree<1, S, Memory> && MaskThenCache<S, Cache, Extras...>
   auto operator()(const Tensor<T, S, Device>& x, const Tensor<T, Memory, Device>& memory, Mode mode,
                   Extras&&... extras) const {
+    check_memory(x, memory);
     return run(
         x, [&](const auto& rows) { return cross_attention.cross(rows, memory); }, mode, extras...);
   }
@@ -72,6 +73,7 @@ struct DecoderBlock {
   auto operator()(const Tensor<T, S, Device>& x, const Tensor<T, Memory, Device>& memory,
                   const Tensor<bool, Mask, Device>& memory_mask, Mode mode,
                   Extras&&... extras) const {
+    check_memory(x, memory, detail::Access::value(memory_mask));
     return run(
         x, [&](const auto& rows) { return cross_attention.cross(rows, memory, memory_mask); }, mode,
         extras...);
@@ -83,11 +85,22 @@ struct DecoderBlock {
              MaskThenCache<S, Cache, Extras...>
   auto operator()(const Tensor<T, S, Device>& x, const Cache& memory, Mode mode,
                   Extras&&... extras) const {
+    detail::Access::value(memory).check_queries("DecoderBlock", detail::Access::value(x).extents,
+                                                cross_attention.heads());
     return run(
         x, [&](const auto& rows) { return cross_attention.cross(rows, memory); }, mode, extras...);
   }
 
  private:
+  /// It comes first, so that a refused call has not written to a cache.
+  static void check_memory(const TypedTensor auto& x, const TypedTensor auto& memory,
+                           const detail::Array& mask = {}) {
+    using namespace detail;
+    check_same_but_along("DecoderBlock", 1, Access::value(x).extents,
+                         Access::value(memory).extents);
+    check_key_mask(mask, memory.dim(0), memory.dim(1));
+  }
+
   template <class S, class X = Tensor<T, detail::Normal<S>, Device>>
   [[nodiscard]] X run(const Tensor<T, S, Device>& x, const auto& recall, Mode mode,
                       auto&... extras) const {

@@ -39,7 +39,7 @@ struct Projections {
     check_same_but_along(name, 1, keys.extents, values.extents);
     if (cache != nullptr) {
       cache->check_batch(name, queries.extents);
-      check_options(options);
+      check_options<T>(options);
       check_key_mask(rules.mask, batch, cache->steps() + steps);
       check_bias(rules.bias, extents_of(batch, heads, steps, cache->steps() + steps));
     }

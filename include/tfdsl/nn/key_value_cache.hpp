@@ -110,16 +110,20 @@ class StepStore {
     }
   }
 
+  void check_queries(const char* op, const Extents& queries, Index heads) const {
+    if (!rows_.buffer) fail<ValueError>("{}: the cache has had no keys yet", op);
+    if (queries[0] != batch()) {
+      fail<ShapeError>("{}: the cache holds {} sequences, not {}", op, batch(), queries[0]);
+    }
+    if (queries[2] != heads * sizes_.key_size || heads % std::max<Index>(sizes_.heads, 1) != 0)
+      refuse_heads(op, heads, queries[2] / std::max<Index>(heads, 1));
+  }
+
   /// `queries` is [batch, steps, heads * key_size], and the result [batch, steps, heads *
   /// value_size].
   [[nodiscard]] V attend(const char* op, const V& queries, Index heads,
                          const AttentionOptions& options, KeyRules<T, Device> rules) const {
-    if (!rows_.buffer) fail<ValueError>("{}: the cache has had no keys yet", op);
-    if (queries.extents[0] != batch()) {
-      fail<ShapeError>("{}: the cache holds {} sequences, not {}", op, batch(), queries.extents[0]);
-    }
-    if (queries.extents[2] != heads * sizes_.key_size)
-      refuse_heads(op, heads, queries.extents[2] / std::max<Index>(heads, 1));
+    check_queries(op, queries.extents, heads);
     if (!lengths_.empty()) {
       const auto lengths = Value<Index, Cpu>::make(op, extents_of(batch()));
       std::ranges::copy(lengths_, lengths.writable());

@@ -169,8 +169,9 @@ inline void check_key_mask(const Array& mask, Index batch, Index keys) {
                    Sizes{mask.extents});
 }
 
-inline void check_options(const AttentionOptions& options) {
-  if (options.scale && !holds_finite(*options.scale))
+template <class T>
+void check_options(const AttentionOptions& options) {
+  if (options.scale && !holds_finite(static_cast<T>(*options.scale)))
     fail<ValueError>("attention: the scale is {}", *options.scale);
   if (options.window < 0) fail<ValueError>("attention: the window is {}", options.window);
 }
@@ -200,13 +201,12 @@ Value<T, Device> attended(Attention<T> job, const AttentionOptions& options,
   job.keys = inputs[slabs[1].input].extents[slabs[1].is_steps_first ? 0 : 1];
   job.is_causal = options.causal;
   job.window = options.window;
-  check_options(options);
+  check_options<T>(options);
   check_key_mask(rules.mask, job.batch, job.keys);
   check_bias(rules.bias, extents_of(job.batch, job.heads, job.queries, job.keys));
   if (job.key_size == 0) fail<ShapeError>("attention: a key has no elements");
   job.scale =
       static_cast<T>(options.scale.value_or(1 / std::sqrt(static_cast<double>(job.key_size))));
-  if (!holds_finite(job.scale)) fail<ValueError>("attention: the scale is {}", job.scale);
   Attend<T, Device> op{job, slabs, rules};
   return rules.bias.buffer ? op.compose(inputs) : run_composite(std::move(op), inputs);
 }

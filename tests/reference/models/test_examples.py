@@ -69,6 +69,16 @@ class Chat(Example):
         self.assertEqual(first, second)
         self.assertIn("the model reads 256", self.run_example("chat", "--prompt", "a" * 300).stderr)
 
+    def test_a_refused_line_does_not_end_the_conversation(self):
+        answer = self.output("chat", *self.GREEDY, typed="abc\n")
+        self.assertEqual(self.output("chat", *self.GREEDY, typed=f"{'a' * 300}\nabc\n"), answer)
+
+    def test_lora_saves_nothing_that_has_diverged(self):
+        (self.folder / "text").write_text("hg" * 100)
+        result = self.run_example("lora", "text", "--output", "taught", "--rate", "1e30")
+        self.assertIn("try a lower --rate", result.stderr)
+        self.assertEqual(list((self.folder / "taught").iterdir()), [])
+
     def test_it_says_what_lora_has_taught(self):
         (self.folder / "text").write_text("hg" * 100)
         options = ["--steps", "40", "--length", "40", "--rate", "0.02"]

@@ -10,6 +10,7 @@ from pathlib import Path
 import tiny
 
 PROGRAM = Path(os.environ["PROGRAM"])
+EMBEDDING = "model.embed_tokens.weight"
 
 
 class Tiny(unittest.TestCase):
@@ -59,6 +60,8 @@ class Tiny(unittest.TestCase):
             ("llama", {"num_hidden_layers": 1}, '"model.layers.1.input_layernorm.weight" is in'),
             ("llama", {"hidden_size": 0}, "hidden_size must be in [1, "),
             ("tied", {"tie_word_embeddings": False}, '"lm_head.weight" is missing'),
+            ("llama", {"tie_word_embeddings": True}, "lm_head.weight is not the embedding"),
+            ("llama", {"rope_scaling": {"partial_rotary_factor": 0.5}}, "factor is not 1"),
             ("bert", {"hidden_act": "relu"}, "hidden_act is relu"),
             ("whisper", {"scale_embedding": True}, "scale_embedding is true"),
         ]:
@@ -73,6 +76,16 @@ class Tiny(unittest.TestCase):
             ({"r": 3}, "is no matrix of 3 rows"),
         ]:
             self.assertIn(message, self.refusal("lora", "adapter/adapter_config.json", **changes))
+
+    def test_a_repeated_embedding_and_a_repeated_frozen_weight_are_passed_over(self):
+        for name, file, again in [
+            ("tied", "model/model.safetensors", "lm_head.weight"),
+            ("lora", "adapter/adapter_model.safetensors", "base_model.model.x.base_layer.weight"),
+        ]:
+            entry = tiny.recorded()[name]
+            embedding = tiny.load(self.prepare(entry) / "model.safetensors")[EMBEDDING]
+            tiny.save(self.folder / file, tiny.load(self.folder / file) | {again: embedding})
+            self.assert_as_recorded(entry)
 
     def test_a_rank_stabilised_adapter_scales_by_the_root_of_its_rank(self):
         entry = tiny.recorded()["lora"]

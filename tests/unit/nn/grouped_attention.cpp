@@ -197,6 +197,25 @@ TEST_CASE("a trimmed cache forgets, and a refused call leaves it as it was") {
   check_close(layer(slice<0>(x, 0, 1), cache), doubles(layer(slice<0>(x, 0, 1))), 1e-12);
 }
 
+TEST_CASE("a wrong memory or scale is refused before the cache is written") {
+  const nn::DecoderBlock<double, 6, 3, 5> block;
+  const Rows x = random_rows(1, 1);
+  const Rows memory = random_rows(2, 4);
+  const Mode mode = Mode::evaluation;
+  nn::KeyValueCache<double> cache;
+  CHECK_THROWS_AS(block(x, memory, mode, cache), ShapeError);
+  CHECK_THROWS_AS(block(x, x, ones<bool, Shape<1, 2>>(), mode, cache), ShapeError);
+  CHECK_FAILS(ShapeError, "holds 2 sequences, not 1",
+              block(x, block.cross_attention.remember(memory), mode, cache));
+  CHECK(cache.steps() == 0);
+
+  nn::GroupedQueryAttention<float, 6, 4, 2, 4> narrow;
+  nn::KeyValueCache<float> floats;
+  narrow.scale = 1e300;
+  CHECK_FAILS(ValueError, "the scale is", narrow(cast<float>(x), floats));
+  CHECK(floats.steps() == 0);
+}
+
 TEST_CASE("a reserved cache stays where it is, through steps and trims") {
   struct Places final : detail::Observer {
     void before(const detail::OpRun& op) const override {

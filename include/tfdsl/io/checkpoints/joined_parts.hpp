@@ -18,18 +18,6 @@
 
 namespace tfdsl::detail {
 
-/// `name` with `to` in place of `from`, where that last stands as whole parts; or none.
-inline std::optional<std::string> with_parts_replaced(std::string name, std::string_view from,
-                                                      std::string_view to) {
-  for (std::size_t begin = name.size(); begin-- > 0;) {
-    const bool begins_part = begin == 0 || name[begin - 1] == '.' || name[begin - 1] == '/';
-    if (begins_part && begins_with_parts(std::string_view(name).substr(begin), from)) {
-      return name.replace(begin, from.size(), to);
-    }
-  }
-  return std::nullopt;
-}
-
 inline bool has_any_parts(const std::string& name, const std::vector<std::string>& wanted) {
   return std::ranges::any_of(wanted, [&](const std::string& parts) {
     return with_parts_replaced(name, parts, "").has_value();

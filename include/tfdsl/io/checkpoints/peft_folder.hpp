@@ -81,6 +81,7 @@ TFDSL_ENTRY_POINT PeftSettings read_peft_settings(const std::filesystem::path& f
   if (const char* name = unsupported_peft_setting(config))
     refuse(peft_config_file, fmt::format("its {} is not that of plain LoRA", name));
   PeftSettings settings{config.get<Index>("r", 8), config.get("lora_alpha", 8.0)};
+  if (settings.rank < 1) refuse(peft_config_file, fmt::format("its r is {}", settings.rank));
   const SourceFile weights("load_peft", folder / peft_weights_file);
   const TensorTable table = read_safetensors_header(weights, limits);
   for (const auto& [name, tensor] : table.tensors) {

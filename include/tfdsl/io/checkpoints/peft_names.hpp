@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "tfdsl/io/checkpoints/options.hpp"
 #include "tfdsl/io/limits.hpp"
 #include "tfdsl/io/rename.hpp"
 #include "tfdsl/types/extents.hpp"
@@ -22,6 +23,8 @@ struct PeftOptions {
   std::string task = {};
   std::string base_model = {};
   Limits limits = {};
+  /// Layers that the model has joined, and PyTorch has apart and equally wide.
+  std::vector<JoinedParts> parts = {};
 };
 
 }  // namespace io
