@@ -29,6 +29,12 @@ files of https://huggingface.co/openai/whisper-tiny, or of another Whisper.
   --translate        into English
 )";
 
+/// Whisper mishears a very quiet recording, so that is raised to a tenth of full scale.
+Wave audible(const Wave& wave) {
+  const float peak = wave.size() > 0 ? reduce_max(abs(wave)).item() : 0;
+  return peak > 1e-6F && peak < 0.1F ? wave * (0.1F / peak) : wave;
+}
+
 /// How much of `wave` to take next: all that fits, or else up to the quietest fifth of a second in
 /// its last third, so that no word is cut.
 Index next_cut(const Wave& wave, Index first, Index most) {
@@ -44,7 +50,7 @@ Index next_cut(const Wave& wave, Index first, Index most) {
 
 template <class Device>
 void run(const Arguments& arguments) {
-  const Wave wave = audio::load_mono(arguments.required("FILE"), sample_rate);
+  const Wave wave = audible(audio::load_mono(arguments.required("FILE"), sample_rate));
   const std::filesystem::path folder = arguments.required("--model");
   const Whisper model = load_whisper<Device>(folder);
   const text::Tokenizer tokenizer(folder);

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -91,8 +92,10 @@ struct Llama {
   /// The logits of the token after the last. `memory` holds all that came before `ids`.
   Tensor<float, Shape<batch, vocabulary>, Device> next(const Tokens<Device>& ids,
                                                        Memory& memory) const {
+    if (ids.size() == 0) throw std::invalid_argument("Llama::next: there is no token");
+    memory.resize(blocks.size());
     States<Device> x = tokens(ids);
-    for (std::size_t i = 0; i < blocks.size(); ++i) x = blocks[i](x, memory.at(i));
+    for (std::size_t i = 0; i < blocks.size(); ++i) x = blocks[i](x, memory[i]);
     return logits(strided_slice(x, whole_axis, -1));
   }
 

@@ -15,7 +15,7 @@ namespace whisper {
 template <class Device>
 class Writer {
  public:
-  /// `language` is a code such as "en". If there is none, the first speech decides.
+  /// `language` is a code such as "en". If there is none, the first clear speech decides.
   Writer(const Whisper<Device>& model, const Config& rules,
          const std::optional<std::string>& language, const std::string& task)
       : model_(model),
@@ -50,8 +50,9 @@ class Writer {
     std::vector<std::int32_t> unread = order_;
     if (!languages_.empty()) {
       const auto marks = constant<std::int32_t, Shape<dynamic>>(languages_);
-      languages_ = {marks.at(argmax(gather(opening, marks)).item())};
-      unread.insert(unread.begin(), languages_[0]);
+      const auto chances = softmax(gather(opening, marks));
+      unread.insert(unread.begin(), marks.at(argmax(chances).item()));
+      if (reduce_max(chances).item() > 0.9F) languages_ = {unread[0]};
     }
     std::vector<std::int32_t> text;
     while (memory.text[0].steps() + std::ssize(unread) < model_.decoder.context()) {

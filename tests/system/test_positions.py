@@ -27,7 +27,7 @@ using namespace tfdsl;
 using namespace tfdsl::io;
 using namespace tfdsl::nn;
 using namespace tfdsl::optim;
-using namespace tfdsl::text;
+using text::DecodeOptions, text::EncodeOptions;
 template <class Settings> struct Holder { explicit Holder(Settings) {} };
 """
 
@@ -66,6 +66,7 @@ OTHERS = [
     Use("MovingAverage<Dense<float, 1, 1>>", "{{}, 0.5}"),
     Use("Frozen<RmsNorm<float, 2>>", "{{}}"),
     Use("Holder<Dropout>", "{{.rate = 0}}"),
+    Use("Holder<text::Limits>", "{{.max_bytes = 9}}"),
     Use("Holder<VarianceScaling>", "{{.scale = 2}}"),
     Use("Holder<Window>", "{{.stride = 2}}"),
     Use("Holder<CsvColumn<float>>", '{{"a"}}'),

@@ -192,8 +192,9 @@ LoadReport load(const Source& source, X&& x, const LoadOptions& options = {}) {
 /// `M(arguments...)` with the weights of a file, as `load` takes it. The layers draw no first
 /// values, but for those that the file leaves or the constructor reads. Tensors that need no
 /// conversion are mapped, unless `.map = false`.
-template <Model M, class... Arguments>
-  requires std::constructible_from<M, Arguments...> && std::move_constructible<M>
+template <class M, class... Arguments, class Rule = typename detail::ModelFlaw<M>::type>
+  requires detail::NoneBroken<Rule> && std::constructible_from<M, Arguments...> &&
+           std::move_constructible<M>
 [[nodiscard]] M load_new(const Source& source, const LoadOptions& options = {},
                          Arguments&&... arguments) {
   std::optional<M> model;

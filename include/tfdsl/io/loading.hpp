@@ -113,7 +113,7 @@ class Loading final : public Archive {
           "{:?} fits either way round, and the file does not say which; give .layout", doubtful_));
     }
     if (problems_.empty()) read_tensors();
-    if (!problems_.empty()) files_.refuse("it does not fit:" + problems_);
+    if (!problems_.empty()) files_.refuse("it does not fit:" + problems_ + advice());
     report_.metadata = table_.metadata;
     for (const auto& change : changes_) change();
     return std::move(report_);
@@ -224,6 +224,15 @@ class Loading final : public Archive {
     const bool would_fit = slash != std::string::npos && !report_.missing.empty() &&
                            report_.missing[0] == name.substr(slash + 1);
     return would_fit ? fmt::format("; .part = {:?} would take it", name.substr(0, slash)) : "";
+  }
+
+  /// The likely cause, if no field has found its tensor. It ends a list that may be very long.
+  [[nodiscard]] std::string advice() const {
+    if (!used_.empty() || report_.missing.empty() || table_.tensors.empty()) return "";
+    const std::string& first = table_.tensors.begin()->first;
+    const bool has_parts = !options_.part.empty() || first.find('/') != std::string::npos;
+    return fmt::format("\nNo name matches. The file's are such as {:?}; check {}", excerpt(first),
+                       has_parts ? ".part and .rename" : ".rename");
   }
 
   [[nodiscard]] std::string_view said(std::string_view key) const {

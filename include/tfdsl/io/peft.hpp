@@ -69,9 +69,12 @@ template <Adaptable M>
            filled_field<Matrix>("load_peft", extents_of(stored.rank, part.width), 0)});
     }
   }
-  if (parts.empty()) {
-    fail<FormatError>("load_peft: {}: the model has no dense layer that .rename calls {:?}",
-                      folder.string(), stored.modules[0]);
+  for (const std::string& module : stored.modules) {
+    if (std::ranges::count(modules, module) > 0) continue;
+    fail<FormatError>(
+        "load_peft: {}: it adapts {:?}, and no dense layer of the model has that name; check "
+        ".rename and .parts",
+        folder.string(), excerpt(module));
   }
   // Beside the adapter of an output layer, PEFT saves a copy of that layer's frozen weight.
   load(folder / peft_weights_file, adapters,

@@ -28,7 +28,8 @@ inline void check_options(const SamplingOptions& options) {
     fail<ValueError>("sample_tokens: the temperature must be 0 or more, not {}",
                      options.temperature);
   }
-  if (options.top_k < 0) fail<ValueError>("sample_tokens: top_k is {}", options.top_k);
+  if (options.top_k < 0)
+    fail<ValueError>("sample_tokens: top_k is {}, but must be 0 or more", options.top_k);
   if (!holds_finite(options.top_p) || options.top_p <= 0 || options.top_p > 1) {
     fail<ValueError>("sample_tokens: top_p must be in (0, 1], not {}", options.top_p);
   }

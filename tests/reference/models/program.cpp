@@ -31,19 +31,21 @@ auto one_at_a_time(const auto& model, const Tokens<>& ids, auto& memory) {
 }
 
 io::NamedTensors llama_case(const Path& folder, const io::NamedTensors& given) {
-  const auto model = llama::load_llama(folder);
   const auto ids = given.at("ids").as<Tokens<>>();
-  auto memory = model.memory(8);
-  const auto cached = one_at_a_time(model, ids, memory);
-
-  memory = model.memory(0);
-  std::vector<Tokens<>> written{ids};
+  // [language-llama]
+  const auto model = llama::load_llama(folder);
+  auto memory = model.memory(16);        // A cache for each layer, which grows when it is full.
+  std::vector<hub::Tokens<>> text{ids};  // Each is [batch, steps].
   for (int i = 0; i < 32; ++i) {
-    const auto likeliest = sample_tokens(model.next(written.back(), memory), {.temperature = 0});
-    written.push_back(with_dim<1, steps>(expand_dims<1>(cast<std::int32_t>(likeliest))));
+    const auto likeliest = sample_tokens(model.next(text.back(), memory), {.temperature = 0});
+    text.push_back(with_dim<1, hub::steps>(expand_dims<1>(cast<std::int32_t>(likeliest))));
   }
-  written.erase(written.begin());
-  return {{"logits", model(ids)}, {"cached", cached}, {"greedy", concat<1>(written)}};
+  // [/language-llama]
+  text.erase(text.begin());
+  memory = model.memory(0);
+  return {{"logits", model(ids)},
+          {"cached", one_at_a_time(model, ids, memory)},
+          {"greedy", concat<1>(text)}};
 }
 
 /// Trains the adapter in the folder "adapter", on one batch a step, and saves it as "trained".
@@ -64,6 +66,15 @@ io::NamedTensors lora_case(const Path& folder, const io::NamedTensors& given) {
   const auto again = io::load_peft("trained", *model.base, options);
   return {{"losses", constant<float, Shape<dynamic>>(losses)},
           {"merged", again.merged()(batches[0])}};
+}
+
+/// Loads the adapter in the folder "adapter", and saves it as "again".
+io::NamedTensors bert_lora_case(const Path& folder, const io::NamedTensors& given) {
+  const io::PeftOptions options{.rename = bert::their_names(), .parts = bert::their_parts()};
+  const auto model = io::load_peft("adapter", bert::load_bert(folder), options);
+  io::save_peft("again", model, options);
+  const auto ids = given.at("ids").as<Tokens<>>();
+  return {{"states", model(ids, zeros_like(ids), ids >= 0)}};
 }
 
 io::NamedTensors bert_case(const Path& folder, const io::NamedTensors& given) {
@@ -87,8 +98,11 @@ io::NamedTensors whisper_case(const Path& folder, const io::NamedTensors& given)
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> words(argv, argv + argc);
-  const std::map<std::string, decltype(&llama_case)> cases{
-      {"llama", llama_case}, {"lora", lora_case}, {"bert", bert_case}, {"whisper", whisper_case}};
+  const std::map<std::string, decltype(&llama_case)> cases{{"llama", llama_case},
+                                                           {"lora", lora_case},
+                                                           {"bert", bert_case},
+                                                           {"bert_lora", bert_lora_case},
+                                                           {"whisper", whisper_case}};
   io::save(words.at(4),
            cases.at(words.at(1))(words.at(2), io::load_safetensors(words.at(3)).tensors));
   return 0;

@@ -43,13 +43,16 @@ class Published(unittest.TestCase):
         print(f"{name} {difference:.1e} ... ", end="", flush=True)
         self.assertLess(difference, 1e-3, name)
 
-    def check(self, case, name, **given):
-        model = downloaded(name)
+    def outputs(self, case, model, given):
         narrow = {key: x if x.is_floating_point() else x.int() for key, x in given.items()}
         save_file({key: x.contiguous() for key, x in narrow.items()}, self.folder / "inputs")
         command = [BUILD / "tests" / "run_model", case, model, "inputs", "outputs"]
         subprocess.run(command, cwd=self.folder, check=True)
-        outputs = load_file(self.folder / "outputs")
+        return load_file(self.folder / "outputs")
+
+    def check(self, case, name, **given):
+        model = downloaded(name)
+        outputs = self.outputs(case, model, given)
         wanted = theirs.CASES[case](model, self.folder, given)
         if case == "lora":
             # Adam turns the rounding of a gradient near 0 into a whole step, so the weights that
@@ -94,6 +97,18 @@ class Published(unittest.TestCase):
             type_ids=texts.token_type_ids,
             mask=texts.attention_mask,
         )
+
+    def test_minilm_exchanges_the_adapters_of_its_joined_projections_with_peft(self):
+        folder, ids = downloaded(MINILM), torch.randint(30_000, (2, 20))
+        settings = peft.LoraConfig(target_modules=["query", "value"], init_lora_weights=False)
+        adapted = peft.get_peft_model(transformers.BertModel.from_pretrained(folder), settings)
+        adapted.save_pretrained(self.folder / "adapter")
+        states = self.outputs("bert_lora", folder, {"ids": ids})["states"]
+        self.assert_within("loaded", states, adapted.eval()(ids).last_hidden_state)
+        again = peft.PeftModel.from_pretrained(
+            transformers.BertModel.from_pretrained(folder), self.folder / "again"
+        )
+        self.assert_within("saved", states, again(ids).last_hidden_state)
 
     def test_whisper_gives_the_same_logits_and_greedy_tokens(self):
         wave, _ = soundfile.read(self.spoken(SPEECH, "-r", "16000", "plain.wav"), dtype="float32")

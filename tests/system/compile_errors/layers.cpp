@@ -1,5 +1,7 @@
 // Mistakes in the use of layers.
 
+#include <tfdsl/nn/grouped_attention.hpp>
+
 #include "prelude.hpp"
 
 auto normalize(const nn::BatchNorm<float, 8>& norm, const Floats<batch, 8>& x) {

@@ -2,7 +2,6 @@
 
 // What every case may use. Precompiled by check.py.
 
-#include <tfdsl/layers.hpp>
 #include <tfdsl/tfdsl.hpp>
 
 using namespace tfdsl;

@@ -7,14 +7,14 @@ namespace manual::language {
 namespace {
 
 // [language-model]
-struct Model {
+struct Decoder {
   nn::Embedding<float, 1000, 64> tokens;
   nn::RmsNorm<float, 64> norm1, norm2;
   nn::GroupedQueryAttention<float, 64, 8, 2, 16, nn::Causal, nn::NoBias> attention;
   nn::GatedFeedForward<float, 64, 192, nn::NoBias> mlp;
-  TFDSL_FIELDS(Model, tokens, norm1, attention, norm2, mlp);
+  TFDSL_FIELDS(Decoder, tokens, norm1, attention, norm2, mlp);
 
-  Model() { attention.rotary = RotaryOptions{.base = 100'000}; }
+  Decoder() { attention.rotary = RotaryOptions{.base = 100'000}; }
 
   // [batch, steps] to [batch, steps, 1000], with or without a cache.
   auto operator()(const auto& ids, auto&... cache) const {
@@ -26,7 +26,7 @@ struct Model {
 // [/language-model]
 
 TEST_CASE("language models: prompts of unequal lengths") {
-  const Model model;
+  const Decoder model;
   // [language-cache]
   nn::KeyValueCache<float> cache;
   cache.reserve(256);
@@ -44,22 +44,27 @@ TEST_CASE("language models: prompts of unequal lengths") {
 
 TEST_CASE("language models: LoRA") {
   const InScratchFolder scratch;
-  const Model model;
+  const Decoder model;
   const auto ids = constant<Index, Shape<1, 3>>({5, 6, 7});
   const auto next_ids = ids + 1;
   // [language-lora]
   nn::Lora lora(model, {.targets = {"query", "value"}, .rank = 4, .alpha = 8});
   optim::Adam<float> adam;
-  const auto loss = [&](const nn::Lora<Model>& m) { return cross_entropy(m(ids), next_ids); };
+  const auto loss = [&](const nn::Lora<Decoder>& m) { return cross_entropy(m(ids), next_ids); };
   minimize_with(adam, loss, lora);
 
   io::save_peft("adapter", lora);
-  const Model tuned = io::load_peft("adapter", model).merged();
+  const Decoder tuned = io::load_peft("adapter", model).merged();
   // [/language-lora]
   check_close(tuned(ids), doubles(lora(ids)), 1e-4);
   CHECK(cross_entropy(tuned(ids), next_ids).item() < cross_entropy(model(ids), next_ids).item());
-  CHECK_FAILS(FormatError, "no dense layer that .rename calls \"attention.query\"",
+  CHECK_FAILS(FormatError, "it adapts \"attention.query\", and no dense layer",
               io::load_peft("adapter", model.mlp));
+  CHECK_FAILS(FormatError, "give the adapter's folder",
+              io::load_peft("adapter/adapter_config.json", model));
+  Decoder other;
+  CHECK_FAILS(FormatError, "No name matches. The file's are such as \"base_model.model.",
+              io::load("adapter/adapter_model.safetensors", other));
 }
 
 }  // namespace

@@ -77,9 +77,12 @@ TFDSL_ENTRY_POINT PeftSettings read_peft_settings(const std::filesystem::path& f
   const auto refuse = [&](std::string_view file, const std::string& flaw) {
     fail<FormatError>("load_peft: {}: {}", (folder / file).string(), flaw);
   };
+  if (std::error_code ignored; is_regular_file(folder, ignored))
+    fail<FormatError>("load_peft: {} is a file; give the adapter's folder", folder.string());
   const io::JsonObject config = io::load_json(folder / peft_config_file, limits);
   if (const char* name = unsupported_peft_setting(config))
-    refuse(peft_config_file, fmt::format("its {} is not that of plain LoRA", name));
+    refuse(peft_config_file,
+           fmt::format("its {} is not that of plain LoRA, which alone is supported", name));
   PeftSettings settings{config.get<Index>("r", 8), config.get("lora_alpha", 8.0)};
   if (settings.rank < 1) refuse(peft_config_file, fmt::format("its r is {}", settings.rank));
   const SourceFile weights("load_peft", folder / peft_weights_file);

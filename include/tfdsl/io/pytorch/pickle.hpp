@@ -305,7 +305,7 @@ class Reader {
   [[noreturn]] void refuse_object(std::string_view name) const {
     input_->refuse(fmt::format(
         "its pickle needs {:?}, but only tensors, dicts, lists, numbers and strings are read; "
-        "save a state_dict()",
+        "save a state_dict() with no such object beside it",
         name.substr(0, 200)));
   }
 
