@@ -10,7 +10,8 @@ function(tfdsl_add_objects name sources used)
   target_include_directories(${name} SYSTEM PRIVATE $<TARGET_PROPERTY:${used},INTERFACE_INCLUDE_DIRECTORIES>)
   target_compile_definitions(${name} PRIVATE
     $<FILTER:$<TARGET_PROPERTY:${used},INTERFACE_COMPILE_DEFINITIONS>,EXCLUDE,^TFDSL_PRECOMPILED>)
-  target_compile_options(${name} PRIVATE -O2 -g0 -DNDEBUG -fno-lto -fno-fast-math ${ARGN})
+  target_compile_options(${name} PRIVATE -O2 -g0 -DNDEBUG -fno-lto -fno-fast-math
+    -UTFDSL_PRECOMPILED_KERNELS ${ARGN})
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
   # Tools that read the commands need each source once, and a user's need none of these.
   if(NOT tfdsl_IS_TOP_LEVEL OR name MATCHES "_avx")

@@ -58,7 +58,7 @@ void run(const Arguments& arguments) {
 
   set_seed(arguments.seed());
   nn::Lora model(load_llama<Device>(folder), {.rank = rank, .alpha = 2.0 * rank});
-  const Index length =
+  const auto length =
       std::min<Index>({arguments.count("--length", 128), model.base->context, text.size() - 1});
   std::filesystem::create_directories(output);  // Before the work, which a wrong path would waste.
   fmt::print("{} tokens; training {} numbers in {} adapters\n", text.size(), ravel(model).size(),

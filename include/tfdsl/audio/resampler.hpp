@@ -43,7 +43,7 @@ inline audio::Sound resample_sound(const char* op, const audio::Sound& sound, in
       frames / sound.rate * rate + (frames % sound.rate * rate + sound.rate - 1) / sound.rate;
   const auto result = Value<float, Cpu>::make(op, extents_of(new_frames, channels));
   const float* const samples = sound.samples.values().data();
-  std::vector<float> from(static_cast<std::size_t>(frames + 2 * (sound.rate / rate + 1)));
+  std::vector<float> from(static_cast<std::size_t>(frames + Index{2} * (sound.rate / rate + 1)));
   std::vector<float> to(static_cast<std::size_t>(new_frames));
   for (Index channel = 0; channel < channels && frames > 0; ++channel) {
     for (Index i = 0; i < frames; ++i)

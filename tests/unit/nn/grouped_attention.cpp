@@ -218,11 +218,13 @@ TEST_CASE("a wrong memory or scale is refused before the cache is written") {
 
 TEST_CASE("a reserved cache stays where it is, through steps and trims") {
   struct Places final : detail::Observer {
+    mutable std::vector<const void*> seen;
+
+   private:
     void before(const detail::OpRun& op) const override {
       if (std::string_view(op.name) == "attention") seen.push_back(op.inputs[1]->buffer->data);
     }
     void after(const detail::OpRun& /*op*/, detail::Arrays /*outputs*/) const override {}
-    mutable std::vector<const void*> seen;
   };
   const Layer layer = rotating_layer();
   Layer::Cache cache;
