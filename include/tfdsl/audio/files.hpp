@@ -54,6 +54,10 @@ namespace tfdsl::audio {
         "{}: {}: at {} Hz it is past the limit of {} samples (Limits::max_samples)", op,
         source.name(), rate, limits.max_samples);
   }
+  if (const Index own = mono.rate; own > Index{256} * rate || rate > 256 * own) {
+    detail::fail<FormatError>("{}: {}: its rate of {} Hz and {} differ by more than 256 times", op,
+                              source.name(), own, rate);
+  }
   const Sound sound = detail::resample_sound(op, mono, rate);
   auto samples = detail::Access::value(sound.samples);
   samples.extents = detail::extents_of(sound.samples.size());

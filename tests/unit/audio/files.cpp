@@ -103,6 +103,8 @@ TEST_CASE("a sound past a limit is refused") {
   for (const char* name : {"ramps.wav", "ramps.flac", "piped.flac"})
     CHECK_FAILS(FormatError, "599 samples", sound_of(sample_bytes(name), {.max_samples = 599}));
   const std::string slow = wav(1, 1, 8, "ab", 100);
+  CHECK_FAILS(FormatError, "Hz and 2 differ by more than 256",
+              audio::load_mono(io::Source::from_memory(wav(3, 1, 32, packed(0.F))), 2));
   CHECK_FAILS(FormatError, "at 16000 Hz it is past the limit",
               audio::load_mono(io::Source::from_memory(slow), 16000, {.max_samples = 99}));
 }
