@@ -105,7 +105,8 @@ def main() -> int:
     parser.add_argument("--include", action="append", default=[])
     options = parser.parse_args()
     command = [options.compiler, "-std=c++20", *(f"-I{folder}" for folder in options.include)]
-    command.append("-DTFDSL_PRECOMPILED_KERNELS")  # It then reads no kernel, and is quicker.
+    # It then reads only declarations of these, and is quicker.
+    command += [f"-DTFDSL_PRECOMPILED_{part}" for part in ("KERNELS", "FORMATS", "TEXT")]
     every_use = uses() + OTHERS
     failed = 0
     with tempfile.TemporaryDirectory() as scratch:

@@ -4,7 +4,12 @@ cmake_minimum_required(VERSION 3.25)
 project(released LANGUAGES CXX)
 
 set(TFDSL_PRECOMPILED_KERNELS ON)
-add_subdirectory(../../.. tfdsl)
+# With the flags of the tests' build, the library's objects come from ccache.
+block()
+  string(APPEND CMAKE_CXX_FLAGS " -DNDEBUG")
+  set(CMAKE_CXX_EXTENSIONS OFF)
+  add_subdirectory(../../.. tfdsl)
+endblock()
 if(NOT TARGET tfdsl::cuda OR NOT TARGET tfdsl::mpi)
   message(FATAL_ERROR "The released programs need CUDA's libraries and MPI")
 endif()
