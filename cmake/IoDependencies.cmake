@@ -4,8 +4,15 @@
 find_package(ZLIB QUIET)
 find_package(PNG QUIET)
 find_package(JPEG QUIET)
-find_package(Iconv QUIET)
 find_package(nlohmann_json 3.11 QUIET)
+
+# Where a prefix such as conda's holds GNU libiconv, its header hides the C library's, so it has to be
+# linked. FindIconv alone would settle for the C library.
+find_library(TFDSL_iconv_LIBRARY iconv)
+if(TFDSL_iconv_LIBRARY AND NOT DEFINED Iconv_IS_BUILT_IN)
+  set(Iconv_IS_BUILT_IN FALSE)
+endif()
+find_package(Iconv QUIET)
 
 # protozero installs only headers.
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp)

@@ -98,7 +98,7 @@ forge_environment() {
     fi
     "$installer" create -y -q -p "$prefix" --override-channels -c conda-forge gxx_linux-64=16 eigen=5.0.1 \
       fmt=12.2.0 libboost-devel=1.91.0 catch2=3 nlohmann_json zlib libpng libjpeg-turbo dlpack pcre2 \
-      libutf8proc libsndfile libsamplerate >&2
+      libutf8proc libsndfile >&2 || return
   fi
   echo "$prefix"
 }
