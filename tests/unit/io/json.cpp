@@ -49,7 +49,8 @@ TEST_CASE("load_json gives lists, and objects within objects") {
 TEST_CASE("load_json names what is wrong with a file") {
   const auto load = [](const std::string& bytes) { io::load_json(io::Source::from_memory(bytes)); };
   CHECK_FAILS(FormatError, "line 2, column 1", load("{\"a\": 1,\n}"));
-  CHECK_FAILS(FormatError, "unexpected end of input", load(""));
+  CHECK_FAILS(FormatError, "unexpected end of input", load("{\"a\":"));
+  CHECK_FAILS(FormatError, "line 1, column 1", load(""));
   CHECK_FAILS(FormatError, "does not hold an object", load("[1]"));
   CHECK_FAILS(FormatError, "does not hold an object", load("1"));
   CHECK_FAILS(FormatError, "it has \"a\" twice", load(R"({"a": 1, "a": 2})"));
