@@ -109,6 +109,12 @@ auto hessian(F&& f, const Tensor<T, S, Device>& x) {
   return jacobian([&](const auto& at) { return grad(f, at); }, x);
 }
 
+// The deleted twin names the broken `Rule`. The empty pack makes it yield to a program's own.
+template <class F, TypedTensor X, class... None,
+          class Rule = detail::BrokenIn<detail::ResultFlaw<detail::Returned<F, X>>>>
+  requires(sizeof...(None) == 0)
+X hessian(F, X, None...) = delete;
+
 // Of a model, whose numbers are in the order of `ravel`. As there, these yield to a program's own.
 
 /// The dimensions of the tensor `f(model)`, and then one for the model. A result that is itself a

@@ -52,6 +52,18 @@ concept StateAgrees = detail::is_state_like<Given, Wanted>;
 
 namespace detail {
 
+/// Stands for the lengths where every sequence fills all the steps.
+struct Unpadded {};
+
+template <class Lengths, class S, class Device>
+inline constexpr bool are_lengths_for = std::is_same_v<Lengths, Unpadded>;
+template <OneOf<IntegerTypes> I, class Lengths, class S, class Device>
+inline constexpr bool are_lengths_for<Tensor<I, Lengths, Device>, S, Device> =
+    OneLengthPerSequence<S, Lengths>;
+
+template <class Lengths, class S, class Device>
+concept IntegerLengthPerSequence = are_lengths_for<Lengths, S, Device>;
+
 template <RecurrentCell Cell, class T, auto In, auto Width, class Device>
 struct Recurrent {
   /// For the batch with which `S` begins.
@@ -97,7 +109,7 @@ struct Recurrent {
     return state_at<StateOf<S>>(no_state(x.dim(0)), 0);
   }
 
-  /// Whole sequences, [batch, steps, In], from zeros or from the state that an earlier call left.
+  /// Whole sequences, [batch, steps, In], from the state that an earlier call left.
   template <class U, class S, class Other, class Given = StateOf<S>>
     requires SameDtype<T, U> && SameDevice<Device, Other> && HasRank<S, 3> &&
              InputWidthAgrees<S, Shape<In>> && StateAgrees<Given, StateOf<S>>
@@ -105,24 +117,23 @@ struct Recurrent {
     return unrolled<S, Given>(recur(Access::value(x), packed(state)));
   }
 
-  template <class U, class S, class Other>
+  /// The same from zeros; or for sequences that are padded at the end, with a length for each.
+  /// Beyond it, the input is ignored and the outputs are 0. The state is that after each sequence's
+  /// own last step. This is one overload, since g++ spends seven lines of an error on each.
+  template <class U, class S, class Other, class Lengths = Unpadded, class... Given>
     requires SameDtype<T, U> && SameDevice<Device, Other> && HasRank<S, 3> &&
-             InputWidthAgrees<S, Shape<In>>
-  auto operator()(const Tensor<U, S, Other>& x) const {
-    return unrolled<S, StateOf<S>>(recur(Access::value(x), no_state(x.dim(0))));
-  }
-
-  /// Sequences that are padded at the end, with a length for each. Beyond it, the input is ignored
-  /// and the outputs are 0. The state is that after each sequence's own last step.
-  template <class S, OneOf<IntegerTypes> I, class Lengths, StateAgrees<StateOf<S>>... Given>
-    requires HasRank<S, 3> && InputWidthAgrees<S, Shape<In>> && OneLengthPerSequence<S, Lengths> &&
-             (sizeof...(Given) <= 1)
-  auto operator()(const Tensor<T, S, Device>& x, const Tensor<I, Lengths, Device>& lengths,
+             InputWidthAgrees<S, Shape<In>> && IntegerLengthPerSequence<Lengths, S, Device> &&
+             (sizeof...(Given) <= 1) && (StateAgrees<Given, StateOf<S>> && ...)
+  auto operator()(const Tensor<U, S, Other>& x, const Lengths& lengths = {},
                   const Given&... state) const {
+    using Last = FirstNonVoid<Given..., StateOf<S>>;
     const V& value = Access::value(x);
-    const SequenceLengths<Device> ends(name, value.extents, indices_of(lengths));
-    return unrolled<S, FirstNonVoid<Given..., StateOf<S>>>(
-        recur(value, first_state(x.dim(0), state...), ends));
+    if constexpr (std::is_same_v<Lengths, Unpadded>) {
+      return unrolled<S, Last>(recur(value, first_state(x.dim(0), state...)));
+    } else {
+      const SequenceLengths<Device> ends(name, value.extents, indices_of(lengths));
+      return unrolled<S, Last>(recur(value, first_state(x.dim(0), state...), ends));
+    }
   }
 
   /// The state after one more step, [batch, In].

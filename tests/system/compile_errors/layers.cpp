@@ -61,6 +61,14 @@ auto read(const nn::Gru<float, 4, 8>& layer, const Floats<batch, 4>& x) {
 #endif
 }
 
+auto read(const nn::Lstm<float, 4, 8>& layer, const Floats<batch, 6, 5>& x) {
+#ifdef SEQUENCE_OF_ANOTHER_WIDTH  // InputWidthAgrees<; 5; Shape<4>
+  return layer(x).outputs;
+#else
+  return layer(zeros<float, Shape<batch, 6, 4>>(x.dim(0))).outputs;
+#endif
+}
+
 auto count_groups() {
 #ifdef KEY_HEADS_DO_NOT_DIVIDE  // DividesInto<; 9; 2
   return sizeof(nn::GroupedQueryAttention<float, 16, 9, 2, 4>);

@@ -22,6 +22,7 @@ template <class T, class S> int det(const Tensor<T, S>& /*a*/) { return 1; }
 template <class M> int ravel(const M& /*model*/) { return 1; }
 template <class V, class M> int unravel(const V& /*flat*/, M& /*model*/) { return 1; }
 template <class F, Model M> int hessian(F&& /*f*/, const M& /*model*/) { return 1; }
+template <class F, class X> int hessian(const F& /*f*/, const X& /*x*/) requires TypedTensor<X> { return 1; }
 int jacobian(const auto& /*f*/, const Line& /*model*/) { return 1; }
 template <class M> requires requires(M model) { model.slope; } int zeros_like(M&& /*model*/) { return 1; }
 template <class M> requires requires(M model) { model.slope; } int operator+(const M& /*a*/, const M& /*b*/) { return 1; }
@@ -42,6 +43,7 @@ int main() try {
                       ravel(line),
                       unravel(line.slope, line),
                       hessian(f, line),
+                      hessian([](const auto& t) { return t * t; }, x),
                       jacobian(f, line),
                       zeros_like(line),
                       line + line,
