@@ -4,6 +4,9 @@ target_link_libraries(workloads PRIVATE tfdsl::tfdsl tfdsl_warnings)
 add_executable(science science.cpp)
 target_link_libraries(science PRIVATE tfdsl::tfdsl tfdsl_warnings)
 
+add_executable(mixed mixed.cpp)
+target_link_libraries(mixed PRIVATE tfdsl::tfdsl tfdsl_warnings)
+
 add_executable(latency latency.cpp)
 target_link_libraries(latency PRIVATE tfdsl::tfdsl tfdsl_warnings)
 

@@ -40,6 +40,7 @@ PIP_PACKAGES = {
         "huggingface_hub",
         "safetensors",
         "ml_dtypes",
+        "tokenizers==0.22.*",
     ]
 }
 

@@ -40,6 +40,9 @@ TARGETS = {
     **{name: Target((name, "pytorch"), 1) for name in ("cnn_train", "gpt_train")},
     **{name: Target((name, "pytorch"), 1) for name in ("gpt_train_mixed", "wide_train_mixed")},
     **{name: Target((name, "pytorch"), 1) for name in ("attention_1024", "attention_1024_mixed")},
+    **{name: Target((name, "pytorch"), 1) for name in ("lstm_train", "conv_56", "normal_64m")},
+    **{name: Target((name, "pytorch"), 1) for name in ("sort_4m", "sort_rows", "top_k_rows")},
+    **{name: Target((name, "pytorch"), 1) for name in ("cumsum_16m", "cumsum_rows")},
 }
 
 

@@ -20,6 +20,8 @@ constexpr int decoded = 64;
 /// A text of consecutive tokens, and the cache of what the model has read of it.
 class Reader {
  public:
+  explicit Reader(std::string_view weights) : model_(packed_as(weights, llama::Llama<>(sizes))) {}
+
   void read(int count) {
     std::vector<std::int32_t> ids(static_cast<std::size_t>(count));
     std::iota(ids.begin(), ids.end(), static_cast<std::int32_t>(1000 + memory_[0].steps()));
@@ -31,20 +33,22 @@ class Reader {
   }
 
  private:
-  llama::Llama<> model_{{.vocabulary = 49152,
-                         .context = 8192,
-                         .width = 576,
-                         .hidden = 1536,
-                         .layers = 30,
-                         .heads = 9,
-                         .key_heads = 3,
-                         .head_size = 64,
-                         .is_tied = true}};
+  static constexpr llama::Sizes sizes{.vocabulary = 49152,
+                                      .context = 8192,
+                                      .width = 576,
+                                      .hidden = 1536,
+                                      .layers = 30,
+                                      .heads = 9,
+                                      .key_heads = 3,
+                                      .head_size = 64,
+                                      .is_tied = true};
+
+  llama::Llama<> model_;
   llama::Llama<>::Memory memory_ = model_.memory(2048);
 };
 
-bench::Task smollm_prompt(bench::Scale /*size*/) {
-  const auto reader = std::make_shared<Reader>();
+bench::Task smollm_prompt(std::string_view weights) {
+  const auto reader = std::make_shared<Reader>(weights);
   const auto step = [=] {
     reader->keep(0);
     reader->read(128);
@@ -53,8 +57,8 @@ bench::Task smollm_prompt(bench::Scale /*size*/) {
 }
 
 template <int Context>
-bench::Task smollm_decode(bench::Scale /*size*/) {
-  const auto reader = std::make_shared<Reader>();
+bench::Task smollm_decode(std::string_view weights) {
+  const auto reader = std::make_shared<Reader>(weights);
   reader->read(Context);
   const auto step = [=] {
     reader->keep(Context);
@@ -64,14 +68,14 @@ bench::Task smollm_decode(bench::Scale /*size*/) {
 }
 
 template <int Texts, int Length>
-bench::Task minilm(bench::Scale /*size*/) {
+bench::Task minilm(std::string_view weights) {
   const auto ids = random_integers<std::int32_t, Shape<batch, steps>>(30'000, Texts, Length);
-  const bert::Bert<> model({.vocabulary = 30522,
-                            .context = 512,
-                            .width = 384,
-                            .hidden = 1536,
-                            .layers = 6,
-                            .heads = 12});
+  const auto model = packed_as<"positions", "segments">(weights, bert::Bert<>({.vocabulary = 30522,
+                                                                               .context = 512,
+                                                                               .width = 384,
+                                                                               .hidden = 1536,
+                                                                               .layers = 6,
+                                                                               .heads = 12}));
   return {[=, type_ids = zeros_like(ids), mask = ids >= 0] {
     bench::check_finite(model(ids, type_ids, mask).at(0, 0, 0));
   }};
@@ -81,10 +85,22 @@ bench::Task minilm(bench::Scale /*size*/) {
 
 int main(int argc, char** argv) {
   return bench::run(argc, argv, [] {
-    return std::vector<bench::Workload>{{"smollm_prompt_f32", smollm_prompt},
-                                        {"smollm_decode_f32", smollm_decode<128>},
-                                        {"smollm_decode_1024_f32", smollm_decode<1024>},
-                                        {"minilm_1x32", minilm<1, 32>},
-                                        {"minilm_8x128", minilm<8, 128>}};
+    const auto with = [](const char* weights, auto make) {
+      return [=](bench::Scale /*size*/) { return make(weights); };
+    };
+    return std::vector<bench::Workload>{
+        {"smollm_prompt_f32", with("float32", smollm_prompt)},
+        {"smollm_prompt_bf16", with("bfloat16", smollm_prompt)},
+        {"smollm_prompt_q8_0", with("q8_0", smollm_prompt)},
+        {"smollm_prompt_q4_0", with("q4_0", smollm_prompt)},
+        {"smollm_decode_f32", with("float32", smollm_decode<128>)},
+        {"smollm_decode_bf16", with("bfloat16", smollm_decode<128>)},
+        {"smollm_decode_q8_0", with("q8_0", smollm_decode<128>)},
+        {"smollm_decode_q4_0", with("q4_0", smollm_decode<128>)},
+        {"smollm_decode_1024_f32", with("float32", smollm_decode<1024>)},
+        {"minilm_1x32", with("float32", minilm<1, 32>)},
+        {"minilm_8x128", with("float32", minilm<8, 128>)},
+        {"minilm_1x32_int8", with("int8", minilm<1, 32>)},
+        {"minilm_8x128_int8", with("int8", minilm<8, 128>)}};
   });
 }

@@ -19,7 +19,7 @@ from environments import blas_commands, peer_commands, script_command
 from measuring import PROGRAMS, least_microseconds, measure
 
 # The suites whose workloads are in several programs.
-SHARED_SUITES = {"workloads": ["workloads", "science", "language"]}
+SHARED_SUITES = {"workloads": ["workloads", "science", "language", "mixed"]}
 
 
 def report(suite: str, names: list[str], with_peers: bool, rounds: int) -> dict[str, float]:
@@ -63,6 +63,8 @@ def report(suite: str, names: list[str], with_peers: bool, rounds: int) -> dict[
 def peers_of(program: str) -> list[list[str]]:
     if program == "language":
         return [script_command("engines", "engines_peer.py")]
+    if program == "mixed":
+        return [script_command("pytorch", "mixed_peer.py")]
     if program == "rules":
         return [script_command("tensorflow", "tensorflow_peer.py")]
     if program == "models":

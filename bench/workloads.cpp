@@ -9,33 +9,10 @@ using namespace bench;
 
 namespace {
 
-struct Reader {
-  nn::Lstm<float, dynamic, dynamic> lstm;
-  Linear<Cpu> head;
-  TFDSL_FIELDS(Reader, lstm, head);
-
-  auto operator()(const Tensor<float, Shape<batch, dynamic, dynamic>>& x) const {
-    return head(lstm(x).state.hidden);
-  }
-};
-
 auto policy_infer(Scale size) {
   const auto x = random_normal<float, Rows>(size.batches, size(16));
   return Job{[x, policy = Policy<Cpu>(size)] { return policy(x); },
              size.batches * size(64) * (size(16) + size(64) + 4)};
-}
-
-auto lstm_train(Scale size) {
-  const Index rows = size.batch(32);
-  const Index gates = rows * size(50) * 4 * size(128);
-  return train(
-      Reader{nn::Lstm<float, dynamic, dynamic>(size(32), size(128)), Linear<Cpu>(size(128), 10)},
-      [=] {
-        return std::pair(
-            random_normal<float, Shape<batch, dynamic, dynamic>>(rows, size(50), size(32)),
-            labels<Cpu>(rows));
-      },
-      classify, gates * (size(32) + size(128)) + rows * size(128) * 10, gates * size(32));
 }
 
 auto matmul_1024(Scale size) { return square_product<float, Cpu>(size(1024)); }
@@ -51,9 +28,9 @@ Task task(Scale size) {
 int main(int argc, char** argv) {
   return run(argc, argv, [] {
     return std::vector<Workload>{
-        {"policy_infer", task<policy_infer>}, {"policy_train", task<policy_train<Cpu>>},
-        {"mlp_train", task<mlp_train<Cpu>>},  {"cnn_train", task<cnn_train<Cpu>>},
-        {"lstm_train", task<lstm_train>},     {"gpt_train", task<gpt_train<Cpu>>},
-        {"adam_16m", task<adam_16m<Cpu>>},    {"matmul_1024", task<matmul_1024>}};
+        {"policy_infer", task<policy_infer>},  {"policy_train", task<policy_train<Cpu>>},
+        {"mlp_train", task<mlp_train<Cpu>>},   {"cnn_train", task<cnn_train<Cpu>>},
+        {"lstm_train", task<lstm_train<Cpu>>}, {"gpt_train", task<gpt_train<Cpu>>},
+        {"adam_16m", task<adam_16m<Cpu>>},     {"matmul_1024", task<matmul_1024>}};
   });
 }

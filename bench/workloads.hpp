@@ -54,8 +54,20 @@ struct Policy {
 };
 
 template <class Device>
+struct Reader {
+  nn::Lstm<float, dynamic, dynamic, Device> lstm;
+  Linear<Device> head;
+  TFDSL_FIELDS(Reader, lstm, head);
+
+  auto operator()(const Tensor<float, Shape<batch, dynamic, dynamic>, Device>& x) const {
+    return head(lstm(x).state.hidden);
+  }
+};
+
+template <class Device, int Heads = 4>
 struct Gpt {
-  using Block = nn::TransformerBlock<float, dynamic, 4, dynamic, nn::Causal, nn::GeluTanh, Device>;
+  using Block =
+      nn::TransformerBlock<float, dynamic, Heads, dynamic, nn::Causal, nn::GeluTanh, Device>;
 
   nn::Embedding<float, dynamic, dynamic, Device> tokens, positions;
   std::vector<Block> blocks;
@@ -154,16 +166,44 @@ auto cnn_train(Scale size) {
 }
 
 template <class Device>
-auto gpt_train(Scale size) {
-  const Index width = 4 * size(32);
+auto lstm_train(Scale size) {
+  const Index rows = size.batch(32);
+  const Index gates = rows * size(50) * 4 * size(128);
+  return train(
+      Reader<Device>{nn::Lstm<float, dynamic, dynamic, Device>(size(32), size(128)),
+                     Linear<Device>(size(128), 10)},
+      [=] {
+        return std::pair(
+            random_normal<float, Shape<batch, dynamic, dynamic>, Device>(rows, size(50), size(32)),
+            labels<Device>(rows));
+      },
+      classify, gates * (size(32) + size(128)) + rows * size(128) * 10, gates * size(32));
+}
+
+struct GptSizes {
+  int sequences, steps, head_size;
+};
+
+template <class Device, int Heads>
+auto gpt_of(Scale size, GptSizes sizes) {
+  const Index width = Heads * size(sizes.head_size);
+  const Index hidden = size(4 * Heads * sizes.head_size);
+  const Index rows = size.batch(sizes.sequences);
+  const Index steps = size(sizes.steps);
   const auto draw = [=] {
-    return random_integers<std::int32_t, Rows, Device>(size(256), size.batch(16), size(64));
+    return random_integers<std::int32_t, Rows, Device>(size(256), rows, steps);
   };
   // A causal step attends to half of the others.
-  const Index block = width * (4 * width + 2 * size(512) + size(64));
+  const Index block = width * (4 * width + 2 * hidden + steps);
   return train(
-      Gpt<Device>(size(256), size(64), width, size(512)), [=] { return std::pair(draw(), draw()); },
-      classify, size.batch(16) * size(64) * (4 * block + width * size(256)), 0);
+      Gpt<Device, Heads>(size(256), steps, width, hidden),
+      [=] { return std::pair(draw(), draw()); }, classify,
+      rows * steps * (4 * block + width * size(256)), 0);
+}
+
+template <class Device>
+auto gpt_train(Scale size) {
+  return gpt_of<Device, 4>(size, {16, 64, 32});
 }
 
 /// Its work is counted in weights.

@@ -35,7 +35,7 @@ endfunction()
 
 add_examples(linear_regression pinn cartpole fashion_mnist fashion_cnn click_through optimizers char_gpt
   resnet18 finetune stream_gru sac calibrate)
-add_examples(gpt2 chat lora search NEEDS tfdsl::text)
+add_examples(gpt2 chat lora search to_gguf NEEDS tfdsl::text)
 add_examples(transcribe NEEDS tfdsl::text tfdsl::audio)
 
 if(TARGET tfdsl::mpi)

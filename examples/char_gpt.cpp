@@ -30,7 +30,6 @@ Trains a transformer on a text file, tests it on the last tenth, and writes in i
   --layers N         (default: 4)
   --length N         characters to write (default: 500)
   --encoding NAME    such as windows-1252 (default: UTF-8, or UTF-16 with a mark)
-  --precision NAME   of the products on a GPU: float32, tf32 or bfloat16 (default: float32)
 )";
 
 constexpr Index context = 64;
@@ -157,7 +156,7 @@ int main(int argc, char** argv) try {
       {"FILE", "--steps N", "--width N", "--layers N", "--length N", "--encoding NAME",
        "--precision NAME", "--logdir DIR", "--checkpoint FILE", "--resume", "--device NAME"});
   if (arguments.has("--help")) {
-    fmt::print("{}{}{}", usage, Journal::usage, device::usage);
+    fmt::print("{}{}{}{}", usage, Journal::usage, device::precision_usage, device::usage);
     return 0;
   }
   device::dispatch(arguments, [&]<class Device>(Device) { run<Device>(arguments); });

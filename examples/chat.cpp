@@ -16,16 +16,19 @@
 
 #include "chat_format.hpp"
 #include "device.hpp"
-#include "models/llama.hpp"
+#include "gguf_tokenizer.hpp"
+#include "models/llama_gguf.hpp"
 #include "terminal.hpp"
+#include "weights_option.hpp"
 
 using namespace llama;
 
 namespace {
 
-constexpr std::string_view usage = R"(usage: chat --model DIR [OPTION...]
+constexpr std::string_view usage = R"(usage: chat --model DIR|FILE [OPTION...]
 Answers each line that you type, until Ctrl-D. DIR holds the files of
 https://huggingface.co/HuggingFaceTB/SmolLM2-135M-Instruct, or of another Llama that speaks ChatML.
+FILE is such a model in GGUF, whose weights keep their formats unless --weights is given.
 
   --prompt TEXT      answer only this
   --system TEXT      what the model is told first (default: SmolLM's own introduction)
@@ -104,17 +107,38 @@ class Conversation {
 };
 
 template <class Device>
+Llama<Device> from_folder(const std::filesystem::path& folder, const Arguments& arguments) {
+  const std::string weights = weights_in(arguments);
+  Llama<Device> model = load_llama<Device>(folder, weights);
+  const auto adapter = arguments.text("--adapter");
+  if (!adapter) return model;
+  // Merging would turn packed weights into floats.
+  const auto lora = io::load_peft(*adapter, model, {.rename = their_names()});
+  return weights == "plain" ? lora.merged() : lora.adapted();
+}
+
+template <class Device>
+Llama<Device> from_file(const std::filesystem::path& path, const Arguments& arguments) {
+  if (arguments.has("--adapter"))
+    throw std::invalid_argument(
+        "--adapter needs the model's folder, since GGUF orders the queries differently");
+  return load_gguf<Device>(
+      path, arguments.has("--weights") ? std::optional(weights_in(arguments)) : std::nullopt);
+}
+
+template <class Device>
 void run(const Arguments& arguments) {
   const SamplingOptions sampling{
       .temperature = arguments.number("--temperature", 0.3),
       .top_k = arguments.text("--top-k") == "0" ? 0 : arguments.count("--top-k", 50),
       .top_p = arguments.number("--top-p", 0.9)};
   const int most = arguments.count("--tokens", 512);
-  const std::filesystem::path folder = arguments.required("--model");
-  Llama<Device> model = load_llama<Device>(folder);
-  if (const auto adapter = arguments.text("--adapter"))
-    model = io::load_peft(*adapter, model, {.rename = their_names()}).merged();
-  const ChatFormat format(folder);
+  const std::filesystem::path path = arguments.required("--model");
+  const bool is_gguf = is_regular_file(path);
+  const Llama<Device> model =
+      is_gguf ? from_file<Device>(path, arguments) : from_folder<Device>(path, arguments);
+  const ChatFormat format{is_gguf ? gguf_tokenizer::from(io::load_gguf_metadata(path))
+                                  : text::Tokenizer(path)};
   set_seed(arguments.seed());
 
   Conversation conversation(model, format, arguments.text("--system").value_or(ChatFormat::system));
@@ -145,9 +169,9 @@ int main(int argc, char** argv) try {
   const Arguments arguments(
       argc, argv,
       {"--model DIR", "--prompt TEXT", "--system TEXT", "--adapter DIR", "--tokens N",
-       "--temperature X", "--top-k N", "--top-p X", "--seed N", "--device NAME"});
+       "--temperature X", "--top-k N", "--top-p X", "--seed N", "--weights NAME", "--device NAME"});
   if (arguments.has("--help")) {
-    fmt::print("{}{}", usage, device::usage);
+    fmt::print("{}{}{}", usage, weights_usage, device::usage);
     return 0;
   }
   device::dispatch(arguments, [&]<class Device>(Device) { run<Device>(arguments); });

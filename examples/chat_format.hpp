@@ -4,7 +4,6 @@
 // The marks are put in by their ids, so no text that a user types can become one.
 
 #include <cstdint>
-#include <filesystem>
 #include <string>
 #include <tfdsl/text.hpp>
 #include <vector>
@@ -26,8 +25,6 @@ struct ChatFormat {
   tfdsl::text::Tokenizer tokenizer;
   std::int32_t start = tokenizer.id("<|im_start|>");
   std::int32_t end = tokenizer.id("<|im_end|>");
-
-  explicit ChatFormat(const std::filesystem::path& folder) : tokenizer(folder) {}
 
   [[nodiscard]] Ids opening(const std::string& role, const std::string& text = {}) const {
     return Ids{start} + plain(role + '\n' + text);

@@ -112,9 +112,9 @@ void run(const Arguments& arguments) {
 int main(int argc, char** argv) try {
   const Arguments arguments(argc, argv,
                             {"--data DIR", "--epochs N", "--logdir DIR", "--checkpoint FILE",
-                             "--resume", "--device NAME"});
+                             "--resume", "--precision NAME", "--device NAME"});
   if (arguments.has("--help")) {
-    fmt::print("{}{}{}", usage, Journal::usage, device::usage);
+    fmt::print("{}{}{}{}", usage, Journal::usage, device::precision_usage, device::usage);
     return 0;
   }
   device::dispatch(arguments, [&]<class Device>(Device) { run<Device>(arguments); });

@@ -15,6 +15,7 @@
 #include "device.hpp"
 #include "models/llama.hpp"
 #include "terminal.hpp"
+#include "weights_option.hpp"
 
 using namespace llama;
 
@@ -57,7 +58,8 @@ void run(const Arguments& arguments) {
     throw std::runtime_error(fmt::format("{} has too little text to learn", path));
 
   set_seed(arguments.seed());
-  nn::Lora model(load_llama<Device>(folder), {.rank = rank, .alpha = 2.0 * rank});
+  nn::Lora model(load_llama<Device>(folder, weights_in(arguments)),
+                 {.rank = rank, .alpha = 2.0 * rank});
   const auto length =
       std::min<Index>({arguments.count("--length", 128), model.base->context, text.size() - 1});
   std::filesystem::create_directories(output);  // Before the work, which a wrong path would waste.
@@ -88,9 +90,9 @@ int main(int argc, char** argv) try {
   const Arguments arguments(
       argc, argv,
       {"FILE", "--model DIR", "--output DIR", "--steps N", "--length N", "--batch N", "--rank N",
-       "--rate X", "--encoding NAME", "--seed N", "--device NAME"});
+       "--rate X", "--encoding NAME", "--seed N", "--weights NAME", "--device NAME"});
   if (arguments.has("--help")) {
-    fmt::print("{}{}", usage, device::usage);
+    fmt::print("{}{}{}", usage, weights_usage, device::usage);
     return 0;
   }
   device::dispatch(arguments, [&]<class Device>(Device) { run<Device>(arguments); });

@@ -17,6 +17,7 @@
 #include "device.hpp"
 #include "models/bert.hpp"
 #include "terminal.hpp"
+#include "weights_option.hpp"
 
 using namespace bert;
 
@@ -56,7 +57,7 @@ void run(const Arguments& arguments) {
   std::vector<Line> lines =
       read_lines(arguments.required("FILE"), arguments.text("--encoding").value_or("UTF-8"));
   const std::filesystem::path folder = arguments.required("--model");
-  const Bert model = load_bert<Device>(folder);
+  const Bert model = load_bert<Device>(folder, weights_in(arguments));
   const text::Tokenizer tokenizer(folder);
   const auto embed = [&](const std::vector<std::string>& texts) {
     const auto tokens =
@@ -88,11 +89,11 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const Arguments arguments(
-      argc, argv,
-      {"FILE", "--model DIR", "--query TEXT", "--top N", "--encoding NAME", "--device NAME"});
+  const Arguments arguments(argc, argv,
+                            {"FILE", "--model DIR", "--query TEXT", "--top N", "--encoding NAME",
+                             "--weights NAME", "--device NAME"});
   if (arguments.has("--help")) {
-    fmt::print("{}{}", usage, device::usage);
+    fmt::print("{}{}{}", usage, weights_usage, device::usage);
     return 0;
   }
   device::dispatch(arguments, [&]<class Device>(Device) { run<Device>(arguments); });

@@ -16,6 +16,7 @@
 #include "device.hpp"
 #include "models/whisper.hpp"
 #include "models/whisper_writer.hpp"
+#include "weights_option.hpp"
 
 using namespace whisper;
 
@@ -52,7 +53,7 @@ template <class Device>
 void run(const Arguments& arguments) {
   const Wave wave = audible(audio::load_mono(arguments.required("FILE"), sample_rate));
   const std::filesystem::path folder = arguments.required("--model");
-  const Whisper model = load_whisper<Device>(folder);
+  const Whisper model = load_whisper<Device>(folder, weights_in(arguments));
   const text::Tokenizer tokenizer(folder);
   Writer writer(model, Config(folder / "generation_config.json"), arguments.text("--language"),
                 arguments.has("--translate") ? "translate" : "transcribe");
@@ -75,9 +76,10 @@ void run(const Arguments& arguments) {
 
 int main(int argc, char** argv) try {
   const Arguments arguments(
-      argc, argv, {"FILE", "--model DIR", "--language CODE", "--translate", "--device NAME"});
+      argc, argv,
+      {"FILE", "--model DIR", "--language CODE", "--translate", "--weights NAME", "--device NAME"});
   if (arguments.has("--help")) {
-    fmt::print("{}{}", usage, device::usage);
+    fmt::print("{}{}{}", usage, weights_usage, device::usage);
     return 0;
   }
   device::dispatch(arguments, [&]<class Device>(Device) { run<Device>(arguments); });

@@ -23,7 +23,7 @@ include(Unity.cmake)
 
 # One program for each folder of the library, one of seeded random cases, one that replaces the
 # allocator, and one of the manual's snippets.
-set(folders types formula storage backend core ops autodiff debug optim nn data io properties)
+set(folders types formula storage backend core ops autodiff debug optim nn data io packed properties)
 list(TRANSFORM folders PREPEND unit/)
 foreach(folder IN LISTS folders ITEMS system/allocation system/manual)
   cmake_path(GET folder FILENAME suite)
@@ -35,6 +35,13 @@ foreach(folder IN LISTS folders ITEMS system/allocation system/manual)
 endforeach()
 
 target_compile_definitions(test_io PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_definitions(test_packed PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+
+# It includes the kernels themselves.
+add_library(test_stand_ins OBJECT unit/packed/stand_ins/stand_ins.cpp)
+target_link_libraries(test_stand_ins PRIVATE tfdsl::tfdsl tfdsl_warnings)
+target_compile_options(test_stand_ins PRIVATE -UTFDSL_PRECOMPILED_KERNELS)
+target_link_libraries(test_packed PRIVATE test_stand_ins)
 
 # These are programs of their own, since they need more libraries.
 foreach(suite IN ITEMS text audio)
@@ -143,7 +150,8 @@ if(TARGET tfdsl_kernels_floats_avx512 AND NOT TFDSL_TEST_HEADER_ONLY AND NOT TFD
   target_link_libraries(simd_probe PRIVATE test_settings)
   target_precompile_headers(simd_probe REUSE_FROM test_header)
   set(programs LIBRARY=$<TARGET_FILE:tfdsl_kernels> UNTREATED=$<TARGET_OBJECTS:tfdsl_kernels_floats_avx512>
-    COMPILER=${CMAKE_CXX_COMPILER} PROBE=$<TARGET_FILE:simd_probe> CONFORMANCE=$<TARGET_FILE:conformance>)
+    COMPILER=${CMAKE_CXX_COMPILER} PROBE=$<TARGET_FILE:simd_probe> CONFORMANCE=$<TARGET_FILE:conformance>
+    PACKED=$<TARGET_FILE:test_packed>)
   add_python_test(instruction_sets "instruction_sets;Symbols;Choice" ${programs})
   find_program(QEMU_X86 qemu-x86_64)
   if(TFDSL_TEST_REPEATS AND QEMU_X86)

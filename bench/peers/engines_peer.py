@@ -19,6 +19,7 @@ from timing import Step, median_microseconds, report
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 THREADS = len(os.sched_getaffinity(0))
 PROMPT, DECODED = 128, 64
+FORMATS = ("f32", "bf16", "q8_0", "q4_0")
 
 
 def write_gguf(path: Path) -> None:
@@ -50,13 +51,29 @@ def write_gguf(path: Path) -> None:
     file.close()
 
 
-def smollm() -> llama_cpp.Llama:
-    path = Path(sys.prefix, "smollm_f32.gguf")
-    if not path.exists():
-        write_gguf(path.with_suffix(".partial"))
-        path.with_suffix(".partial").rename(path)
+def gguf_file(weights: str) -> Path:
+    """llama.cpp quantizes it, and for "q4_0" leaves the embedding 8 bits."""
+    path = Path(sys.prefix, f"smollm_{weights}.gguf")
+    if path.exists():
+        return path
+    draft = path.with_suffix(".partial")
+    if weights == "f32":
+        write_gguf(draft)
+    else:
+        settings = llama_cpp.llama_model_quantize_default_params()
+        settings.ftype = getattr(llama_cpp, f"LLAMA_FTYPE_MOSTLY_{weights.upper()}")
+        if llama_cpp.llama_model_quantize(bytes(gguf_file("f32")), bytes(draft), settings) != 0:
+            sys.exit(f"error: llama.cpp could not write {path}")
+    return draft.rename(path)
+
+
+def smollm(weights: str) -> llama_cpp.Llama:
     return llama_cpp.Llama(
-        str(path), n_ctx=2048, n_threads=THREADS, n_threads_batch=THREADS, verbose=False
+        str(gguf_file(weights)),
+        n_ctx=2048,
+        n_threads=THREADS,
+        n_threads_batch=THREADS,
+        verbose=False,
     )
 
 
@@ -64,8 +81,8 @@ def read(model: llama_cpp.Llama, count: int) -> None:
     model.eval(range(1000 + model.n_tokens, 1000 + model.n_tokens + count))
 
 
-def smollm_prompt() -> float:
-    model = smollm()
+def smollm_prompt(weights: str) -> float:
+    model = smollm(weights)
 
     def step() -> None:
         model.reset()
@@ -74,8 +91,8 @@ def smollm_prompt() -> float:
     return median_microseconds(step) / PROMPT
 
 
-def smollm_decode(context: int) -> float:
-    model = smollm()
+def smollm_decode(weights: str, context: int) -> float:
+    model = smollm(weights)
     read(model, context)
 
     def step() -> None:
@@ -86,10 +103,10 @@ def smollm_decode(context: int) -> float:
     return median_microseconds(step) / DECODED
 
 
-def minilm(texts: int, length: int) -> Step:
+def minilm(file: str, texts: int, length: int) -> Step:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = THREADS
-    path = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
+    path = hf_hub_download("Xenova/all-MiniLM-L6-v2", f"onnx/{file}.onnx")
     model = onnxruntime.InferenceSession(path, options)
     ids = np.random.default_rng(0).integers(30_000, size=(texts, length))
     inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
@@ -98,13 +115,17 @@ def minilm(texts: int, length: int) -> Step:
 
 if __name__ == "__main__":
     for name, microseconds_a_token in {
-        "smollm_prompt_f32": partial(smollm_prompt),
-        "smollm_decode_f32": partial(smollm_decode, PROMPT),
-        "smollm_decode_1024_f32": partial(smollm_decode, 1024),
+        **{f"smollm_prompt_{each}": partial(smollm_prompt, each) for each in FORMATS},
+        **{f"smollm_decode_{each}": partial(smollm_decode, each, PROMPT) for each in FORMATS},
+        "smollm_decode_1024_f32": partial(smollm_decode, "f32", 1024),
     }.items():
         if len(sys.argv) == 1 or name in sys.argv[1:]:
             print(f"{name}\tllama.cpp\t{microseconds_a_token():.2f}", flush=True)
     report(
         "onnxruntime",
-        {"minilm_1x32": partial(minilm, 1, 32), "minilm_8x128": partial(minilm, 8, 128)},
+        {
+            f"minilm_{texts}x{length}{suffix}": partial(minilm, file, texts, length)
+            for texts, length in [(1, 32), (8, 128)]
+            for suffix, file in [("", "model"), ("_int8", "model_quantized")]
+        },
     )

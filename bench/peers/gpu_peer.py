@@ -1,4 +1,4 @@
-"""The training workloads in PyTorch on a GPU, eager and as CUDA graphs, and attention alone.
+"""The training workloads in PyTorch on a GPU, eager and as CUDA graphs, and some ops alone.
 
 It keeps PyTorch's default precision, in which convolutions use TF32, and takes its fastest options:
 fused Adam, fused attention, channels last, and the convolutions that cuDNN finds fastest. A "mixed"
@@ -62,31 +62,45 @@ def cnn_train() -> Training:
     )
 
 
-def gpt_train() -> Training:
-    def block() -> Any:
-        attend = nn.Sequential(nn.LayerNorm(128), nn.Linear(128, 384))
-        widen = nn.Sequential(
-            nn.LayerNorm(128), nn.Linear(128, 512), nn.GELU("tanh"), nn.Linear(512, 128)
-        )
-        return nn.ModuleList([attend, nn.Linear(128, 128), widen])
+def lstm_train() -> Training:
+    lstm, head = nn.LSTM(32, 128, batch_first=True), nn.Linear(128, 10)
+    return Training(
+        nn.ModuleList([lstm, head]),
+        lambda x, y: functional.cross_entropy(head(lstm(x)[1][0][0]), y),
+        lambda: (torch.randn(32, 50, 32), torch.randint(10, [32])),
+    )
 
-    tokens, positions = nn.Embedding(256, 128), nn.Embedding(64, 128)
+
+def gpt_train(sequences: int = 16, steps: int = 64, heads: int = 4, size: int = 32) -> Training:
+    width = heads * size
+
+    def block() -> Any:
+        attend = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
+        widen = nn.Sequential(
+            nn.LayerNorm(width),
+            nn.Linear(width, 4 * width),
+            nn.GELU("tanh"),
+            nn.Linear(4 * width, width),
+        )
+        return nn.ModuleList([attend, nn.Linear(width, width), widen])
+
+    tokens, positions = nn.Embedding(256, width), nn.Embedding(steps, width)
     blocks = [block() for _ in range(4)]
-    head = nn.Sequential(nn.LayerNorm(128), nn.Linear(128, 256))
+    head = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 256))
 
     def loss(ids: Any, labels: Any) -> Any:
         x = tokens(ids) + positions.weight
         for attend, out, widen in blocks:
-            heads = attend(x).view(16, 64, 12, 32).transpose(1, 2).chunk(3, 1)
-            mixed = functional.scaled_dot_product_attention(*heads, is_causal=True)
-            x = x + out(mixed.transpose(1, 2).reshape(16, 64, 128))
+            parts = attend(x).view(sequences, steps, 3 * heads, size).transpose(1, 2).chunk(3, 1)
+            mixed = functional.scaled_dot_product_attention(*parts, is_causal=True)
+            x = x + out(mixed.transpose(1, 2).reshape(sequences, steps, width))
             x = x + widen(x)
         return functional.cross_entropy(head(x).flatten(0, 1), labels)
 
     return Training(
         nn.ModuleList([tokens, positions, *blocks, head]),
         loss,
-        lambda: (torch.randint(256, [16, 64]), torch.randint(256, [1024])),
+        lambda: (torch.randint(256, [sequences, steps]), torch.randint(256, [sequences * steps])),
     )
 
 
@@ -115,6 +129,41 @@ def attention(tokens: int, device: str, is_mixed: bool) -> Step:
         return torch.autograd.grad(result.transpose(1, 2).float(), inputs, upstream)[0][0, -1, 0, 0]
 
     return step
+
+
+def convolution(images: int, device: str) -> Step:
+    """Both passes. Each step gives one number of the images' gradient."""
+    *inputs, upstream = (
+        torch.randn(sizes, device=device).to(memory_format=torch.channels_last)
+        for sizes in ([images, 64, 56, 56], [64, 64, 3, 3], [images, 64, 56, 56])
+    )
+    for part in inputs:
+        part.requires_grad_()
+
+    def step() -> Any:
+        result = functional.conv2d(*inputs, padding=1)
+        return torch.autograd.grad(result, inputs, upstream)[0][0, 0, 0, 0]
+
+    return step
+
+
+def single_ops(device: str, once: bool) -> dict[str, Callable[[], Step]]:
+    def along_rows(rows: int, columns: int, f: Callable[[Any], Any]) -> Step:
+        x = torch.randn(rows, 64 if once else columns, device=device)
+        return lambda: f(x)[0, 0]
+
+    tokens, count = (32, 64) if once else (1024, 2**26)
+    return {
+        "attention_1024": lambda: attention(tokens, device, is_mixed=False),
+        "attention_1024_mixed": lambda: attention(tokens, device, is_mixed=True),
+        "conv_56": lambda: convolution(1 if once else 64, device),
+        "sort_4m": lambda: along_rows(1, 2**22, lambda x: x.sort(stable=True).values),
+        "sort_rows": lambda: along_rows(4096, 1024, lambda x: x.sort(stable=True).values),
+        "top_k_rows": lambda: along_rows(64, 2**17, lambda x: x.topk(50).values),
+        "cumsum_16m": lambda: along_rows(1, 2**24, lambda x: x.cumsum(1)),
+        "cumsum_rows": lambda: along_rows(4096, 4096, lambda x: x.cumsum(1)),
+        "normal_64m": lambda: lambda: torch.randn(count, device=device)[0],
+    }
 
 
 def stepper(training: Training, device: str, as_graph: bool, is_mixed: bool) -> Step:
@@ -194,12 +243,12 @@ def main() -> None:
             sys.exit(f"error: the result of {name} went from {before} to {after}")
         print(f"{name}\t{program}\t{mean:.3f}", flush=True)
 
-    for name in ("attention_1024", "attention_1024_mixed"):
-        step = attention(32 if once else 1024, device, name.endswith("_mixed"))
-        report(name, "pytorch", step, learns=False)
+    for name, make_step in single_ops(device, once).items():
+        report(name, "pytorch", make_step(), learns=False)
 
     trainings: dict[str, Callable[[], Training]] = {
         **{make.__name__: make for make in (policy_train, mlp_train, cnn_train, gpt_train)},
+        "lstm_train": lstm_train,
         "gpt_train_mixed": gpt_train,
         "wide_train_mixed": lambda: wide_train(8 if once else 4096),
     }

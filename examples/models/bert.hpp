@@ -102,14 +102,14 @@ inline std::vector<io::JoinedParts> their_parts() {
 
 /// From the folder of a `BertModel`.
 template <class Device = Cpu>
-Bert<Device> load_bert(const std::filesystem::path& folder) {
-  return io::load_new<Bert<Device>>(folder,
-                                    {.rename = their_names(),
-                                     .layout = io::KernelLayout::pytorch,
-                                     .cast_dtypes = true,
-                                     .parts = their_parts(),
-                                     .ignore = {"pooler", "position_ids"}},
-                                    read_sizes(Config(folder / "config.json")));
+Bert<Device> load_bert(const std::filesystem::path& folder, std::string_view weights = "plain") {
+  return load_as<Bert<Device>, "positions", "segments">(weights, folder,
+                                                        {.rename = their_names(),
+                                                         .layout = io::KernelLayout::pytorch,
+                                                         .cast_dtypes = true,
+                                                         .parts = their_parts(),
+                                                         .ignore = {"pooler", "position_ids"}},
+                                                        read_sizes(Config(folder / "config.json")));
 }
 
 }  // namespace bert

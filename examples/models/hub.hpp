@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <stdexcept>
@@ -13,6 +14,8 @@
 #include <tfdsl/io/json.hpp>
 #include <tfdsl/layers.hpp>
 #include <vector>
+
+#include "weights.hpp"
 
 namespace hub {
 
@@ -34,17 +37,27 @@ inline Tokens<> one_sequence(const std::vector<std::int32_t>& ids) {
   return constant<std::int32_t, Shape<batch, steps>>(ids, 1, ids.size());
 }
 
+inline auto load_matrix(const std::filesystem::path& path, const std::string& name) {
+  Tensor<float, Shape<dynamic, dynamic>> matrix;
+  io::load(path, matrix,
+           {.rename = [&](const std::string&) { return name; },
+            .cast_dtypes = true,
+            .allow_unused = true});
+  return matrix;
+}
+
+inline bool has_tensor(const std::filesystem::path& path, const std::string& name) {
+  std::tuple<> nothing;
+  return std::ranges::count(io::load(path, nothing, {.allow_unused = true}).unused, name) > 0;
+}
+
 /// A file may repeat an embedding as the output layer that is tied to it, but only unchanged.
-template <class Device>
-void check_tied(const std::filesystem::path& folder, const std::string& name,
-                const Tensor<float, Shape<vocabulary, width>, Device>& embedding) {
-  Tensor<float, Shape<vocabulary, width>, Device> copy;
-  const auto report = io::load(folder, copy,
-                               {.rename = [&](const std::string&) { return name; },
-                                .cast_dtypes = true,
-                                .allow_missing = true,
-                                .allow_unused = true});
-  if (!report.missing.empty() || reduce_all(copy == embedding).item()) return;
+inline void check_tied(const std::filesystem::path& folder, const std::string& name,
+                       const std::string& embedding) {
+  if (!has_tensor(folder, name)) return;
+  const auto copy = load_matrix(folder, name);
+  const auto own = load_matrix(folder, embedding);
+  if (copy.dims() == own.dims() && reduce_all(copy == own).item()) return;
   throw std::runtime_error(fmt::format(
       "{}: tie_word_embeddings is true, but {} is not the embedding", folder.string(), name));
 }

@@ -176,14 +176,14 @@ inline io::Rename their_names() {
 }
 
 template <class Device = Cpu>
-Llama<Device> load_llama(const std::filesystem::path& folder) {
-  auto model = io::load_new<Llama<Device>>(folder,
-                                           {.rename = their_names(),
-                                            .layout = io::KernelLayout::pytorch,
-                                            .cast_dtypes = true,
-                                            .ignore = {"lm_head", "rotary_emb"}},
-                                           read_sizes(Config(folder / "config.json")));
-  if (!model.head) check_tied(folder, "lm_head.weight", model.tokens.weight);
+Llama<Device> load_llama(const std::filesystem::path& folder, std::string_view weights = "plain") {
+  auto model = load_as<Llama<Device>>(weights, folder,
+                                      {.rename = their_names(),
+                                       .layout = io::KernelLayout::pytorch,
+                                       .cast_dtypes = true,
+                                       .ignore = {"lm_head", "rotary_emb"}},
+                                      read_sizes(Config(folder / "config.json")));
+  if (!model.head) check_tied(folder, "lm_head.weight", "model.embed_tokens.weight");
   return model;
 }
 

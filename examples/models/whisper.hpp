@@ -170,15 +170,17 @@ inline std::vector<io::JoinedParts> their_parts() {
 }
 
 template <class Device = Cpu>
-Whisper<Device> load_whisper(const std::filesystem::path& folder) {
-  auto model = io::load_new<Whisper<Device>>(folder,
-                                             {.rename = their_names(),
-                                              .layout = io::KernelLayout::pytorch,
-                                              .cast_dtypes = true,
-                                              .parts = their_parts(),
-                                              .ignore = {"proj_out"}},
-                                             read_sizes(Config(folder / "config.json")));
-  check_tied(folder, "proj_out.weight", model.decoder.tokens.weight);
+Whisper<Device> load_whisper(const std::filesystem::path& folder,
+                             std::string_view weights = "plain") {
+  auto model =
+      load_as<Whisper<Device>, "positions", "conv1">(weights, folder,
+                                                     {.rename = their_names(),
+                                                      .layout = io::KernelLayout::pytorch,
+                                                      .cast_dtypes = true,
+                                                      .parts = their_parts(),
+                                                      .ignore = {"proj_out"}},
+                                                     read_sizes(Config(folder / "config.json")));
+  check_tied(folder, "proj_out.weight", "model.decoder.embed_tokens.weight");
   return model;
 }
 

@@ -14,7 +14,7 @@
 namespace tfdsl::cuda {
 
 /// Gives cuDNN the `float` convolutions over one or two axes that it can do; the others stay with
-/// tfdsl's own kernels. It has run only on an emulation of cuDNN.
+/// tfdsl's own kernels.
 inline void use_cudnn(bool is_used = true) {
   detail::gpu::other_convolver = is_used ? detail::gpu::convolve_by_cudnn : nullptr;
 }

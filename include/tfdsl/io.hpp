@@ -18,6 +18,7 @@
 #include "tfdsl/io/embedded.hpp"
 #include "tfdsl/io/export_graph.hpp"
 #include "tfdsl/io/features.hpp"
+#include "tfdsl/io/gguf.hpp"
 #include "tfdsl/io/idx.hpp"
 #include "tfdsl/io/image.hpp"
 #include "tfdsl/io/npz.hpp"

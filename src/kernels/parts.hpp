@@ -32,10 +32,10 @@ template <class Part>
 const Part& chosen() {
   using enum InstructionSet;
   [[maybe_unused]] const InstructionSet set = chosen_set();
-  if constexpr (TFDSL_WIDE_SETS && is_among<Part, FloatPart, LoopPart>) {
+  if constexpr (TFDSL_WIDE_SETS && is_among<Part, FloatPart, LoopPart, NarrowPart>) {
     if (set == avx512) return built<Part, avx512>();
   }
-  if constexpr (TFDSL_WIDE_SETS && is_among<Part, FloatPart, LoopPart, SolverPart>) {
+  if constexpr (TFDSL_WIDE_SETS && is_among<Part, FloatPart, LoopPart, NarrowPart, SolverPart>) {
     if (set != plain) return built<Part, avx2>();
   }
   return built<Part, plain>();

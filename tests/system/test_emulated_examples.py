@@ -7,7 +7,7 @@ import random
 import re
 import unittest
 
-from test_examples import example_names, run
+from test_examples import examples_with_devices, run
 from test_model_examples import (
     PICTURES,
     InFolder,
@@ -137,8 +137,8 @@ class Emulated(InFolder):
 
 
 class WithoutGpu(unittest.TestCase):
-    def test_every_example_names_the_cause(self):
-        for name in example_names():
+    def test_every_examples_with_devices_the_cause(self):
+        for name in examples_with_devices():
             with self.subTest(name):
                 result = run(name, "--device", "cuda", CUDA_VISIBLE_DEVICES="")
                 self.assertEqual((result.returncode, result.stdout), (1, ""))

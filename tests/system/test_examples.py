@@ -33,6 +33,11 @@ def idx(sizes, values):
     return struct.pack(f">HBB{len(sizes)}I", 0, 8, len(sizes), *sizes) + bytes(values)
 
 
+def examples_with_devices():
+    """to_gguf runs no model."""
+    return [name for name in example_names() if name != "to_gguf"]
+
+
 class LinearRegression(unittest.TestCase):
     def test_it_finds_the_line(self):
         slope, intercept = re.fullmatch(
@@ -103,14 +108,14 @@ class Calibrate(unittest.TestCase):
 
 class Devices(unittest.TestCase):
     def test_every_example_takes_a_device(self):
-        for name in example_names():
+        for name in examples_with_devices():
             with self.subTest(name):
                 self.assertIn("--device NAME", run(name, "--help").stdout)
                 result = run(name, "--device", "gpu")
                 self.assertEqual(result.returncode, 1)
                 self.assertIn("--device needs cpu or cuda, not 'gpu'", result.stderr)
 
-    def test_only_a_gpu_has_other_precisions(self):
+    def test_only_a_gpu_has_tf32(self):
         self.assertIn("needs --device cuda", run("char_gpt", "--precision", "tf32").stderr)
         self.assertIn("or bfloat16, not 'half'", run("char_gpt", "--precision", "half").stderr)
 

@@ -126,6 +126,8 @@ class Choice(unittest.TestCase):
                 self.assertEqual(probe(TFDSL_SIMD=cap, TFDSL_THREADS="3"), alone)
                 result = run(os.environ["CONFORMANCE"], CASES, TFDSL_SIMD=cap)
                 self.assertEqual(result.returncode, 0, result.stdout)
+                result = run(os.environ["PACKED"], TFDSL_SIMD=cap)
+                self.assertEqual(result.returncode, 0, result.stdout)
 
 
 class OtherCompiler(unittest.TestCase):
@@ -148,6 +150,8 @@ class OtherProcessors(unittest.TestCase):
         result = run(*qemu, os.environ["CONFORMANCE"], CASES)
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
         self.assertRegex(result.stdout, r"\d{4} passed, 0 failed")
+        result = run(*qemu, os.environ["PACKED"], "*odd sizes*,*16-bit*")
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
 
     def test_a_nehalem_conforms_with_sse2(self):
         self.check("Nehalem", "sse2")

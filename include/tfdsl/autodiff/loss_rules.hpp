@@ -14,6 +14,7 @@ namespace detail {
 
 // clang-format off
 template <class Dtype> struct GradientNeedsFloatOrComplexDtype;
+template <class M> struct PackedWeightsCannotBeTrained;
 template <class Result> struct LossMustBeScalarTensor;
 template <class M> struct LossMustTakeModelAsConst;
 // clang-format on
@@ -25,7 +26,12 @@ struct TrainedFlaw<Pack<Value<Ts, Devices>...>>
     : FirstOf<Unless<GradientCompatible<Ts>, GradientNeedsFloatOrComplexDtype<Ts>>...> {};
 
 template <class M>
+inline constexpr bool is_only_packed =
+    TreeOf<M>::has_packed && std::is_same_v<typename TreeOf<M>::Trained, Pack<>>;
+
+template <class M>
 struct DifferentiableFlaw : FirstOf<typename ModelFlaw<M>::type,
+                                    Unless<!is_only_packed<M>, PackedWeightsCannotBeTrained<M>>,
                                     typename TrainedFlaw<typename TreeOf<M>::Trained>::type> {};
 
 template <class Result>

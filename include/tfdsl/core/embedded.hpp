@@ -19,8 +19,10 @@ struct EmbeddedTensor {
   DataType dtype;
   int rank;
   Index sizes[8];
-  /// Row-major and little-endian.
+  /// Row-major and little-endian; or for a packed weight, its channels as a file holds them.
   std::string_view bytes;
+  /// That of a packed weight.
+  std::string_view format = {};
 };
 
 namespace detail {
@@ -36,11 +38,25 @@ void read_embedded(const Field& field, const EmbeddedTensor& stored, Value<T, De
     fail<FormatError>("load_embedded: the weights have {:?} where the model has {}", stored.path,
                       describe(field));
   }
+  const bool is_packed = !stored.format.empty();
   if (stored.dtype != data_type<T> || sizes != tensor.extents ||
-      stored.bytes.size() != static_cast<std::size_t>(sizes.count()) * sizeof(T)) {
+      (!is_packed && stored.bytes.size() != static_cast<std::size_t>(sizes.count()) * sizeof(T))) {
     fail<FormatError>("load_embedded: {} is {} {}, but the weights have {} {} in {} bytes",
                       describe(field), data_type<T>, Sizes{tensor.extents}, stored.dtype,
                       Sizes{sizes}, stored.bytes.size());
+  }
+  if (is_packed) {
+    const Packing* const packing = Walk::packing_of(field);
+    const Array weight =
+        packing != nullptr ? packing->from_rows(*packing, field, sizes, stored.format, stored.bytes)
+                           : Array{};
+    if (!weight.buffer)
+      fail<FormatError>(
+          "load_embedded: the weights have {} packed as {:?}, so the model must be a Packed of "
+          "that format there",
+          describe(field), stored.format);
+    tensor = Value<T, Device>::from(weight);
+    return;
   }
   const auto copy = Value<T, Cpu>::make("load_embedded", sizes);
   decode_elements(std::as_bytes(std::span(stored.bytes)),
@@ -67,6 +83,7 @@ void load_embedded(std::span<const EmbeddedTensor> weights, M&& model) {
   if (next < weights.size()) {
     fail<FormatError>("load_embedded: the model lacks {:?}", weights[next].path);
   }
+  if constexpr (TreeOf<M>::has_packed) pack_fields(ModelView::of(loaded));
   assign_fields(model, loaded);
 }
 

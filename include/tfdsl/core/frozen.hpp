@@ -24,6 +24,18 @@ decltype(auto) in_evaluation(Argument&& argument) {
   }
 }
 
+/// Makes each tensor a constant, and each `State` its own.
+inline void leave_tapes(ModelView model) {
+  model.each([](const Field& /*field*/, const Leaf& leaf) {
+    if (leaf.link != nullptr) *leaf.link = {};
+    if (leaf.variable == nullptr) {
+      leaf.array->node = {};
+    } else if (const Array value = leaf.read(); is_tracked(value)) {
+      *leaf.variable = make_pooled<Cell>(value.detached());
+    }
+  });
+}
+
 }  // namespace detail
 
 /// A part of a model that is not trained: no tape tracks its weights, minimizers keep no slots for
@@ -33,16 +45,7 @@ class Frozen {
  public:
   Frozen() = default;
 
-  Frozen(M model) : value_(std::move(model)) {
-    detail::ModelView::of(value_).each([](const Field& /*field*/, const detail::Leaf& leaf) {
-      if (leaf.link != nullptr) *leaf.link = {};
-      if (leaf.variable == nullptr) {
-        leaf.array->node = {};
-      } else if (const detail::Array value = leaf.read(); is_tracked(value)) {
-        *leaf.variable = detail::make_pooled<detail::Cell>(value.detached());
-      }
-    });
-  }
+  Frozen(M model) : value_(std::move(model)) { detail::leave_tapes(detail::ModelView::of(value_)); }
 
   [[nodiscard]] const M& operator*() const { return value_; }
   const M* operator->() const { return &value_; }

@@ -47,6 +47,7 @@ struct Tree {
   static constexpr bool allocates = false;
   static constexpr bool holds_resources = false;
   static constexpr bool has_state = false;
+  static constexpr bool has_packed = false;
 };
 
 template <Kind K, class... Parts>
@@ -59,6 +60,7 @@ struct Branch {
   static constexpr bool allocates = (Tree<Parts>::allocates || ...);
   static constexpr bool holds_resources = (Tree<Parts>::holds_resources || ...);
   static constexpr bool has_state = K == Kind::state || (Tree<Parts>::has_state || ...);
+  static constexpr bool has_packed = (Tree<Parts>::has_packed || ...);
 };
 
 template <class T, class Device>

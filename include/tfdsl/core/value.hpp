@@ -80,7 +80,10 @@ struct Value : Array {
 
   /// Makes `array` the only owner of its elements, which stay as they are.
   static void unshare(Array& array) {
-    if (array.is_deferred()) {
+    if (array.buffer && array.buffer->is_packed) {
+      // So that the floats do not stay with the other owners of the packed weight.
+      array.buffer = array.deferred().make_dense(array.deferred());
+    } else if (array.is_deferred()) {
       Buffer& dense = array.deferred().densify();
       ++dense.references;
       array.buffer = Shared<Buffer>(&dense);

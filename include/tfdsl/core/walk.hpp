@@ -9,11 +9,13 @@
 #include <utility>
 
 #include "tfdsl/core/model.hpp"
+#include "tfdsl/core/reflection/packing.hpp"
 
 namespace tfdsl {
 
 namespace detail {
 struct Walk;
+struct PackedPart;
 }  // namespace detail
 
 enum class Role { trainable, state, frozen };
@@ -44,6 +46,12 @@ class Field {
   std::size_t index_ = 0;
   Role role_ = Role::trainable;
   bool is_kernel_ = false;
+  /// Whether its struct names it in `table_fields`: it is an embedding, [rows, width].
+  bool is_table_ = false;
+  /// Whether it is packed by itself.
+  bool is_matrix_ = false;
+  /// The innermost that it is in, or null.
+  const detail::PackedPart* packed_part_ = nullptr;
 };
 
 namespace detail {
@@ -54,8 +62,37 @@ namespace detail {
   return path.empty() ? "the model" : "field '" + path + "'";
 }
 
+template <class M, class Names>
+constexpr bool names_field(const Names& names, std::size_t position) {
+  bool is_named = false;
+  for (const std::string_view name : names) is_named |= name == fields_of<M>.names[position];
+  return is_named;
+}
+
+struct PackedPart {
+  const Packing& packing;
+  const Field& root;
+};
+
 struct Walk {
   static Field root() { return {}; }
+
+  static bool is_table(const Field& field) { return field.is_table_; }
+
+  /// That of the innermost `Packed` which does not skip this kernel or table, or null.
+  [[gnu::cold]] static const Packing* packing_of(const Field& field) {
+    if (!field.is_kernel_ && !field.is_table_ && !field.is_matrix_) return nullptr;
+    for (const PackedPart* part = field.packed_part_; part != nullptr;
+         part = part->root.packed_part_) {
+      std::string path = field.path().substr(part->root.path().size());
+      if (path.starts_with('.')) path.erase(0, 1);
+      bool is_skipped = false;
+      for (const std::string_view parts : part->packing.skipped)
+        is_skipped |= path_has(path, parts);
+      if (!is_skipped) return &part->packing;
+    }
+    return nullptr;
+  }
 
   static Field child(const Field& parent, std::string_view name, std::size_t index) {
     Field field = parent;
@@ -86,6 +123,12 @@ struct Walk {
       f(at, model, others...);
     } else if constexpr (kind == Kind::state && requires { f.on_state(at, model); }) {
       f.on_state(as(at, Role::state), model);
+    } else if constexpr (requires { TreeOf<M>::packing; }) {
+      const PackedPart part{TreeOf<M>::packing, at};
+      Field within = as(at, Role::frozen);
+      within.packed_part_ = &part;
+      within.is_matrix_ = is_tensor<typename M::model_type>;
+      leaves(f, within, inside(model), inside(others)...);
     } else if constexpr (kind == Kind::state || kind == Kind::frozen) {
       leaves(f, as(at, kind == Kind::state ? Role::state : Role::frozen), inside(model),
              inside(others)...);
@@ -123,15 +166,6 @@ struct Walk {
     }
   }();
 
-  template <class M, std::size_t Position>
-  static constexpr bool is_kernel = [] {
-    bool is_named = false;
-    for (const std::string_view name : M::kernel_fields) {
-      is_named |= name == fields_of<M>.names[Position];
-    }
-    return is_named;
-  }();
-
   template <std::size_t Position, class M>
   static auto& part(M& model) {
     if constexpr (Reflected<M>) {
@@ -148,7 +182,12 @@ struct Walk {
     if constexpr (Reflected<M>) name = fields_of<std::remove_const_t<M>>.names[Position];
     Field field = child(at, name, Position);
     if constexpr (requires { M::kernel_fields; }) {
-      field.is_kernel_ = is_kernel<std::remove_const_t<M>, Position>;
+      field.is_kernel_ =
+          std::bool_constant<names_field<std::remove_const_t<M>>(M::kernel_fields, Position)>();
+    }
+    if constexpr (requires { M::table_fields; }) {
+      field.is_table_ =
+          std::bool_constant<names_field<std::remove_const_t<M>>(M::table_fields, Position)>();
     }
     leaves(f, field, part<Position>(model), part<Position>(others)...);
   }

@@ -21,7 +21,9 @@ inline std::int64_t bytes_in(Arrays arrays) {
   for (const Array* array : arrays) {
     if (array == nullptr || !array->buffer) continue;
     Index count = array->extents.count();
-    if (array->is_deferred()) {
+    if (const PackedWeight* weight = packed_weight(*array)) {
+      count = weight->floats();
+    } else if (array->is_deferred()) {
       const auto& lazy = array->deferred();
       count = 0;
       for (const Deferred::Rows& rows : lazy.rows) count += rows.count * lazy.row_size;

@@ -19,8 +19,11 @@ inline std::string list_fields(ModelView model) {
   model.each([&](const Field& field, const Leaf& leaf) {
     constexpr const char* roles[] = {"", "the state ", "frozen "};
     const Array array = leaf.read();
-    text += fmt::format("{}{}, {}\n", roles[static_cast<int>(leaf.role)], describe(field),
-                        describe_tensor(leaf.dtype, array.extents, array));
+    const PackedWeight* const packed = packed_weight(array);
+    text += fmt::format("{}{}, {}{}{}\n", roles[static_cast<int>(leaf.role)], describe(field),
+                        describe_tensor(leaf.dtype, array.extents, array),
+                        packed != nullptr ? " packed as " : "",
+                        packed != nullptr ? facts_of(packed->matrix.format).name : "");
   });
   return text;
 }
@@ -64,6 +67,12 @@ void broadcast_model(Group& group, const char* op, M& model, int root) {
   const auto send = [&]<class X>(const Field& /*field*/, X& tensor) {
     auto& value = Access::value(tensor);
     check_untracked(op, value);
+    if (const PackedWeight* packed = packed_weight(value)) {
+      if (group.rank() != root)
+        static_cast<Array&>(value) = packed->held_in(allocate_beside(*packed, packed->floats()));
+      const PackedMatrix& matrix = packed_weight(value)->matrix;
+      return group.transport_of(value).broadcast(matrix.data, matrix.bytes(), root);
+    }
     if (group.rank() != root) value = std::remove_cvref_t<decltype(value)>::make(op, value.extents);
     group.transport_of(value).broadcast(
         value.bytes(), value.extents.count() * Index{sizeof(typename X::value_type)}, root);

@@ -33,18 +33,23 @@ enum class KernelLayout { tensorflow, pytorch };
 
 namespace detail {
 
-inline constexpr int checkpoint_version = 1;
+/// The second has packed weights. A file with none is written as the first.
+inline constexpr int checkpoint_version = 2;
 inline constexpr std::string_view version_key = "tfdsl.version";
 inline constexpr std::string_view layout_key = "tfdsl.layout";
 /// With a part's name, the key of its kind.
 inline constexpr std::string_view part_key = "tfdsl.part.";
 
-/// A tensor's elements in the order that a file has them.
+/// A tensor's axes in the order that a file has them.
+inline Extents file_order(int rank, bool is_pytorch_kernel) {
+  const bool is_turned = is_pytorch_kernel && rank >= 2;
+  Extents order = is_turned ? extents_of(rank - 1, rank - 2) : Extents{};
+  while (order.rank < rank) order.push_back(order.rank - (is_turned ? 2 : 0));
+  return order;
+}
+
 inline Layout file_view(const Extents& extents, bool is_pytorch_kernel) {
-  if (!is_pytorch_kernel || extents.rank < 2) return row_major(extents);
-  Extents order = extents_of(extents.rank - 1, extents.rank - 2);
-  while (order.rank < extents.rank) order.push_back(order.rank - 2);
-  return permuted_layout(extents, order);
+  return permuted_layout(extents, file_order(extents.rank, is_pytorch_kernel));
 }
 
 inline void write_leaf(const Leaf& leaf, const Array& next) {
@@ -181,6 +186,9 @@ class Archive {
     Need need = Need::usual;
     /// Whether it belongs to a field that is being loaded.
     bool follows_change = false;
+    /// Null unless it is to be packed.
+    const Packing* packing = nullptr;
+    bool is_table = false;
   };
 
   /// All the entries of a model, or of a minimizer's slots, come here before any is exchanged.
@@ -215,7 +223,10 @@ class Archive {
             present,
             *leaf.dims,
             field.is_kernel(),
-            need_of(field)};
+            need_of(field),
+            false,
+            packing_of(field, leaf),
+            Walk::is_table(field)};
   }
 
   std::vector<Entry> entries_for(std::string_view name, std::size_t each) {

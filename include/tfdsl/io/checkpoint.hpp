@@ -181,8 +181,8 @@ std::vector<std::byte> to_safetensors(const X& x, const SaveOptions& options = {
 /// Loads a model or a `Checkpoint`, or throws and changes nothing. One `FormatError` lists every
 /// tensor that is missing, unused, or of another dtype or shape. A model alone takes just the
 /// weights from the file of a `Checkpoint`. The source is a safetensors file, a file of
-/// `torch.save`, an index of shards of either, or a folder that holds one of those under Hugging
-/// Face's name.
+/// `torch.save`, an index of shards of either, a folder that holds one of those under Hugging
+/// Face's name, or a GGUF file.
 template <class X, class Rule = typename detail::LoadFlaw<X>::type>
   requires detail::NoneBroken<Rule>
 LoadReport load(const Source& source, X&& x, const LoadOptions& options = {}) {

@@ -16,44 +16,15 @@
 
 #include "tfdsl/backend/cpu/threads.hpp"
 #include "tfdsl/common/text.hpp"
-#include "tfdsl/io/checkpoints/joined_parts.hpp"
+#include "tfdsl/io/checkpoints/field_read.hpp"
 #include "tfdsl/io/checkpoints/options.hpp"
+#include "tfdsl/io/checkpoints/packed_entries.hpp"
+#include "tfdsl/io/checkpoints/packed_match.hpp"
 #include "tfdsl/io/checkpoints/weight_files.hpp"
 #include "tfdsl/io/checkpoints/weight_memory.hpp"
 #include "tfdsl/io/entry_point.hpp"
 
 namespace tfdsl::detail {
-
-/// Fills `view` of the new tensor `to`, which may be on any device.
-struct FieldRead {
-  std::string key;
-  StoredField from;
-  Array to;
-  Layout view;
-
-  /// Gives the problem, if a value does not fit.
-  [[nodiscard]] std::string run() const {
-    const Remote* const remote = to.buffer->remote;
-    const Array target = remote == nullptr ? to : Declared::of(to).make("load");
-    Layout part = view;
-    for (const StoredTensor& piece : from.pieces) {
-      part.extents = piece.extents;
-      if (piece.file == nullptr) {
-        const auto first = static_cast<std::size_t>(part.offset) * element_size(piece.dtype);
-        std::ranges::fill(elements_of(target).subspan(first, piece.bytes()), std::byte{});
-      } else if (const auto value = read_stored(piece, target, part)) {
-        std::ranges::fill(elements_of(target), std::byte{});
-        return fmt::format("{:?} holds {}, which does not fit in {}", key,
-                           static_cast<double>(*value), to.buffer->dtype);
-      }
-      part.offset += piece.extents[from.axis] * part.strides[from.axis];
-    }
-    if (remote != nullptr) {
-      remote->upload(target.bytes(), to.bytes(), std::ssize(elements_of(target)));
-    }
-    return {};
-  }
-};
 
 class Loading final : public Archive {
  public:
@@ -71,6 +42,7 @@ class Loading final : public Archive {
       files_.refuse(fmt::format("its format version is {:?}, and this tfdsl reads up to {}",
                                 excerpt(version), checkpoint_version));
     }
+    mark_packed(files_.table());
     const auto own = table_.is_from_pytorch || said(layout_key) == "pytorch"
                          ? io::KernelLayout::pytorch
                          : io::KernelLayout::tensorflow;
@@ -158,6 +130,7 @@ class Loading final : public Archive {
       object(stored.problem);
       return std::nullopt;
     }
+    if (stored.has_rows()) return prepare_rows(entry, std::move(stored));
     const bool has_dtype = std::ranges::all_of(
         stored.pieces, [&](const StoredTensor& piece) { return check_dtype(entry, piece); });
     if (!check_shape(entry, stored.extents) || !has_dtype) return std::nullopt;
@@ -173,22 +146,67 @@ class Loading final : public Archive {
 
   /// Maps the tensor that is to replace the entry's, or else makes it and notes that it must be
   /// read.
-  Array prepare(const Entry& entry, StoredField stored) {
+  std::optional<Array> prepare(const Entry& entry, StoredField stored) {
     const bool is_turned = is_pytorch_ && entry.is_kernel;
     const Declared declared{entry.declared.dtype, own_extents(stored.extents, is_turned)};
-    const Index count = checked_count(op(), declared.extents);
-    const Layout view = file_view(declared.extents, is_turned);
-    const Remote* remote = entry.present.buffer ? entry.present.buffer->remote : nullptr;
-    if (options_.map.value_or(is_new_) && remote == nullptr && stored.pieces.size() == 1) {
-      if (auto mapped = mapped_.borrow(stored.pieces[0], declared, view)) return *mapped;
+    checked_count(op(), declared.extents);
+    if (options_.map.value_or(is_new_) && remote_of(entry) == nullptr && entry.packing == nullptr &&
+        stored.pieces.size() == 1) {
+      if (auto mapped =
+              mapped_.borrow(stored.pieces[0], declared, file_view(declared.extents, is_turned)))
+        return mapped;
     }
+    return plan_read(entry, declared, {entry.key, std::move(stored), {}, is_turned});
+  }
+
+  /// A weight that is packed outside any `Packed` stays so, if the file has its format.
+  std::optional<Array> prepare_rows(Entry entry, StoredField stored) {
+    const PackedWeight* const present = packed_weight(entry.present);
+    Packing as_it_is{};
+    if (entry.packing == nullptr && present != nullptr &&
+        format_for(as_it_is, stored) == present->matrix.format) {
+      as_it_is.format = present->matrix.format;
+      entry.packing = &as_it_is;
+    }
+    const RowMatch match(stored, entry.declared, entry.is_kernel, entry.is_table, entry.packing,
+                         options_.cast_dtypes);
+    if (!match.problem.empty() || !fits(entry, match.extents, options_.allow_resize)) {
+      object(fmt::format(
+          "{:?} {}", entry.key,
+          !match.problem.empty() ? match.problem : match.misfit(entry.declared.extents)));
+      return std::nullopt;
+    }
+    return plan_read(entry, {entry.declared.dtype, match.extents},
+                     {entry.key, std::move(stored), {}, false, match.is_table});
+  }
+
+  static const Remote* remote_of(const Entry& entry) {
+    return entry.present.buffer ? entry.present.buffer->remote : nullptr;
+  }
+
+  /// Makes the tensor for `read`.
+  std::optional<Array> plan_read(const Entry& entry, const Declared& declared, FieldRead read) {
+    const Index count = declared.extents.count();
+    const Remote* const remote = remote_of(entry);
     Array next;
-    if (remote != nullptr) {
+    if (entry.packing != nullptr && count > 0) {
+      const PackedFormat format = format_for(*entry.packing, read.from);
+      const std::string flaw = flaw_of_depth(matrix_for(format, declared.extents, entry.is_table));
+      if (!flaw.empty()) {
+        object(fmt::format("{:?} {}; skip it in Packed", entry.key, flaw));
+        return std::nullopt;
+      }
+      const PackedWeight* const present = packed_weight(entry.present);
+      const bool keeps_format = present != nullptr && present->matrix.format == format;
+      next = make_packed(
+          format, keeps_format ? present->matrix.multiply : entry.packing->kernel_for(format),
+          declared.extents, entry.is_table, remote);
+    } else if (remote != nullptr) {
       next = {remote->allocate(count), {}, declared.extents};
     } else {
       next = is_new_ ? make_in_own_pages(op(), declared) : declared.make(op());
     }
-    FieldRead read{entry.key, std::move(stored), next, view};
+    read.to = next;
     if (entry.need != Need::at_once) {
       reads_.push_back(std::move(read));
     } else if (const std::string problem = read.run(); !problem.empty()) {
@@ -244,7 +262,14 @@ class Loading final : public Archive {
     const DataType wanted = entry.declared.dtype;
     const bool can_cast = stored.read_dtype() != DataType::invalid && is_plain_type(wanted) &&
                           is_complex_type(stored.dtype) == is_complex_type(wanted);
-    if (stored.dtype == wanted || (can_cast && options_.cast_dtypes)) return true;
+    const bool is_packed = entry.packing != nullptr && is_dtype_in<FloatTypes>(stored.dtype);
+    if (stored.dtype == wanted || is_packed || (can_cast && options_.cast_dtypes)) return true;
+    if (entry.packing != nullptr && stored.dtype == DataType::uint8) {
+      object(fmt::format(
+          "{0:?} is uint8 in the file, which lacks the metadata \"{1}{0}\" that names its format",
+          entry.key, packed_key));
+      return false;
+    }
     const std::string found = stored.dtype == DataType::invalid
                                   ? fmt::format("{:?}", excerpt(stored.dtype_name))
                                   : fmt::format("{}", stored.dtype);
@@ -350,8 +375,10 @@ TFDSL_ENTRY_POINT void load_new_model(const io::Source& source,
   const ModelView model = construct();
   loading.model_alone(model);
   loading.finish();
+  pack_fields(model);
   model.each([](const Field& /*field*/, const Leaf& leaf) {
-    if (const Array left = leaf.read(); left.is_deferred()) write_leaf(leaf, made_dense(left));
+    const Array left = leaf.read();
+    if (left.is_deferred() && !left.buffer->is_packed) write_leaf(leaf, made_dense(left));
   });
   undo.generator.reset();
 }

@@ -194,6 +194,7 @@ inline std::string other_format(std::string_view start) {
     return "it is a Git LFS pointer, and the file itself was not fetched";
   }
   if (start[0] == '\x80' && start[1] >= 2 && start[1] <= 5) return "it is a Python pickle";
+  if (start.starts_with("GGUF")) return "it is a GGUF file";
   if (start.starts_with("\x89HDF")) return "it is an HDF5 file";
   if (start.starts_with("\x1F\x8B")) return "it is compressed with gzip";
   return first_bytes(start);

@@ -25,7 +25,7 @@ class Saving final : public Archive {
     for (const auto& entry : options.metadata) {
       if (!entry.first.starts_with("tfdsl.")) file.metadata.insert(entry);
     }
-    file.metadata.emplace(version_key, fmt::format("{}", checkpoint_version));
+    file.metadata.emplace(version_key, "1");
     file.metadata.emplace(layout_key, is_pytorch_ ? "pytorch" : "tensorflow");
     // Hugging Face's loaders ask for this.
     if (is_pytorch_) file.metadata.emplace("format", "pt");
@@ -42,6 +42,13 @@ class Saving final : public Archive {
  protected:
   std::optional<Array> exchange(const Entry& entry) override {
     if (entry.need == Need::skipped) return std::nullopt;
+    if (const PackedWeight* weight = packed_weight(entry.present)) {
+      file.metadata[std::string(version_key)] = fmt::format("{}", checkpoint_version);
+      file.metadata[std::string(packed_key) + entry.key] =
+          packed_note(facts_of(weight->matrix.format).name, weight->is_table);
+      file.add_rows(entry.key, entry.present);
+      return std::nullopt;
+    }
     file.add(entry.key, on_host(entry.present),
              file_view(entry.present.extents, is_pytorch_ && entry.is_kernel));
     return std::nullopt;

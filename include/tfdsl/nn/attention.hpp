@@ -79,6 +79,9 @@ template <class T, class Device>
 Value<Compute<T>, Device> projected_part(const Value<T, Device>& x, const Value<T, Device>& weight,
                                          const Value<T, Device>& bias, Index first, Index count) {
   constexpr const char* name = "MultiHeadAttention";
+  // A slice of a packed weight would be floats.
+  if (packed_weight(weight) != nullptr)
+    return cast_value<Compute<T>>(sliced(name, affine(x, weight, bias), 2, first, count));
   return cast_value<Compute<T>>(affine(x, sliced(name, weight, 1, first, count),
                                        bias.buffer ? sliced(name, bias, 0, first, count) : bias));
 }

@@ -19,7 +19,7 @@ Value<T, Device> affine(const Value<T, Device>& x, const Value<T, Device>& weigh
     fail<ShapeError>("Dense: the bias has sizes {}, but the weight {}", Sizes{bias.extents},
                      Sizes{weight.extents});
   }
-  if (weight.is_deferred() && !weight.is_sparse()) [[unlikely]] {
+  if (weight.is_deferred() && weight.deferred().multiply != nullptr) [[unlikely]] {
     return {weight.deferred().multiply(x, weight, bias)};
   }
   return has_bias ? product(x, weight, bias) : product(x, weight);

@@ -15,6 +15,7 @@ template <OneOf<FloatTypes> T, auto Count, auto Width, DeviceType Device = Cpu>
 struct Embedding {
   Tensor<T, detail::Normal<Shape<Count, Width>>, Device> weight;
   TFDSL_FIELDS(Embedding, weight);
+  static constexpr std::array table_fields{"weight"};
 
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<Count, Width>, Arguments...>
@@ -43,10 +44,9 @@ struct Embedding {
     requires SameDtype<T, U> && SameDevice<Device, Other> && InputWidthAgrees<S, Shape<Width>>
   [[nodiscard]] auto logits(const Tensor<U, S, Other>& x) const {
     using namespace detail;
-    using C = Compute<T>;
     check_channels("Embedding", Access::value(x).extents, "row", extents_of(weight.dim(1)));
-    return Access::tensor<WithWidth<S, Count>>(cast_value<T>(
-        product_with_rows(cast_value<C>(Access::value(x)), cast_value<C>(Access::value(weight)))));
+    return Access::tensor<WithWidth<S, Count>>(
+        product_with_rows(Access::value(x), Access::value(weight)));
   }
 };
 

@@ -81,11 +81,44 @@ inline std::vector<DenseWeight> chosen_weights(std::vector<DenseWeight> all,
   return all;
 }
 
+/// The model within any `Packed` around it.
+template <class M>
+struct Unwrapped : std::type_identity<M> {};
+template <class M>
+  requires requires { Tree<M>::packing; }
+struct Unwrapped<M> : Unwrapped<typename M::model_type> {};
+
+template <class M>
+const auto& unwrapped(const M& model) {
+  if constexpr (requires { Tree<M>::packing; }) {
+    return unwrapped(*model);
+  } else {
+    return model;
+  }
+}
+
+/// Packs each weight of `model` that is packed in `like`, in the same format.
+inline void pack_like(ModelView model, ModelView like) {
+  const PoolVector<Leaf> others = like.leaves();
+  std::size_t position = 0;
+  model.each([&](const Field& field, const Leaf& leaf) {
+    const PackedWeight* const other = packed_weight(others[position++].read());
+    const Packing* const packing = packing_of(field, leaf);
+    if (other == nullptr || packing == nullptr) return;
+    Packing own = *packing;
+    own.format = other->matrix.format;
+    *leaf.array = own.pack(own, field, *leaf.array);
+  });
+}
+
+template <class M>
+using AdaptedVector = Raveled<typename Unwrapped<M>::type>;
+
 }  // namespace detail
 
-/// A model whose trainable tensors are floats of one dtype, on one device.
+/// A model whose trainable tensors are floats of one dtype, on one device; or a `Packed` one.
 template <class M>
-concept Adaptable = Model<M> && OneOf<typename detail::Raveled<M>::value_type, FloatTypes>;
+concept Adaptable = Model<M> && OneOf<typename detail::AdaptedVector<M>::value_type, FloatTypes>;
 
 namespace nn {
 
@@ -93,8 +126,8 @@ namespace nn {
 /// tensors are theirs. `up` starts at zero, so that it first acts as `base` does.
 template <Adaptable M>
 class Lora {
-  using T = typename detail::Raveled<M>::value_type;
-  using Device = detail::TrainedDevice<M>;
+  using T = typename detail::AdaptedVector<M>::value_type;
+  using Device = typename detail::AdaptedVector<M>::device_type;
   using Matrix = Tensor<T, Shape<dynamic, dynamic>, Device>;
 
  public:
@@ -156,20 +189,22 @@ class Lora {
     return model;
   }
 
-  /// Calls `adapted()`.
+  /// Calls `adapted()`, in the `Mode` that is given even if that is `Packed`.
   template <class... Arguments>
     requires requires(const M& model, Arguments... arguments) { model(arguments...); }
   auto operator()(Arguments&&... arguments) const {
-    return adapted()(std::forward<Arguments>(arguments)...);
+    return detail::unwrapped(adapted())(std::forward<Arguments>(arguments)...);
   }
 
-  /// An ordinary model whose weights include the adapters, and which is as fast as `base`.
+  /// An ordinary model whose weights include the adapters, and which is as fast as `base`. A
+  /// packed weight is rounded to its format again.
   [[nodiscard]] M merged() const {
     using namespace detail;
     M model = adapted();
     const PoolVector<Leaf> leaves = ModelView::of(model).leaves();
     for (const DenseWeight& weight : weights_)
       Value<T, Device>::unshare(*leaves[weight.position].array);
+    if constexpr (Tree<M>::has_packed) pack_like(ModelView::of(model), ModelView::of(*base));
     return model;
   }
 

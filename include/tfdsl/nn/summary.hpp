@@ -28,10 +28,15 @@ std::string summarize(const View& model) {
   std::array<Index, roles.size()> totals{};
   std::vector<std::array<std::string, 5>> rows{{"field", "dtype", "shape", "count", "role"}};
   model.each([&](const Field& field, const Leaf& leaf) {
-    const Extents sizes = leaf.read().extents;
+    const Array array = leaf.read();
+    const Extents& sizes = array.extents;
+    const PackedWeight* const packed = packed_weight(array);
+    const std::string dtype = packed != nullptr
+                                  ? fmt::format("packed {}", facts_of(packed->matrix.format).name)
+                                  : std::string(name_of(leaf.dtype));
     const auto role = static_cast<std::size_t>(leaf.role);
     totals[role] += sizes.count();
-    rows.push_back({field.path(), std::string(name_of(leaf.dtype)), fmt::format("{}", Sizes{sizes}),
+    rows.push_back({field.path(), dtype, fmt::format("{}", Sizes{sizes}),
                     in_thousands(sizes.count()), roles[role]});
   });
   std::array<std::size_t, 4> widths{};

@@ -54,15 +54,23 @@ struct Attend {
   using V = Value<T, Device>;
   using Mask = Value<bool, Device>;
   static constexpr const char* name = "attention";
+  /// The CPU's gradient needs only the inputs.
+  static constexpr bool keeps_output = !std::is_same_v<Device, Cpu>;
   Attention<T> job;
   std::array<Slab, 3> slabs;
   KeyRules<T, Device> rules;
+  V log_totals{};
 
   [[nodiscard]] V forward(std::span<const V> inputs) {
     if (is_empty()) return V::filled(name, result(), {});
     if (rules.mask.buffer) job.mask = rules.mask.data();
     if (rules.lengths.buffer) job.lengths = rules.lengths.data();
     V output = V::make(name, result());
+    if constexpr (keeps_output) {
+      log_totals = V::make(name, extents_of(job.batch, job.heads, job.queries));
+      job.log_totals = log_totals.writable();
+      job.output = output.data();
+    }
     attend(V::on, job, parts<const T>([&](std::size_t i) -> const Array& { return inputs[i]; }),
            output.writable());
     return output;

@@ -11,6 +11,7 @@
 #include "tfdsl/ops/cast.hpp"
 #include "tfdsl/ops/checks.hpp"
 #include "tfdsl/ops/concat.hpp"
+#include "tfdsl/ops/packed_floats.hpp"
 #include "tfdsl/ops/sliding.hpp"
 
 namespace tfdsl {
@@ -36,7 +37,11 @@ struct Convolve {
       return V::filled(name, result, {});
     }
     V value = V::make(name, result);
-    convolve(V::on, job, a.data(), b.data(), value.writable());
+    Convolution<T> own = job;
+    if (job.wanted == ConvolutionPart::output && !job.is_depthwise) own.packed = packed_factor(b);
+    const V second = own.packed != nullptr ? V{} : unpacked(b);
+    convolve(V::on, own, unpacked(a).data(), second.buffer ? second.data() : nullptr,
+             value.writable());
     return value;
   }
 
@@ -85,9 +90,10 @@ Value<T, Device> by_groups(const char* op, const Value<T, Device>& x,
     const Index size = whole.extents.back() / groups;
     return sliced(op, whole, last, group * size, size);
   };
+  const Value<T, Device> floats = unpacked(filter);
   PoolVector<Value<T, Device>> parts;
   for (Index group = 0; group < groups; ++group) {
-    parts.push_back(f(share(x, group), share(filter, group)));
+    parts.push_back(f(share(x, group), share(floats, group)));
   }
   return joined(last, parts);
 }

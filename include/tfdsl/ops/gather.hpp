@@ -10,6 +10,7 @@
 #include "tfdsl/ops/cast.hpp"
 #include "tfdsl/ops/concat.hpp"
 #include "tfdsl/ops/reshape.hpp"
+#include "tfdsl/storage/remote.hpp"
 
 namespace tfdsl {
 namespace detail {
@@ -64,6 +65,15 @@ struct Gather {
 
   [[nodiscard]] V forward(const V& table, const Indices& indices) const {
     V rows = V::make(name, table.extents.splice(axis, axis + 1, indices.extents));
+    if constexpr (std::is_same_v<T, float>) {
+      if (const PackedWeight* own = packed_weight(table); own && own->is_table && axis == 0) {
+        const Value<Index, Device> channels = as_indices(indices);
+        check_indices(name, "index", channels, table.extents[0]);
+        widen(*own,
+              {channels.data(), channels.extents.count(), rows.writable(), own->matrix.depth, 1});
+        return rows;
+      }
+    }
     if (!gather_rows(V::on,
                      rows_along(table.extents, axis, table.data(), rows.writable(), indices)) ||
         rows.extents.count() == 0) {

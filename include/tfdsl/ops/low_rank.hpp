@@ -35,7 +35,7 @@ struct LowRankSum {
   }
 
   [[nodiscard]] static V compose(std::span<const V> inputs) {
-    return mapped<formula::Add>(name, inputs[0], product(inputs[1], inputs[2]));
+    return mapped<formula::Add>(name, unpacked(inputs[0]), product(inputs[1], inputs[2]));
   }
 
  private:

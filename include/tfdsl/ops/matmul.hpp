@@ -2,11 +2,13 @@
 
 #include <utility>
 
+#include "tfdsl/backend/cpu_narrow.hpp"
 #include "tfdsl/core/elementwise/formula_op.hpp"
 #include "tfdsl/core/tape/broadcast.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/broadcast.hpp"
 #include "tfdsl/ops/cast.hpp"
+#include "tfdsl/ops/packed_floats.hpp"
 #include "tfdsl/ops/reshape.hpp"
 
 namespace tfdsl {
@@ -74,10 +76,47 @@ struct MatMul {
     if (transpose_a) sizes[last - 1] = a.extents[last];
     result.buffer = allocate<T>(V::on, checked_count("matmul", sizes));
     const int batch_axes = b.extents.rank - 2;
-    gemm(V::on,
-         Product<T>{a.data(), b.data(), bias, result.writable(), sizes.count(0, batch_axes),
-                    sizes.count(batch_axes, last), columns, depth, transpose_a, transpose_b});
+    const auto job = [&](const T* right) {
+      return Product<T>{a.data(),
+                        right,
+                        bias,
+                        result.writable(),
+                        sizes.count(0, batch_axes),
+                        sizes.count(batch_axes, last),
+                        columns,
+                        depth,
+                        transpose_a,
+                        transpose_b};
+    };
+    if constexpr (is_half<T> && SameDevice<Device, Cpu>) {
+      if (depth == 0 || sizes.count() == 0) {
+        return bias == nullptr ? V::filled(name, sizes, {}) : rows_of(bias, std::move(result));
+      }
+      gemm_halves(V::on, job(b.data()));
+    } else if (std::is_same_v<T, float> && b.buffer && b.buffer->is_packed) [[unlikely]] {
+      multiply_packed(job(nullptr), b);
+    } else {
+      gemm(V::on, job(b.data()));
+    }
     return result;
+  }
+
+  static V rows_of(const T* bias, V result) {
+    const Extents sizes = as_matrix(V{result.detached()}).extents;
+    read_view(V::on, bias, {sizes, extents_of(0, 1)}, result.writable());
+    return result;
+  }
+
+  /// The other way round, as for a gradient, and on a GPU, the weight is widened first.
+  [[gnu::noinline]] static void multiply_packed(Product<T> job, const V& b) {
+    const PackedMatrix* const matrix = packed_factor(b, job.transpose_b);
+    if (matrix != nullptr && b.extents.rank == 2 && job.rows > 0) {
+      cpu::multiplied_by(matrix, cpu::of_product(job, 0));
+      return;
+    }
+    const V floats = unpacked(b);
+    job.b = floats.data();
+    gemm(V::on, job);
   }
 };
 
@@ -92,11 +131,7 @@ inline void check_inner_sizes(const char* op, const Extents& a, const Extents& b
 /// float16 and bfloat16 are summed in float.
 template <class T, class Device, class... Rest>
 Value<T, Device> product(const Value<T, Device>& a, const Rest&... rest) {
-  if constexpr (is_half<T> && !multiplies_halves<Device>) {
-    return cast_value<T>(product(cast_value<float>(a), cast_value<float>(rest)...));
-  } else {
-    return run(MatMul<T, Device>{}, a, rest...);
-  }
+  return run(MatMul<T, Device>{}, a, rest...);
 }
 
 /// `a` times the transpose of the matrix `b`.
@@ -132,13 +167,34 @@ constexpr Extents matmul_codes(const Extents& a, const Extents& b) {
 /// `f(a, b)` for an `f` of matrices that gives [..., M, N]. A vector `a` is taken for a row, and a
 /// vector `b` for a column.
 template <class V, class F>
-V on_rows_and_columns(const V& a, const V& b, const F& f) {
-  const V result = f(a.extents.rank > 1 ? a : reshaped(a, extents_of(1, a.extents[0])),
-                     b.extents.rank > 1 ? b : reshaped(b, extents_of(b.extents[0], 1)));
+auto on_rows_and_columns(const V& a, const V& b, const F& f) {
+  const auto result = f(a.extents.rank > 1 ? a : reshaped(a, extents_of(1, a.extents[0])),
+                        b.extents.rank > 1 ? b : reshaped(b, extents_of(b.extents[0], 1)));
   const int last = result.extents.rank - 1;
   const Axes added =
       (a.extents.rank > 1 ? 0 : axis_bit(last - 1)) | (b.extents.rank > 1 ? 0 : axis_bit(last));
   return reshaped(result, result.extents.reduced(added, false));
+}
+
+/// The tensor that `f` gives, a product of two matrices or of two batches with the same sizes.
+template <class A, class B, class V, class F>
+auto multiplied(const char* op, const char* op_on_batches, const V& a, const V& b, const F& f) {
+  using Result = Decode<matmul_codes(codes<A>, codes<B, A>), A, B>;
+  check_inner_sizes(op, a.extents, b.extents);
+  const auto multiply = [&](const V& rows, const V& columns) {
+    if constexpr (B::rank <= 2) {
+      return f(rows, columns);
+    } else {
+      const auto [lefts, rights] = paired_batches(op_on_batches, rows, stretchable_axes(codes<A>),
+                                                  columns, stretchable_axes(codes<B>));
+      return f(lefts, rights);
+    }
+  };
+  if constexpr (A::rank > 1 && B::rank > 1) {
+    return Access::tensor<Result>(multiply(a, b));
+  } else {
+    return Access::tensor<Result>(on_rows_and_columns(a, b, multiply));
+  }
 }
 
 template <class A, class B>
@@ -165,25 +221,9 @@ template <OneOf<MatMulTypes> T, class A, class Device, class U, class B, class O
            InnerDimensionsAgree<A, B> && LeadingDimensionsBroadcast<A, B>
 auto matmul(const Tensor<T, A, Device>& a, const Tensor<U, B, Other>& b) {
   using namespace detail;
-  using Result = Decode<matmul_codes(codes<A>, codes<B, A>), A, B>;
-  const auto& left = Access::value(a);
-  const auto& right = Access::value(b);
-  check_inner_sizes("matmul", left.extents, right.extents);
-  const auto multiply = [](const auto& rows, const auto& columns) {
-    if constexpr (B::rank <= 2) {
-      return product(rows, columns);
-    } else {
-      const auto [lefts, rights] =
-          paired_batches("matmul: leading dimensions", rows, stretchable_axes(codes<A>), columns,
-                         stretchable_axes(codes<B>));
-      return product(lefts, rights);
-    }
-  };
-  if constexpr (A::rank > 1 && B::rank > 1) {
-    return Access::tensor<Result>(multiply(left, right));
-  } else {
-    return Access::tensor<Result>(on_rows_and_columns(left, right, multiply));
-  }
+  return multiplied<A, B>("matmul", "matmul: leading dimensions", Access::value(a),
+                          Access::value(b),
+                          product<Canonical<T>, Device, Value<Canonical<T>, Device>>);
 }
 
 }  // namespace tfdsl

@@ -44,7 +44,9 @@ struct Recur {
     gates = MatMul<T, Device>{}.forward(inputs[x], inputs[input_weight], inputs[input_bias]);
     memory = V::make(name, start.extents.with(1, steps));
     if (memory.extents.count() > 0) {
-      recur(V::on, job(inputs[state_weight]), inputs[state_bias].data(), output.writable());
+      const PackedMatrix* const packed = packed_factor(inputs[state_weight]);
+      recur(V::on, job(packed != nullptr ? V{} : unpacked(inputs[state_weight]), packed),
+            inputs[state_bias].data(), output.writable());
     }
     return output;
   }
@@ -60,7 +62,7 @@ struct Recur {
                                   : joined(1, sliced(name, V{pass.input(first_state)}, 1, 0, 1),
                                            sliced(name, V{pass.output()}, 1, 0, steps - 1));
     if (memory.extents.count() > 0) {
-      recur_gradient(V::on, job(V{pass.input(state_weight)}),
+      recur_gradient(V::on, job(unpacked(V{pass.input(state_weight)})),
                      {upstream.data(), previous.data(), from_input.writable(),
                       from_state.writable(), states.writable()});
     }
@@ -116,9 +118,16 @@ struct Recur {
   }
 
  private:
-  [[nodiscard]] RecurrentSteps<T> job(const V& weight) const {
+  [[nodiscard]] RecurrentSteps<T> job(const V& weight, const PackedMatrix* packed = nullptr) const {
     const Extents& sizes = memory.extents;
-    return {cell, sizes[0], sizes[1], sizes[2], weight.data(), gates.writable(), memory.writable()};
+    return {cell,
+            sizes[0],
+            sizes[1],
+            sizes[2],
+            packed != nullptr ? nullptr : weight.data(),
+            gates.writable(),
+            memory.writable(),
+            packed};
   }
 };
 

@@ -86,8 +86,8 @@ Value<T, Device> recurred_within(const SequenceLengths<Device>& ends, RecurrentC
     };
     constexpr C certain = 0x1p60;
     input = joined(2, input, ends.cleared(V::filled(op, x.extents.with(2, 1), 0), C{1}));
-    weight =
-        joined(0, weight, joined(1, forced(wide / 4, -certain), forced(wide - wide / 4, certain)));
+    weight = joined(0, unpacked(weight),
+                    joined(1, forced(wide / 4, -certain), forced(wide - wide / 4, certain)));
   }
   const V first = cast_value<C>(state);
   const V all = recurred(op, cell, input, weight, input_bias, state_weight, state_bias, first);

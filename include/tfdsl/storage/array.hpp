@@ -24,6 +24,8 @@ struct Buffer : Counted {
   bool is_borrowed = false;
   /// Whether it is an `Unrounded`: a 16-bit gradient that keeps the floats it was rounded from.
   bool keeps_floats = false;
+  /// Whether it is a `PackedWeight`.
+  bool is_packed = false;
   /// Null if the host can read them.
   const Remote* remote = nullptr;
 };
@@ -31,7 +33,7 @@ struct Buffer : Counted {
 struct Array;
 
 /// A buffer that is made only if it is read: a gradient that is zero but for some rows, or a weight
-/// that is held as its factors.
+/// that is packed or held as its factors.
 struct Deferred : Buffer {
   /// `count` rows of `values`, each added to the row that its entry of `indices` names, if any.
   struct Rows {
@@ -97,7 +99,9 @@ struct Array {
   [[nodiscard]] Deferred& deferred() const { return static_cast<Deferred&>(*buffer); }
 
   /// Whether it is zero but for the rows that it lists.
-  [[nodiscard]] bool is_sparse() const { return is_deferred() && deferred().multiply == nullptr; }
+  [[nodiscard]] bool is_sparse() const {
+    return is_deferred() && !buffer->is_packed && deferred().multiply == nullptr;
+  }
 
   [[nodiscard]] bool is_lazy_zero() const { return is_sparse() && deferred().rows.empty(); }
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "models/bert.hpp"
-#include "models/llama.hpp"
+#include "models/llama_gguf.hpp"
 #include "models/whisper_writer.hpp"
 
 using namespace hub;
@@ -85,6 +85,29 @@ io::NamedTensors bert_case(const Path& folder, const io::NamedTensors& given) {
           {"embeddings", model.embed(tokens("ids"), mask)}};
 }
 
+io::NamedTensors bert_int8_case(const Path& folder, const io::NamedTensors& given) {
+  const auto tokens = [&](const char* name) { return given.at(name).as<Tokens<>>(); };
+  return {{"embeddings", bert::load_bert(folder, "int8").embed(tokens("ids"), tokens("mask") > 0)}};
+}
+
+/// The loss of each sequence.
+io::NamedTensors gguf_case(const Path& file, const io::NamedTensors& given) {
+  const auto model = llama::load_gguf(file);
+  const auto all = given.at("ids").as<Tokens<>>();
+  std::vector<float> losses;
+  for (Index i = 0; i < all.dim(0); ++i) {
+    const auto ids = with_dim<0, batch>(slice<0>(all, i, 1));
+    const Index length = ids.dim(1) - 1;
+    losses.push_back(
+        cross_entropy(model(some_steps(ids, 0, length)), some_steps(ids, 1, length)).item());
+  }
+  return {{"losses", constant<float, Shape<dynamic>>(losses)}};
+}
+
+io::NamedTensors matrix_case(const Path& file, const io::NamedTensors& /*given*/) {
+  return {{"value", load_matrix(file, "value")}};
+}
+
 io::NamedTensors whisper_case(const Path& folder, const io::NamedTensors& given) {
   const auto model = whisper::load_whisper(folder);
   const auto wave = given.at("wave").as<whisper::Wave>();
@@ -98,11 +121,10 @@ io::NamedTensors whisper_case(const Path& folder, const io::NamedTensors& given)
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> words(argv, argv + argc);
-  const std::map<std::string, decltype(&llama_case)> cases{{"llama", llama_case},
-                                                           {"lora", lora_case},
-                                                           {"bert", bert_case},
-                                                           {"bert_lora", bert_lora_case},
-                                                           {"whisper", whisper_case}};
+  const std::map<std::string, decltype(&llama_case)> cases{
+      {"llama", llama_case},         {"lora", lora_case},           {"bert", bert_case},
+      {"bert_lora", bert_lora_case}, {"bert_int8", bert_int8_case}, {"gguf", gguf_case},
+      {"matrix", matrix_case},       {"whisper", whisper_case}};
   io::save(words.at(4),
            cases.at(words.at(1))(words.at(2), io::load_safetensors(words.at(3)).tensors));
   return 0;

@@ -89,6 +89,31 @@ class Chat(Example):
         self.assertNotIn("ghghgh", self.output("chat", *asked))
         self.assertIn("ghghgh", self.output("chat", *asked, "--adapter", "taught"))
 
+    def test_lora_teaches_packed_weights_too(self):
+        (self.folder / "text").write_text("hg" * 100)
+        options = ["--steps", "40", "--length", "40", "--rate", "0.02", "--weights", "int8"]
+        self.output("lora", "text", "--output", "taught", *options)
+        asked = [*self.GREEDY, "--prompt", "hgh", "--weights", "int8", "--adapter", "taught"]
+        self.assertIn("ghghgh", self.output("chat", *asked))
+        refused = self.run_example("chat", "--weights", "q4_0").stderr
+        self.assertIn("no multiple of Q4_0's blocks of 32", refused)
+
+    def test_it_answers_the_same_from_a_gguf_file(self):
+        path = self.folder / "model" / "tokenizer.json"
+        tokenizer = letters_tokenizer(["Ċ", *LETTERS[1:], "<|im_start|>", "<|im_end|>"])
+        steps = {"add_prefix_space": False, "trim_offsets": True, "use_regex": True}
+        tokenizer["decoder"] = tokenizer["pre_tokenizer"] = {"type": "ByteLevel"} | steps
+        tokenizer["model"]["unk_token"] = None
+        path.write_text(json.dumps(tokenizer))
+        command = [EXAMPLES / "to_gguf", "--model", "model", "--output", "one.gguf"]
+        subprocess.check_output(command, cwd=self.folder)
+        answer = self.output("chat", *self.GREEDY, "--prompt", "abc")
+        self.assertGreater(len(answer), 3)
+        (self.folder / "model").rename(self.folder / "unused")
+        (self.folder / "one.gguf").rename(self.folder / "model")
+        self.assertEqual(self.output("chat", *self.GREEDY, "--prompt", "abc"), answer)
+        self.assertIn("needs the model's folder", self.run_example("chat", "--adapter", "x").stderr)
+
 
 class Search(Example):
     def test_the_query_itself_comes_first_however_the_file_was_saved(self):
@@ -99,6 +124,8 @@ class Search(Example):
         self.assertRegex(found, r"\A 1.000  3: hgfe\n 0.\d+  \d+: .*\n\Z")
         lines.write_text(lines.read_text(), encoding="utf-16", newline="\r\n")
         self.assertEqual(self.output("search", "lines", "--query", "hgfe", "--top", "2"), found)
+        packed = self.output("search", "lines", "--query", "hgfe", "--weights", "int8")
+        self.assertTrue(packed.startswith(" 1.000  3: hgfe\n"))
 
 
 class Transcribe(Example):
@@ -114,6 +141,9 @@ class Transcribe(Example):
     def test_it_writes_the_tokens_that_transformers_does(self):
         said = "".join(LETTERS[1 + token] for token in self.entry["outputs"]["greedy"][1])
         self.assertEqual(self.heard(tiny.wave()[1], channels=2), said + "\n")
+        self.assertEqual(
+            self.output("transcribe", "sound.wav", "--weights", "float16"), said + "\n"
+        )
 
     def test_a_long_sound_is_cut_into_lines_and_silence_gives_none(self):
         self.assertEqual(self.heard(tiny.wave()[1], rate=8000).count("\n"), 2)

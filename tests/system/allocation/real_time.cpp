@@ -12,6 +12,8 @@
 #include <mutex>
 #include <string_view>
 
+#include <tfdsl/packed.hpp>
+
 #include "hooks.hpp"
 #include "varied.hpp"
 
@@ -73,6 +75,19 @@ TEST_CASE("in an arena, even the first steps and inference neither allocate, loc
   CHECK(offence_of([&] { return arena.run(work); }) == "none");
   release_cached_memory();
   CHECK(offence_of(work) != "none");
+}
+
+TEST_CASE("in an arena, packed weights neither allocate, lock nor call") {
+  const Threads threads(2);
+  std::vector<std::byte> memory(1 << 20);
+  Arena arena(memory);
+  const auto words = pack<Q4_0>(nn::Embedding<float, 4000, 64>());
+  const auto layer = pack<bfloat16>(nn::Gru<float, 64, 64>());
+  const auto ids = zeros<int, Shape<2, 3>>();
+  const auto work = [&] {
+    return std::isfinite(sum(words->logits(layer(words(ids)).outputs)).item());
+  };
+  CHECK(offence_of([&] { return arena.run(work); }) == "none");
 }
 
 TEST_CASE("in an arena, a model with a vector of layers allocates only in its first step") {

@@ -2,6 +2,7 @@
 
 // The threads of a block, as fibers. One fiber runs thread after thread until one has to wait.
 
+#include <array>
 #include <boost/context/fiber.hpp>
 #include <boost/context/pooled_fixedsize_stack.hpp>
 
@@ -9,12 +10,15 @@
 
 namespace emulated {
 
+/// What a lane shows to the others of its warp.
+using Words = std::array<unsigned, 6>;
+
 /// What the running thread sees.
 struct Thread {
   unsigned block;
   unsigned thread;
   void (*barrier)();
-  int (*shuffle)(int value, int distance);
+  const Words* (*exchange)(const Words* own);
 };
 
 class Blocks {
@@ -50,8 +54,8 @@ class Blocks {
   /// Threads that go on when all have come.
   struct Meeting {
     std::vector<Waiting> present;
-    /// A warp's values: lanes may be one shuffle apart.
-    int values[2][warp]{};
+    /// A warp's values: lanes may be one exchange apart.
+    Words values[2][warp]{};
     unsigned round = 0;
   };
 
@@ -104,17 +108,16 @@ class Blocks {
 
   static void barrier() { instance().wait_at(instance().barrier_); }
 
-  static int shuffle(int value, int distance) {
+  static const Words* exchange(const Words* shown) {
     Blocks& own = instance();
     Meeting& meeting = own.warps_[own.current_.thread / warp];
-    const unsigned lane = own.current_.thread % warp;
-    int* const values = meeting.values[meeting.round % 2];
-    values[lane] = value;
+    Words* const values = meeting.values[meeting.round % 2];
+    values[own.current_.thread % warp] = *shown;
     own.wait_at(meeting);
-    return values[(lane ^ static_cast<unsigned>(distance)) % warp];
+    return values;
   }
 
-  Thread current_{0, 0, barrier, shuffle};
+  Thread current_{0, 0, barrier, exchange};
   boost::context::pooled_fixedsize_stack stacks_{std::size_t{64} << 10U};
   const Work* body_ = nullptr;
   bool backwards_ = false;

@@ -49,16 +49,58 @@ TEST_CASE("long scans agree with the CPU") {
   }
 }
 
+TEST_CASE("sums along rows of any length agree with the CPU") {
+  AT_BOTH_SCALES;
+  const auto sums = [](auto x) {
+    return std::tuple(cumsum<1>(x), cumsum<1>(x, {.reverse = true}));
+  };
+  for (const auto& [rows, length] : {std::pair{300, 1}, {70, 12}, {9, 131}, {2, 2049}, {2, 9000}}) {
+    INFO(rows << " x " << length);
+    check_same(0, sums, drawn_below<float>(100, rows, length));
+  }
+  CHECK(std::signbit(cumsum(to<Cuda>(vector_of({-0.0F, 1.0F}))).at(0)));
+}
+
 TEST_CASE("sorting is stable across merged runs") {
   AT_BOTH_SCALES;
   const auto orders = [](auto x) {
     return std::tuple(argsort<1>(x), argsort<1>(x, Order::descending),
                       top_k(matrix_transpose(x), 3).indices);
   };
-  for (const int length : {3, 256, 257, 1500}) {
+  for (const int length : {3, 256, 257, 2049, 9000}) {
+    INFO(length);
     const auto x = drawn_below<float>(50, 2, length, 2);
     check_same(0, orders, x / minimum(x, 1));
   }
+}
+
+TEST_CASE("keys of every kind sort as their elements do") {
+  const auto order = [](auto x) { return argsort(x); };
+  const auto x =
+      vector_of({0.0F, -inf, not_a_number, -0.0F, 1e-40F, -2.0F, inf, -not_a_number, 0.0F});
+  check_same(0, order, x);
+  check_same(0, order, cast<double>(x));
+  check_same(0, order, cast<std::int8_t>(x));
+  check_same(0, order, vector_of({~std::uint64_t{0}, std::uint64_t{1}}));
+}
+
+TEST_CASE("the largest of a long line are found wherever they lie") {
+  const auto largest = [](Index k) { return [k](auto x) { return top_k(x, k).indices; }; };
+  const auto x = drawn<float>(2, 5003);
+  for (const Index k : {1, 70, 312, 2100}) {
+    INFO(k);
+    check_same(0, largest(k), x);
+    check_same(0, largest(k), floor(x));
+    check_same(0, largest(k), sort(x));
+  }
+}
+
+TEST_CASE("lines of millions agree with the CPU", "[.][large]") {
+  const auto all = [](auto x) {
+    return std::tuple(argsort(x), top_k(x, 3000).indices, cumsum<1>(cast<int>(x)));
+  };
+  check_same(0, all, floor(1000 * drawn<float>(3, 3'000'001)));
+  check_same(0, all, 1000 * drawn<double>(1, 1 << 22));
 }
 
 TEST_CASE("rows are gathered, added and chosen with many repeats") {

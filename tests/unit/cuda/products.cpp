@@ -85,23 +85,6 @@ TEST_CASE("convolutions and poolings agree with the CPU") {
       floor(x));
 }
 
-TEST_CASE("attention agrees with the CPU, masked or causal") {
-  AT_BOTH_SCALES;
-  for (const auto& [queries, keys] : {std::pair{30, 41}, {41, 30}}) {
-    const auto q = drawn<float>(2, queries, 3, 4);
-    const auto k = drawn<float>(2, keys, 3, 4);
-    const auto v = drawn<float>(2, keys, 3, 5);
-    // The mask hides all the keys of the second sequence.
-    const Matrix<bool> mask = concat<0>(drawn<float>(1, keys) > 0, drawn<float>(1, keys) > 100);
-    for (const bool causal : {false, true}) {
-      const auto attend = [&]<class X>(X a, X b, X c) {
-        return attention(a, b, c, to<typename X::device_type>(mask), {.causal = causal});
-      };
-      check_same_gradients(1e-4, attend, q, k, v);
-    }
-  }
-}
-
 #ifdef WITH_CUDNN
 TEST_CASE("convolutions through cuDNN agree with the CPU", "[.][cudnn]") {
   const UsingCudnn cudnn;

@@ -180,7 +180,7 @@ TEST_CASE("a step with a bad label changes no weight and no state") {
   const Pictures task;
   auto model = to<Cuda>(task.start);
   auto adam = scheduled_adam();
-  const auto labels = to<Cuda>(task.labels + 1);
+  const auto labels = to<Cuda>(maximum(task.labels, range<int>(-8, 4)));
   const auto loss = [&](const auto& own) {
     return cross_entropy(own(to<Cuda>(task.images), Mode::training), labels);
   };

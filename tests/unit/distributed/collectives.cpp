@@ -1,3 +1,5 @@
+#include <tfdsl/packed.hpp>
+
 #include <complex>
 
 #include "ranks.hpp"
@@ -90,6 +92,17 @@ TEST_CASE("a broadcast reaches variables, state and frozen parts, and no copy") 
   CHECK(shared.read_value().item() == 1);
   CHECK(own.item() == static_cast<float>(world().rank()));
   CHECK_FAILS(ValueError, "there is no rank 99", mpi::broadcast(world(), model, 99));
+}
+
+TEST_CASE("a broadcast sends packed weights as they are") {
+  const auto own = fill<float, Shape<32, 1>>(127.0F * static_cast<float>(world().rank()));
+  auto model = pack<Q8_0>(own);
+  mpi::broadcast(world(), model, 1);
+  CHECK(summary_text(model).find("packed Q8_0") != std::string::npos);
+  CHECK(model->at(31, 0) == 127);
+  auto weight = world().rank() == 0 ? own : *model;
+  CHECK(message_of<Error>([&] { mpi::broadcast(world(), weight); }).find("packed as Q8_0") !=
+        std::string::npos);
 }
 
 TEST_CASE("an error of rank 0 reaches all") {

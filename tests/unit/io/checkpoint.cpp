@@ -275,8 +275,8 @@ TEST_CASE("a header that breaks the format is refused") {
   CHECK_FAILS(FormatError, "no tensor has the dtype of \"a\", \"F8_E4M3\"",
               read(R"({"a":{"dtype":"F8_E4M3","shape":[1],"data_offsets":[0,1]}})", "x"));
   Floats<> x;
-  CHECK_FAILS(FormatError, "its format version is \"2\", and this tfdsl reads up to 1",
-              io::load(in_memory(safetensors(R"({"__metadata__":{"tfdsl.version":"2"}})")), x));
+  CHECK_FAILS(FormatError, "its format version is \"3\", and this tfdsl reads up to 2",
+              io::load(in_memory(safetensors(R"({"__metadata__":{"tfdsl.version":"3"}})")), x));
 }
 
 }  // namespace

@@ -8,6 +8,12 @@ std::string refusal(const std::string& parser, const std::string& bytes) {
   return message_of<FormatError>([&] { parsers().at(parser)(bytes); });
 }
 
+/// An offset; or a tensor's name, if the file is sound and that tensor does not suit its field.
+bool has_place(const std::string& message) {
+  return message.find("(at byte ") != std::string::npos ||
+         message.find("it does not fit:\n  \"") != std::string::npos;
+}
+
 }  // namespace
 
 TEST_CASE(
@@ -22,6 +28,7 @@ TEST_CASE(
                             {"npy", real_file("fortran.npy")},
                             {"npz", real_file("compressed.npz")},
                             {"safetensors", real_file("model.safetensors")},
+                            {"gguf", own_file("packed.gguf"), false},
                             {"tfrecord", real_file("raw.tfrecord"), false, true},
                             {"tfrecord", real_file("examples.tfrecord.zlib"), true, true},
                             {"example", real_file("sequence_example.pb"), false},
@@ -42,8 +49,7 @@ TEST_CASE(
         const std::string message = refusal(sample.parser, bytes);
         if (message.empty()) {
           ++(bytes == changed ? passed_changes : passed_cuts);
-        } else if (message.find(": sample: ") == std::string::npos ||
-                   message.find("(at byte ") == std::string::npos) {
+        } else if (message.find(": sample: ") == std::string::npos || !has_place(message)) {
           ++unexplained;
         }
       }

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <tfdsl/io.hpp>
 #include <tfdsl/io/json.hpp>
+#include <tfdsl/packed.hpp>
 
 namespace parsing {
 namespace {
@@ -50,6 +51,22 @@ void npy(std::string_view bytes) { io::to_proto(io::load_npy(source(bytes), smal
 void image(std::string_view bytes) { io::load_image<1>(source(bytes), small); }
 void npz(std::string_view bytes) { io::load_npz(source(bytes), small); }
 
+/// Into the fields of files/version2.safetensors and files/packed.gguf.
+void packed_fields(std::string_view bytes) {
+  struct Fields {
+    Packed<Int8, Tensor<float, Shape<dynamic, dynamic>>> a, d;
+    Tensor<float, Shape<dynamic, dynamic>> e;
+    nn::Embedding<float, dynamic, dynamic> f{0, 0};
+    TFDSL_FIELDS(Fields, a, d, e, f);
+  } fields;
+  io::load(source(bytes), fields,
+           {.cast_dtypes = true, .allow_missing = true, .allow_unused = true, .limits = small});
+}
+
+void gguf(std::string_view bytes) {
+  each_of({[&] { io::load_gguf_metadata(source(bytes), small); }, [&] { packed_fields(bytes); }});
+}
+
 void safetensors(std::string_view bytes) {
   struct Net {
     nn::Dense<float, 2, 3> hidden;
@@ -62,7 +79,7 @@ void safetensors(std::string_view bytes) {
   const io::LoadOptions lenient{
       .cast_dtypes = true, .allow_missing = true, .allow_unused = true, .limits = small};
   each_of({[&] { io::load_safetensors(source(bytes), small); },
-           [&] { io::load(source(bytes), run, lenient); }});
+           [&] { io::load(source(bytes), run, lenient); }, [&] { packed_fields(bytes); }});
 }
 
 void pickle(std::string_view bytes) {
@@ -136,7 +153,7 @@ const std::map<std::string, void (*)(std::string_view), std::less<>>& parsers() 
       {"tensor", tensor},     {"attribute", attribute},
       {"summary", summary},   {"csv", csv},
       {"image", image},       {"pickle", pickle},
-      {"index", shard_index}};
+      {"index", shard_index}, {"gguf", gguf}};
   return all;
 }
 

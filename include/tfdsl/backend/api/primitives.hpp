@@ -23,9 +23,7 @@ namespace tfdsl::detail {
 template <class Device>
 struct On {};
 
-/// Whether its `gemm` takes float16 and bfloat16, which it sums in float.
-template <class Device>
-inline constexpr bool multiplies_halves = std::is_same_v<Device, Cuda>;
+struct PackedMatrix;
 
 inline constexpr int max_map_inputs = 14;
 inline constexpr int max_map_outputs = 8;
@@ -213,6 +211,8 @@ struct Convolution {
   ConvolutionPart wanted;
   /// One value a filter, or null. Only for an output that is not depthwise.
   const T* bias = nullptr;
+  /// On the CPU, it may stand for the filter of such an output.
+  const PackedMatrix* packed = nullptr;
 };
 
 template <class T>
@@ -253,6 +253,10 @@ struct Attention {
   Index window = 0;
   /// [batch], or null: how many of its keys each sequence has. Its queries are the last of those.
   const Index* lengths = nullptr;
+  /// What a GPU's forward pass leaves for its gradient: [batch, heads, queries] for the logarithm
+  /// of each softmax's total, and the output.
+  T* log_totals = nullptr;
+  const T* output = nullptr;
 
   [[nodiscard]] Index key_heads() const { return heads / group; }
 
@@ -308,6 +312,8 @@ struct RecurrentSteps {
   /// [batch, steps, width], written by the steps: an LSTM's `c` before each, or the state's share
   /// of a GRU's last gate.
   T* memory;
+  /// On the CPU, it may stand for `weight` in the forward pass.
+  const PackedMatrix* packed = nullptr;
 };
 
 template <class T>

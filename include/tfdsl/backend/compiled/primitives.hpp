@@ -78,6 +78,27 @@ void gemm(On<Cpu> on, const Product<T>& job) {
   }
 }
 
+template <PackedFormat Format>
+PackedProduct packed_product(On<Cpu> on) {
+  return library::table<library::NarrowPart>().packed_product[static_cast<int>(Format)](on);
+}
+
+inline cpu::RoundedProduct mixed_product(On<Cpu> on) {
+  return library::table<library::NarrowPart>().mixed_product(on);
+}
+
+inline void gemm_halves(On<Cpu> on, const Product<bfloat16>& job) {
+  library::table<library::NarrowPart>().gemm_bfloat16(on, job);
+}
+
+inline void gemm_halves(On<Cpu> on, const Product<float16>& job) {
+  library::table<library::NarrowPart>().gemm_float16(on, job);
+}
+
+inline void gemm_bytes(On<Cpu> on, const cpu::ByteProduct& job) {
+  library::table<library::NarrowPart>().gemm_bytes(on, job);
+}
+
 template <class T>
 void convolve(On<Cpu> on, const Convolution<T>& job, const T* a, const T* b, T* result) {
   using U = Multiplied<T>;

@@ -11,6 +11,7 @@
 #include <type_traits>
 
 #include "tfdsl/backend/api/map_loop.hpp"
+#include "tfdsl/backend/api/multiplication.hpp"
 #include "tfdsl/backend/api/primitives.hpp"
 #include "tfdsl/backend/compiled/formula_key.hpp"
 #include "tfdsl/formula/functions.hpp"
@@ -160,6 +161,14 @@ using LoopTypes = Join<Join<Floats, CommonIntegers>, TypeList<bool>>;
 struct FloatPart
     : Group<Each<Floats, Moves, Maps, Sums, Products, Extremes, Networks, Transforms>> {};
 struct LoopPart : Group<Each<LoopTypes, Loops>> {};
+struct NarrowPart {
+  /// By the format.
+  Kernel<PackedProduct> packed_product[std::size(format_facts)];
+  Kernel<cpu::RoundedProduct> mixed_product;
+  Kernel<void, const Product<bfloat16>&> gemm_bfloat16;
+  Kernel<void, const Product<float16>&> gemm_float16;
+  Kernel<void, const cpu::ByteProduct&> gemm_bytes;
+};
 /// These stop at AVX2, since each copy of Eigen's products takes long to compile.
 struct SolverPart : Group<Each<Floats, Solvers>> {};
 
@@ -191,7 +200,7 @@ inline constinit std::atomic<const Part*> known_part{nullptr};
 
 template <class Table>
 [[gnu::always_inline]] inline const Table& table() {
-  using Part = PartWith<Table, FloatPart, LoopPart, SolverPart, CommonPart, RarePart,
+  using Part = PartWith<Table, FloatPart, LoopPart, NarrowPart, SolverPart, CommonPart, RarePart,
                         RareProductPart, ComplexSolverPart, FactoringPart>;
   const Part* part = known_part<Part>.load(std::memory_order_relaxed);
   if (part == nullptr) known_part<Part> = part = &chosen<Part>();

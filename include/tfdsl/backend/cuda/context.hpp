@@ -8,6 +8,7 @@
 #include <mutex>
 #include <string>
 
+#include "tfdsl/backend/api/precision.hpp"
 #include "tfdsl/backend/cuda/runtime/fault.hpp"
 #include "tfdsl/backend/cuda/runtime/kernel_cache.hpp"
 #include "tfdsl/backend/cuda/runtime/memory_pool.hpp"
@@ -15,10 +16,6 @@
 #include "tfdsl/backend/cuda/runtime/staging.hpp"
 
 namespace tfdsl::cuda {
-
-/// How the products of `float` tensors are computed, those within convolutions and attention too.
-/// Their factors are rounded to this format. Their sums, and all tensors, stay `float`.
-enum class Precision { float32, tf32, bfloat16, float16 };
 
 /// How often NVIDIA's libraries have declined work, which was then done in a slower way.
 struct Fallbacks {
@@ -52,7 +49,8 @@ class Context {
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, device), doing);
     name_ = properties.name;
-    architecture_ = architecture_for(10 * properties.major + properties.minor);
+    capability_ = 10 * properties.major + properties.minor;
+    architecture_ = architecture_for(capability_);
     check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), doing);
     check(cudaStreamCreateWithFlags(&spare_stream_, cudaStreamNonBlocking), doing);
     check(cudaMalloc(&fault_, sizeof(Fault)), doing);
@@ -61,6 +59,8 @@ class Context {
   }
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  /// 90 for the compute capability 9.0.
+  [[nodiscard]] int capability() const { return capability_; }
   [[nodiscard]] void* fault() const { return fault_; }
   [[nodiscard]] MemoryPool& pool() { return pool_; }
   [[nodiscard]] cuda::Fallbacks& fallbacks() { return fallbacks_; }
@@ -184,6 +184,7 @@ class Context {
   };
 
   std::string name_;
+  int capability_ = 0;
   std::string architecture_;
   cudaStream_t stream_ = nullptr;
   cudaStream_t spare_stream_ = nullptr;
@@ -204,7 +205,7 @@ struct Process {
   int device = 0;
   /// Made at the first use, and never destroyed: a static tensor may outlive anything else.
   Context* context = nullptr;
-  std::atomic<cuda::Precision> precision{cuda::Precision::float32};
+  std::atomic<cuda::Precision>& precision = precision_of<Cuda>;
   /// A kernel whose positions stay within this counts in 32 bits, with room for its last block.
   std::atomic<Index> narrow_limit{Index{1} << 30U};
   /// The most elements of patches or attention scores to hold at once, where they can be divided.

@@ -99,6 +99,22 @@ class ModelView {
   void (*walk_)(void* model, const Visitor& visitor) = nullptr;
 };
 
+/// Null unless the leaf is a weight that some `Packed` around it packs.
+inline const Packing* packing_of(const Field& field, const Leaf& leaf) {
+  const bool is_weight = leaf.dtype == DataType::float32 && leaf.dims->rank >= 2 &&
+                         leaf.variable == nullptr && leaf.link == nullptr;
+  return is_weight ? Walk::packing_of(field) : nullptr;
+}
+
+/// Packs those that are not packed yet. One with no elements stays as it is.
+inline void pack_fields(ModelView model) {
+  model.each([](const Field& field, const Leaf& leaf) {
+    const Packing* const packing = packing_of(field, leaf);
+    if (packing != nullptr && leaf.array->extents.count() > 0)
+      *leaf.array = packing->pack(*packing, field, *leaf.array);
+  });
+}
+
 /// A copy of a model whose `Variable`s have cells of their own.
 template <class M>
 Owned<M> independent_copy(const M& model) {

@@ -49,7 +49,7 @@ struct Recorded : Value<T, Device> {
 template <class Op>
 struct Composite : Op {
   using V = typename Op::V;
-  static constexpr Keeps keeps{.inputs = ~0U, .output = requires { Op::keeps_output; }};
+  static constexpr Keeps keeps{.inputs = ~0U, .output = requires { requires Op::keeps_output; }};
 
   void backward(Backward& pass) const {
     if constexpr (requires(const Op& op) { op.differentiate(pass); }) {

@@ -6,9 +6,11 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 
+#include "tfdsl/io/checkpoints/row_types.hpp"
 #include "tfdsl/io/checkpoints/small_floats.hpp"
 #include "tfdsl/io/elements.hpp"
 
@@ -40,6 +42,18 @@ struct StoredTensor : Declared {
   bool is_big_endian = false;
   /// Null unless the dtype is one of these.
   const SmallFloat* small_float = nullptr;
+  /// Null unless its last axis is stored as such rows, one after another.
+  const RowType* row_type = nullptr;
+  /// Whether those are the weight's first axis and not its last, if the file says.
+  std::optional<bool> is_table;
+
+  /// Keeps `count` positions of an axis. Rows can be cut only along the first.
+  void cut(int axis, Index first, Index count) {
+    range[0] += row_type != nullptr
+                    ? first * extents.count(1, extents.rank - 1) * row_type->bytes(extents.back())
+                    : first * strides[axis] * to_index(element_bits() / 8);
+    extents[axis] = count;
+  }
 
   [[nodiscard]] std::uint64_t first_byte() const { return static_cast<std::uint64_t>(range[0]); }
   [[nodiscard]] std::uint64_t end_byte() const { return static_cast<std::uint64_t>(range[1]); }
@@ -67,11 +81,11 @@ struct StoredTensor : Declared {
   }
 };
 
-/// The tensors of a safetensors file, of a PyTorch file, or of the shards of either.
+/// The tensors of a safetensors, PyTorch or GGUF file, or of its shards.
 struct TensorTable {
   std::map<std::string, StoredTensor, std::less<>> tensors;
   io::Metadata metadata;
-  /// Whether `torch.save` wrote it.
+  /// Whether its kernels are sure to have PyTorch's layout.
   bool is_from_pytorch = false;
 };
 

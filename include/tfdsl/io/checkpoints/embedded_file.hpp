@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "tfdsl/backend/cpu/narrow/packing.hpp"
 #include "tfdsl/core/embedded.hpp"
 #include "tfdsl/io/checkpoints/identifier.hpp"
 #include "tfdsl/io/elements.hpp"
@@ -48,13 +49,19 @@ TFDSL_ENTRY_POINT void write_embedded(const std::filesystem::path& path, std::st
       fail<ValueError>("{}: {} is {}, which cannot be embedded", op, describe(field), leaf.dtype);
     }
     const Array array = on_host(leaf.read());
-    const Bytes elements = elements_of(array);
+    const PackedWeight* const weight = packed_weight(array);
+    std::vector<std::byte> rows;
+    if (weight != nullptr)
+      write_rows(array, [&](Bytes row) { rows.insert(rows.end(), row.begin(), row.end()); });
+    const Bytes elements = weight != nullptr ? rows : elements_of(array);
     std::string sizes;
     for (const Index size : array.extents) sizes += fmt::format("{},", size);
     file.write(fmt::format("  {{{:?}, tfdsl::DataType{{{}}}, {}, {{{}}}, {{", field.path(),
                            static_cast<int>(leaf.dtype), array.extents.rank, sizes));
     write_literal(file, elements);
-    file.write(fmt::format(", {}}}}},\n", elements.size()));
+    file.write(fmt::format(
+        ", {}}}{}}},\n", elements.size(),
+        weight != nullptr ? fmt::format(", {:?}", facts_of(weight->matrix.format).name) : ""));
   });
   file.write("}};\n// clang-format on\n#pragma GCC diagnostic pop\n");
   file.commit();

@@ -32,6 +32,23 @@ struct StoredField {
   Extents extents;
   /// Why the pieces do not make a tensor. Empty if they do.
   std::string problem;
+
+  [[nodiscard]] bool has_rows() const {
+    return std::ranges::any_of(pieces, [](const auto& each) { return each.row_type != nullptr; });
+  }
+
+  /// `count` positions of any axis.
+  [[nodiscard]] StoredField slice(int along, Index first, Index count) const {
+    StoredField part{{}, axis, extents.with(along, count), {}};
+    for (StoredTensor piece : pieces) {
+      const Index size = piece.extents[along];
+      const Index begin = std::clamp<Index>(first, 0, size);
+      piece.cut(along, begin, std::clamp<Index>(first + count, 0, size) - begin);
+      if (piece.extents[along] > 0) part.pieces.push_back(std::move(piece));
+      if (along == axis) first -= size;
+    }
+    return part;
+  }
 };
 
 class FieldFinder {
@@ -78,6 +95,7 @@ class FieldFinder {
         return field;
       }
     }
+    is_pytorch = is_pytorch || field.has_rows();
     field.axis = output_axis(field.pieces[0].extents, is_pytorch);
     if (!sharers.empty()) field.problem = cut(field.pieces[0], names[0], sharers, key, is_pytorch);
     field.extents = field.pieces[0].extents;
@@ -185,11 +203,10 @@ class FieldFinder {
       return fmt::format("{:?} has sizes {} in the file, but its parts need {} along the {} axis",
                          name, Sizes{whole.extents}, total, is_pytorch ? "first" : "last");
     }
-    if (whole.element_bits() % 8 != 0) {
+    if (whole.element_bits() % 8 != 0 || (whole.row_type != nullptr && whole.extents.rank < 2)) {
       return fmt::format("{:?} is {}, which cannot be divided", name, whole.dtype_name);
     }
-    whole.range[0] += begin * whole.strides[axis] * to_index(whole.element_bits() / 8);
-    whole.extents[axis] = own;
+    whole.cut(axis, begin, own);
     return {};
   }
 

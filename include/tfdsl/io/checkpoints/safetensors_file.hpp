@@ -12,6 +12,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tfdsl/backend/cpu/narrow/packing.hpp"
+#include "tfdsl/io/checkpoints/packed_entries.hpp"
 #include "tfdsl/io/checkpoints/stored_elements.hpp"
 #include "tfdsl/io/entry_point.hpp"
 #include "tfdsl/io/safetensors_header.hpp"
@@ -40,23 +42,21 @@ class SafetensorsWriter {
       stored.dtype = DataType::float64;
       stored.extents.push_back(2);
     }
-    const auto* const type = std::ranges::find(safetensors_types, stored.dtype,
-                                               &std::pair<DataType, std::string_view>::first);
-    if (type == std::end(safetensors_types)) {
-      fail<ValueError>("save: {:?} is {}, which safetensors cannot hold", name, stored.text());
-    }
-    if (name == metadata_key ||
-        !entries_.emplace(name, Entry{array.detached(), view, type->second, stored.extents})
-             .second) {
-      fail<ValueError>("save: the name {:?} is already taken", name);
-    }
+    insert(name, {array.detached(), view, stored});
+  }
+
+  /// A packed weight, on any device.
+  void add_rows(const std::string& name, const Array& weight) {
+    insert(name, {weight.detached(), std::nullopt, rows_of(packed_weight(weight)->matrix)});
   }
 
   /// The widest elements come first, so that every tensor is aligned.
   void write(const std::function<void(Bytes)>& write) const {
     std::multimap<std::size_t, const std::pair<const std::string, Entry>*, std::greater<>> by_width;
     for (const auto& entry : entries_) {
-      by_width.emplace(element_size(entry.second.array.buffer->dtype), &entry);
+      by_width.emplace(element_size(entry.second.view ? entry.second.array.buffer->dtype
+                                                      : entry.second.stored.dtype),
+                       &entry);
     }
     std::string json;
     for (const auto& [key, text] : metadata) {
@@ -66,9 +66,10 @@ class SafetensorsWriter {
     std::size_t end = 0;
     for (const auto& [width, named] : by_width) {
       const auto& [name, entry] = *named;
-      const std::size_t begin = std::exchange(end, end + Declared::of(entry.array).bytes());
-      json += fmt::format(R"(,{}:{{"dtype":"{}","shape":{},"data_offsets":[{},{}]}})",
-                          json_string(name), entry.dtype_name, Sizes{entry.shape}, begin, end);
+      const std::size_t begin = std::exchange(end, end + entry.stored.bytes());
+      json +=
+          fmt::format(R"(,{}:{{"dtype":"{}","shape":{},"data_offsets":[{},{}]}})",
+                      json_string(name), entry.dtype_name, Sizes{entry.stored.extents}, begin, end);
     }
     json += '}';
     json.append((8 - json.size() % 8) % 8, ' ');
@@ -76,7 +77,9 @@ class SafetensorsWriter {
                    "max_header_bytes", limits.max_header_bytes);
     write(bytes_of(packed(std::uint64_t{json.size()}) + json));
     for (const auto& [width, named] : by_width) {
-      write_elements(elements_of(named->second.array).data(), width, named->second.view, write);
+      const Entry& entry = named->second;
+      entry.view ? write_elements(elements_of(entry.array).data(), width, *entry.view, write)
+                 : write_rows(entry.array, write);
     }
   }
 
@@ -95,10 +98,24 @@ class SafetensorsWriter {
  private:
   struct Entry {
     Array array;
-    Layout view;
-    std::string_view dtype_name;
-    Extents shape;
+    /// None for rows.
+    std::optional<Layout> view;
+    Declared stored;
+    std::string_view dtype_name = {};
   };
+
+  void insert(const std::string& name, Entry entry) {
+    const auto* const type = std::ranges::find(safetensors_types, entry.stored.dtype,
+                                               &std::pair<DataType, std::string_view>::first);
+    if (type == std::end(safetensors_types)) {
+      fail<ValueError>("save: {:?} is {}, which safetensors cannot hold", name,
+                       entry.stored.text());
+    }
+    entry.dtype_name = type->second;
+    if (name == metadata_key || !entries_.emplace(name, std::move(entry)).second) {
+      fail<ValueError>("save: the name {:?} is already taken", name);
+    }
+  }
 
   std::map<std::string, Entry> entries_;
 };

@@ -14,6 +14,7 @@
 #include "tfdsl/io/checkpoints/shard_index.hpp"
 #include "tfdsl/io/checkpoints/stored_elements.hpp"
 #include "tfdsl/io/entry_point.hpp"
+#include "tfdsl/io/gguf/reader.hpp"
 #include "tfdsl/io/pytorch/pytorch_file.hpp"
 #include "tfdsl/io/safetensors_header.hpp"
 
@@ -46,6 +47,7 @@ class WeightFiles {
   WeightFiles& operator=(const WeightFiles&) = delete;
 
   [[nodiscard]] const TensorTable& table() const { return table_; }
+  [[nodiscard]] TensorTable& table() { return table_; }
 
   [[noreturn]] void refuse(std::string_view reason) const { files_.front().refuse(reason); }
 
@@ -66,6 +68,7 @@ class WeightFiles {
     const std::string start = start_of(file);
     if (pytorch::is_zip_form(start)) return pytorch::read_zip_form(file, limits_, inflated_);
     if (pytorch::is_plain_form(start)) return pytorch::read_plain_form(file, limits_);
+    if (start.starts_with(gguf::magic)) return gguf::Reader(file, limits_).read_table();
     return read_safetensors_header(file, limits_);
   }
 

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <span>
 
+#include "tfdsl/backend/api/multiplication.hpp"
 #include "tfdsl/backend/cpu/memory.hpp"
 #include "tfdsl/backend/cpu/simd/packet.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
@@ -13,20 +14,6 @@
 
 namespace tfdsl::detail {
 namespace cpu::inline TFDSL_INSTRUCTION_SET {
-
-/// A matrix anywhere in memory.
-template <class T>
-struct Strided {
-  T* data;
-  Index row_stride;
-  Index column_stride;
-
-  [[nodiscard]] Strided from(Index row, Index column) const {
-    return {data + row * row_stride + column * column_stride, row_stride, column_stride};
-  }
-
-  [[nodiscard]] Strided transposed() const { return {data, column_stride, row_stride}; }
-};
 
 template <class To, class From>
 void copy_strided(const From* __restrict from, Index from_stride, To* __restrict to,

@@ -103,7 +103,7 @@ struct Cells {
 template <class T, class Work>
 void for_each_cohort(const RecurrentSteps<T>& job, Strided<const T> weight, Index depth,
                      Index columns, const Work& work) {
-  const bool packs = job.batch > 1;
+  const bool packs = job.batch > 1 && job.packed == nullptr;
   const bool is_large = is_worth_threads(job.batch * job.steps * columns, depth);
   const Index cohorts =
       std::max(is_large ? std::min<Index>(team.size(), divide_up(job.batch, 2)) : 1,
@@ -129,15 +129,11 @@ void recur(On<Cpu> /*device*/, const RecurrentSteps<T>& job, const T* bias, T* o
         const cpu::Scratch<T> hidden(own.size() * wide);
         T* const states = output + own.begin * stride + job.steps * n;
         for (Index step = 0; step < job.steps; ++step) {
-          cpu::multiply_matrices<T>({{states, stride},
-                                     {n, 1},
-                                     weight,
-                                     {hidden.data(), wide},
-                                     own.size(),
-                                     wide,
-                                     bias,
-                                     false,
-                                     is_packed});
+          const cpu::Multiplication<T> product{
+              {states, stride}, {n, 1}, weight, {hidden.data(), wide},
+              own.size(),       wide,   bias,   false,
+              is_packed};
+          if (!cpu::multiplied_by(job.packed, product)) cpu::multiply_matrices(product);
           for (Index i = 0; i < own.size(); ++i) {
             const Index row = (own.begin + i) * job.steps + step;
             T* const h = states + i * stride;

@@ -21,58 +21,6 @@
 namespace tfdsl::detail {
 namespace cpu::inline TFDSL_INSTRUCTION_SET {
 
-/// Rows that lie `stride` apart, or at their `offsets`.
-template <class T>
-struct Rows {
-  T* data;
-  Index stride;
-  const Index* offsets = nullptr;
-
-  T* operator[](Index row) const {
-    return data + (offsets != nullptr ? offsets[row] : row * stride);
-  }
-
-  /// `count` rows from `first`, each from its element `skip`; and then the last of them again.
-  void list(Index first, Index count, Index skip, T* (&rows)[tile_rows]) const {
-    if (offsets == nullptr && count == tile_rows) {
-      T* row = data + first * stride + skip;
-#pragma GCC unroll 8
-      for (int i = 0; i < tile_rows; ++i) rows[i] = row + i * stride;
-    } else {
-#pragma GCC unroll 8
-      for (int i = 0; i < tile_rows; ++i)
-        rows[i] = (*this)[first + std::min<Index>(i, count - 1)] + skip;
-    }
-  }
-};
-
-/// `result = a * b`, plus a bias or what the result holds. No size is 0.
-template <class T>
-struct Multiplication {
-  Rows<const T> a;
-  Path path;
-  /// Its rows or its columns are consecutive.
-  Strided<const T> b;
-  Rows<T> result;
-  Index rows;
-  Index columns;
-  const T* bias = nullptr;
-  bool accumulates = false;
-  /// Whether `b` is what `pack_panels` gave.
-  bool is_packed = false;
-};
-
-template <class T>
-Multiplication<T> of_matrices(Strided<const T> a, Strided<const T> b, Strided<T> result, Index rows,
-                              Index columns, Index depth) {
-  return {{a.data, a.row_stride},
-          {depth, a.column_stride},
-          b,
-          {result.data, result.row_stride},
-          rows,
-          columns};
-}
-
 /// Multiply-adds that are worth waking a thread for.
 inline constexpr double threaded_products = 100'000.0 * tile_packets * tile_packets;
 
@@ -236,9 +184,13 @@ template <class T>
 /// A product deeper than this is the sum of two, so that its rounding errors stay small.
 inline constexpr Index deepest_product = 16'384;
 
-/// `multiply_matrices`, for a job of any depth whose `b` is not packed.
+/// `multiply_matrices` in the chosen precision, for a job of any depth whose `b` is not packed.
 template <class T>
 void multiply_deep(const Multiplication<T>& job) {
+  if constexpr (std::is_same_v<T, float>) {
+    const RoundedProduct rounded = rounded_product.load(std::memory_order_relaxed);
+    if (rounded != nullptr && rounded(job)) return;
+  }
   const Path& path = job.path;
   if (path.depth() <= deepest_product) return multiply_matrices(job);
   Multiplication<T> first = job;
@@ -264,18 +216,7 @@ void multiply_deep(const Multiplication<T>& job) {
 template <class T>
 [[gnu::noinline]] void multiply_batch(const Product<T>& p) {
   const bool is_large = is_worth_threads(p.batch * p.rows * p.columns, p.depth);
-  parallel_jobs(p.batch, is_large, [&](Index matrix) {
-    const auto view = [matrix](const T* data, Index rows, Index columns, bool is_transposed) {
-      data += matrix * rows * columns;
-      return is_transposed ? Strided<const T>{data, 1, rows} : Strided<const T>{data, columns, 1};
-    };
-    auto job = of_matrices(view(p.a, p.rows, p.depth, p.transpose_a),
-                           view(p.b, p.depth, p.columns, p.transpose_b),
-                           Strided<T>{p.result + matrix * p.rows * p.columns, p.columns, 1}, p.rows,
-                           p.columns, p.depth);
-    job.bias = p.bias;
-    multiply_deep(job);
-  });
+  parallel_jobs(p.batch, is_large, [&](Index matrix) { multiply_deep(of_product(p, matrix)); });
 }
 
 }  // namespace cpu::inline TFDSL_INSTRUCTION_SET

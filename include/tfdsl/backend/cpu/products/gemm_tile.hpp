@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "tfdsl/backend/api/multiplication.hpp"
 #include "tfdsl/backend/cpu/memory.hpp"
 #include "tfdsl/backend/cpu/simd/packet.hpp"
 #include "tfdsl/types/extents.hpp"
@@ -17,20 +18,6 @@ inline constexpr int tile_packets = vector_registers / 8;
 
 template <class T>
 inline constexpr Index tile_columns = Index{tile_packets} * lane_count<T>;
-
-inline constexpr Index no_offset = 0;
-
-/// How the depth leads through a row of `a`: `runs` of `length` elements, which lie `step` apart.
-/// A matrix has one run. A convolution has one for each line of its window, and so needs no copy of
-/// the patches.
-struct Path {
-  Index length;
-  Index step;
-  Index runs = 1;
-  const Index* starts = &no_offset;
-
-  [[nodiscard]] Index depth() const { return runs * length; }
-};
 
 /// One row of tiles. The rows that it lacks repeat its last.
 template <class T>

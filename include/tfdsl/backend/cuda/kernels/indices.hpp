@@ -25,7 +25,8 @@ I count_below(const int64* indices, const int64* order, I count, int64 value) {
 class Order : public Room {
  public:
   Order(const Index* indices, Index count) : Room(count * Index{sizeof(Index)}) {
-    sort_lines(data_type<Index>, {indices, data<Index>(), 1, count, 1}, count, false);
+    sort_positions(On<Cuda>{}, Fold<Index, Index>{indices, data<Index>(), 1, count, 1}, count,
+                   false);
   }
 };
 

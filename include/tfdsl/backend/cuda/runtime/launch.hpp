@@ -36,17 +36,22 @@ struct Variant {
   std::uint64_t detail = 0;
 };
 
+/// Whether `I` has 64 bits.
+inline bool is_wide(Index reach) {
+  return reach > process.narrow_limit.load(std::memory_order_relaxed);
+}
+
 [[gnu::noinline]] inline cudaKernel_t kernel_for(const Source& source, const Variant& variant) {
-  const bool is_wide = variant.reach > process.narrow_limit.load(std::memory_order_relaxed);
+  const bool wide = is_wide(variant.reach);
   const auto small = [](auto number) { return static_cast<std::uint8_t>(number); };
   const std::array<std::uint8_t, 8> types{small(variant.dtype), small(variant.other),
-                                          small(variant.lanes), small(is_wide)};
+                                          small(variant.lanes), small(wide)};
   const KernelKey key{std::bit_cast<std::uint64_t>(&source), std::bit_cast<std::uint64_t>(types),
                       std::bit_cast<std::uint64_t>(variant.subject), variant.detail};
   return Locked()->kernel(key, source.name, [&] {
     return fmt::format(
         "{}\nusing T = {};\nusing U = {};\nusing I = {};\nconstexpr int lanes = {};\n{}{}{}{}",
-        dtypes_source, variant.dtype, variant.other, is_wide ? "int64" : "int32", variant.lanes,
+        dtypes_source, variant.dtype, variant.other, wide ? "int64" : "int32", variant.lanes,
         threads_source, source.needs, variant.preface ? variant.preface() : "", source.text);
   });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tfdsl/backend/api/host.hpp"
+#include "tfdsl/backend/cuda/kernels/widen.hpp"
 #include "tfdsl/backend/cuda/runtime/launch.hpp"
 
 namespace tfdsl::detail {
@@ -97,7 +98,8 @@ const Remote* remote_of(On<Cuda> /*device*/) {
       gpu::upload,
       gpu::download,
       gpu::copy_unless_failed,
-      gpu::wait};
+      gpu::wait,
+      gpu::widen_channels};
   return &remote;
 }
 
