@@ -137,7 +137,7 @@ class Emulated(InFolder):
 
 
 class WithoutGpu(unittest.TestCase):
-    def test_every_examples_with_devices_the_cause(self):
+    def test_every_example_names_the_cause(self):
         for name in examples_with_devices():
             with self.subTest(name):
                 result = run(name, "--device", "cuda", CUDA_VISIBLE_DEVICES="")

@@ -24,6 +24,12 @@ decltype(auto) in_evaluation(Argument&& argument) {
   }
 }
 
+template <class M, class... Arguments>
+auto call_frozen(const M& model, Arguments&&... arguments) {
+  const StateGuard keep_state(model);
+  return model(in_evaluation(std::forward<Arguments>(arguments))...);
+}
+
 /// Makes each tensor a constant, and each `State` its own.
 inline void leave_tapes(ModelView model) {
   model.each([](const Field& /*field*/, const Leaf& leaf) {
@@ -55,8 +61,7 @@ class Frozen {
   template <class... Arguments>
     requires requires(const M& model, Arguments... arguments) { model(arguments...); }
   auto operator()(Arguments&&... arguments) const {
-    const detail::StateGuard keep_state(value_);
-    return value_(detail::in_evaluation(std::forward<Arguments>(arguments))...);
+    return detail::call_frozen(value_, std::forward<Arguments>(arguments)...);
   }
 
  private:

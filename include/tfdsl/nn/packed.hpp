@@ -122,8 +122,7 @@ class Packed {
   template <class... Arguments>
     requires requires(const M& model, Arguments... arguments) { model(arguments...); }
   auto operator()(Arguments&&... arguments) const {
-    const detail::StateGuard keep_state(value_);
-    return value_(detail::in_evaluation(std::forward<Arguments>(arguments))...);
+    return detail::call_frozen(value_, std::forward<Arguments>(arguments)...);
   }
 
  private:
