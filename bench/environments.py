@@ -26,6 +26,8 @@ PACKAGES = {
         "pysoundfile",
     ],
     "engines": ["python=3.12", "pip"],
+    "onnx": ["python=3.12", "pip", "pytorch-cpu", "torchvision=*=cpu*", "timm", "transformers"],
+    "tf2onnx": ["pip", "tensorflow-cpu=2.19"],
     "text": ["tokenizers=0.22", "huggingface_hub"],
     "pandas": ["pandas"],
     "blas": ["onednn=*=omp*", "libopenblas", "numpy"],
@@ -41,7 +43,9 @@ PIP_PACKAGES = {
         "safetensors",
         "ml_dtypes",
         "tokenizers==0.22.*",
-    ]
+    ],
+    "onnx": ["onnx==1.24.*", "onnxruntime", "onnxscript"],
+    "tf2onnx": ["tf2onnx"],
 }
 
 
