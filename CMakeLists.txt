@@ -16,6 +16,7 @@ option(TFDSL_TEST_REPEATS "Also test under a second compiler, -ffast-math, and o
 option(TFDSL_BUILD_EXAMPLES "Build the examples" OFF)
 option(TFDSL_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(TFDSL_BUILD_FUZZER "Build the fuzzer of the file formats, with clang" OFF)
+option(TFDSL_BUILD_ONNX_RUN "Build the program of scripts/onnx-run" OFF)
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
@@ -41,6 +42,14 @@ if(PROJECT_IS_TOP_LEVEL AND NOT TFDSL_TEST_HEADER_ONLY)
   set_target_properties(tfdsl_kernels PROPERTIES EXCLUDE_FROM_ALL OFF)
 endif()
 
+include(cmake/Importer.cmake)
+if(TARGET tfdsl::io)
+  tfdsl_add_importer(${PROJECT_SOURCE_DIR}/tools/import)
+  if(PROJECT_IS_TOP_LEVEL AND NOT TFDSL_TEST_HEADER_ONLY)
+    set_target_properties(tfdsl_import PROPERTIES EXCLUDE_FROM_ALL OFF)
+  endif()
+endif()
+
 if(TFDSL_INSTALL)
   include(cmake/Install.cmake)
 endif()
@@ -48,6 +57,9 @@ endif()
 # For the project's own programs only.
 add_library(tfdsl_warnings INTERFACE)
 target_compile_options(tfdsl_warnings INTERFACE -Wall -Wextra -Wconversion -Wshadow -Wpedantic)
+if(TARGET tfdsl_importer AND PROJECT_IS_TOP_LEVEL)
+  target_link_libraries(tfdsl_importer PRIVATE tfdsl_warnings)
+endif()
 
 if(TFDSL_BUILD_TESTS)
   enable_testing()
@@ -61,6 +73,16 @@ if(TFDSL_BUILD_EXAMPLES)
 endif()
 if(TFDSL_BUILD_BENCHMARKS)
   add_subdirectory(bench)
+endif()
+if(TFDSL_BUILD_ONNX_RUN)
+  file(CONFIGURE OUTPUT onnx_run.cpp CONTENT [[
+#include "network.hpp"
+#include "onnx_run.hpp"
+int main(int, char** words) { return onnx_run::main<network::Model<>>(words); }
+]])
+  add_executable(onnx_run EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/onnx_run.cpp)
+  target_include_directories(onnx_run PRIVATE tools)
+  target_link_libraries(onnx_run PRIVATE tfdsl::kernels tfdsl::io)
 endif()
 if(TFDSL_BUILD_FUZZER)
   set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)

@@ -18,12 +18,19 @@ install(TARGETS tfdsl_kernels EXPORT tfdsl_kernels_targets OPTIONAL)
 install(EXPORT tfdsl_kernels_targets NAMESPACE tfdsl:: DESTINATION ${tfdsl_config_dir})
 install(DIRECTORY src DESTINATION ${CMAKE_INSTALL_DATADIR}/tfdsl)
 
+# So is the importer.
+if(TARGET tfdsl_import)
+  install(TARGETS tfdsl_import OPTIONAL)
+  install(DIRECTORY tools/import DESTINATION ${CMAKE_INSTALL_DATADIR}/tfdsl)
+endif()
+
 configure_package_config_file(cmake/tfdslConfig.cmake.in tfdslConfig.cmake
-  INSTALL_DESTINATION ${tfdsl_config_dir} PATH_VARS CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_DATADIR)
+  INSTALL_DESTINATION ${tfdsl_config_dir} PATH_VARS CMAKE_INSTALL_BINDIR CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_DATADIR)
 write_basic_package_version_file(tfdslConfigVersion.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(FILES ${PROJECT_BINARY_DIR}/tfdslConfig.cmake ${PROJECT_BINARY_DIR}/tfdslConfigVersion.cmake
   cmake/IoDependencies.cmake cmake/TextAudioDependencies.cmake cmake/CudaDependencies.cmake cmake/MpiDependencies.cmake
-  cmake/Native.cmake cmake/Kernels.cmake cmake/Localize.cmake DESTINATION ${tfdsl_config_dir})
+  cmake/Native.cmake cmake/Kernels.cmake cmake/Localize.cmake cmake/Importer.cmake
+  DESTINATION ${tfdsl_config_dir})
 
 # pkg-config's files find the headers from their own place, so that the prefix can move.
 file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})

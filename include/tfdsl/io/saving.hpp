@@ -42,11 +42,8 @@ class Saving final : public Archive {
  protected:
   std::optional<Array> exchange(const Entry& entry) override {
     if (entry.need == Need::skipped) return std::nullopt;
-    if (const PackedWeight* weight = packed_weight(entry.present)) {
-      file.metadata[std::string(version_key)] = fmt::format("{}", checkpoint_version);
-      file.metadata[std::string(packed_key) + entry.key] =
-          packed_note(facts_of(weight->matrix.format).name, weight->is_table);
-      file.add_rows(entry.key, entry.present);
+    if (packed_weight(entry.present) != nullptr) {
+      file.add_packed(entry.key, entry.present);
       return std::nullopt;
     }
     file.add(entry.key, on_host(entry.present),

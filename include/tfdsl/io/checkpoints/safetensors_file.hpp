@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "tfdsl/backend/cpu/narrow/packing.hpp"
+#include "tfdsl/io/archive.hpp"
 #include "tfdsl/io/checkpoints/packed_entries.hpp"
 #include "tfdsl/io/checkpoints/stored_elements.hpp"
 #include "tfdsl/io/entry_point.hpp"
@@ -45,9 +46,13 @@ class SafetensorsWriter {
     insert(name, {array.detached(), view, stored});
   }
 
-  /// A packed weight, on any device.
-  void add_rows(const std::string& name, const Array& weight) {
-    insert(name, {weight.detached(), std::nullopt, rows_of(packed_weight(weight)->matrix)});
+  /// A packed weight, on any device. It needs the newest format.
+  void add_packed(const std::string& name, const Array& weight) {
+    const PackedWeight& own = *packed_weight(weight);
+    metadata[std::string(version_key)] = fmt::format("{}", checkpoint_version);
+    metadata[std::string(packed_key) + name] =
+        packed_note(facts_of(own.matrix.format).name, own.is_table);
+    insert(name, {weight.detached(), std::nullopt, rows_of(own.matrix)});
   }
 
   /// The widest elements come first, so that every tensor is aligned.

@@ -1,0 +1,33 @@
+#pragma once
+
+// Products, norms and attention. Each becomes a layer of tfdsl's if its weights are constant.
+
+#include "values/value.hpp"
+
+namespace importer {
+
+/// NumPy's `matmul`, by tfdsl's function of this name.
+Value product(const Value& a, const Value& b, std::string_view name = "matmul");
+
+/// `matmul(x, weight) + bias`. The bias may be null.
+Value dense(const Value& x, const Value& weight, const Value& bias);
+
+/// Null, unless `table` is a weight with a row for each id.
+Value embedding(const Value& table, const Value& ids);
+
+/// By the mean and the variance along one axis, or if `is_centered` is false, by the mean square.
+/// The weight and the bias, which may be null, are constant vectors.
+Value row_norm(const Value& x, Index axis, bool is_centered, const Value& weight, const Value& bias,
+               Exact epsilon);
+
+/// The initializer of a norm layer. `more` has its further settings, each after a comma.
+std::string norm_initializer(Exact epsilon, std::string_view more = {});
+
+/// `softmax` or `log_softmax`.
+Value softmax(const Value& x, Index axis, std::string_view name = "softmax");
+
+/// On [batch, heads, steps, size]. A bias is added to the scaled scores, and may be null.
+Value attention(const Value& queries, const Value& keys, const Value& values, Exact scale,
+                const Value& bias);
+
+}  // namespace importer
