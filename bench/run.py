@@ -10,6 +10,7 @@ from pathlib import Path
 
 import chart
 import compile_time
+import imported
 import kernels
 import loading
 import records
@@ -100,6 +101,7 @@ def main() -> None:
         "scaling": "vary the workloads' sizes and threads, and measure their memory",
         "compile": "time the compiler, beside LibTorch",
         "kernels": "time tfdsl::kernels with no -march, beside header-only builds",
+        "onnx": "time imported models and their compilation, beside ONNX Runtime",
         "loading": "load SmolLM2 and measure its memory, beside Transformers",
         "records": "parse 1 GB of TFRecord, beside tf.data",
         "csv": "read a million rows of CSV, saved in several ways, beside pandas",
@@ -120,6 +122,8 @@ def main() -> None:
             compile_time.report(options.rounds or 3)
         elif suite == "kernels":
             kernels.report(options.workloads, options.rounds or 7)
+        elif suite == "onnx":
+            imported.report(options.workloads, options.rounds or 5)
         elif suite == "loading":
             loading.report(options.rounds or 5)
         elif suite == "records":

@@ -21,3 +21,14 @@ add_program(formulas_plain ../formulas.cpp tfdsl::tfdsl)
 
 add_program(policy_train ../compile/policy_train.cpp tfdsl::kernels)
 add_program(gpt2 ../../examples/gpt2.cpp "tfdsl::kernels;tfdsl::text")
+
+# For scripts/bench --onnx, which gives the models' files.
+foreach(model IN ITEMS minilm resnet50 vit)
+  if(${model}_file)
+    tfdsl_import_onnx(${model} ${${model}_file})
+    string(TOUPPER ${model} MODEL)
+    configure_file(imported.cpp.in imported_${model}.cpp @ONLY)
+    add_program(imported_${model} ${CMAKE_CURRENT_BINARY_DIR}/imported_${model}.cpp "tfdsl::kernels;${model}")
+    target_include_directories(imported_${model} PRIVATE ..)
+  endif()
+endforeach()

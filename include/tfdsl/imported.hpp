@@ -10,6 +10,7 @@
 #include "tfdsl/array.hpp"
 #include "tfdsl/nn/norm_settings.hpp"
 #include "tfdsl/ops/imported/arithmetic.hpp"
+#include "tfdsl/ops/imported/boxes.hpp"
 #include "tfdsl/ops/imported/control.hpp"
 #include "tfdsl/ops/imported/indexing.hpp"
 #include "tfdsl/ops/imported/resizing.hpp"

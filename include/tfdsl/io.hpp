@@ -23,6 +23,7 @@
 #include "tfdsl/io/image.hpp"
 #include "tfdsl/io/npz.hpp"
 #include "tfdsl/io/pytorch.hpp"
+#include "tfdsl/io/save_onnx.hpp"
 #include "tfdsl/io/tensorboard.hpp"
 #include "tfdsl/io/text.hpp"
 #include "tfdsl/io/tfrecord.hpp"

@@ -86,7 +86,7 @@ TFDSL_KERNEL FloatValue flattened(const FloatValue&, int);
 TFDSL_KERNEL FloatValue reshaped(const FloatValue&, const Extents&);
 TFDSL_KERNEL FloatValue stretched(const FloatValue&, const Extents&);
 TFDSL_KERNEL FloatValue transposed(const FloatValue&, const Extents&);
-TFDSL_KERNEL FloatValue extracted(const char*, const FloatValue&, const Layout&, Axes);
+TFDSL_KERNEL FloatValue extracted(const char*, const FloatValue&, const Layout&, const Cuts*);
 TFDSL_KERNEL FloatValue sliced(const char*, const FloatValue&, int, Index, Index);
 TFDSL_KERNEL FloatValue joined(int, const FloatValue&, const FloatValue&);
 TFDSL_KERNEL FloatValue joined(int, const PoolVector<FloatValue>&);

@@ -13,6 +13,7 @@ LAYERS = [
     "backend",
     "core",
     "ops",
+    "graph",
     "autodiff",
     "debug",
     "optim",

@@ -15,7 +15,7 @@ namespace {
 constexpr std::string_view used_names =
     "abs acos acosh argmax argmin argsort asin asinh at atan atanh attention bfloat16 block broadcast_to "
     "avg_pool cast ceil clip_by_value complex concat constant conv conv_transpose cos cosh cumprod cumsum "
-    "det dynamic einsum elu erf exp expand_dims expm1 fft fill float16 floor floor_mod gather gather_nd "
+    "det dynamic einsum elu erf exp expand_dims expm1 fft fill float16 floor floor_div floor_mod gather gather_nd "
     "gelu gelu_tanh grid_sample hard_sigmoid hard_swish ifft imag imported irfft is_inf is_nan keep_dims "
     "leaky_relu log log1p log_softmax logcumsumexp logsumexp matmul matmul_int32 max_pool maximum mean "
     "minimum mish nn nonzero pad pow prod random_normal random_uniform range real reciprocal reduce_all "
@@ -53,7 +53,6 @@ class Translator {
     module_.result_names = output_names.map(snake_case);
     module_.more = '\n' + list_of_names("input_names", input_names_) + list_of_names("output_names", output_names);
     Printed model = print_module(module_, names_);
-    for (auto at = model.text.find('@'); at != std::string::npos; at = model.text.find('@', at)) model.text.replace(at, 1, "Model");
     return {header(fmt::format("{}", fmt::join(blocks + Path{model.text}, "\n"))), std::move(model.tensors)};
   }
 
@@ -153,7 +152,7 @@ class Translator {
   Program program_;
   Names names_;
   Names dimension_names_;
-  Module module_;
+  Module module_{"Model", {}, {}};
   std::map<std::string, Value> inputs_;
   Path input_names_;
   std::map<std::string, Size> named_sizes_;

@@ -77,9 +77,11 @@ class FiniteCheck final : detail::Observer {
       const detail::Finding found(*output);
       if (found.anomaly <= (options_.allow_infinity ? Anomaly::infinity : Anomaly::none)) continue;
       Anomaly met = Anomaly::none;
-      for (const detail::Term& term : op.attributes().terms) {
+      const auto meet = [&](const detail::Term& term) {
         met = std::max(met, detail::Finding(term.dtype, term.address, 1).anomaly);
-      }
+      };
+      op.attributes.visit([&](const detail::op::Formula& own) { std::ranges::for_each(own.terms, meet); });
+      op.attributes.visit([&](const detail::op::Embed& own) { meet(own.background); });
       for (const detail::Array& input : inputs) {
         met = std::max(met, detail::Finding(input).anomaly);
       }

@@ -1,17 +1,13 @@
 #pragma once
 
-#include <functional>
-#include <optional>
 #include <tuple>
-#include <utility>
 
-#include "tfdsl/core/reflection/leaves.hpp"
+#include "tfdsl/io/graph/traced_call.hpp"
 #include "tfdsl/io/proto/graph.hpp"
 
 #ifdef TFDSL_PRECOMPILED_FORMATS
 namespace tfdsl::detail::graph {
-io::GraphDef trace_all(ModelView inputs, const std::optional<ModelView>& weights,
-                       const std::function<void(const std::function<void(ModelView)>&)>& run);
+io::GraphDef trace_all(const TracedCall& call);
 }  // namespace tfdsl::detail::graph
 #else
 #include "tfdsl/io/graph/trace_all.hpp"
@@ -32,17 +28,7 @@ template <class F, Model... Examples>
 GraphDef export_graph(const F& f, const Examples&... examples) {
   using namespace detail;
   auto inputs = independent_copy(std::tie(examples...));
-  std::optional<ModelView> weights;
-  if constexpr (Model<F>) weights = ModelView::of(f);
-  const auto run = [&](const std::function<void(ModelView)>& take) {
-    const auto results = std::apply(f, std::as_const(inputs));
-    static_assert(Model<decltype(results)>,
-                  "the function must return a tensor, or a struct or tuple of them");
-    take(ModelView::of(results));
-  };
-  return graph::trace_all(
-      sizeof...(Examples) == 1 ? ModelView::of(std::get<0>(inputs)) : ModelView::of(inputs),
-      weights, run);
+  return graph::trace_all(graph::call_of(f, inputs));
 }
 
 }  // namespace tfdsl::io

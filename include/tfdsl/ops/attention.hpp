@@ -61,6 +61,14 @@ struct Attend {
   KeyRules<T, Device> rules;
   V log_totals{};
 
+  void explain(const Listener& tell) const {
+    if (is_empty() || rules.lengths.buffer || job.window > 0 || slabs[1].is_steps_first) return;
+    tell(op::Attend{{{slabs[0].input, slabs[0].column, job.heads, job.key_size},
+                     {slabs[1].input, slabs[1].column, job.key_heads(), job.key_size},
+                     {slabs[2].input, slabs[2].column, job.key_heads(), job.value_size}},
+                    job.scale, job.is_causal, rules.mask.buffer ? &rules.mask : nullptr});
+  }
+
   [[nodiscard]] V forward(std::span<const V> inputs) {
     if (is_empty()) return V::filled(name, result(), {});
     if (rules.mask.buffer) job.mask = rules.mask.data();

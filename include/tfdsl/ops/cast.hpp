@@ -13,7 +13,7 @@ struct Cast {
   static constexpr const char* name = "cast";
   static constexpr Keeps keeps{};
 
-  static void explain(OpAttributes& attributes) { attributes.is(OpKind::cast); }
+  static void explain(const Listener& tell) { tell(op::Cast{}); }
 
   static Value<To, Device> forward(const Value<From, Device>& x) { return converted<To>(x); }
 

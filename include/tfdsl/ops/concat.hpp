@@ -26,7 +26,7 @@ struct Concat {
   static constexpr Keeps keeps{};
   int axis;
 
-  void explain(OpAttributes& attributes) const { attributes.is(OpKind::concat, axis); }
+  void explain(const Listener& tell) const { tell(op::Concat{axis}); }
 
   [[nodiscard]] V forward(Arrays parts) const {
     Extents whole = parts[0]->extents.with(axis, 0);

@@ -26,11 +26,10 @@ struct Convolve {
   const char* name;
   Convolution<T> job;
   Extents result;
+  Window settings;
 
-  void explain(OpAttributes& attributes) const {
-    if (job.wanted != ConvolutionPart::output) return;
-    attributes.is(OpKind::convolve, job.is_depthwise, &job.windows);
-  }
+  void explain(const Listener& tell) const { if (job.wanted == ConvolutionPart::filter) return;
+ tell(op::Convolve{job.windows, settings, job.is_depthwise, job.wanted == ConvolutionPart::input}); }
 
   [[nodiscard]] V forward(const V& a, const V& b) const {
     if (checked_count(name, result) == 0 || a.extents.count() == 0 || b.extents.count() == 0) {
@@ -58,7 +57,7 @@ struct Convolve {
     const auto part_of = [own](std::size_t input) { return input < own ? input : input + 1; };
     for (std::size_t input = 0; input < 2; ++input) {
       if (!pass.wants(input)) continue;
-      Convolve next{name, job, pass.input(input).extents};
+      Convolve next{name, job, pass.input(input).extents, settings};
       next.job.wanted = static_cast<ConvolutionPart>(part_of(input));
       const V gradient{pass.gradient()};
       const V other = conjugated(V{pass.input(1 - input)});
@@ -76,7 +75,7 @@ Value<T, Device> convolved_apart(const char* op, const Sliding& sliding, const V
                                  const Value<T, Device>& filter) {
   return run(
       Convolve<T, Device>{
-          op, {sliding.windows, x.extents.back(), true, ConvolutionPart::output}, sliding.output},
+          op, {sliding.windows, x.extents.back(), true, ConvolutionPart::output}, sliding.output, sliding.settings},
       x, filter);
 }
 
@@ -138,7 +137,7 @@ Value<T, Device> convolved(const char* op, const Window& window, const Value<T, 
   const Convolve<T, Device> each{
       op,
       {sliding.windows, filters / groups, false, ConvolutionPart::output},
-      sliding.output.with(last, filters / groups)};
+      sliding.output.with(last, filters / groups), window};
   if (bias.buffer && bias.extents[0] == filters && groups == 1 && x.extents.count() > 0) {
     return run(each, x, filter, bias);
   }
@@ -185,7 +184,7 @@ Value<T, Device> deconvolved(const Window& window, const Value<T, Device>& x,
                      Sizes{sliding.output.with(last, filters)}, Sizes{x.extents});
   }
   const Convolve<T, Device> each{
-      name, {sliding.windows, filters / groups, is_depthwise, ConvolutionPart::input}, result};
+      name, {sliding.windows, filters / groups, is_depthwise, ConvolutionPart::input}, result, window};
   return by_groups(name, x, filter, groups,
                    [&](const V& part, const V& own) { return run(each, own, part); });
 }

@@ -61,7 +61,7 @@ struct Gather {
   const char* name;
   int axis;
 
-  void explain(OpAttributes& attributes) const { attributes.is(OpKind::gather, axis); }
+  void explain(const Listener& tell) const { tell(op::Gather{axis}); }
 
   [[nodiscard]] V forward(const V& table, const Indices& indices) const {
     V rows = V::make(name, table.extents.splice(axis, axis + 1, indices.extents));

@@ -123,7 +123,7 @@ void write_slice(Value<T, Device>& x, int axis, Index begin, const Value<T, Devi
   const Index size = part.extents[axis];
   check_same_but_along(name, axis, x.extents, part.extents);
   check_range(name, x.extents, axis, begin, size);
-  if (observers == nullptr || !is_composition_wanted() || (!is_tracked(x) && !is_tracked(part))) {
+  if (observers == nullptr || !is_composition_wanted({}) || (!is_tracked(x) && !is_tracked(part))) {
     overwrite(x, slice_layout(x.extents, axis, begin, size), part);
   } else {
     x = joined(axis, sliced(name, x, axis, 0, begin), part,
@@ -136,7 +136,7 @@ void append_rows(Value<T, Device>& x, const Value<T, Device>& rows) {
   check_same_but_along("append", 0, x.extents, rows.extents);
   const Append<T, Device> op;
   if (!is_tracked(x) && !is_tracked(rows)) return run_in_place(op, x, rows);
-  x = observers == nullptr || !is_composition_wanted() ? run(op, x, rows) : joined(0, x, rows);
+  x = observers == nullptr || !is_composition_wanted({}) ? run(op, x, rows) : joined(0, x, rows);
 }
 
 template <class S, int Axis>

@@ -32,9 +32,7 @@ struct MatMul {
   bool transpose_a = false;
   bool transpose_b = false;
 
-  void explain(OpAttributes& attributes) const {
-    attributes.is(OpKind::matmul, extents_of(transpose_a, transpose_b));
-  }
+  void explain(const Listener& tell) const { tell(op::Product{transpose_a, transpose_b}); }
 
   [[nodiscard]] V forward(const V& a, const V& b) const { return multiply(a, b, nullptr); }
   [[nodiscard]] V forward(const V& a, const V& b, const V& bias) const {

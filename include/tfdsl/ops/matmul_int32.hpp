@@ -34,7 +34,7 @@ template <class Device>
 Value<std::int32_t, Device> byte_product(const Value<std::int8_t, Device>& a,
                                          const Value<std::int8_t, Device>& b) {
   if constexpr (SameDevice<Device, Cpu>) {
-    if (observers == nullptr || !is_composition_wanted()) return run(ByteMatMul{}, a, b);
+    if (observers == nullptr || !is_composition_wanted({})) return run(ByteMatMul{}, a, b);
   }
   return product(cast_value<std::int32_t>(a), cast_value<std::int32_t>(b));
 }

@@ -19,9 +19,7 @@ struct MaxPool {
   static constexpr Keeps keeps{.inputs = 1, .output = true};
   Sliding sliding;
 
-  void explain(OpAttributes& attributes) const {
-    attributes.is(OpKind::max_pool, 0, &sliding.windows);
-  }
+  void explain(const Listener& tell) const { tell(op::MaxPool{sliding.windows, sliding.settings}); }
 
   [[nodiscard]] V forward(const V& x) const {
     V result = V::make(name, sliding.output);

@@ -32,6 +32,8 @@ struct RandomDraw {
   Distribution distribution;
   std::uint64_t bound;
 
+  void explain(const Listener& tell) const { tell(op::Draw{distribution}); }
+
   [[nodiscard]] Value<T, Device> forward(const Extents& extents) const {
     auto result = Value<T, Device>::make(name, extents);
     const Index count = extents.count();

@@ -35,6 +35,8 @@ struct Recur {
   V gates = {};
   V memory = {};
 
+  void explain(const Listener& tell) const { tell(op::Recur{cell}); }
+
   [[nodiscard]] V forward(std::span<const V> inputs) {
     const V& start = inputs[first_state];
     const Index steps = inputs[x].extents[1];

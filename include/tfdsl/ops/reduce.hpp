@@ -40,9 +40,7 @@ struct Extreme {
   Axes axes;
   Extents result;
 
-  void explain(OpAttributes& attributes) const {
-    attributes.is(is_maximum ? OpKind::reduce_max : OpKind::reduce_min, axes);
-  }
+  void explain(const Listener& tell) const { tell(op::Reduce{is_maximum ? op::Reduce::max : op::Reduce::min, axes}); }
 
   [[nodiscard]] V forward(const V& x) const {
     return fold<Function>(x, axes, is_maximum ? lowest<C> : highest<C>, result);
@@ -71,7 +69,7 @@ struct Prod {
   static constexpr Keeps keeps{.inputs = 1};
   int axis;
 
-  void explain(OpAttributes& attributes) const { attributes.is(OpKind::prod, axis_bit(axis)); }
+  void explain(const Listener& tell) const { tell(op::Reduce{op::Reduce::prod, axis_bit(axis)}); }
 
   [[nodiscard]] V forward(const V& x) const {
     const Extents result = x.extents.with(axis, 1);
@@ -129,9 +127,7 @@ struct Logical {
   Axes axes;
   Extents result;
 
-  void explain(OpAttributes& attributes) const {
-    attributes.is(is_all ? OpKind::reduce_all : OpKind::reduce_any, axes);
-  }
+  void explain(const Listener& tell) const { tell(op::Reduce{is_all ? op::Reduce::all : op::Reduce::any, axes}); }
 
   [[nodiscard]] V forward(const V& x) const { return fold<Function>(x, axes, is_all, result); }
 };

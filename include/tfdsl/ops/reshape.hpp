@@ -22,7 +22,7 @@ struct Reshape {
   static constexpr Keeps keeps{};
   Extents to;
 
-  static void explain(OpAttributes& attributes) { attributes.is(OpKind::reshape); }
+  static void explain(const Listener& tell) { tell(op::Reshape{}); }
 
   [[nodiscard]] V forward(const V& x) const { return {{x.buffer, {}, to}}; }
 

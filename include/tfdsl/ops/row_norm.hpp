@@ -27,6 +27,8 @@ struct RowNorm {
   bool centers;
   T epsilon;
 
+  void explain(const Listener& tell) const { tell(op::RowNorm{centers, epsilon}); }
+
   [[nodiscard]] V forward(std::span<const V> inputs) const {
     V result = V::make(name, inputs[0].extents);
     normalize_rows(V::on, job(inputs[0], inputs[1]), inputs.size() > 2 ? inputs[2].data() : nullptr,

@@ -38,6 +38,10 @@ struct Recurrence {
   int axis;
   bool reverse;
 
+  void explain(const Listener& tell) const {
+    if constexpr (!HasFactors) tell(op::RunningSum{axis, reverse});
+  }
+
   [[nodiscard]] V forward(const V& only) const { return forward(only, only); }
 
   [[nodiscard]] V forward(const V& factors, const V& terms) const {

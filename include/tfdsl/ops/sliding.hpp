@@ -12,9 +12,10 @@ namespace tfdsl::detail {
 struct Sliding {
   Windows windows;
   Extents output;
+  Window settings;
 
   Sliding(const char* op, const Window& window, const Extents& input, const Extents& taps)
-      : windows{input[0], input.back(), {}}, output(input) {
+      : windows{input[0], input.back(), {}}, output(input), settings(window) {
     for (int axis = 0; axis < taps.rank; ++axis) {
       Slide& own = windows.slides[max_spatial_axes - taps.rank + axis];
       const bool is_sane =

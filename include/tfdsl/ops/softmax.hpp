@@ -30,9 +30,7 @@ struct Softmax {
   static constexpr const char* name = Logarithm ? "log_softmax" : "softmax";
   static constexpr Keeps keeps{.output = true};
 
-  static void explain(OpAttributes& attributes) {
-    attributes.is(Logarithm ? OpKind::log_softmax : OpKind::softmax);
-  }
+  static void explain(const Listener& tell) { tell(op::Softmax{Logarithm}); }
 
   /// Writes over logits that nothing else holds.
   static V forward(const V& logits) {

@@ -3,6 +3,7 @@
 // Python's `x[2, 1:-1:2, :]`, and `x[::-1]`.
 
 #include <algorithm>
+#include <limits>
 #include <optional>
 #include <type_traits>
 
@@ -50,7 +51,11 @@ class Selection {
     if (slice.step == 0) fail<ValueError>("strided_slice: the step on axis {} is 0", axis_);
     const Index size = whole_.extents[axis_];
     if (slice.begin || slice.end || (slice.step != 1 && slice.step != -1)) {
-      fitted |= axis_bit(axis_);
+      constexpr Index far = std::numeric_limits<Index>::max();
+      cuts.axes |= axis_bit(axis_);
+      cuts.begin[axis_] = slice.begin.value_or(slice.step > 0 ? 0 : -1);
+      cuts.end[axis_] = slice.end.value_or(slice.step > 0 ? far : -far);
+      cuts.step[axis_] = slice.step;
     }
     const Index way = slice.step > 0 ? 1 : -1;
     const Index low = way > 0 ? 0 : -1;
@@ -70,8 +75,8 @@ class Selection {
     return view_;
   }
 
-  /// The axes that a `Slice` cuts.
-  Axes fitted = 0;
+  /// The `Slice`s whose views were fitted to the ends of their axes.
+  Cuts cuts;
 
  private:
   void keep(Index begin, Index count, Index step) {
@@ -116,7 +121,7 @@ auto strided_slice(const Tensor<T, S, Device>& x, const Selectors&... selectors)
   Selection selection(Access::value(x).extents);
   (selection.take(selectors), ...);
   return Access::tensor<Decode<selected_codes<Selectors...>(codes<S>), S>>(
-      extracted("strided_slice", Access::value(x), selection.finish(), selection.fitted));
+      extracted("strided_slice", Access::value(x), selection.finish(), &selection.cuts));
 }
 
 /// Reverses the order along the axes; along all of them if none is given.

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
 
 #include "tfdsl/common/fingerprint.hpp"
@@ -30,16 +31,16 @@ namespace detail {
 using Strings = Value<std::string, Cpu>;
 
 /// A result of `extents` whose element `i` is `make(i)`, made in order.
-template <class Make>
+template <class Make, class... Attributes>
 struct Tabulate {
   using Gradient = None;
   const char* name;
   const Extents& extents;
   const Make& make;
-  OpKind action = OpKind::unknown;
-  Index setting = 0;
+  /// None, or one of `op`.
+  std::tuple<Attributes...> attributes = {};
 
-  void explain(OpAttributes& attributes) const { attributes.is(action, setting); }
+  void explain(const Listener& tell) const { if constexpr (sizeof...(Attributes) > 0) std::apply(tell, attributes); }
 
   [[nodiscard]] auto forward() const {
     auto result = Value<decltype(make(0)), Cpu>::make(name, extents);
@@ -49,14 +50,14 @@ struct Tabulate {
 };
 
 /// `f(string, position)` for each string.
-template <class S, class F>
+template <class S, class F, class... Attributes>
 auto map_strings(const char* op, const Tensor<std::string, S>& x, F f,
-                 OpKind action = OpKind::unknown, Index setting = 0) {
+                 const Attributes&... attributes) {
   const Strings& value = Access::value(x);
   const auto make = [&](Index i) { return f(std::string_view(value.data()[i]), i); };
   const Array* const inputs[] = {&value};
   return Access::tensor<Normal<S>>(
-      run_on(Tabulate<decltype(make)>{op, value.extents, make, action, setting}, inputs));
+      run_on(Tabulate<decltype(make), Attributes...>{op, value.extents, make, {attributes...}}, inputs));
 }
 
 /// Adds the pieces of `text`, as Python's `split` finds them.
@@ -103,7 +104,7 @@ auto string_strip(const Tensor<T, S>& x) {
   const auto strip = [](std::string_view text, Index /*position*/) {
     return std::string(detail::stripped(text));
   };
-  return detail::map_strings("string_strip", x, strip, detail::OpKind::string_strip);
+  return detail::map_strings("string_strip", x, strip, detail::op::StringStrip{});
 }
 
 /// As `std::int64_t`. A character is any byte that does not continue a UTF-8 sequence.
@@ -183,8 +184,7 @@ auto string_to_hash_bucket(const Tensor<T, S>& x, Index buckets) {
   const auto hash = [=](std::string_view text, Index /*position*/) {
     return static_cast<Index>(detail::Fingerprint::of(text) % static_cast<std::uint64_t>(buckets));
   };
-  return detail::map_strings("string_to_hash_bucket", x, hash, detail::OpKind::hash_bucket,
-                             buckets);
+  return detail::map_strings("string_to_hash_bucket", x, hash, detail::op::HashBucket{buckets});
 }
 
 }  // namespace tfdsl

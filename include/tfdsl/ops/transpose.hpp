@@ -22,7 +22,7 @@ struct Transpose {
   static constexpr Keeps keeps{};
   Extents order;
 
-  void explain(OpAttributes& attributes) const { attributes.is(OpKind::transpose, order); }
+  void explain(const Listener& tell) const { tell(op::Transpose{order}); }
 
   [[nodiscard]] V forward(const V& x) const {
     return x.copy_of("transpose", permuted_layout(x.extents, order));

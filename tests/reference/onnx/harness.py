@@ -13,6 +13,7 @@ from pathlib import Path
 
 import ml_dtypes
 import numpy as np
+import onnxruntime
 
 ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("BUILD", ROOT / "build" / "clang19"))
@@ -43,7 +44,7 @@ int main(int, char** words) {
 
 
 class Failure(Exception):
-    """The first argument is the stage: "refused", "uncompiled", "throws" or "crashes"."""
+    """Its arguments are a kind, such as "refused", "uncompiled" or "throws", and a message."""
 
 
 def save_arrays(path, arrays):
@@ -79,7 +80,7 @@ def in_parallel(function, items):
 
 def compile_program(source, program, *flags):
     """Gives the compiler's errors, if it has any."""
-    command = [COMPILER, *FLAGS, *flags, str(source), *LIBRARIES, "-o", str(program)]
+    command = [COMPILER, *FLAGS, *flags, "-xc++", str(source), "-xnone", *LIBRARIES, "-o", str(program)]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     return result.stderr if result.returncode else ""
 
@@ -150,3 +151,25 @@ class Workshop:
         if result.returncode:
             raise Failure("throws" if result.returncode == 1 else "crashes", result.stderr)
         return load_arrays(found)
+
+
+def run_in_onnxruntime(path, inputs):
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    session = onnxruntime.InferenceSession(path, options)
+    names = [output.name for output in session.get_outputs()]
+    return dict(zip(names, session.run(None, inputs), strict=True))
+
+
+def largest_difference(found, expected):
+    """Of two sets of outputs, which must have the same names, dtypes and shapes."""
+    assert found.keys() == expected.keys(), (found.keys(), expected.keys())
+    largest = 0.0
+    for name, array in expected.items():
+        own = found[name]
+        assert (own.dtype, own.shape) == (array.dtype, array.shape), (name, own.shape, array.shape)
+        a, b = own.astype(np.float64), array.astype(np.float64)
+        differs = (a != b) & ~(np.isnan(a) & np.isnan(b))
+        gaps = np.nan_to_num(np.abs(a[differs] - b[differs]), nan=np.inf)
+        largest = max(largest, gaps.max(initial=0))
+    return largest

@@ -11,6 +11,7 @@ import sys
 import warnings
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import onnx
 from harness import BUILD, Failure, Workshop, in_parallel
@@ -21,6 +22,7 @@ TABLE = Path(__file__).with_name("expected.txt")
 PLAIN = {1, 2, 3, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16}
 # The inputs that hold axes, shapes and such settings. They are bound if the importer asks for it.
 SETTINGS = re.compile(r"axes|axis|shape|size|sizes|scales|roi|r|t|ratio|training_mode")
+DRAWS = re.compile(r"bernoulli|training_dropout(?!_zero)")
 
 
 def is_plain(case):
@@ -60,24 +62,31 @@ def name_of(case):
     return re.sub(r"\W", "_", case.name)
 
 
-def difference(case, found, expected):
-    """By the tolerances of onnx's own runner."""
+def compare(case, found, expected):
+    """By the tolerances of onnx's own runner. A case that fails those is told apart by its cause."""
     if (found.dtype, found.shape) != (expected.dtype, expected.shape):
-        return f"{found.dtype}{found.shape} in place of {expected.dtype}{expected.shape}"
+        raise Failure("wrong", f"{found.dtype}{found.shape}, not {expected.dtype}{expected.shape}")
+    if np.array_equal(found, expected):
+        return
+    if DRAWS.search(case.name):
+        raise Failure("random", "")
     if expected.dtype.kind in "iub":
-        return "" if np.array_equal(found, expected) else f"{found} in place of {expected}"
+        raise Failure("wrong", f"{found}, not {expected}")
     rtol = max(case.rtol, 2**-6) if expected.dtype.name == "bfloat16" else case.rtol
+    epsilon = float(ml_dtypes.finfo(expected.dtype).eps)
     found, expected = found.astype(np.float64), expected.astype(np.float64)
     is_far = ~np.isclose(found, expected, rtol, case.atol, equal_nan=True)
-    return f"{found[is_far][:4]} in place of {expected[is_far][:4]}" if is_far.any() else ""
+    if is_far.any():
+        is_rounding = np.abs(found - expected).max() <= epsilon * np.abs(expected).max()
+        text = f"{found[is_far][:4]}, not {expected[is_far][:4]}"
+        raise Failure("rounding" if is_rounding else "wrong", text)
 
 
 def run_case(shop, case):
     for inputs, outputs in case.data_sets:
         found = shop.run(name_of(case), named(case.model.graph.input, inputs))
         for name, expected in named(case.model.graph.output, outputs).items():
-            if text := difference(case, found[name], expected):
-                raise Failure("differs", f"{name}: {text}")
+            compare(case, found[name], expected)
 
 
 def outcome(function, *arguments):
@@ -104,7 +113,7 @@ def read_table():
     """Under "[outcome] reason" stand the cases that end so. All others pass."""
     expected, current = {}, None
     for line in TABLE.read_text().splitlines():
-        if heading := re.fullmatch(r"\[(\w+)\] .+", line):
+        if heading := re.fullmatch(r"\[(bound|refused|random|rounding)\] .+", line):
             current = heading[1]
         elif not line.startswith("#"):
             expected |= {f"test_{name}": current for name in line.split()}

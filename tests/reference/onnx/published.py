@@ -1,5 +1,9 @@
-"""Published models as ONNX files. Each is downloaded or exported once, into build/onnx."""
+"""Published models as ONNX files. Each is downloaded or exported once, into build/onnx.
 
+`published.py minilm`, `resnet50` or `vit` prints the path of one.
+"""
+
+import sys
 from pathlib import Path
 
 import torch
@@ -85,3 +89,7 @@ def distilgpt2(dynamo):
     examples = {"input_ids": torch.randint(50257, (2, 3)), "past": torch.randn(6, 2, 2, 12, 5, 64)}
     axes = {"input_ids": {0: "batch", 1: "steps"}, "past": {2: "batch", 4: "past_steps"}}
     return exported("distilgpt2", CachedGpt2, examples, axes, ["logits", "present"], dynamo)
+
+
+if __name__ == "__main__":
+    print({"minilm": minilm, "resnet50": lambda: resnet50(True), "vit": lambda: vit(True)}[sys.argv[1]]())

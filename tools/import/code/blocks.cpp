@@ -70,6 +70,30 @@ bool is_closed(const Live& live, const Set& members) {
   return fields.size() > 1;
 }
 
+/// What the members take from outside. They do their own arithmetic on sizes, and take a size that
+/// one of their tensors has from there.
+void add_parameters(Module& module, const Set& members) {
+  const auto is_given = [&](const Expression* own) {
+    const bool is_arithmetic = own->kind == Kind::size && !own->is_parameter() && own->part < 0 &&
+                               own->field == nullptr && own->binding != Binding::member;
+    return !members.contains(own) && !is_arithmetic;
+  };
+  Expressions given = needed_for(module.results, is_given);
+  std::erase_if(given, std::not_fn(is_given));
+  for (const Kind kind : {Kind::tensor, Kind::size, Kind::mode}) {
+    for (Expression* const own : given) {
+      if (own->kind != kind) continue;
+      const auto has_it = [&](const Expression* other) { return other->dims.contains(Size(own)); };
+      const auto holder = std::ranges::find_if(module.parameters, has_it);
+      if (holder == module.parameters.end()) {
+        module.parameters.push_back(own);
+      } else {
+        module.sizes[own] = {*holder, (*holder)->dims.find(Size(own))};
+      }
+    }
+  }
+}
+
 class Outliner {
  public:
   Outliner(Program& program, const Expressions& results, Names& names)
@@ -118,24 +142,19 @@ class Outliner {
     const Live live(results_);
     const Set members = members_of(live, path);
     if (!is_closed(live, members)) return nullptr;
-    Module module{.parameters = {}, .results = {}, .path = path};
+    Module module{.name = "Block", .parameters = {}, .results = {}, .path = path};
     for (Expression* const own : live.all) {
       if (members.contains(own) && live.is_used_outside(own, members)) module.results.push_back(own);
     }
     // In the order in which they were made, which is the same for blocks that are alike.
     std::ranges::sort(module.results, {}, &Expression::id);
-    const auto is_given = [&](const Expression* own) { return !members.contains(own) && (own->kind != Kind::size || !own->operands.empty() || own->is_parameter()); };
-    for (const Kind kind : {Kind::tensor, Kind::size, Kind::mode}) {
-      for (Expression* const own : needed_for(module.results, is_given)) {
-        if (is_given(own) && own->kind == kind) module.parameters.push_back(own);
-      }
-    }
+    add_parameters(module, members);
     Printed printed = print_module(module, names_);
 
     const Path places = counting(0, module.parameters.count()).map([](Index k) { return fmt::format("${}", k); });
     program_.scope = list;
     Field* const field = program_.field(fmt::format("block {}", listed(path)),
-                                        {.path = path, .type = type_for(printed.text, list) + "<Device>"});
+                                        {.path = path, .type = type_for(module, printed.text, list) + "<Device>"});
     for (auto& [name, stored] : printed.tensors) field->tensors['.' + name] = std::move(stored);
     Expression call{.kind = Kind::tuple, .text = fmt::format("@({})", listed(places)), .operands = module.parameters, .field = field};
     if (module.results.count() == 1) return replace(module.results[0], call);
@@ -157,13 +176,13 @@ class Outliner {
     return value;
   }
 
-  std::string type_for(const std::string& text, const Path& list) {
+  std::string type_for(Module module, const std::string& text, const Path& list) {
     std::string& name = types_[text];
     if (!name.empty()) return name;
     const auto named = std::find_if_not(list.rbegin(), list.rend(), is_index);
     name = names_.take(camel_case(named != list.rend() ? *named : "") + "Block", "Block");
-    std::string& own = structs_.emplace_back(text);
-    for (auto at = own.find('@'); at != std::string::npos; at = own.find('@', at)) own.replace(at, 1, name);
+    module.name = name;
+    structs_.push_back(print_module(module, names_).text);
     return name;
   }
 

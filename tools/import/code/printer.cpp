@@ -60,7 +60,11 @@ std::string declarations_of(const Sequence<Field*>& fields, const std::string& o
 class Printer {
  public:
   Printer(const Module& module, Names names) : module_(module), names_(std::move(names)) {
-    const std::set<const Expression*> given(module.parameters.begin(), module.parameters.end());
+    std::set<const Expression*> given(module.parameters.begin(), module.parameters.end());
+    for (const auto& [size, place] : module.sizes) {
+      given.insert(size);
+      ++uses_[place.first];
+    }
     for (Expression* const own : needed_for(module.results, [&](const Expression* each) { return given.contains(each); })) {
       if (given.contains(own)) continue;
       regions_[own->region].push_back(own);
@@ -81,6 +85,10 @@ class Printer {
   Printed print() {
     Printed printed;
     const Path parameters = module_.parameters.map([&](Expression* own) { return parameter(*own); });
+    for (const auto& [size, place] : module_.sizes) {
+      variables_.insert(size);
+      texts_[size] = fmt::format("{}.dim({})", texts_.at(place.first), place.second);
+    }
     const std::string members = declare_fields();
     for (const Field* const field : fields_) {
       for (const auto& [rest, stored] : field->tensors) printed.tensors[field->name + rest] = stored;
@@ -94,8 +102,8 @@ class Printer {
     }
     const std::string body = statements(0, 4) + returned(module_.results, result_type == "Outputs" ? "" : "std::tuple", types.count() == 1, 4);
     const std::string call = fmt::format("operator()({}) const {{", listed(parameters));
-    const bool fits = std::ssize(result_type + call) < line_width - 2;
-    printed.text = fmt::format("template <class Device = Cpu>\nstruct @ {{\n{}{}{}\n{}{}  }}\n}};\n", members, module_.more, outputs,
+    const bool fits = !result_type.starts_with("Tensor") || std::ssize(result_type + call) < line_width - 2;
+    printed.text = fmt::format("template <class Device = Cpu>\nstruct {} {{\n{}{}{}\n{}{}  }}\n}};\n", module_.name, members, module_.more, outputs,
                                fits ? wrapped_line(result_type + ' ' + call, 2) : wrapped_line(result_type, 2) + wrapped_line(call, 2), body);
     return printed;
   }
@@ -117,7 +125,7 @@ class Printer {
 
   std::string declare_fields() {
     name_fields(fields_, module_.path, names_);
-    if (fields_.count() <= max_fields) return declarations_of(fields_, "@", 2);
+    if (fields_.count() <= max_fields) return declarations_of(fields_, module_.name, 2);
     if (fields_.count() > max_fields * max_fields) refuse("it is past the limit of {} layers", max_fields * max_fields);
     std::string text;
     Path parts;
@@ -128,7 +136,7 @@ class Printer {
       text += fmt::format("  struct {} {{\n{}  }} {};\n", type, declarations_of(some, type, 4), parts.back());
       for (Field* const field : some) field->name = parts.back() + '.' + field->name;
     }
-    return text + wrapped_line(fmt::format("TFDSL_FIELDS(@, {});", listed(parts)), 2);
+    return text + wrapped_line(fmt::format("TFDSL_FIELDS({}, {});", module_.name, listed(parts)), 2);
   }
 
   [[nodiscard]] std::string declare_outputs(const Path& types) const {

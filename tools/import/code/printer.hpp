@@ -9,8 +9,11 @@ namespace importer {
 
 /// A struct with a call, and with the fields that its expressions use.
 struct Module {
+  std::string name;
   Expressions parameters;
   Expressions results;
+  /// Sizes from outside that it reads off its parameters, by the axis of which one.
+  std::map<const Expression*, std::pair<const Expression*, Index>> sizes = {};
   /// Its own place in the original, which the names of its fields leave out.
   Path path = {};
   /// If it has these, several results are the members of a struct, and not a tuple.
@@ -20,7 +23,6 @@ struct Module {
 };
 
 struct Printed {
-  /// With `@` for the name of the struct.
   std::string text;
   /// By the paths of the fields.
   std::map<std::string, Stored> tensors;

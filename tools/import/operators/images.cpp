@@ -80,10 +80,87 @@ Value resize(const Site& node) {
   return cast(x, node[0].dtype());
 }
 
+/// Samples along one axis, for the kinds of GridSample that `grid_sample` lacks.
+class Taps {
+ public:
+  Taps(const Site& node, const Value& coordinates, const Size& size)
+      : is_aligned_(node.flag("align_corners")), outside_(node.text("padding_mode", "zeros")),
+        last_(cast(size_value(node.program, size - 1), coordinates.dtype())) {
+    const std::string mode = node.text("mode", "linear");
+    const Value at = is_aligned_ ? (coordinates + 1) * last_ / 2 : ((coordinates + 1) * (last_ + 1) - 1) / 2;
+    const Value floor = call("floor", {at});
+    const Value past = at - floor;
+    if (mode == "nearest") {
+      add(call("round", {at}), number_like(at, 1));
+    } else if (mode.ends_with("linear")) {
+      add(floor, 1 - past);
+      add(floor + 1, past);
+    } else {
+      // Keys (1981), with a = -0.75.
+      const auto near = [](const Value& d) { return (d * 1.25 - 2.25) * d * d + 1; };
+      const auto far = [](const Value& d) { return (((d - 5) * d + 8) * d - 4) * -0.75; };
+      add(floor - 1, far(past + 1));
+      add(floor, near(past));
+      add(floor + 1, near(1 - past));
+      add(floor + 2, far(2 - past));
+    }
+  }
+
+  Values positions;
+  Values weights;
+
+ private:
+  void add(Value at, Value weight) {
+    if (outside_ == "zeros") weight = where(call("and", {call("greater_equal", at, 0), call("less_equal", {at, last_})}), weight, 0);
+    if (outside_ == "reflection") {
+      const Exact margin = is_aligned_ ? 0 : 0.5;
+      const Value span = call("maximum", last_ + 2 * margin, 1);
+      at = span - call("abs", {call("floor_mod", {at + margin, span * 2}) - span}) - margin;
+    }
+    positions.push_back(cast(call("minimum", {call("maximum", at, 0), last_}), DataType::int64));
+    weights.push_back(weight);
+  }
+
+  bool is_aligned_;
+  std::string outside_;
+  Value last_;
+};
+
+Value sampled_by_taps(const Site& node) {
+  const Value x = widened(node[0]);
+  const Value grid = cast(node[1], x.dtype());
+  const Index axes = x.rank() - 2;
+  if (axes < 1 || axes > 3 || grid.dim(-1) != axes) refuse("it must have one to three spatial axes, and a coordinate for each");
+  Values places{along(iota(node.program, x.dim(0)), 0, axes + 1)};
+  Values weights{number_like(x, 1)};
+  for (Index axis = 0; axis < axes; ++axis) {
+    const Taps taps(node, picked(grid, -1, axes - 1 - axis), x.dim(axis + 2));
+    const Index count = taps.positions.count();
+    const Ints pairs = counting(0, places.count() * count);
+    places = pairs.map([&](Index k) { return places[k / count] * size_value(node.program, x.dim(axis + 2)) + taps.positions[k % count]; });
+    weights = pairs.map([&](Index k) { return weights[k / count] * taps.weights[k % count]; });
+  }
+  const Value pixels = reshaped(moved_axis(x, 1, -1), {x.dim(0) * product_of(x.dims().from(2)), x.dim(1)});
+  Value total = number_like(x, 0);
+  for (Index k = 0; k < places.count(); ++k) total = total + gathered(pixels, 0, places[k]) * unsqueezed(weights[k], {-1});
+  return cast(moved_axis(total, -1, 1), node[0].dtype());
+}
+
+Value non_max_suppression(const Site& node) {
+  const Value boxes = conformed(cast(node[0], DataType::float32), node[0].dims().with(2, 4));
+  const Value scores = conformed(cast(node[1], DataType::float32), {boxes.dim(0), node[1].dim(1), boxes.dim(1)});
+  const auto threshold = [&](Index input, Exact otherwise) {
+    return code_of(node[input] ? reshaped(cast(node[input], DataType::float32), {}) : number_like(boxes, otherwise));
+  };
+  const std::string text = fmt::format("imported::non_max_suppression($0, $1, $2, $3, $4, {})", node.flag("center_point_box"));
+  return emit(node.program, {text, {code_of(boxes), code_of(scores), node.program.index(node[2] ? size_in(node[2], "count") : 0),
+                                    threshold(3, 0), threshold(4, -INFINITY)}, DataType::int64, {open_size, 3}});
+}
+
 Value grid_sample(const Site& node) {
   const Value x = node[0];
   require_floats(x);
-  if (x.rank() != 4) refuse("it must have two spatial axes");
+  if (x.rank() != 4 || node.text("mode", "linear").ends_with("cubic")) return sampled_by_taps(node);
   const Value grid = conformed(cast(node[1], x.dtype()), node[1].dims().with(0, x.dim(0)).with(3, 2));
   const std::string text = fmt::format("grid_sample($0, $1, {{.nearest = {}, .outside = Outside::{}, .align_corners = {}}})",
                                        node.text("mode", "linear") == "nearest", node.text("padding_mode", "zeros"), node.flag("align_corners"));
@@ -117,7 +194,8 @@ void add_images(Operators& table) {
             "nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil",
             resize);
   table.add("Upsample", "mode=nearest|linear", resize);
-  table.add("GridSample", "align_corners mode=linear|bilinear|nearest padding_mode=zeros|border|reflection", grid_sample);
+  table.add("GridSample", "align_corners mode=linear|bilinear|nearest|cubic|bicubic padding_mode=zeros|border|reflection", grid_sample);
+  table.add("NonMaxSuppression", "center_point_box", non_max_suppression);
   table.add("AffineGrid", "align_corners", affine_grid);
 }
 

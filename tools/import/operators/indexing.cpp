@@ -54,6 +54,11 @@ Value gather_nd(const Site& node) {
 /// `places` and `updates` have the same sizes.
 Value scattered(const Value& x, const Value& places, const Value& updates, const std::string& reduction) {
   if (x.dtype() != updates.dtype() || (reduction != "none" && x.dtype() == DataType::boolean)) refuse("its updates have the wrong dtype");
+  if (reduction == "mean") {
+    const auto ones = [&](const Value& like) { return filled(x.program(), x.dtype(), like.dims(), 1); };
+    return call(is_float(x.dtype()) ? "divide" : "floor_div",
+                {scattered(x, places, updates, "add"), scattered(ones(x), places, ones(updates), "add")});
+  }
   const std::map<std::string, std::string_view> functions{
       {"none", "scatter($0, $1, $2)"},
       {"add", "scatter_add($0, $1, $2)"},
@@ -88,6 +93,42 @@ Value tensor_scatter(const Site& node) {
   if (node[2]) steps = steps + along(node[2], 0, cache.rank());
   if (node.text("mode", "linear") == "circular") steps = call("floor_mod", {steps, size_value(node.program, cache.dim(axis))});
   return scattered(cache, taken_along(places_in(node.program, cache.dims()), axis, expanded(steps, update.dims())), update, "none");
+}
+
+Value max_unpool(const Site& node) {
+  const Value x = node[0];
+  const Ints taps = node.integers("kernel_shape");
+  const Ints strides = node.integers("strides", Ints::filled(taps.count(), 1));
+  const Ints pads = node.integers("pads", Ints::filled(2 * taps.count(), 0));
+  Dims dims = x.dims();
+  for (Index axis = 0; axis < taps.count(); ++axis) {
+    dims[axis + 2] = (dims[axis + 2] - 1) * strides[axis] + (taps[axis] - pads[axis] - pads[axis + taps.count()]);
+  }
+  if (node[2]) dims = sizes_in(node[2], "output_shape");
+  return scattered(filled(node.program, x.dtype(), dims, 0), cast(node[1], DataType::int64), x, "none");
+}
+
+Value col2im(const Site& node) {
+  const Dims image = sizes_in(node[1], "image_shape");
+  const Dims taps = sizes_in(node[2], "block_shape");
+  const Index axes = image.count();
+  const Ints strides = node.integers("strides", Ints::filled(axes, 1));
+  const Ints dilations = node.integers("dilations", Ints::filled(axes, 1));
+  const Ints pads = node.integers("pads", Ints::filled(2 * axes, 0));
+  const Dims leading{node[0].dim(0), node[0].dim(1) / product_of(taps)};
+  // The place in the padded images of each element of [images, taps..., windows...].
+  Value places = along(iota(node.program, product_of(leading)), 0, 2 * axes + 1);
+  Dims wide = leading;
+  for (Index axis = 0; axis < axes; ++axis) {
+    wide.push_back(image[axis] + (pads[axis] + pads[axis + axes]));
+    const Size windows = (wide.back() - (taps[axis] - 1) * dilations[axis] - 1) / strides[axis] + 1;
+    places = places * size_value(node.program, wide.back()) +
+             along(iota(node.program, taps[axis]) * dilations[axis], 1 + axis, 2 * axes + 1) +
+             along(iota(node.program, windows) * strides[axis], 1 + axes + axis, 2 * axes + 1);
+  }
+  Value result = scattered(filled(node.program, node[0].dtype(), wide, 0), flat(places), flat(node[0]), "add");
+  for (Index axis = 0; axis < axes; ++axis) result = sliced(result, axis + 2, pads[axis], image[axis]);
+  return result;
 }
 
 /// [count, rank].
@@ -125,9 +166,11 @@ void add_indexing(Operators& table) {
   table.add("GatherElements", "axis", [](const Site& node) { return taken_along(node[0], node.integer("axis", 0), node[1]); });
   table.add("GatherND", "batch_dims", gather_nd);
   table.add("Scatter", "axis", scatter_elements);
-  table.add("ScatterElements", "axis reduction=none|add|mul|max|min", scatter_elements);
-  table.add("ScatterND", "reduction=none|add|mul|max|min", scatter_nd);
+  table.add("ScatterElements", "axis reduction=none|add|mul|max|min|mean", scatter_elements);
+  table.add("ScatterND", "reduction=none|add|mul|max|min|mean", scatter_nd);
   table.add("TensorScatter", "axis mode=linear|circular", tensor_scatter);
+  table.add("MaxUnpool", "kernel_shape pads strides", max_unpool);
+  table.add("Col2Im", "dilations pads strides", col2im);
   table.add("NonZero", "", [](const Site& node) { return transposed(nonzero(node[0]), {1, 0}); });
   table.add("Compress", "axis", compress);
   table.add("NegativeLogLikelihoodLoss", "ignore_index reduction=none|sum|mean",

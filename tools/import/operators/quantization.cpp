@@ -31,7 +31,7 @@ Values quantize_by_range(const Site& node) {
   const Ints axes = counting(0, x.rank());
   const Value low = call("minimum", reduced("reduce_min", x, axes, false), 0);
   const Value range = call("maximum", reduced("reduce_max", x, axes, false), 0) - low;
-  const Value scale = where(call("not_equal", range, 0), range, 1) / 255;
+  const Value scale = where(call("not_equal", range, 0), range / 255, 1);
   const Value zero = quantized(-low, scale, {}, uint8);
   return {quantized(x, scale, zero, uint8).made_by("rounded_input", {x, scale, zero}), scale, zero};
 }

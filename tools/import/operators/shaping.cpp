@@ -83,7 +83,15 @@ Value pad(const Site& node) {
   std::string filling = number.value_or(0) == 0 ? "" : element_literal(node[0].dtype(), number.value_or(0));
   if (mode != "constant") filling = "PadMode::" + mode;
   const auto pad_all = [&](Value x) {
-    for (Index k = 0; k < axes.count(); ++k) x = padded(x, axes[k], margins[k], margins[k + axes.count()], filling);
+    for (Index k = 0; k < axes.count(); ++k) {
+      Dims own{margins[k], margins[k + axes.count()]};
+      // The other modes repeat only what is left after a cut.
+      if (mode != "constant") {
+        x = padded(x, axes[k], lesser(own[0], 0), lesser(own[1], 0), "");
+        own = {greater(own[0], 0), greater(own[1], 0)};
+      }
+      x = padded(x, axes[k], own[0], own[1], filling);
+    }
     return x;
   };
   if (number || mode != "constant") return pad_all(node[0]);

@@ -9,13 +9,14 @@ namespace {
 
 using enum DataType;
 
-/// Along the last axis but one, to which `x` is first cut or padded.
+/// Along the last axis but one, which is first cut or padded to the length. It is computed in
+/// float64, so that a weak frequency keeps its digits beside a strong one.
 Value transformed(const Value& given, const Size& length, bool is_inverse, bool is_one_sided) {
   require_floats(given);
   if (given.dim(-1) != 1 && given.dim(-1) != 2) refuse("its last size must be 1 or 2");
   const bool gives_reals = is_inverse && is_one_sided;
   const Size bins = length / 2 + 1;
-  Value x = padded(widened(given), -2, 0, (gives_reals ? bins : length) - given.dim(-2), "");
+  Value x = padded(cast(given, float64), -2, 0, (gives_reals ? bins : length) - given.dim(-2), "");
   x = padded(x, -1, 0, 2 - x.dim(-1), "");
   Program& program = x.program();
   const Dims leading = x.dims().part(0, x.rank() - 2);

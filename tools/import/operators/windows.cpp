@@ -245,8 +245,12 @@ Value padded_means(const Value& x, Window window, bool is_whole) {
 
 Value average_pool(const Site& node) {
   require_floats(node[0]);
-  return node.flag("count_include_pad") ? padded_means(node[0], pooling_window(node), false)
-                                        : pooled("avg_pool", node[0], pooling_window(node));
+  const Window window = pooling_window(node);
+  if (!node.flag("count_include_pad")) return pooled("avg_pool", node[0], window);
+  if (window.is_ceiled && std::ranges::max(window.dilations) > 1) {
+    refuse("with dilations, ceil_mode and count_include_pad, ONNX's tests and ONNX Runtime disagree");
+  }
+  return padded_means(node[0], window, false);
 }
 
 /// `f` sums the powers.

@@ -42,6 +42,7 @@ const Function functions[] = {
        const Size rest = x[0] - x[0] / x[1] * x[1];
        return x[0].is_natural() && x[1].is_natural() ? rest : rest + is_less(rest * x[1], 0) * x[1];
      }},
+    {"floor_div", numbers},
     {"negate", signed_numbers, "-$0", Binding::prefix, OF_NUMBERS(-x[0]), OF_SIZES(0 - x[0])},
     {"abs", signed_numbers, {}, Binding::call, OF_NUMBERS(std::abs(x[0])), OF_SIZES(greater(x[0], 0 - x[0]))},
     {"sign", signed_numbers},

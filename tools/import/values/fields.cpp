@@ -1,7 +1,5 @@
 #include "values/fields.hpp"
 
-#include <cmath>
-
 #include "code/names.hpp"
 
 namespace importer {
@@ -28,6 +26,7 @@ Expression* field_code(const Value& x, const Constant& constant) {
   std::string type = Expression{.dtype = x.dtype(), .dims = dims}.type();
   if (!x->is_weight) type = fmt::format("State<{}>", type);
   Path path = original_path(x);
+  if (path.count() > 1 && path.back() == "weight") path.pop_back();
   if (path.empty()) path = program.scope + Path{x->is_weight ? "weight" : "table"};
   return program.add({.text = x->is_weight ? "@" : "*@",
                       .binding = x->is_weight ? Binding::call : Binding::prefix,

@@ -147,8 +147,13 @@ Value dense(const Value& x, const Value& weight, const Value& bias) {
   }
   const Dims dims = x.dims().with(x.rank() - 1, width);
   if (x.is("reshape")) {
-    const Value whole = x.input(0);
-    if (whole.rank() > x.rank() && whole.dim(-1) == x.dim(-1)) return reshaped(dense(whole, weight, bias), dims);
+    // A Gemm takes a matrix, so an exporter merges the leading axes for it.
+    const Dims& whole = x.input(0).dims();
+    for (Index count = x.rank(); count < whole.count(); ++count) {
+      const Dims leading = whole.part(0, count);
+      if (leading.contains(1) || product_of(whole.from(count)) != x.dim(-1)) continue;
+      return reshaped(dense(reshaped(x, leading + Dims{x.dim(-1)}), weight, bias), dims);
+    }
     if (const Value result = dense_on_held_order(x, weight, bias)) return result;
   }
   const Value input = conformed(x, x.dims().with(x.rank() - 1, weight.dim(0)));

@@ -93,6 +93,7 @@ Value multiplicand(const Value& x) {
 }
 
 Value gelu(const Value& x) {
+  if (!x.is("multiply") && !x.is("divide")) return {};
   for (const Value& gate : Product(x).factors) {
     if (const Value inner = within_one_plus(gate, "erf")) {
       const Value input = multiplicand(inner);
@@ -135,10 +136,18 @@ std::optional<Index> axis_of_vector(const Value& vector, const Value& x) {
   return axis;
 }
 
+/// What `x` reduces by this op, if it keeps the one axis, which is then `axis`.
+Value reduced_along(const Value& x, std::string_view op, Index& axis) {
+  if (!x.is(op) || x.rank() != x.input(0).rank() || x.input(1).dims() != Dims{1}) return {};
+  axis = integers_in(x.input(1), "axes")[0];
+  return x.input(0);
+}
+
 /// What `x` is the mean of, along this axis alone, which it keeps.
 Value averaged(const Value& x, Index axis) {
-  const bool fits = x.is("mean") && x.rank() == x.input(0).rank() && integers_in(x.input(1), "axes") == Ints{axis};
-  return fits ? x.input(0) : Value();
+  Index own = -1;
+  const Value all = reduced_along(x, "mean", own);
+  return own == axis ? all : Value();
 }
 
 /// What `x` is, less its mean.
@@ -209,6 +218,17 @@ Value keras_norm(const Value& x) {
   });
 }
 
+/// `d - log(sum(exp(d)))`, where `d` is the logits less their greatest.
+Value whole_log_softmax(const Value& x) {
+  if (!x.is("subtract") || !x.input(1).is("log") || !x.input(0).is("subtract")) return {};
+  const Value gaps = x.input(0);
+  Ints axes{0, 0};
+  const Value terms = reduced_along(x.input(1).input(0), "sum", axes[0]);
+  const Value logits = reduced_along(gaps.input(1), "reduce_max", axes[1]);
+  const bool fits = terms.is("exp") && terms.input(0) == gaps && logits == gaps.input(0) && axes[0] == axes[1];
+  return fits ? softmax(logits, axes[0], "log_softmax") : Value();
+}
+
 Value attention_of(const Value& scaled, const Value& bias, const Value& values) {
   Exact scale = 1;
   const Value scores = unscaled(scaled, scale);
@@ -243,8 +263,7 @@ Value whole_attention(const Value& x) {
 }  // namespace
 
 Value recognised(const Value& x) {
-  if (!x.is("add") && !x.is("multiply") && !x.is("divide") && !x.is("matmul")) return x;
-  for (const auto pattern : {biased_dense, gelu, silu, weighted_norm, biased_norm, keras_norm, whole_attention, rescaled_product}) {
+  for (const auto pattern : {biased_dense, gelu, silu, weighted_norm, biased_norm, keras_norm, whole_log_softmax, whole_attention, rescaled_product}) {
     if (const Value whole = pattern(x); whole && whole.rank() == x.rank()) return whole;
   }
   return x;

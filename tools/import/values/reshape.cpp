@@ -160,6 +160,10 @@ Value reshaped(const Value& x, const Dims& dims) {
     if (const Value known = rearranged({x}, [&](const auto& own) { return own[0].reshaped(*numbers); })) return known;
   }
   if (const Value swapped = transposed_in_batches(x, dims)) return swapped;
+  if (x.is("mean") && x.rank() == x.input(0).rank()) {
+    const Value dropped = reduced("mean", x.input(0), integers_in(x.input(1), "axes"), false);
+    if (dropped.dims() == dims) return dropped;
+  }
 
   const auto kept = order_after_reshape(x, dims);
   const Ints source_order = kept ? x->order : counting(0, x.rank());

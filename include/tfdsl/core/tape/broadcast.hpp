@@ -90,7 +90,7 @@ struct Broadcast {
   Extents from;
   Extents to;
 
-  void explain(OpAttributes& attributes) const { attributes.is(OpKind::broadcast, from); }
+  void explain(const Listener& tell) const { tell(op::Broadcast{from}); }
 
   [[nodiscard]] V forward(const V& x) const {
     if (checked_count("broadcast_to", to) == from.count()) return {{x.buffer, {}, to}};
@@ -119,7 +119,7 @@ struct Sum {
   Axes axes;
   Extents result;
 
-  void explain(OpAttributes& attributes) const { attributes.is(OpKind::sum, axes); }
+  void explain(const Listener& tell) const { tell(op::Reduce{op::Reduce::sum, axes}); }
 
   [[nodiscard]] V forward(const V& x) const { return fold<formula::Add>(x, axes, {}, result); }
 

@@ -78,7 +78,7 @@ struct Composite : Op {
 
 template <class Op, class V = typename Op::V>
 V run_composite(Op op, std::span<const std::type_identity_t<V>> inputs) {
-  if (observers != nullptr && is_composition_wanted()) return op.compose(inputs);
+  if (observers != nullptr && is_composition_wanted(AttributeSource(op))) return op.compose(inputs);
   const Array* room[8];
   for (std::size_t i = 0; i < inputs.size(); ++i) room[i] = &inputs[i];
   const Arrays arrays(room, inputs.size());

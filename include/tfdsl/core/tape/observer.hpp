@@ -59,12 +59,12 @@ class Observer {
 
   friend void observe_read(const Array& array);
   friend void observe_hand_over(const char* method, const Array& array);
-  friend bool is_composition_wanted();
+  friend bool is_composition_wanted(const AttributeSource& attributes);
 
   // A scope is usually const, so what these change is mutable.
 
   /// Whether a fused op is to run as the plain ops that it stands for.
-  [[nodiscard]] virtual bool wants_composition() const { return false; }
+  [[nodiscard]] virtual bool wants_composition(const AttributeSource& /*attributes*/) const { return false; }
   /// Elements are read outside any op, as by `item()`.
   virtual void read(const Array& /*array*/) const {}
   /// A method of a tensor gives its elements to the program, as plain numbers.
@@ -86,9 +86,9 @@ class Observer {
   }
 }
 
-[[gnu::cold, gnu::noinline]] inline bool is_composition_wanted() {
+[[gnu::cold, gnu::noinline]] inline bool is_composition_wanted(const AttributeSource& attributes) {
   const Observer* each = observers;
-  while (each != nullptr && !each->wants_composition()) each = each->older_;
+  while (each != nullptr && !each->wants_composition(attributes)) each = each->older_;
   return each != nullptr;
 }
 

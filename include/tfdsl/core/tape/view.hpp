@@ -31,10 +31,10 @@ struct Extract {
   static constexpr Keeps keeps{};
   const char* name;
   Layout view;
-  /// The axes along which the view was fitted to the input's ends.
-  Axes fitted = 0;
+  /// What the view was made from, if that was a `Slice`. Only `explain` reads it.
+  const Cuts* cuts = nullptr;
 
-  void explain(OpAttributes& attributes) const { attributes.is(OpKind::extract, fitted, &view); }
+  void explain(const Listener& tell) const { tell(op::Extract{view, cuts}); }
 
   [[nodiscard]] V forward(const V& x) const { return x.copy_of(name, view); }
 
@@ -84,10 +84,7 @@ struct Embed {
   Extents whole;
   T background{};
 
-  void explain(OpAttributes& attributes) const {
-    attributes.is(OpKind::embed, 0, &view);
-    attributes.add_number(background);
-  }
+  void explain(const Listener& tell) const { tell(op::Embed{view, {Term::Kind::number, sizeof(T), &background, data_type<T>}}); }
 
   [[nodiscard]] V forward(const V& part) const {
     const bool is_covered = view.extents.count() == checked_count(name, whole);
@@ -103,8 +100,8 @@ struct Embed {
 
 template <class T, class Device>
 Value<T, Device> extracted(const char* op, const Value<T, Device>& x, const Layout& view,
-                           Axes fitted = 0) {
-  return run(Extract<T, Device>{op, view, fitted}, x);
+                           const Cuts* cuts = nullptr) {
+  return run(Extract<T, Device>{op, view, cuts}, x);
 }
 
 }  // namespace tfdsl::detail

@@ -8,13 +8,13 @@
 #include <utility>
 #include <vector>
 
+#include "tfdsl/io/graph/exporting.hpp"
 #include "tfdsl/io/proto/graph.hpp"
 
 namespace tfdsl::detail::graph {
 
 [[noreturn]] inline void refuse(std::string_view op, std::string_view reason = {}) {
-  fail<ValueError>("export_graph: {} cannot be exported{}{}", op, reason.empty() ? "" : ": ",
-                   reason);
+  refuse_export("export_graph", op, reason);
 }
 
 /// In the letters that TensorFlow allows.

@@ -4,29 +4,17 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstring>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "tfdsl/core/tape/op_attributes.hpp"
 #include "tfdsl/formula/activations.hpp"
 #include "tfdsl/formula/rounding.hpp"
 #include "tfdsl/formula/trigonometry.hpp"
+#include "tfdsl/graph/formula.hpp"
 #include "tfdsl/io/graph/builder.hpp"
 
 namespace tfdsl::detail::graph {
-
-/// The constant of a term that is a number.
-inline Port number_of(Builder& builder, const Term& term) {
-  const Array array = Declared{term.dtype, {}}.make("export_graph");
-  if (term.dtype == DataType::string) {
-    strings_of(array)[0] = *static_cast<const std::string*>(term.address);
-  } else {
-    std::memcpy(array.bytes(), term.address, element_size(term.dtype));
-  }
-  return builder.constant(array);
-}
 
 class FormulaLowering {
  public:
@@ -34,22 +22,12 @@ class FormulaLowering {
   FormulaLowering(Builder& builder, DataType dtype) : builder_(builder), dtype_(dtype) {}
 
   /// One result for each formula.
-  std::vector<Port> operator()(const OpAttributes& attributes, const std::vector<Port>& arguments) {
-    std::vector<Port> stack;
-    for (const Term& term : attributes.terms) {
-      switch (term.kind) {
-        case Term::Kind::argument:
-          stack.push_back(arguments[static_cast<std::size_t>(term.value)]);
-          break;
-        case Term::Kind::whole: stack.push_back(builder_.number(dtype_, term.value)); break;
-        case Term::Kind::number: stack.push_back(number_of(builder_, term)); break;
-        case Term::Kind::call:
-          const std::vector<Port> operands(stack.end() - term.value, stack.end());
-          stack.resize(stack.size() - operands.size());
-          stack.push_back(call(term.address, operands));
-      }
-    }
-    return stack;
+  std::vector<Port> operator()(const Formula& whole, const std::vector<Port>& arguments) {
+    const auto number = [&](std::size_t position) {
+      const Formula::Step& step = whole.steps[position];
+      return step.kind == Term::Kind::whole ? builder_.number(dtype_, step.value) : builder_.constant(step.number);
+    };
+    return whole.evaluate(arguments, number, [&](const void* function, const std::vector<Port>& operands) { return call(function, operands); });
   }
 
  private:
@@ -60,9 +38,6 @@ class FormulaLowering {
     const char* op;
     Kind kind = Kind::number;
   };
-
-  template <class Function>
-  static constexpr const void* id = &identity_of<Function>;
 
   static const Counterpart* counterpart_of(const void* function) {
     using namespace formula;
@@ -108,10 +83,7 @@ class FormulaLowering {
 
   template <class Function, int... Position>
   Port by_definition(const std::vector<Port>& operands) {
-    const auto body = Function::define(formula::Argument<Position>{}...);
-    OpAttributes attributes;
-    attributes.add_formula(body);
-    return (*this)(attributes, operands)[0];
+    return (*this)(Formula::defining<Function, Position...>(dtype_), operands)[0];
   }
 
   Port call(const void* function, std::vector<Port> operands) {

@@ -4,30 +4,25 @@
 // as float: the tracer reshapes and casts it.
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <string>
+#include <variant>
 #include <vector>
 
-#include "tfdsl/backend/api/primitives.hpp"
+#include "tfdsl/graph/graph.hpp"
 #include "tfdsl/io/graph/formulas.hpp"
 
 namespace tfdsl::detail::graph {
 
 class Lowering {
  public:
-  Lowering(Builder& builder, const OpAttributes& op_attributes, const std::vector<Port>& inputs,
-           const Array& result)
-      : builder_(builder),
-        attributes_(op_attributes),
-        inputs_(inputs),
-        result_(result.extents),
-        result_dtype_(result.buffer->dtype) {}
+  Lowering(Builder& builder, const std::vector<Port>& inputs, const Declared& result)
+      : builder_(builder), inputs_(inputs), result_(result.extents), result_dtype_(result.dtype) {}
 
-  std::vector<Port> operator()() {
-    if (attributes_.action != OpKind::formula) return {single()};
-    auto results =
-        FormulaLowering(builder_, static_cast<DataType>(setting()))(attributes_, inputs_);
+  std::vector<Port> operator()(const Attributes& attributes) {
+    const auto* const whole = std::get_if<Formula>(&attributes);
+    if (whole == nullptr) return {std::visit([&](const auto& own) { return lower(own); }, attributes)};
+    auto results = FormulaLowering(builder_, whole->dtype)(*whole, inputs_);
     for (Port& port : results) port = builder_.broadcast(port, result_);
     return results;
   }
@@ -35,46 +30,24 @@ class Lowering {
  private:
   static constexpr DataType int64 = DataType::int64;
 
-  [[nodiscard]] Index setting() const { return attributes_.settings[0]; }
+  [[noreturn]] Port lower(const auto& /*other*/) const { refuse(builder_.origin()); }
 
-  Port single() {
-    const Port& x = inputs_[0];
-    switch (attributes_.action) {
-      case OpKind::reshape: return x;
-      case OpKind::cast: return cast();
-      case OpKind::broadcast:
-        return builder_.broadcast(builder_.reshape(x, attributes_.settings), result_);
-      case OpKind::transpose:
-        return builder_.apply("Transpose", {x, builder_.integers(attributes_.settings)}, result_,
-                              {{"Tperm", int64}});
-      case OpKind::extract: return strided_slice(*static_cast<const Layout*>(attributes_.details));
-      case OpKind::embed: return embed(*static_cast<const Layout*>(attributes_.details));
-      case OpKind::concat: return concat();
-      case OpKind::gather: return gather();
-      case OpKind::sum: return reduce("Sum");
-      case OpKind::prod: return reduce("Prod");
-      case OpKind::reduce_max: return reduce("Max");
-      case OpKind::reduce_min: return reduce("Min");
-      case OpKind::reduce_all: return reduce("All");
-      case OpKind::reduce_any: return reduce("Any");
-      case OpKind::argmax: return arg_best("ArgMax");
-      case OpKind::argmin: return arg_best("ArgMin");
-      case OpKind::matmul: return matmul();
-      case OpKind::softmax: return builder_.apply("Softmax", {x}, result_);
-      case OpKind::log_softmax: return builder_.apply("LogSoftmax", {x}, result_);
-      case OpKind::convolve:
-        return with_bias(convolve(*static_cast<const Windows*>(attributes_.details)));
-      case OpKind::max_pool: return max_pool(*static_cast<const Windows*>(attributes_.details));
-      case OpKind::string_strip: return builder_.add("StringStrip", {x}, x, {});
-      case OpKind::hash_bucket:
-        return builder_.add("StringToHashBucketFast", {x}, {int64, result_},
-                            {{"num_buckets", setting()}});
-      default: refuse(builder_.origin());
-    }
+  Port lower(const op::Broadcast& own) { return builder_.broadcast(builder_.reshape(inputs_[0], own.from), result_); }
+
+  Port lower(const op::Transpose& own) {
+    return builder_.apply("Transpose", {inputs_[0], builder_.integers(own.order)}, result_, {{"Tperm", int64}});
+  }
+
+  Port lower(const op::Softmax& own) { return builder_.apply(own.is_log ? "LogSoftmax" : "Softmax", {inputs_[0]}, result_); }
+
+  Port lower(const op::StringStrip& /*own*/) { return builder_.add("StringStrip", {inputs_[0]}, inputs_[0], {}); }
+
+  Port lower(const op::HashBucket& own) {
+    return builder_.add("StringToHashBucketFast", {inputs_[0]}, {int64, result_}, {{"num_buckets", own.buckets}});
   }
 
   /// From a float to an integer, TensorFlow's Cast alone would not saturate.
-  Port cast() {
+  Port lower(const op::Cast& /*own*/) {
     if (!is_dtype_in<FloatTypes>(inputs_[0].dtype) || !is_dtype_in<IntegerTypes>(result_dtype_)) {
       return inputs_[0];
     }
@@ -97,37 +70,22 @@ class Lowering {
     return whole;
   }
 
-  /// Each axis of the view goes to the first axis of the input along which it can step.
-  Port strided_slice(const Layout& view) {
-    const Extents& whole = inputs_[0].extents;
+  Port lower(const Slice& own) {
     if (result_.count() == 0) {
       return builder_.constant(Declared{inputs_[0].dtype, result_}.make("export_graph"));
     }
-    const Extents begin = position_of(view.offset, whole);
-    Extents sizes = whole.reduced(~Axes{0}, true);
-    Extents steps = sizes;
-    Extents end = begin;
-    int own = 0;
+    const Extents& whole = inputs_[0].extents;
+    Extents end = own.begin;
     for (int axis = 0; axis < whole.rank; ++axis) {
-      while (own < result_.rank && result_[own] == 1) ++own;
-      const Index unit = whole.count(axis + 1, whole.rank);
-      if (own < result_.rank && view.strides[own] % unit == 0) {
-        const Index last = begin[axis] + view.strides[own] / unit * (result_[own] - 1);
-        if (last >= 0 && last < whole[axis]) {
-          steps[axis] = view.strides[own] / unit;
-          sizes[axis] = result_[own++];
-        }
-      }
-      end[axis] += steps[axis] * (sizes[axis] - 1) + (steps[axis] > 0 ? 1 : -1);
+      end[axis] += own.steps[axis] * (own.sizes[axis] - 1) + (own.steps[axis] > 0 ? 1 : -1);
       // TensorFlow counts a negative end from the back.
       if (end[axis] < 0) end[axis] -= whole[axis];
     }
-    if (sizes.count() != result_.count()) refuse(builder_.origin());
     Port slice = builder_.apply(
         "StridedSlice",
-        {inputs_[0], builder_.integers(begin), builder_.integers(end), builder_.integers(steps)},
-        sizes, {{"Index", int64}});
-    builder_.nodes.back().cut_sizes = whole.reduced(~static_cast<Axes>(setting()), false);
+        {inputs_[0], builder_.integers(own.begin), builder_.integers(end), builder_.integers(own.steps)},
+        own.sizes, {{"Index", int64}});
+    builder_.nodes.back().cut_sizes = whole.reduced(~own.cuts.axes, false);
     return slice;
   }
 
@@ -142,30 +100,27 @@ class Lowering {
                           whole, {{"Tpaddings", int64}});
   }
 
-  Port embed(const Layout& view) {
-    if (view.strides != row_major(result_).strides) refuse(builder_.origin());
-    return pad(inputs_[0], position_of(view.offset, result_), result_,
-               number_of(builder_, attributes_.terms[0]));
-  }
+  Port lower(const Pad& own) { return pad(inputs_[0], own.before, result_, builder_.constant(own.background)); }
 
-  Port concat() {
+  Port lower(const op::Concat& own) {
     if (inputs_.size() == 1) return inputs_[0];
     std::vector<Port> operands = inputs_;
-    operands.push_back(builder_.number(DataType::int32, setting()));
+    operands.push_back(builder_.number(DataType::int32, own.axis));
     return builder_.apply("ConcatV2", operands, result_, {{"N", std::ssize(inputs_)}});
   }
 
-  Port gather() {
+  Port lower(const op::Gather& own) {
     const DataType dtype = inputs_[0].dtype;
     return builder_.add(
         "GatherV2",
-        {inputs_[0], builder_.cast(inputs_[1], int64), builder_.number(int64, setting())},
+        {inputs_[0], builder_.cast(inputs_[1], int64), builder_.number(int64, own.axis)},
         {dtype, result_}, {{"Tparams", dtype}, {"Tindices", int64}, {"Taxis", int64}});
   }
 
-  Port reduce(const char* op) {
+  Port lower(const op::Reduce& own) {
+    constexpr const char* names[] = {"Sum", "Prod", "Max", "Min", "All", "Any"};
     const Port x = builder_.widened(inputs_[0]);
-    const auto set = static_cast<Axes>(setting());
+    const auto set = own.axes;
     Extents axes;
     for (int axis = 0; axis < x.extents.rank; ++axis) {
       if (has_axis(set, axis)) axes.push_back(axis);
@@ -173,17 +128,17 @@ class Lowering {
     const bool keep = result_.rank == x.extents.rank;
     io::Attributes attributes{{"Tidx", int64}, {"keep_dims", keep}};
     if (x.dtype != DataType::boolean) attributes.emplace("T", x.dtype);
-    return builder_.add(op, {x, builder_.integers(axes)}, {x.dtype, x.extents.reduced(set, keep)},
+    return builder_.add(names[own.kind], {x, builder_.integers(axes)}, {x.dtype, x.extents.reduced(set, keep)},
                         attributes);
   }
 
-  Port arg_best(const char* op) {
+  Port lower(const op::ArgBest& own) {
     const Port x = builder_.widened(inputs_[0]);
-    return builder_.add(op, {x, builder_.number(DataType::int32, setting())}, {int64, result_},
+    return builder_.add(own.is_max ? "ArgMax" : "ArgMin", {x, builder_.number(DataType::int32, own.axis)}, {int64, result_},
                         {{"T", x.dtype}, {"output_type", int64}});
   }
 
-  Port matmul() {
+  Port lower(const op::Product& own) {
     const auto as_matrix = [](const Extents& sizes) {
       return sizes.rank == 1 ? extents_of(1, sizes[0]) : sizes;
     };
@@ -192,8 +147,8 @@ class Lowering {
     const Port product =
         builder_.apply(is_plain ? "MatMul" : "BatchMatMulV2", {a, builder_.widened(inputs_[1])},
                        as_matrix(result_),
-                       {{is_plain ? "transpose_a" : "adj_x", attributes_.settings[0] != 0},
-                        {is_plain ? "transpose_b" : "adj_y", attributes_.settings[1] != 0}});
+                       {{is_plain ? "transpose_a" : "adj_x", own.transposes_a},
+                        {is_plain ? "transpose_b" : "adj_y", own.transposes_b}});
     return with_bias(product);
   }
 
@@ -226,11 +181,15 @@ class Lowering {
                       result_.back());
   }
 
-  Port convolve(const Windows& windows) {
+  Port lower(const op::Convolve& own) {
+    if (own.is_transposed) refuse(builder_.origin());
+    return with_bias(convolve(own.windows, own.is_depthwise));
+  }
+
+  Port convolve(const Windows& windows, bool is_depthwise) {
     const Port image = padded_image(windows, 0);
     const auto strides = for_image(windows, &Slide::stride);
     const auto dilations = for_image(windows, &Slide::dilation);
-    const bool is_depthwise = setting() != 0;
     // TensorFlow's depthwise kernel is the faster, but Conv2D takes groups with any settings.
     const bool is_native =
         is_depthwise && strides[1] == strides[2] && std::ranges::max(dilations) == 1;
@@ -245,23 +204,20 @@ class Lowering {
                           {{"strides", strides}, {"dilations", dilations}, {"padding", "VALID"}});
   }
 
-  Port max_pool(const Windows& windows) {
+  Port lower(const op::MaxPool& own) {
+    const Windows& windows = own.windows;
     if (std::ranges::max(for_image(windows, &Slide::dilation)) > 1) {
       refuse(builder_.origin(), "it is dilated");
     }
-    // -ffast-math lets the compiler put anything in the place of an infinity that it can see.
-    const volatile std::uint64_t bits = infinity_bits<double>;
-    const Exact infinity = std::bit_cast<double>(std::uint64_t{bits});
-    return builder_.apply("MaxPool", {padded_image(windows, -infinity)}, image_result(windows),
+    return builder_.apply("MaxPool", {padded_image(windows, minus_infinity())}, image_result(windows),
                           {{"ksize", for_image(windows, &Slide::size)},
                            {"strides", for_image(windows, &Slide::stride)},
                            {"padding", "VALID"}});
   }
 
   Builder& builder_;
-  const OpAttributes& attributes_;
   const std::vector<Port>& inputs_;
-  const Extents& result_;
+  Extents result_;
   DataType result_dtype_;
 };
 

@@ -62,14 +62,6 @@ class BatchOpener {
  private:
   using Values = std::array<Array, trial_sizes.size()>;
 
-  static bool are_equal(const Array& a, const Array& b) {
-    if (a.extents != b.extents || a.is_same(b)) return a.is_same(b);
-    if (a.buffer->dtype == DataType::string) {
-      return std::ranges::equal(strings_of(a), strings_of(b));
-    }
-    return std::ranges::equal(elements_of(a), elements_of(b));
-  }
-
   [[noreturn]] void refuse_constant() const {
     refuse(origin_,
            "it takes a constant that changes with the batch size, and is neither `a * size + b` "
@@ -152,14 +144,6 @@ class BatchOpener {
     }
     return builder_.apply("BroadcastTo", {builder_.constant(sample), packed(sizes)}, {},
                           {{"Tidx", DataType::int64}});
-  }
-
-  static Array copy_of(const Array& array, const Layout& view) {
-    const Array copy = Declared{array.buffer->dtype, view.extents}.make("export_graph");
-    std::byte* to = elements_of(copy).data();
-    write_elements(elements_of(array).data(), element_size(array.buffer->dtype), view,
-                   [&](Bytes bytes) { to = copy_bytes(bytes, to); });
-    return copy;
   }
 
   Builder builder_;

@@ -29,7 +29,7 @@ auto strided(const Tensor<T, S, Device>& x, Index begin, Index end, Index step) 
   for (int axis = 0; axis < wrap_axis(Axis, S::rank); ++axis) selection.take(whole_axis);
   selection.take(Slice{begin < -x.dim(Axis) ? 0 : begin, end, step});
   return Access::tensor<Resized<S, Axis, dynamic_code>>(
-      extracted("strided", Access::value(x), selection.finish(), selection.fitted));
+      extracted("strided", Access::value(x), selection.finish(), &selection.cuts));
 }
 
 /// A copy of the vector `x`, in which each update in turn makes `combine(element, update)` of the

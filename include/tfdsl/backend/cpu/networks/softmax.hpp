@@ -43,7 +43,13 @@ template <class T>
 [[gnu::flatten]] void log_softmax_row(const T* row, Index count, T* to) {
   const Normalizer<T> normalizer = exponentiate_row<T>(row, count, nullptr);
   const Lanes<T> largest = splat(normalizer.largest);
-  const Lanes<T> log_total = splat(std::log(normalizer.total));
+  // Where one class has nearly all the probability, the total has lost the digits of the others.
+  const auto add_other = [&](Place<T> at, Lanes<T> sum) {
+    const Lanes<T> gap = at.load(row, lowest<T>) - largest;
+    return sum - compute(formula::Exp{}, gap) * apply_function<T, formula::Sign>(gap);
+  };
+  const Lanes<T> log_total = splat(normalizer.total < static_cast<T>(1.001) ? std::log1p(sum_over_places<T>(count, add_other))
+                                                              : std::log(normalizer.total));
   for_each_place<T>(count, [&](Place<T> at) { at.store(to, at.load(row) - largest - log_total); });
 }
 
