@@ -44,7 +44,7 @@ PIP_PACKAGES = {
         "ml_dtypes",
         "tokenizers==0.22.*",
     ],
-    "onnx": ["onnx==1.24.*", "onnxruntime", "onnxscript"],
+    "onnx": ["onnx==1.24.*", "onnxruntime==1.32.*", "onnxscript"],
     "tf2onnx": ["tf2onnx"],
 }
 

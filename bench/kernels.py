@@ -16,7 +16,9 @@ BUILDS = {"workloads": ["kernels", "debug"], "formulas": ["kernels", "plain"]}
 def configure(*options: str) -> None:
     """With no compiler cache, since the builds are timed too."""
     command = ["cmake", "-S", str(ROOT / "bench" / "outside"), "-B", str(OUTSIDE), "-G", "Ninja"]
-    subprocess.run([*command, "-DCMAKE_CXX_COMPILER_LAUNCHER=", *options], check=True, stdout=sys.stderr)
+    subprocess.run(
+        [*command, "-DCMAKE_CXX_COMPILER_LAUNCHER=", *options], check=True, stdout=sys.stderr
+    )
 
 
 def build(*targets: str) -> list[str]:

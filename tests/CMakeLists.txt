@@ -23,7 +23,7 @@ include(Unity.cmake)
 
 # One program for each folder of the library, one of seeded random cases, one that replaces the
 # allocator, and one of the manual's snippets.
-set(folders types formula storage backend core ops autodiff debug optim nn data io packed properties)
+set(folders types formula storage backend core ops graph autodiff debug optim nn data io packed properties)
 list(TRANSFORM folders PREPEND unit/)
 foreach(folder IN LISTS folders ITEMS system/allocation system/manual)
   cmake_path(GET folder FILENAME suite)
@@ -70,6 +70,10 @@ if(TARGET tfdsl::mpi)
   add_subdirectory(unit/distributed distributed)
 endif()
 
+if(NOT TFDSL_TEST_HEADER_ONLY)
+  add_subdirectory(system/imported imported)
+endif()
+
 add_executable(test_implicit_dynamic system/implicit_dynamic/conversion.cpp)
 target_link_libraries(test_implicit_dynamic PRIVATE test_main)
 add_test(NAME implicit_dynamic COMMAND test_implicit_dynamic)
@@ -103,6 +107,12 @@ if(TARGET tfdsl::text)
   add_executable(beside_tokenizers EXCLUDE_FROM_ALL reference/text/answer.cpp)
   target_link_libraries(beside_tokenizers PRIVATE tfdsl_tested tfdsl::text tfdsl_warnings)
 endif()
+
+# For scripts/check-onnx.
+file(GLOB sources CONFIGURE_DEPENDS reference/onnx/*.cpp)
+add_executable(onnx_exports EXCLUDE_FROM_ALL ${sources})
+target_include_directories(onnx_exports PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_link_libraries(onnx_exports PRIVATE tfdsl_tested tfdsl::io tfdsl_warnings)
 
 # The published models of the examples, on tiny weights.
 add_executable(run_model reference/models/program.cpp)
@@ -224,5 +234,5 @@ set_tests_properties(array_api PROPERTIES COST 20 LABELS tools)
 file(GLOB mistakes CONFIGURE_DEPENDS system/compile_errors/*.cpp)
 add_library(built_elsewhere OBJECT EXCLUDE_FROM_ALL ${mistakes} system/install/user.cpp
   system/install/libraries/main.cpp system/install/libraries/trainer.cpp system/fuzz/sound.cpp
-  system/fuzz/tokenizer.cpp)
-target_link_libraries(built_elsewhere PRIVATE tfdsl::io)
+  system/fuzz/tokenizer.cpp system/fuzz/onnx.cpp)
+target_link_libraries(built_elsewhere PRIVATE tfdsl_importer)

@@ -27,11 +27,13 @@ X input_named(const tfdsl::io::NamedTensors& inputs, const char* name) {
 }
 
 template <class Model>
-tfdsl::io::NamedTensors run(const std::filesystem::path& weights, const tfdsl::io::NamedTensors& inputs) {
+tfdsl::io::NamedTensors run(const std::filesystem::path& weights,
+                            const tfdsl::io::NamedTensors& inputs) {
   using Parameters = decltype(parameters_of(&Model::operator()));
   const auto model = tfdsl::io::load_new<Model>(weights);
   const auto results = [&]<std::size_t... Each>(std::index_sequence<Each...>) {
-    return model(input_named<std::tuple_element_t<Each, Parameters>>(inputs, Model::input_names[Each])...);
+    return model(
+        input_named<std::tuple_element_t<Each, Parameters>>(inputs, Model::input_names[Each])...);
   }(std::make_index_sequence<Model::input_names.size()>{});
   tfdsl::io::NamedTensors outputs;
   std::size_t next = 0;

@@ -19,6 +19,7 @@ jobs:
       matrix:
         command:
           - scripts/test --all
+          - scripts/check-onnx
           - scripts/lint
           - scripts/check-install
           - scripts/check-releases

@@ -72,7 +72,8 @@ class Walk {
       problems_.emplace_back(refusal.what());
     } catch (const Lost&) {  // NOLINT(bugprone-empty-catch): the list tells why
     }
-    refuse("{} problem{}:\n  {}", problems_.size(), problems_.size() == 1 ? "" : "s", fmt::join(problems_, "\n  "));
+    refuse("{} problem{}:\n  {}", problems_.size(), problems_.size() == 1 ? "" : "s",
+           fmt::join(problems_, "\n  "));
   }
 
  private:
@@ -101,7 +102,8 @@ class Walk {
         for (const auto& [name, attribute] : node.attributes) {
           if (attribute.graph) left.push_back(attribute.graph.get());
           if (is_call || op == all_operators().end()) continue;
-          if (const std::string flaw = op->second.flaw_of(name, attribute); !flaw.empty()) note(node, flaw);
+          if (const std::string flaw = op->second.flaw_of(name, attribute); !flaw.empty())
+            note(node, flaw);
         }
       }
     }
@@ -128,7 +130,8 @@ class Walk {
         return found->second;
       }
       if (scope->left_out.contains(name)) return {};
-      if (const auto found = scope->flawed.find(name); found != scope->flawed.end()) return tensor_value(program_, *found->second);
+      if (const auto found = scope->flawed.find(name); found != scope->flawed.end())
+        return tensor_value(program_, *found->second);
     }
     refuse("nothing before it gives {:?}", name);
   }
@@ -136,9 +139,11 @@ class Walk {
   Values run(const onnx::Graph& graph, Scope& scope) {
     for (const onnx::Node& node : graph.nodes) {
       program_.spend();
-      if (const auto module = module_of(node); module && scope.outer == nullptr) program_.scope = scope.module + *module;
+      if (const auto module = module_of(node); module && scope.outer == nullptr)
+        program_.scope = scope.module + *module;
       const Values results = results_of(node, scope);
-      for (Index k = 0; k < node.outputs.count(); ++k) scope.values[node.outputs[k]] = k < results.count() ? results[k] : Value();
+      for (Index k = 0; k < node.outputs.count(); ++k)
+        scope.values[node.outputs[k]] = k < results.count() ? results[k] : Value();
     }
     return graph.outputs.map([&](const onnx::Port& port) {
       const Value output = value_named(port.name, scope);
@@ -155,7 +160,8 @@ class Walk {
       for (Index k = results.count(); k < node.outputs.count(); ++k) {
         if (!node.outputs[k].empty()) refuse("its output {} is not supported", k);
       }
-      if (!std::ranges::all_of(results, &Value::operator bool)) refuse("it lacks an input that it needs");
+      if (!std::ranges::all_of(results, &Value::operator bool))
+        refuse("it lacks an input that it needs");
       return results;
     } catch (const Refusal& refusal) {
       note(node, refusal.what());
@@ -177,12 +183,14 @@ class Walk {
   }
 
   Values import(const onnx::Node& node, const Scope& scope) {
-    const Values inputs = node.inputs.map([&](const std::string& name) { return value_named(name, scope); });
+    const Values inputs =
+        node.inputs.map([&](const std::string& name) { return value_named(name, scope); });
     onnx::Attributes attributes = attributes_of(node, scope);
     if (const auto function = model_.functions.find(node.op); function != model_.functions.end()) {
       attributes.insert(function->second.defaults.begin(), function->second.defaults.end());
       const Index opset = function->second.opset != 0 ? function->second.opset : scope.opset;
-      return enter(function->second.body, inputs, {.opset = opset, .arguments = &attributes, .module = program_.scope});
+      return enter(function->second.body, inputs,
+                   {.opset = opset, .arguments = &attributes, .module = program_.scope});
     }
     const Operator& op = all_operators().at(node.op);
     // Those that a function's call gave have not been checked yet.
@@ -190,14 +198,17 @@ class Walk {
       if (const std::string flaw = op.flaw_of(name, attribute); !flaw.empty()) refuse("{}", flaw);
     }
     const auto run_graph = [&](const onnx::Graph& graph, const Values& arguments) {
-      if (graph.inputs.count() != arguments.count()) refuse("its subgraph must have {} inputs", arguments.count());
-      return enter(graph, arguments, {.outer = &scope, .opset = scope.opset, .arguments = scope.arguments});
+      if (graph.inputs.count() != arguments.count())
+        refuse("its subgraph must have {} inputs", arguments.count());
+      return enter(graph, arguments,
+                   {.outer = &scope, .opset = scope.opset, .arguments = scope.arguments});
     };
     return op.import({program_, scope.opset, inputs, node.outputs, attributes, run_graph});
   }
 
   Values enter(const onnx::Graph& graph, const Values& arguments, Scope scope) {
-    if (depth_ == max_call_depth) refuse("functions and subgraphs are nested past the limit of {}", max_call_depth);
+    if (depth_ == max_call_depth)
+      refuse("functions and subgraphs are nested past the limit of {}", max_call_depth);
     struct Depth {
       int& count;
       ~Depth() { --count; }
@@ -205,7 +216,8 @@ class Walk {
     add_initializers(graph, scope);
     for (Index k = 0; k < graph.inputs.count(); ++k) {
       const std::string& name = graph.inputs[k].name;
-      k < arguments.count() && arguments[k] ? void(scope.values[name] = arguments[k]) : void(scope.left_out.insert(name));
+      k < arguments.count() && arguments[k] ? void(scope.values[name] = arguments[k])
+                                            : void(scope.left_out.insert(name));
     }
     return run(graph, scope);
   }
@@ -221,9 +233,10 @@ class Walk {
 
 }  // namespace
 
-Values import_graph(Program& program, const onnx::Model& model, const std::map<std::string, Value>& inputs,
-                    const Path& problems) {
-  if (model.opset > max_opset) refuse("it has opset {}, and the newest that is known is {}", model.opset, max_opset);
+Values import_graph(Program& program, const onnx::Model& model,
+                    const std::map<std::string, Value>& inputs, const Path& problems) {
+  if (model.opset > max_opset)
+    refuse("it has opset {}, and the newest that is known is {}", model.opset, max_opset);
   return Walk(program, model, problems).run(inputs);
 }
 

@@ -6,6 +6,11 @@
 
 namespace importer {
 
+/// It ends the import at once, where a `Refusal` lets the other nodes be tried.
+struct PastLimit : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// Of the file itself, which is protobuf's own limit.
 inline constexpr Index max_file_bytes = (Index{1} << 31) - 1;
 /// Of all external data, and apart from that, of all the constants that the importer computes.

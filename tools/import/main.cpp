@@ -39,17 +39,21 @@ struct Misuse : std::runtime_error {
 };
 
 template <class Value, class Parse>
-void add_setting(std::map<std::string, Value>& all, std::string_view option, const std::string& text, Parse parse) {
+void add_setting(std::map<std::string, Value>& all, std::string_view option,
+                 const std::string& text, Parse parse) {
   const auto sign = text.rfind('=');
-  if (sign == std::string::npos || sign == 0) throw Misuse(fmt::format("{} takes NAME=VALUE, not {:?}", option, text));
+  if (sign == std::string::npos || sign == 0)
+    throw Misuse(fmt::format("{} takes NAME=VALUE, not {:?}", option, text));
   if (!all.emplace(text.substr(0, sign), parse(text.substr(sign + 1))).second) {
     throw Misuse(fmt::format("{} is given twice for {:?}", option, text.substr(0, sign)));
   }
 }
 
 std::string size_in(const std::string& text) {
-  if (is_index(text) || (!text.empty() && snake_case(text) == text && !is_index(text.substr(0, 1)))) return text;
-  throw Misuse(fmt::format("--size takes a number of up to 8 digits or a name in snake case, not {:?}", text));
+  if (is_index(text) || (!text.empty() && snake_case(text) == text && !is_index(text.substr(0, 1))))
+    return text;
+  throw Misuse(fmt::format(
+      "--size takes a number of up to 8 digits or a name in snake case, not {:?}", text));
 }
 
 Sequence<Exact> numbers_in(const std::string& text) {
@@ -60,15 +64,21 @@ Sequence<Exact> numbers_in(const std::string& text) {
     const bool is_flag = word == "true" || word == "false";
     char* end = nullptr;
     numbers.push_back(word == "true" ? 1 : std::strtold(word.c_str(), &end));
-    if (!is_flag && (word.empty() || *end != '\0')) throw Misuse(fmt::format("--bind takes numbers, not {:?}", word));
+    if (!is_flag && (word.empty() || *end != '\0'))
+      throw Misuse(fmt::format("--bind takes numbers, not {:?}", word));
     first = last + 1;
   }
   return numbers;
 }
 
 Command parse(int count, char** words) {
-  constexpr option known[] = {{"name", 1, nullptr, 'n'}, {"output", 1, nullptr, 'o'}, {"size", 1, nullptr, 's'}, {"bind", 1, nullptr, 'b'},
-                              {"depfile", 1, nullptr, 'd'}, {"help", 0, nullptr, 'h'}, {}};
+  constexpr option known[] = {{"name", 1, nullptr, 'n'},
+                              {"output", 1, nullptr, 'o'},
+                              {"size", 1, nullptr, 's'},
+                              {"bind", 1, nullptr, 'b'},
+                              {"depfile", 1, nullptr, 'd'},
+                              {"help", 0, nullptr, 'h'},
+                              {}};
   Command command;
   std::string& name = command.options.name;
   for (int next = 0; (next = getopt_long(count, words, "ho:", known, nullptr)) != -1;) {
@@ -88,7 +98,8 @@ Command parse(int count, char** words) {
     name = snake_case(command.model.stem().string());
     if (!is_free_globally(name)) name = snake_case("model_" + name);
   }
-  if (!is_free_globally(name)) throw Misuse(fmt::format("--name: {:?} is not a C++ name that is free", name));
+  if (!is_free_globally(name))
+    throw Misuse(fmt::format("--name: {:?} is not a C++ name that is free", name));
   command.options.weights_file = name + ".safetensors";
   return command;
 }
@@ -107,13 +118,15 @@ void run(const Command& command) {
   for (const fs::path& source : sources) {
     std::error_code absent;
     if (fs::equivalent(source, weights, absent) || fs::equivalent(source, header, absent)) {
-      refuse("it would write over {}, which is part of the model; use --name or --output", source.string());
+      refuse("it would write over {}, which is part of the model; use --name or --output",
+             source.string());
     }
   }
   fs::create_directories(command.folder);
   if (!command.depfile.empty()) write_dependencies(command.depfile, header, sources);
   write_files(translation, header, weights);
-  fmt::print("Wrote {}::Model to {}, and its weights to {}\n", command.options.name, header.string(), weights.string());
+  fmt::print("Wrote {}::Model to {}, and its weights to {}\n", command.options.name,
+             header.string(), weights.string());
 }
 
 }  // namespace

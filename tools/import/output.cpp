@@ -21,11 +21,14 @@ detail::Array array_of(const Constant& constant) {
 
 void add_tensor(detail::SafetensorsWriter& file, const std::string& name, const Stored& stored) {
   const detail::Array array = array_of(stored.value);
-  if (stored.packing == Stored::Packing::none) return file.add(name, array, detail::row_major(array.extents));
+  if (stored.packing == Stored::Packing::none)
+    return file.add(name, array, detail::row_major(array.extents));
   const bool is_table = stored.packing == Stored::Packing::table;
-  const detail::Array packed = detail::make_packed(detail::PackedFormat::int8, nullptr, array.extents, is_table);
+  const detail::Array packed =
+      detail::make_packed(detail::PackedFormat::int8, nullptr, array.extents, is_table);
   const detail::PackedMatrix& matrix = detail::packed_weight(packed)->matrix;
-  if (detail::pack_channels(matrix, 0, matrix.channels, static_cast<const float*>(array.bytes()), is_table ? matrix.depth : 1, is_table ? 1 : matrix.channels)) {
+  if (detail::pack_channels(matrix, 0, matrix.channels, static_cast<const float*>(array.bytes()),
+                            is_table ? matrix.depth : 1, is_table ? 1 : matrix.channels)) {
     refuse("the weight {} is not finite", name);
   }
   file.add_packed(name, packed);
@@ -36,7 +39,8 @@ void add_tensor(detail::SafetensorsWriter& file, const std::string& name, const 
 void write_files(const Translation& translation, const std::filesystem::path& header,
                  const std::filesystem::path& weights) {
   detail::SafetensorsWriter tensors;
-  tensors.metadata = {{std::string(detail::version_key), "1"}, {std::string(detail::layout_key), "tensorflow"}};
+  tensors.metadata = {{std::string(detail::version_key), "1"},
+                      {std::string(detail::layout_key), "tensorflow"}};
   for (const auto& [name, stored] : translation.tensors) add_tensor(tensors, name, stored);
   detail::OutputFile text(writer_name, header);
   detail::OutputFile numbers(writer_name, weights);
@@ -52,7 +56,8 @@ void write_dependencies(const std::filesystem::path& path, const std::filesystem
   const auto escaped = [](const std::filesystem::path& file) {
     std::string text;
     for (const char letter : std::filesystem::absolute(file).string()) {
-      if (letter == '\n' || letter == '\r' || letter == '\\') refuse("a dependency file cannot name {:?}", file.string());
+      if (letter == '\n' || letter == '\r' || letter == '\\')
+        refuse("a dependency file cannot name {:?}", file.string());
       if (letter == ' ' || letter == '#' || letter == '$') text += letter == '$' ? '$' : '\\';
       text += letter;
     }

@@ -13,24 +13,36 @@ namespace {
 /// What a dimension's name must not hide, since the generated code may use it. tests/reference/onnx
 /// holds it to the words of all the code that it generates.
 constexpr std::string_view used_names =
-    "abs acos acosh argmax argmin argsort asin asinh at atan atanh attention bfloat16 block broadcast_to "
-    "avg_pool cast ceil clip_by_value complex concat constant conv conv_transpose cos cosh cumprod cumsum "
-    "det dynamic einsum elu erf exp expand_dims expm1 fft fill float16 floor floor_div floor_mod gather gather_nd "
-    "gelu gelu_tanh grid_sample hard_sigmoid hard_swish ifft imag imported irfft is_inf is_nan keep_dims "
-    "leaky_relu log log1p log_softmax logcumsumexp logsumexp matmul matmul_int32 max_pool maximum mean "
-    "minimum mish nn nonzero pad pow prod random_normal random_uniform range real reciprocal reduce_all "
+    "abs acos acosh argmax argmin argsort asin asinh at atan atanh attention bfloat16 block "
+    "broadcast_to "
+    "avg_pool cast ceil clip_by_value complex concat constant conv conv_transpose cos cosh cumprod "
+    "cumsum "
+    "det dynamic einsum elu erf exp expand_dims expm1 fft fill float16 floor floor_div floor_mod "
+    "gather gather_nd "
+    "gelu gelu_tanh grid_sample hard_sigmoid hard_swish ifft imag imported irfft is_inf is_nan "
+    "keep_dims "
+    "leaky_relu log log1p log_softmax logcumsumexp logsumexp matmul matmul_int32 max_pool maximum "
+    "mean "
+    "minimum mish nn nonzero pad pow prod random_normal random_uniform range real reciprocal "
+    "reduce_all "
     "reduce_any reduce_max reduce_min relu relu6 reshape reverse round scalar scatter scatter_add "
-    "scatter_nd sigmoid sign silu sin sinh slice softmax softplus sqrt square squeeze stack std sum "
-    "take_along_axis tan tanh tfdsl tile to transpose tril triu unique where with_dim with_shape a b "
+    "scatter_nd sigmoid sign silu sin sinh slice softmax softplus sqrt square squeeze stack std "
+    "sum "
+    "take_along_axis tan tanh tfdsl tile to transpose tril triu unique where with_dim with_shape a "
+    "b "
     "input_names output_names";
 /// What no type of its own may hide.
 constexpr std::string_view used_types =
-    "Coordinates Cpu Device Index Int8 Kernel Mode Model NamedDim Order Outputs Outside Packed PadMode Padding "
+    "Coordinates Cpu Device Index Int8 Kernel Mode Model NamedDim Order Outputs Outside Packed "
+    "PadMode Padding "
     "PerAxis Shape State Tensor Window";
 
 /// The headers beyond the core that the code needs, by a word that shows it.
-constexpr std::pair<std::string_view, std::string_view> headers[] = {
-    {"grid_sample(", "layers"}, {"det(", "linalg"}, {"Packed<", "packed"}, {"matmul_int32(", "packed"}, {"fft(", "signal"}};
+constexpr std::pair<std::string_view, std::string_view> headers[] = {{"grid_sample(", "layers"},
+                                                                     {"det(", "linalg"},
+                                                                     {"Packed<", "packed"},
+                                                                     {"matmul_int32(", "packed"},
+                                                                     {"fft(", "signal"}};
 
 class Translator {
  public:
@@ -51,14 +63,18 @@ class Translator {
     }
     const Path output_names = model_.graph.outputs.map(std::mem_fn(&onnx::Port::name));
     module_.result_names = output_names.map(snake_case);
-    module_.more = '\n' + list_of_names("input_names", input_names_) + list_of_names("output_names", output_names);
+    module_.more = '\n' + list_of_names("input_names", input_names_) +
+                   list_of_names("output_names", output_names);
     Printed model = print_module(module_, names_);
-    return {header(fmt::format("{}", fmt::join(blocks + Path{model.text}, "\n"))), std::move(model.tensors)};
+    return {header(fmt::format("{}", fmt::join(blocks + Path{model.text}, "\n"))),
+            std::move(model.tensors)};
   }
 
  private:
   static std::string list_of_names(std::string_view member, const Path& names) {
-    return wrapped_line(fmt::format("static constexpr std::array<const char*, {}> {}{{{}}};", names.count(), member, listed(names.map(string_literal))), 2);
+    return wrapped_line(fmt::format("static constexpr std::array<const char*, {}> {}{{{}}};",
+                                    names.count(), member, listed(names.map(string_literal))),
+                        2);
   }
 
   void add_inputs() {
@@ -69,17 +85,20 @@ class Translator {
       try {
         if (port.dtype == 0) refuse("it is not a tensor");
         if (!port.dims) refuse("its rank is not stated");
-        inputs_[port.name] = options_.bindings.contains(port.name) ? bound(port, *port.dims) : parameter(port, *port.dims);
+        inputs_[port.name] = options_.bindings.contains(port.name) ? bound(port, *port.dims)
+                                                                   : parameter(port, *port.dims);
       } catch (const Refusal& refusal) {
         inputs_[port.name] = {};
         problems_.push_back(fmt::format("input {:?}: {}", port.name, refusal.what()));
       }
     }
     for (const auto& [name, numbers] : options_.bindings) {
-      if (!inputs_.contains(name)) problems_.push_back(fmt::format("--bind: the model has no input {:?}", name));
+      if (!inputs_.contains(name))
+        problems_.push_back(fmt::format("--bind: the model has no input {:?}", name));
     }
     for (const auto& [name, size] : options_.sizes) {
-      if (!seen_sizes_.contains(name)) problems_.push_back(fmt::format("--size: no input has a size {:?}", name));
+      if (!seen_sizes_.contains(name))
+        problems_.push_back(fmt::format("--size: no input has a size {:?}", name));
     }
   }
 
@@ -96,14 +115,16 @@ class Translator {
   }
 
   Value parameter(const onnx::Port& port, const Sequence<onnx::Dimension>& dims) {
-    Expression* const own = program_.add({.dtype = onnx::dtype_of(port.dtype), .hint = snake_case(port.name)});
+    Expression* const own =
+        program_.add({.dtype = onnx::dtype_of(port.dtype), .hint = snake_case(port.name)});
     for (Index axis = 0; axis < dims.count(); ++axis) {
       const onnx::Dimension dimension = dimension_at(port, axis, dims[axis]);
       if (dimension.size >= 0 || dimension.name.empty()) {
         own->dims.push_back(dimension.size >= 0 ? dimension.size : open_size);
         continue;
       }
-      const auto [named, is_new] = named_sizes_.try_emplace(dimension.name, program_.dim(own, axis));
+      const auto [named, is_new] =
+          named_sizes_.try_emplace(dimension.name, program_.dim(own, axis));
       if (is_new) {
         dimensions_.push_back(dimension_names_.take(snake_case(dimension.name), "size"));
         names_.avoid(named->second.unknown()->dimension = dimensions_.back());
@@ -118,10 +139,13 @@ class Translator {
 
   Value bound(const onnx::Port& port, const Sequence<onnx::Dimension>& dims) {
     const Sequence<Exact>& numbers = options_.bindings.at(port.name);
-    Ints sizes = counting(0, dims.count()).map([&](Index axis) { return std::max<Index>(dimension_at(port, axis, dims[axis]).size, -1); });
+    Ints sizes = counting(0, dims.count()).map([&](Index axis) {
+      return std::max<Index>(dimension_at(port, axis, dims[axis]).size, -1);
+    });
     if (const Index open = sizes.find(-1); open < sizes.count()) {
       sizes[open] = 1;
-      if (sizes.contains(-1)) refuse("--bind needs all its sizes but one; --size fixes a named size");
+      if (sizes.contains(-1))
+        refuse("--bind needs all its sizes but one; --size fixes a named size");
       sizes[open] = numbers.count() / std::max<Index>(count_of(sizes), 1);
     }
     const DataType dtype = onnx::dtype_of(port.dtype);
@@ -136,15 +160,19 @@ class Translator {
       if (structs.find(word) != std::string::npos) included.insert(name);
     }
     std::string text = fmt::format(
-        "#pragma once\n\n// Written by tfdsl-import. To load the weights, with <tfdsl/io/checkpoint.hpp>:\n"
+        "#pragma once\n\n// Written by tfdsl-import. To load the weights, with "
+        "<tfdsl/io/checkpoint.hpp>:\n"
         "//   tfdsl::io::load_new<{}::Model<>>({})\n\n",
         options_.name, string_literal(options_.weights_file));
-    for (const std::string_view name : included) text += fmt::format("#include <tfdsl/{}.hpp>\n", name);
+    for (const std::string_view name : included)
+      text += fmt::format("#include <tfdsl/{}.hpp>\n", name);
     text += fmt::format("\nnamespace {} {{\n\nusing namespace tfdsl;\n\n", options_.name);
     for (const std::string& name : dimensions_) {
-      text += fmt::format("inline constexpr struct {} : NamedDim {{}} {};\n", names_.take(camel_case(name), "Size"), name);
+      text += fmt::format("inline constexpr struct {} : NamedDim {{}} {};\n",
+                          names_.take(camel_case(name), "Size"), name);
     }
-    return text + fmt::format("{}{}\n}}  // namespace {}\n", dimensions_.empty() ? "" : "\n", structs, options_.name);
+    return text + fmt::format("{}{}\n}}  // namespace {}\n", dimensions_.empty() ? "" : "\n",
+                              structs, options_.name);
   }
 
   const onnx::Model& model_;
@@ -163,6 +191,8 @@ class Translator {
 
 }  // namespace
 
-Translation translate(const onnx::Model& model, const Options& options) { return Translator(model, options).run(); }
+Translation translate(const onnx::Model& model, const Options& options) {
+  return Translator(model, options).run();
+}
 
 }  // namespace importer

@@ -173,9 +173,13 @@ struct Forgets {
 template <Reflected M>
 inline constexpr bool names_a_member_twice = [] {
   const auto& names = fields_of<M>.names;
+  // Comparing the texts of every pair of 256 would take more steps than clang allows.
+  std::size_t hashes[fields_of<M>.count + 1]{};
   for (std::size_t i = 0; i != names.size(); ++i) {
+    for (const char letter : names[i])
+      hashes[i] = 31 * hashes[i] + static_cast<std::size_t>(letter);
     for (std::size_t k = 0; k != i; ++k) {
-      if (names[k] == names[i]) return true;
+      if (hashes[k] == hashes[i] && names[k] == names[i]) return true;
     }
     for (const std::string_view skipped : skipped_of<M>.names) {
       if (skipped == names[i]) return true;

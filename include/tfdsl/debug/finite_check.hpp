@@ -80,7 +80,8 @@ class FiniteCheck final : detail::Observer {
       const auto meet = [&](const detail::Term& term) {
         met = std::max(met, detail::Finding(term.dtype, term.address, 1).anomaly);
       };
-      op.attributes.visit([&](const detail::op::Formula& own) { std::ranges::for_each(own.terms, meet); });
+      op.attributes.visit(
+          [&](const detail::op::Formula& own) { std::ranges::for_each(own.terms, meet); });
       op.attributes.visit([&](const detail::op::Embed& own) { meet(own.background); });
       for (const detail::Array& input : inputs) {
         met = std::max(met, detail::Finding(input).anomaly);

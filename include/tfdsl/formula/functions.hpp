@@ -51,6 +51,12 @@ struct SquaredDifference {
   static auto define(auto a, auto b) { return call<Square>(a - b); }
 };
 
+/// `x - top` for a constant `top`, which is 0 at the top even if that is infinite.
+struct Gap {
+  static auto define(auto x, auto top) { return select(equal(x, top), zero, x - top); }
+  static auto tangent(auto /*y*/, auto /*x*/, auto /*top*/, auto dx, auto /*dtop*/) { return dx; }
+};
+
 struct Itself {
   static auto define(auto x) { return x; }
 };

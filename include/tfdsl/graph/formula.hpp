@@ -57,12 +57,15 @@ struct Formula {
   /// One `X` for each output, from `number(position of the step)` for each number, whole or not,
   /// and `call(function, operands)`.
   template <class X>
-  [[nodiscard]] std::vector<X> evaluate(const std::vector<X>& arguments, const auto& number, const auto& call) const {
+  [[nodiscard]] std::vector<X> evaluate(const std::vector<X>& arguments, const auto& number,
+                                        const auto& call) const {
     std::vector<X> stack;
     for (std::size_t i = 0; i < steps.size(); ++i) {
       const Step& step = steps[i];
       if (step.kind != Term::Kind::call) {
-        stack.push_back(step.kind == Term::Kind::argument ? arguments[static_cast<std::size_t>(step.value)] : number(i));
+        stack.push_back(step.kind == Term::Kind::argument
+                            ? arguments[static_cast<std::size_t>(step.value)]
+                            : number(i));
         continue;
       }
       const std::vector<X> operands(stack.end() - step.value, stack.end());

@@ -54,9 +54,10 @@ struct Attend : op::Attend {
 };
 
 using Attributes =
-    std::variant<Opaque, Formula, Slice, Pad, Attend, op::Reshape, op::Cast, op::Broadcast, op::Transpose,
-                 op::Concat, op::Gather, op::Reduce, op::ArgBest, op::RunningSum, op::Product, op::Softmax,
-                 op::Convolve, op::MaxPool, op::RowNorm, op::Recur, op::Draw, op::StringStrip, op::HashBucket>;
+    std::variant<Opaque, Formula, Slice, Pad, Attend, op::Reshape, op::Cast, op::Broadcast,
+                 op::Transpose, op::Concat, op::Gather, op::Reduce, op::ArgBest, op::RunningSum,
+                 op::Product, op::Softmax, op::Convolve, op::MaxPool, op::RowNorm, op::Recur,
+                 op::Draw, op::StringStrip, op::HashBucket>;
 
 struct Node {
   /// That of the op, for messages.

@@ -23,35 +23,47 @@ enum class Fused { whole, composed };
 class Trace {
  public:
   void name_fields(ModelView model) {
-    model.each([&](const Field& field, const Leaf& leaf) { fields_.emplace(leaf.read().buffer.get(), field.path()); });
+    model.each([&](const Field& field, const Leaf& leaf) {
+      fields_.emplace(leaf.read().buffer.get(), field.path());
+    });
   }
 
   void add_input(std::string name, const Array& array) {
-    graph_.inputs.push_back({std::move(name), remember(array, {array.buffer->dtype, array.extents})});
+    graph_.inputs.push_back(
+        {std::move(name), remember(array, {array.buffer->dtype, array.extents})});
   }
 
-  void add_output(std::string name, const Array& array) { graph_.outputs.push_back({std::move(name), edge_of(array)}); }
+  void add_output(std::string name, const Array& array) {
+    graph_.outputs.push_back({std::move(name), edge_of(array)});
+  }
 
   void note_read(const Array& array) {
     const auto found = known_.find(array.buffer.get());
-    graph_.was_read = graph_.was_read || (found != known_.end() && graph_.edges[found->second.edge].is_live());
+    graph_.was_read =
+        graph_.was_read || (found != known_.end() && graph_.edges[found->second.edge].is_live());
   }
 
   void add_op(const OpRun& op, Arrays outputs) {
     Node node{.name = op.name, .is_gradient = op.is_backward, .is_after_read = graph_.was_read};
     if (op.is_backward) return graph_.nodes.push_back(std::move(node));
     const Array* mask = nullptr;
-    op.attributes.visit([&](const auto& told) { node.attributes = owned(told, op.inputs, outputs, mask); });
+    op.attributes.visit(
+        [&](const auto& told) { node.attributes = owned(told, op.inputs, outputs, mask); });
     // Its result has the buffer of its input, and gets a node where it is used.
     if (std::holds_alternative<op::Reshape>(node.attributes)) return;
-    for (const Array* input : op.inputs) node.inputs.push_back(input != nullptr && input->buffer ? edge_of(*input) : no_edge);
+    for (const Array* input : op.inputs)
+      node.inputs.push_back(input != nullptr && input->buffer ? edge_of(*input) : no_edge);
     if (mask != nullptr) node.inputs.push_back(edge_of(*mask));
     const bool is_live = node.inputs.empty() || std::ranges::any_of(node.inputs, [&](EdgeId input) {
                            return input != no_edge && graph_.edges[input].is_live();
                          });
     for (const Array* output : outputs) {
       if (output == nullptr || !output->buffer) continue;
-      node.outputs.push_back(remember(*output, {output->buffer->dtype, output->extents, is_live ? Array{} : output->detached(), {}, graph_.nodes.size()}));
+      node.outputs.push_back(remember(*output, {output->buffer->dtype,
+                                                output->extents,
+                                                is_live ? Array{} : output->detached(),
+                                                {},
+                                                graph_.nodes.size()}));
     }
     graph_.nodes.push_back(std::move(node));
     // No later op can meet a tensor that only the trace holds.
@@ -101,11 +113,16 @@ class Trace {
     const auto found = known_.find(array.buffer.get());
     if (found == known_.end()) {
       const auto field = fields_.find(array.buffer.get());
-      return remember(array, {array.buffer->dtype, array.extents, array.detached(), field != fields_.end() ? field->second : ""});
+      return remember(array, {array.buffer->dtype, array.extents, array.detached(),
+                              field != fields_.end() ? field->second : ""});
     }
     const EdgeId whole = found->second.edge;
     if (graph_.edges[whole].extents == array.extents) return whole;
-    const EdgeId reshaped = add_edge({array.buffer->dtype, array.extents, graph_.edges[whole].is_live() ? Array{} : array.detached(), {}, graph_.nodes.size()});
+    const EdgeId reshaped = add_edge({array.buffer->dtype,
+                                      array.extents,
+                                      graph_.edges[whole].is_live() ? Array{} : array.detached(),
+                                      {},
+                                      graph_.nodes.size()});
     graph_.nodes.push_back({"reshape", op::Reshape{}, {whole}, {reshaped}});
     return reshaped;
   }

@@ -39,7 +39,8 @@ namespace io {
 ///
 /// Every named or dynamic dimension of the examples stays open. To find what depends on those, `f`
 /// is called several times, on sizes near the examples'. An op that cannot be exported is a
-/// `ValueError` with its name, and so is reading the elements of a tensor that depends on the inputs.
+/// `ValueError` with its name, and so is reading the elements of a tensor that depends on the
+/// inputs.
 template <class F, TypedTensor... Examples>
   requires(sizeof...(Examples) > 0)
 void save_onnx(const std::filesystem::path& path, const OnnxOptions& options, const F& f,

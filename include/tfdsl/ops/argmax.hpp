@@ -23,7 +23,9 @@ struct ArgBest {
   const char* name;
   int axis;
 
-  void explain(const Listener& tell) const { tell(op::ArgBest{std::is_same_v<Beats, formula::Greater>, axis}); }
+  void explain(const Listener& tell) const {
+    tell(op::ArgBest{std::is_same_v<Beats, formula::Greater>, axis});
+  }
 
   [[nodiscard]] Value<Index, Device> forward(const Value<T, Device>& x) const {
     const Extents& sizes = x.extents;

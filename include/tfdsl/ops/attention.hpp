@@ -66,7 +66,9 @@ struct Attend {
     tell(op::Attend{{{slabs[0].input, slabs[0].column, job.heads, job.key_size},
                      {slabs[1].input, slabs[1].column, job.key_heads(), job.key_size},
                      {slabs[2].input, slabs[2].column, job.key_heads(), job.value_size}},
-                    job.scale, job.is_causal, rules.mask.buffer ? &rules.mask : nullptr});
+                    job.scale,
+                    job.is_causal,
+                    rules.mask.buffer ? &rules.mask : nullptr});
   }
 
   [[nodiscard]] V forward(std::span<const V> inputs) {

@@ -28,8 +28,11 @@ struct Convolve {
   Extents result;
   Window settings;
 
-  void explain(const Listener& tell) const { if (job.wanted == ConvolutionPart::filter) return;
- tell(op::Convolve{job.windows, settings, job.is_depthwise, job.wanted == ConvolutionPart::input}); }
+  void explain(const Listener& tell) const {
+    if (job.wanted == ConvolutionPart::filter) return;
+    tell(op::Convolve{job.windows, settings, job.is_depthwise,
+                      job.wanted == ConvolutionPart::input});
+  }
 
   [[nodiscard]] V forward(const V& a, const V& b) const {
     if (checked_count(name, result) == 0 || a.extents.count() == 0 || b.extents.count() == 0) {
@@ -73,10 +76,11 @@ constexpr Extents taps_of(const Extents& filter) { return filter.part(0, filter.
 template <class T, class Device>
 Value<T, Device> convolved_apart(const char* op, const Sliding& sliding, const Value<T, Device>& x,
                                  const Value<T, Device>& filter) {
-  return run(
-      Convolve<T, Device>{
-          op, {sliding.windows, x.extents.back(), true, ConvolutionPart::output}, sliding.output, sliding.settings},
-      x, filter);
+  return run(Convolve<T, Device>{op,
+                                 {sliding.windows, x.extents.back(), true, ConvolutionPart::output},
+                                 sliding.output,
+                                 sliding.settings},
+             x, filter);
 }
 
 /// `f(x, filter)` for each group of the last axes of both, joined.
@@ -137,7 +141,8 @@ Value<T, Device> convolved(const char* op, const Window& window, const Value<T, 
   const Convolve<T, Device> each{
       op,
       {sliding.windows, filters / groups, false, ConvolutionPart::output},
-      sliding.output.with(last, filters / groups), window};
+      sliding.output.with(last, filters / groups),
+      window};
   if (bias.buffer && bias.extents[0] == filters && groups == 1 && x.extents.count() > 0) {
     return run(each, x, filter, bias);
   }
@@ -184,7 +189,10 @@ Value<T, Device> deconvolved(const Window& window, const Value<T, Device>& x,
                      Sizes{sliding.output.with(last, filters)}, Sizes{x.extents});
   }
   const Convolve<T, Device> each{
-      name, {sliding.windows, filters / groups, is_depthwise, ConvolutionPart::input}, result, window};
+      name,
+      {sliding.windows, filters / groups, is_depthwise, ConvolutionPart::input},
+      result,
+      window};
   return by_groups(name, x, filter, groups,
                    [&](const V& part, const V& own) { return run(each, own, part); });
 }

@@ -40,7 +40,9 @@ struct Extreme {
   Axes axes;
   Extents result;
 
-  void explain(const Listener& tell) const { tell(op::Reduce{is_maximum ? op::Reduce::max : op::Reduce::min, axes}); }
+  void explain(const Listener& tell) const {
+    tell(op::Reduce{is_maximum ? op::Reduce::max : op::Reduce::min, axes});
+  }
 
   [[nodiscard]] V forward(const V& x) const {
     return fold<Function>(x, axes, is_maximum ? lowest<C> : highest<C>, result);
@@ -127,7 +129,9 @@ struct Logical {
   Axes axes;
   Extents result;
 
-  void explain(const Listener& tell) const { tell(op::Reduce{is_all ? op::Reduce::all : op::Reduce::any, axes}); }
+  void explain(const Listener& tell) const {
+    tell(op::Reduce{is_all ? op::Reduce::all : op::Reduce::any, axes});
+  }
 
   [[nodiscard]] V forward(const V& x) const { return fold<Function>(x, axes, is_all, result); }
 };

@@ -18,12 +18,6 @@ Value<T, Device> variance_of(const Value<T, Device>& x, Axes axes, const Extents
   return cast_value<T>(averaged(squares, axes, result));
 }
 
-/// `x - top` for a constant `top`, which is 0 at the top even if that is infinite.
-struct Gap {
-  static auto define(auto x, auto top) { return select(equal(x, top), formula::zero, x - top); }
-  static auto tangent(auto /*y*/, auto /*x*/, auto /*top*/, auto dx, auto /*dtop*/) { return dx; }
-};
-
 template <class T, class Device>
 Value<T, Device> log_sum_exp(const Value<T, Device>& x, Axes axes, const Extents& result) {
   using C = Compute<T>;
@@ -34,7 +28,8 @@ Value<T, Device> log_sum_exp(const Value<T, Device>& x, Axes axes, const Extents
   const auto largest =
       reduced_by<Extreme<formula::Maximum, C, Device>>({value.detached()}, axes, kept);
   const auto term = [](auto each, auto top, auto nothing) {
-    return select(equal(each, nothing), formula::zero, call<formula::Exp>(call<Gap>(each, top)));
+    return select(equal(each, nothing), formula::zero,
+                  call<formula::Exp>(call<formula::Gap>(each, top)));
   };
   const auto total = summed(
       map_values<C, Device>(name, term, value, largest, formula::Number<C>{lowest<C>}), axes, kept);

@@ -40,7 +40,9 @@ struct Tabulate {
   /// None, or one of `op`.
   std::tuple<Attributes...> attributes = {};
 
-  void explain(const Listener& tell) const { if constexpr (sizeof...(Attributes) > 0) std::apply(tell, attributes); }
+  void explain(const Listener& tell) const {
+    if constexpr (sizeof...(Attributes) > 0) std::apply(tell, attributes);
+  }
 
   [[nodiscard]] auto forward() const {
     auto result = Value<decltype(make(0)), Cpu>::make(name, extents);
@@ -56,8 +58,8 @@ auto map_strings(const char* op, const Tensor<std::string, S>& x, F f,
   const Strings& value = Access::value(x);
   const auto make = [&](Index i) { return f(std::string_view(value.data()[i]), i); };
   const Array* const inputs[] = {&value};
-  return Access::tensor<Normal<S>>(
-      run_on(Tabulate<decltype(make), Attributes...>{op, value.extents, make, {attributes...}}, inputs));
+  return Access::tensor<Normal<S>>(run_on(
+      Tabulate<decltype(make), Attributes...>{op, value.extents, make, {attributes...}}, inputs));
 }
 
 /// Adds the pieces of `text`, as Python's `split` finds them.

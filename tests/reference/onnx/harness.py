@@ -80,7 +80,17 @@ def in_parallel(function, items):
 
 def compile_program(source, program, *flags):
     """Gives the compiler's errors, if it has any."""
-    command = [COMPILER, *FLAGS, *flags, "-xc++", str(source), "-xnone", *LIBRARIES, "-o", str(program)]
+    command = [
+        COMPILER,
+        *FLAGS,
+        *flags,
+        "-xc++",
+        str(source),
+        "-xnone",
+        *LIBRARIES,
+        "-o",
+        str(program),
+    ]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     return result.stderr if result.returncode else ""
 
@@ -154,8 +164,11 @@ class Workshop:
 
 
 def run_in_onnxruntime(path, inputs):
+    """As the graph is written, since its rewrites pass over some mistakes."""
     options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.log_severity_level = 4
+    options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(path, options)
     names = [output.name for output in session.get_outputs()]
     return dict(zip(names, session.run(None, inputs), strict=True))

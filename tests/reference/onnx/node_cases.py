@@ -137,7 +137,9 @@ def main():
             surprises.append(f"{name}: {result}, not {expected.get(name, 'pass')}: {text.strip()}")
     counts = collections.Counter(result for result, _ in outcomes.values())
     print(*surprises, sep="\n")
-    print(f"Of {len(everything)} cases, {len(plain)} are plain and {len(cases)} ran: {dict(counts)}")
+    print(
+        f"Of {len(everything)} cases, {len(plain)} are plain and {len(cases)} ran: {dict(counts)}"
+    )
     return 1 if surprises or not cases else 0
 
 

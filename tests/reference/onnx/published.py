@@ -92,4 +92,8 @@ def distilgpt2(dynamo):
 
 
 if __name__ == "__main__":
-    print({"minilm": minilm, "resnet50": lambda: resnet50(True), "vit": lambda: vit(True)}[sys.argv[1]]())
+    print(
+        {"minilm": minilm, "resnet50": lambda: resnet50(True), "vit": lambda: vit(True)}[
+            sys.argv[1]
+        ]()
+    )

@@ -70,7 +70,9 @@ class Published(unittest.TestCase):
             np.linalg.norm(a - b) / np.linalg.norm(exact)
             for a, b in ((ours, exact), (theirs, exact), (ours, theirs))
         )
-        print(f"From float32: {own:.3f}, and ONNX Runtime {other:.3f}. Between the two: {apart:.3f}")
+        print(
+            f"From float32: {own:.3f}, and ONNX Runtime {other:.3f}. Between the two: {apart:.3f}"
+        )
         self.assertLess(own, other)
         self.assertLess(apart, other)
 
@@ -129,13 +131,17 @@ class Published(unittest.TestCase):
         source = Path(__file__).with_name("finetune.cpp.in")
         self.assertEqual(compile_program(source, program, f"-I{SHOP.folder}"), "")
         command = [program, SHOP.folder / "resnet.safetensors", SHOP.folder / "batch.npz"]
-        ours = [float(own) for own in re.findall(r"\S+", subprocess.check_output(command, text=True))]
+        ours = [
+            float(own) for own in re.findall(r"\S+", subprocess.check_output(command, text=True))
+        ]
 
         # At ten times this rate, PyTorch itself ends 4% apart in float32 and float64.
         descent, theirs = torch.optim.SGD(model.train().parameters(), 1e-5), []
         for _ in range(5):
             descent.zero_grad()
-            loss = torch.nn.functional.cross_entropy(model(torch.tensor(images)), torch.tensor(labels))
+            loss = torch.nn.functional.cross_entropy(
+                model(torch.tensor(images)), torch.tensor(labels)
+            )
             loss.backward()
             descent.step()
             theirs.append(loss.item())

@@ -47,6 +47,12 @@ TEST_CASE("a model becomes a graph with its weights, and an open batch size") {
   CHECK(node(graph, "weights/layer/weight").attributes.at("value") == model.layer.weight);
 }
 
+TEST_CASE("a function that TensorFlow lacks is written out in others") {
+  CHECK(traced([](const Rows& x) { return silu(x); }).find("Sigmoid(input)") != std::string::npos);
+  CHECK(traced([](const Rows& x) { return logsumexp<1>(x); }).find("Log(") != std::string::npos);
+  CHECK(traced([](const Rows& x) { return leaky_relu(x); }).starts_with("SelectV2(Less(0, input)"));
+}
+
 TEST_CASE("what depends on the batch size is computed from it") {
   CHECK(traced([](const Rows& x) { return reshape<Shape<batch, 2, 2>>(x); }) ==
         "Reshape(input, Pack(Mul(n, 1), 2, 2))");

@@ -30,7 +30,8 @@ struct Live {
   }
 
   [[nodiscard]] bool is_used_outside(const Expression* own, const Set& members) const {
-    return std::ranges::any_of(users.at(own), [&](const Expression* user) { return !members.contains(user); });
+    return std::ranges::any_of(users.at(own),
+                               [&](const Expression* user) { return !members.contains(user); });
   }
 };
 
@@ -39,10 +40,13 @@ Set members_of(const Live& live, const Path& path) {
   Set members;
   Set after_fields;
   for (const Expression* const own : live.all) {
-    if (own->is_parameter() || !starts_with(own->scope, path) || (own->kind == Kind::size && own->operands.empty())) continue;
+    if (own->is_parameter() || !starts_with(own->scope, path) ||
+        (own->kind == Kind::size && own->operands.empty()))
+      continue;
     members.insert(own);
     const auto is_after = [&](const Expression* operand) { return after_fields.contains(operand); };
-    if (own->field != nullptr || std::ranges::any_of(own->operands, is_after)) after_fields.insert(own);
+    if (own->field != nullptr || std::ranges::any_of(own->operands, is_after))
+      after_fields.insert(own);
   }
   for (auto own = live.all.rbegin(); own != live.all.rend(); ++own) {
     if (!after_fields.contains(*own) && live.is_used_outside(*own, members)) members.erase(*own);
@@ -104,11 +108,13 @@ class Outliner {
     std::map<std::pair<Index, Path>, std::set<Index>> lists;
     for (const Expression* const own : needed_for(results_)) {
       for (Index k = 0; k < own->scope.count(); ++k) {
-        if (is_index(own->scope[k])) lists[{-k, own->scope.part(0, k)}].insert(std::stoll(own->scope[k]));
+        if (is_index(own->scope[k]))
+          lists[{-k, own->scope.part(0, k)}].insert(std::stoll(own->scope[k]));
       }
     }
     for (const auto& [list, numbers] : lists) {
-      if (numbers.size() > 1 && (tried_ += std::ssize(numbers)) <= max_blocks) outline_list(list.second, numbers);
+      if (numbers.size() > 1 && (tried_ += std::ssize(numbers)) <= max_blocks)
+        outline_list(list.second, numbers);
     }
     return structs_;
   }
@@ -124,12 +130,14 @@ class Outliner {
     for (const Index number : numbers) {
       Expression* const call = outline(list, list + Path{fmt::to_string(number)});
       if (call == nullptr) continue;
-      if (runs.empty() || runs.back().back().call->field->type != call->field->type) runs.emplace_back();
+      if (runs.empty() || runs.back().back().call->field->type != call->field->type)
+        runs.emplace_back();
       runs.back().push_back({number, call});
     }
     for (const auto& alike : runs) {
       if (alike.count() == 1) continue;
-      const bool is_all = alike.count() == std::ssize(numbers) && alike.back().number == alike.count() - 1;
+      const bool is_all =
+          alike.count() == std::ssize(numbers) && alike.back().number == alike.count() - 1;
       const Path range{fmt::to_string(alike[0].number), fmt::format("to_{}", alike.back().number)};
       Path path = list.empty() ? Path{"blocks"} : list;
       if (!is_all) path.back() += fmt::format("_{}", fmt::join(range, "_"));
@@ -144,23 +152,30 @@ class Outliner {
     if (!is_closed(live, members)) return nullptr;
     Module module{.name = "Block", .parameters = {}, .results = {}, .path = path};
     for (Expression* const own : live.all) {
-      if (members.contains(own) && live.is_used_outside(own, members)) module.results.push_back(own);
+      if (members.contains(own) && live.is_used_outside(own, members))
+        module.results.push_back(own);
     }
     // In the order in which they were made, which is the same for blocks that are alike.
     std::ranges::sort(module.results, {}, &Expression::id);
     add_parameters(module, members);
     Printed printed = print_module(module, names_);
 
-    const Path places = counting(0, module.parameters.count()).map([](Index k) { return fmt::format("${}", k); });
+    const Path places =
+        counting(0, module.parameters.count()).map([](Index k) { return fmt::format("${}", k); });
     program_.scope = list;
-    Field* const field = program_.field(fmt::format("block {}", listed(path)),
-                                        {.path = path, .type = type_for(module, printed.text, list) + "<Device>"});
+    Field* const field =
+        program_.field(fmt::format("block {}", listed(path)),
+                       {.path = path, .type = type_for(module, printed.text, list) + "<Device>"});
     for (auto& [name, stored] : printed.tensors) field->tensors['.' + name] = std::move(stored);
-    Expression call{.kind = Kind::tuple, .text = fmt::format("@({})", listed(places)), .operands = module.parameters, .field = field};
+    Expression call{.kind = Kind::tuple,
+                    .text = fmt::format("@({})", listed(places)),
+                    .operands = module.parameters,
+                    .field = field};
     if (module.results.count() == 1) return replace(module.results[0], call);
     call.part_count = module.results.count();
     Expression* const all = program_.add(call);
-    for (Index k = 0; k < call.part_count; ++k) replace(module.results[k], {.operands = {all}, .part = k});
+    for (Index k = 0; k < call.part_count; ++k)
+      replace(module.results[k], {.operands = {all}, .part = k});
     return all;
   }
 
@@ -186,7 +201,8 @@ class Outliner {
     return name;
   }
 
-  /// The operand in which each call takes the result of the one before, if that is all that differs.
+  /// The operand in which each call takes the result of the one before, if that is all that
+  /// differs.
   [[nodiscard]] Index carried_by(const Expressions& calls) const {
     const Live live(results_);
     const Index carried = calls[1]->operands.find(calls[0]);
@@ -200,13 +216,19 @@ class Outliner {
   }
 
   void gather_in_array(const Expressions& calls, const Path& path) {
-    Field* const array = program_.field(fmt::format("array {}", listed(calls[0]->field->path)),
-                                        {.path = path, .type = fmt::format("std::array<{}, {}>", calls[0]->field->type, calls.count())});
+    Field* const array = program_.field(
+        fmt::format("array {}", listed(calls[0]->field->path)),
+        {.path = path,
+         .type = fmt::format("std::array<{}, {}>", calls[0]->field->type, calls.count())});
     for (Index k = 0; k < calls.count(); ++k) {
-      for (const auto& [name, stored] : calls[k]->field->tensors) array->tensors[fmt::format(".{}{}", k, name)] = stored;
+      for (const auto& [name, stored] : calls[k]->field->tensors)
+        array->tensors[fmt::format(".{}{}", k, name)] = stored;
     }
     if (const Index carried = carried_by(calls); carried >= 0) {
-      replace(calls.back(), {.text = calls[0]->text, .operands = calls[0]->operands, .field = array, .carried = carried});
+      replace(calls.back(), {.text = calls[0]->text,
+                             .operands = calls[0]->operands,
+                             .field = array,
+                             .carried = carried});
       return;
     }
     for (Index k = 0; k < calls.count(); ++k) {

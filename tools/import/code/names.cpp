@@ -15,8 +15,10 @@ constexpr std::string_view macros =
     " alloca assert assert_perror errno i386 isalnum isascii issubnormal linux major makedev"
     " math_errhandling minor mips offsetof powerpc sched_priority setjmp sigmask sigsetjmp sparc"
     " stderr stdin stdout strdupa strndupa sun toascii unix ";
-constexpr std::string_view macro_starts[] = {"be16", "be32", "be64", "hto", "le16", "le32", "le64",
-    "d_fileno", "pthread_", "sa_", "si_", "sigev_", "st_", "timer", "va_", "tfdsl"};
+constexpr std::string_view macro_starts[] = {
+    "be16", "be32",   "be64",       "hto",    "le16",   "le32",   "le64",     "d_fileno",
+    "ei_",  "eigen_", "protozero_", "vec2d_", "vec4f_", "vec4i_", "pthread_", "sa_",
+    "si_",  "sigev_", "st_",        "timer",  "va_",    "tfdsl"};
 
 bool is_small(char letter) { return letter >= 'a' && letter <= 'z'; }
 bool is_capital(char letter) { return letter >= 'A' && letter <= 'Z'; }
@@ -33,7 +35,8 @@ bool is_reserved(const std::string& name) {
 
 std::string real_literal(auto number, std::string_view type, std::string_view suffix) {
   if (std::isnan(number)) return fmt::format("imported::nan<{}>", type);
-  if (std::isinf(number)) return fmt::format("{}imported::infinity<{}>", number < 0 ? "-" : "", type);
+  if (std::isinf(number))
+    return fmt::format("{}imported::infinity<{}>", number < 0 ? "-" : "", type);
   std::string digits = fmt::format("{}", number);
   if (digits.find_first_of(".e") == std::string::npos) digits += ".0";
   return digits.append(suffix);
@@ -61,7 +64,8 @@ std::string snake_case(std::string_view text) {
 std::string camel_case(std::string_view text) {
   std::string name;
   for (char before = '_'; const char letter : snake_case(text)) {
-    if (letter != '_') name += before == '_' && is_small(letter) ? static_cast<char>(letter - 'a' + 'A') : letter;
+    if (letter != '_')
+      name += before == '_' && is_small(letter) ? static_cast<char>(letter - 'a' + 'A') : letter;
     before = letter;
   }
   return name;
@@ -85,8 +89,10 @@ bool is_index(std::string_view part) {
 std::string string_literal(std::string_view text) {
   std::string code = "\"";
   for (const char letter : text) {
-    const bool is_plain = is_word_letter(letter) || std::string_view(" .:/-+").find(letter) != std::string_view::npos;
-    code += is_plain ? std::string(1, letter) : fmt::format("\\{:03o}", static_cast<unsigned char>(letter));
+    const bool is_plain =
+        is_word_letter(letter) || std::string_view(" .:/-+").find(letter) != std::string_view::npos;
+    code += is_plain ? std::string(1, letter)
+                     : fmt::format("\\{:03o}", static_cast<unsigned char>(letter));
   }
   return code + '"';
 }

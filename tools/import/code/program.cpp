@@ -25,7 +25,8 @@ Program::Program() = default;
 Program::~Program() = default;
 
 void Program::spend() {
-  if (++spent_ > max_values) throw std::length_error(fmt::format("it is past the limit of {} values", max_values));
+  if (++spent_ > max_values)
+    throw PastLimit(fmt::format("it is past the limit of {} values", max_values));
 }
 
 Expression* Program::add(Expression expression) {
@@ -76,7 +77,7 @@ const Facts* Program::keep(Facts facts) {
   spend();
   if (facts.constant && facts.constant->bytes.use_count() == 1 &&
       (constant_bytes_ += std::ssize(*facts.constant->bytes)) > max_data_bytes) {
-    throw std::length_error(fmt::format("its constants are past the limit of {} bytes", max_data_bytes));
+    throw PastLimit(fmt::format("its constants are past the limit of {} bytes", max_data_bytes));
   }
   return values_.emplace_back(std::make_unique<Facts>(std::move(facts))).get();
 }

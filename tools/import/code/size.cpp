@@ -15,11 +15,12 @@ constexpr Index max_coefficient = Index{1} << 62;
 Size unknown_of(std::string_view text, const Dims& operands, bool is_natural, Binding binding) {
   const auto known = std::ranges::find_if(operands, [](const Size& own) { return !own.number(); });
   Program& program = *known->expression()->program;
-  return Size(program.add({.kind = Kind::size,
-                           .text = std::string(text),
-                           .operands = operands.map([&](const Size& own) { return program.index(own); }),
-                           .binding = binding,
-                           .is_natural = is_natural}));
+  return Size(
+      program.add({.kind = Kind::size,
+                   .text = std::string(text),
+                   .operands = operands.map([&](const Size& own) { return program.index(own); }),
+                   .binding = binding,
+                   .is_natural = is_natural}));
 }
 
 }  // namespace
@@ -61,7 +62,8 @@ bool Size::is_later_than(Index id) const {
 
 Expression* Size::expression() const {
   if (unknown() != nullptr) return unknown();
-  Expression sum{.kind = Kind::size, .binding = terms_.size() > 1 ? Binding::sum : Binding::product};
+  Expression sum{.kind = Kind::size,
+                 .binding = terms_.size() > 1 ? Binding::sum : Binding::product};
   // What is added comes before what is subtracted, and a number last.
   for (const bool is_added : {true, false}) {
     for (auto term = terms_.rbegin(); term != terms_.rend(); ++term) {

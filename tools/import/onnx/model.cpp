@@ -257,7 +257,8 @@ class Parser {
     if (found == place.end()) return otherwise;
     const std::string& digits = found->second;
     Index number = -1;
-    const auto* const end = std::from_chars(digits.data(), digits.data() + digits.size(), number).ptr;
+    const auto* const end =
+        std::from_chars(digits.data(), digits.data() + digits.size(), number).ptr;
     if (number < 0 || end != digits.data() + digits.size()) {
       refuse("the {} of its external data is {:?}", key, digits);
     }

@@ -38,8 +38,10 @@ Value power(const Site& node) {
   const Value x = node[0];
   const Value exponent = node[1];
   if (exponent.number() == 2 && exponent.rank() <= x.rank()) return call("square", {x});
-  if (is_float(x.dtype()) || !is_float(exponent.dtype())) return call("pow", {x, cast(exponent, x.dtype())});
-  return cast(call("pow", {cast(x, DataType::float64), cast(exponent, DataType::float64)}), x.dtype());
+  if (is_float(x.dtype()) || !is_float(exponent.dtype()))
+    return call("pow", {x, cast(exponent, x.dtype())});
+  return cast(call("pow", {cast(x, DataType::float64), cast(exponent, DataType::float64)}),
+              x.dtype());
 }
 
 Value clip(const Site& node) {
@@ -57,7 +59,8 @@ Value is_infinite(const Site& node) {
   const bool positive = node.flag("detect_positive", true);
   const bool negative = node.flag("detect_negative", true);
   if (positive != negative) return call("equal", node[0], positive ? INFINITY : -INFINITY);
-  return positive ? call("is_inf", {node[0]}) : filled(node.program, DataType::boolean, node[0].dims(), 0);
+  return positive ? call("is_inf", {node[0]})
+                  : filled(node.program, DataType::boolean, node[0].dims(), 0);
 }
 
 /// `f` of the inputs in float32 or wider, rounded once.
@@ -98,27 +101,40 @@ Value shrink(const Value& x, const Site& node) {
 
 Value bit_cast(const Site& node) {
   const DataType dtype = onnx::dtype_of(node.integer("to"));
-  if (width_of(dtype) != width_of(node[0].dtype()) || dtype == DataType::boolean) refuse("it cannot give {}", tfdsl::name_of(dtype));
+  if (width_of(dtype) != width_of(node[0].dtype()) || dtype == DataType::boolean)
+    refuse("it cannot give {}", tfdsl::name_of(dtype));
   return emit_like(node[0], fmt::format("imported::bit_cast<{}>($0)", type_of(dtype)), dtype);
 }
 
 void add_activations(Operators& table) {
   table.add("Celu", "alpha", rounded_once([](const Value& x, const Site& node) {
-    return call("elu", {x / node.real("alpha", 1)}) * node.real("alpha", 1);
-  }));
-  table.add("Elu", "alpha", rounded_once([](const Value& x, const Site& node) { return exponential_unit(x, node.real("alpha", 1)); }));
+              return call("elu", {x / node.real("alpha", 1)}) * node.real("alpha", 1);
+            }));
+  table.add("Elu", "alpha", rounded_once([](const Value& x, const Site& node) {
+              return exponential_unit(x, node.real("alpha", 1));
+            }));
   table.add("Selu", "alpha gamma", rounded_once([](const Value& x, const Site& node) {
-    return exponential_unit(x, node.real("alpha", 1.67326319F)) * node.real("gamma", 1.05070102F);
-  }));
+              return exponential_unit(x, node.real("alpha", 1.67326319F)) *
+                     node.real("gamma", 1.05070102F);
+            }));
   table.add("Gelu", "approximate=none|tanh", [](const Site& node) { return gelu(node[0], node); });
-  table.add("GeGLU", "approximate=none|tanh", rounded_once([](const Value& x, const Site& node) { return gelu(x, node) * widened(node[1]); }));
+  table.add("GeGLU", "approximate=none|tanh", rounded_once([](const Value& x, const Site& node) {
+              return gelu(x, node) * widened(node[1]);
+            }));
   table.add("Swish", "alpha", rounded_once(swish));
-  table.add("SwiGLU", "alpha", rounded_once([](const Value& x, const Site& node) { return swish(x, node) * widened(node[1]); }));
+  table.add("SwiGLU", "alpha", rounded_once([](const Value& x, const Site& node) {
+              return swish(x, node) * widened(node[1]);
+            }));
   table.add("HardSigmoid", "alpha beta", rounded_once(hard_sigmoid));
   table.add("Shrink", "bias lambd", rounded_once(shrink));
-  table.add("Softsign", "", rounded_once([](const Value& x, const Site&) { return x / (call("abs", {x}) + 1); }));
-  table.add("LeakyRelu", "alpha", [](const Site& node) { return call("leaky_relu", node[0], node.real("alpha", 0.01F)); });
-  table.add("PRelu", "", [](const Site& node) { return where(call("less", node[0], 0), node[0] * node[1], node[0]); });
+  table.add("Softsign", "",
+            rounded_once([](const Value& x, const Site&) { return x / (call("abs", {x}) + 1); }));
+  table.add("LeakyRelu", "alpha", [](const Site& node) {
+    return call("leaky_relu", node[0], node.real("alpha", 0.01F));
+  });
+  table.add("PRelu", "", [](const Site& node) {
+    return where(call("less", node[0], 0), node[0] * node[1], node[0]);
+  });
   table.add("ThresholdedRelu", "alpha", [](const Site& node) {
     return where(call("greater", node[0], node.real("alpha", 1)), node[0], 0);
   });
@@ -134,25 +150,34 @@ void add_arithmetic(Operators& table) {
     table.add(op, "", [own = function](const Site& node) { return call(own, {node[0], node[1]}); });
   }
   table.add("Div", "", [](const Site& node) { return node[0] / node[1]; });
-  table.add("Mod", "fmod", [](const Site& node) { return call(node.flag("fmod") ? "remainder" : "floor_mod", {node[0], node[1]}); });
+  table.add("Mod", "fmod", [](const Site& node) {
+    return call(node.flag("fmod") ? "remainder" : "floor_mod", {node[0], node[1]});
+  });
   table.add("Pow", "", power);
-  table.add("Abs", "", [](const Site& node) { return is_unsigned(node[0].dtype()) ? node[0] : call("abs", {node[0]}); });
+  table.add("Abs", "", [](const Site& node) {
+    return is_unsigned(node[0].dtype()) ? node[0] : call("abs", {node[0]});
+  });
   table.add("Sign", "", [](const Site& node) {
     return is_unsigned(node[0].dtype()) ? call("minimum", node[0], 1) : call("sign", {node[0]});
   });
   table.add("BitShift", "direction=LEFT|RIGHT", [](const Site& node) {
-    return call(node.text("direction", "") == "LEFT" ? "shift_left" : "shift_right", {node[0], node[1]});
+    return call(node.text("direction", "") == "LEFT" ? "shift_left" : "shift_right",
+                {node[0], node[1]});
   });
   table.add("Max", "", [](const Site& node) { return of_all("maximum", node); });
   table.add("Min", "", [](const Site& node) { return of_all("minimum", node); });
   table.add("Sum", "", [](const Site& node) { return of_all("add", node); });
-  table.add("Mean", "", [](const Site& node) { return of_all("add", node) / static_cast<Exact>(node.inputs.count()); });
+  table.add("Mean", "", [](const Site& node) {
+    return of_all("add", node) / static_cast<Exact>(node.inputs.count());
+  });
   table.add("Clip", "min max", clip);
   table.add("IsInf", "detect_negative detect_positive", is_infinite);
   table.add("Where", "", [](const Site& node) { return where(node[0], node[1], node[2]); });
   // The other attributes are for dtypes of 8 bits, which no tensor holds.
-  table.add("Cast", "to saturate round_mode", [](const Site& node) { return cast(node[0], onnx::dtype_of(node.integer("to"))); });
-  table.add("CastLike", "saturate round_mode", [](const Site& node) { return cast(node[0], node[1].dtype()); });
+  table.add("Cast", "to saturate round_mode",
+            [](const Site& node) { return cast(node[0], onnx::dtype_of(node.integer("to"))); });
+  table.add("CastLike", "saturate round_mode",
+            [](const Site& node) { return cast(node[0], node[1].dtype()); });
   table.add("BitCast", "to", bit_cast);
   add_activations(table);
 }

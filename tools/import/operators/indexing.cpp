@@ -11,7 +11,9 @@ namespace {
 Value flat(const Value& x) { return reshaped(x, {product_of(x.dims())}); }
 
 /// The place of each element in row-major order.
-Value places_in(Program& program, const Dims& dims) { return reshaped(iota(program, product_of(dims)), dims); }
+Value places_in(Program& program, const Dims& dims) {
+  return reshaped(iota(program, product_of(dims)), dims);
+}
 
 Value gather(const Site& node) {
   const Index axis = node[0].axis(node.integer("axis", 0));
@@ -22,7 +24,8 @@ Value gather(const Site& node) {
 
 Index depth_of(const Value& coordinates, Index rank) {
   const auto depth = coordinates.dim(-1).number();
-  if (!depth || *depth < 1 || *depth > rank) refuse("the last size of its indices must be a number from 1 to {}", rank);
+  if (!depth || *depth < 1 || *depth > rank)
+    refuse("the last size of its indices must be a number from 1 to {}", rank);
   return *depth;
 }
 
@@ -34,11 +37,15 @@ Expression* coordinates_code(const Value& x, const Value& coordinates) {
 }
 
 Dims rows_at(const Value& x, const Value& coordinates) {
-  return coordinates.dims().part(0, coordinates.rank() - 1) + x.dims().from(depth_of(coordinates, x.rank()));
+  return coordinates.dims().part(0, coordinates.rank() - 1) +
+         x.dims().from(depth_of(coordinates, x.rank()));
 }
 
 Value gathered_at(const Value& x, const Value& coordinates) {
-  return emit(x.program(), {"gather_nd($0, $1)", {code_of(x), coordinates_code(x, coordinates)}, x.dtype(), rows_at(x, coordinates)});
+  return emit(x.program(), {"gather_nd($0, $1)",
+                            {code_of(x), coordinates_code(x, coordinates)},
+                            x.dtype(),
+                            rows_at(x, coordinates)});
 }
 
 Value gather_nd(const Site& node) {
@@ -52,26 +59,40 @@ Value gather_nd(const Site& node) {
 }
 
 /// `places` and `updates` have the same sizes.
-Value scattered(const Value& x, const Value& places, const Value& updates, const std::string& reduction) {
-  if (x.dtype() != updates.dtype() || (reduction != "none" && x.dtype() == DataType::boolean)) refuse("its updates have the wrong dtype");
+Value scattered(const Value& x, const Value& places, const Value& updates,
+                const std::string& reduction) {
+  if (x.dtype() != updates.dtype() || (reduction != "none" && x.dtype() == DataType::boolean))
+    refuse("its updates have the wrong dtype");
   if (reduction == "mean") {
-    const auto ones = [&](const Value& like) { return filled(x.program(), x.dtype(), like.dims(), 1); };
-    return call(is_float(x.dtype()) ? "divide" : "floor_div",
-                {scattered(x, places, updates, "add"), scattered(ones(x), places, ones(updates), "add")});
+    const auto ones = [&](const Value& like) {
+      return filled(x.program(), x.dtype(), like.dims(), 1);
+    };
+    return call(
+        is_float(x.dtype()) ? "divide" : "floor_div",
+        {scattered(x, places, updates, "add"), scattered(ones(x), places, ones(updates), "add")});
   }
   const std::map<std::string, std::string_view> functions{
       {"none", "scatter($0, $1, $2)"},
       {"add", "scatter_add($0, $1, $2)"},
-      {"mul", "imported::scatter_by($0, $1, $2, [](const auto& a, const auto& b) { return a * b; })"},
-      {"max", "imported::scatter_by($0, $1, $2, [](const auto& a, const auto& b) { return maximum(a, b); })"},
-      {"min", "imported::scatter_by($0, $1, $2, [](const auto& a, const auto& b) { return minimum(a, b); })"}};
+      {"mul",
+       "imported::scatter_by($0, $1, $2, [](const auto& a, const auto& b) { return a * b; })"},
+      {"max",
+       "imported::scatter_by($0, $1, $2, [](const auto& a, const auto& b) { return maximum(a, b); "
+       "})"},
+      {"min",
+       "imported::scatter_by($0, $1, $2, [](const auto& a, const auto& b) { return minimum(a, b); "
+       "})"}};
   const Value all = flat(x);
-  const Expressions operands{code_of(all), code_of(flat(places)), code_of(flat(conformed(updates, places.dims())))};
-  return reshaped(emit(x.program(), {std::string(functions.at(reduction)), operands, x.dtype(), all.dims()}), x.dims());
+  const Expressions operands{code_of(all), code_of(flat(places)),
+                             code_of(flat(conformed(updates, places.dims())))};
+  return reshaped(
+      emit(x.program(), {std::string(functions.at(reduction)), operands, x.dtype(), all.dims()}),
+      x.dims());
 }
 
 Value scatter_elements(const Site& node) {
-  const Value places = taken_along(places_in(node.program, node[0].dims()), node.integer("axis", 0), node[1]);
+  const Value places =
+      taken_along(places_in(node.program, node[0].dims()), node.integer("axis", 0), node[1]);
   return scattered(node[0], places, node[2], node.text("reduction", "none"));
 }
 
@@ -79,9 +100,11 @@ Value scatter_nd(const Site& node) {
   const Value x = node[0];
   const std::string reduction = node.text("reduction", "none");
   if (reduction != "none" || x.dtype() != node[2].dtype()) {
-    return scattered(x, gathered_at(places_in(node.program, x.dims()), node[1]), node[2], reduction);
+    return scattered(x, gathered_at(places_in(node.program, x.dims()), node[1]), node[2],
+                     reduction);
   }
-  const Expressions operands{code_of(x), coordinates_code(x, node[1]), code_of(conformed(node[2], rows_at(x, node[1])))};
+  const Expressions operands{code_of(x), coordinates_code(x, node[1]),
+                             code_of(conformed(node[2], rows_at(x, node[1])))};
   return emit(node.program, {"scatter_nd($0, $1, $2)", operands, x.dtype(), x.dims()});
 }
 
@@ -91,8 +114,12 @@ Value tensor_scatter(const Site& node) {
   const Index axis = cache.axis(node.integer("axis", -2));
   Value steps = along(iota(node.program, update.dim(axis)), axis, cache.rank());
   if (node[2]) steps = steps + along(node[2], 0, cache.rank());
-  if (node.text("mode", "linear") == "circular") steps = call("floor_mod", {steps, size_value(node.program, cache.dim(axis))});
-  return scattered(cache, taken_along(places_in(node.program, cache.dims()), axis, expanded(steps, update.dims())), update, "none");
+  if (node.text("mode", "linear") == "circular")
+    steps = call("floor_mod", {steps, size_value(node.program, cache.dim(axis))});
+  return scattered(
+      cache,
+      taken_along(places_in(node.program, cache.dims()), axis, expanded(steps, update.dims())),
+      update, "none");
 }
 
 Value max_unpool(const Site& node) {
@@ -102,10 +129,12 @@ Value max_unpool(const Site& node) {
   const Ints pads = node.integers("pads", Ints::filled(2 * taps.count(), 0));
   Dims dims = x.dims();
   for (Index axis = 0; axis < taps.count(); ++axis) {
-    dims[axis + 2] = (dims[axis + 2] - 1) * strides[axis] + (taps[axis] - pads[axis] - pads[axis + taps.count()]);
+    dims[axis + 2] = (dims[axis + 2] - 1) * strides[axis] +
+                     (taps[axis] - pads[axis] - pads[axis + taps.count()]);
   }
   if (node[2]) dims = sizes_in(node[2], "output_shape");
-  return scattered(filled(node.program, x.dtype(), dims, 0), cast(node[1], DataType::int64), x, "none");
+  return scattered(filled(node.program, x.dtype(), dims, 0), cast(node[1], DataType::int64), x,
+                   "none");
 }
 
 Value col2im(const Site& node) {
@@ -126,8 +155,10 @@ Value col2im(const Site& node) {
              along(iota(node.program, taps[axis]) * dilations[axis], 1 + axis, 2 * axes + 1) +
              along(iota(node.program, windows) * strides[axis], 1 + axes + axis, 2 * axes + 1);
   }
-  Value result = scattered(filled(node.program, node[0].dtype(), wide, 0), flat(places), flat(node[0]), "add");
-  for (Index axis = 0; axis < axes; ++axis) result = sliced(result, axis + 2, pads[axis], image[axis]);
+  Value result =
+      scattered(filled(node.program, node[0].dtype(), wide, 0), flat(places), flat(node[0]), "add");
+  for (Index axis = 0; axis < axes; ++axis)
+    result = sliced(result, axis + 2, pads[axis], image[axis]);
   return result;
 }
 
@@ -139,16 +170,21 @@ Value nonzero(const Value& given) {
 
 Value compress(const Site& node) {
   const Value positions = squeezed(nonzero(node[1]), {1});
-  return node.has("axis") ? gathered(node[0], node.integer("axis"), positions) : gathered(flat(node[0]), 0, positions);
+  return node.has("axis") ? gathered(node[0], node.integer("axis"), positions)
+                          : gathered(flat(node[0]), 0, positions);
 }
 
 /// With the log-probabilities as [batch, classes, ...].
 Value negative_log_likelihood(const Value& log_probabilities, const Site& node) {
   const Value labels = cast(node[1], DataType::int64);
-  const Value counts = node.has("ignore_index") ? call("not_equal", labels, node.attribute("ignore_index").integers[0]) : Value();
+  const Value counts = node.has("ignore_index")
+                           ? call("not_equal", labels, node.attribute("ignore_index").integers[0])
+                           : Value();
   const Value classes = counts ? where(counts, labels, 0) : labels;
-  Value weights = node[2] ? gathered(node[2], 0, classes) : filled(node.program, log_probabilities.dtype(), labels.dims(), 1);
-  Value losses = -squeezed(taken_along(log_probabilities, 1, unsqueezed(classes, {1})), {1}) * weights;
+  Value weights = node[2] ? gathered(node[2], 0, classes)
+                          : filled(node.program, log_probabilities.dtype(), labels.dims(), 1);
+  Value losses =
+      -squeezed(taken_along(log_probabilities, 1, unsqueezed(classes, {1})), {1}) * weights;
   if (counts) {
     losses = where(counts, losses, 0);
     weights = where(counts, weights, 0);
@@ -163,7 +199,9 @@ Value negative_log_likelihood(const Value& log_probabilities, const Site& node) 
 
 void add_indexing(Operators& table) {
   table.add("Gather", "axis", gather);
-  table.add("GatherElements", "axis", [](const Site& node) { return taken_along(node[0], node.integer("axis", 0), node[1]); });
+  table.add("GatherElements", "axis", [](const Site& node) {
+    return taken_along(node[0], node.integer("axis", 0), node[1]);
+  });
   table.add("GatherND", "batch_dims", gather_nd);
   table.add("Scatter", "axis", scatter_elements);
   table.add("ScatterElements", "axis reduction=none|add|mul|max|min|mean", scatter_elements);
@@ -175,10 +213,11 @@ void add_indexing(Operators& table) {
   table.add("Compress", "axis", compress);
   table.add("NegativeLogLikelihoodLoss", "ignore_index reduction=none|sum|mean",
             [](const Site& node) { return negative_log_likelihood(node[0], node); });
-  table.add("SoftmaxCrossEntropyLoss", "ignore_index reduction=none|sum|mean", [](const Site& node) {
-    const Value log_probabilities = softmax(node[0], 1, "log_softmax");
-    return Values{negative_log_likelihood(log_probabilities, node), log_probabilities};
-  });
+  table.add("SoftmaxCrossEntropyLoss", "ignore_index reduction=none|sum|mean",
+            [](const Site& node) {
+              const Value log_probabilities = softmax(node[0], 1, "log_softmax");
+              return Values{negative_log_likelihood(log_probabilities, node), log_probabilities};
+            });
 }
 
 }  // namespace importer

@@ -1,7 +1,6 @@
 // Normalization.
 
-#include "operators/windows.hpp"
-#include "values/fields.hpp"
+#include "operators/operators.hpp"
 #include "values/layers.hpp"
 
 namespace importer {
@@ -48,18 +47,13 @@ Values row_normalization(const Site& node, bool is_centered) {
   return {y, cast(own.mean, stash), cast(own.inverse_deviation, stash)};
 }
 
-/// A layer on [batch, ..., channels].
-Value on_channels(const Value& x, const Layer& layer, const Expressions& more = {}) {
-  const Ints order = channels_last(x.rank());
-  Call call{more.empty() ? "@($0)" : "@($0, $1)", Expressions{code_of(x, order)} + more, x.dtype(), x.dims(), order};
-  call.field = layer_field(layer);
-  return emit(x.program(), call);
+Value per_channel(const Value& x, const Value& vector) {
+  return cast(along(vector, 1, x.rank()), x.dtype());
 }
 
-Value per_channel(const Value& x, const Value& vector) { return cast(along(vector, 1, x.rank()), x.dtype()); }
-
 Values batch_normalization(const Site& node) {
-  const Value x = conformed(node[0], node[0].dims().with(1, best_known(node[0].dim(1), node[1].dim(0))));
+  const Value x =
+      conformed(node[0], node[0].dims().with(1, best_known(node[0].dim(1), node[1].dim(0))));
   const Exact momentum = node.real("momentum", 0.9F);
   const Value wide = widened(x);
   const auto affine = [&](const Value& scores) {
@@ -73,15 +67,23 @@ Values batch_normalization(const Site& node) {
     return {affine(own.scores), moved(node[3], own.mean), moved(node[4], own.variance)};
   }
   if (!are_layer_weights(x, {node[1], node[2], node[3], node[4]}, {x.dim(1)})) {
-    return {affine((wide - per_channel(wide, node[3])) / call("sqrt", {per_channel(wide, node[4]) + epsilon_of(node)}))};
+    return {affine((wide - per_channel(wide, node[3])) /
+                   call("sqrt", {per_channel(wide, node[4]) + epsilon_of(node)}))};
   }
   const bool is_usual = momentum == 0.9F;
-  const std::string rate = is_usual || !(momentum >= 0 && momentum <= 1) ? "" : fmt::format(", .update_rate = {:.6g}", static_cast<double>(1 - momentum));
-  const Layer layer{"norm",
-                    fmt::format("nn::BatchNorm<{}, {}, Device>", type_of(x.dtype()), dimension_of(x.dim(1))),
-                    {{"weight", node[1]}, {"bias", node[2]}, {"running_mean", widened(node[3])}, {"running_var", widened(node[4])},
-                     {"num_batches_tracked", size_value(node.program, 0)}},
-                    is_usual && epsilon_of(node) == 1e-5F ? "" : norm_initializer(epsilon_of(node), rate)};
+  const std::string rate =
+      is_usual || !(momentum >= 0 && momentum <= 1)
+          ? ""
+          : fmt::format(", .update_rate = {:.6g}", static_cast<double>(1 - momentum));
+  const Layer layer{
+      "norm",
+      fmt::format("nn::BatchNorm<{}, {}, Device>", type_of(x.dtype()), dimension_of(x.dim(1))),
+      {{"weight", node[1]},
+       {"bias", node[2]},
+       {"running_mean", widened(node[3])},
+       {"running_var", widened(node[4])},
+       {"num_batches_tracked", size_value(node.program, 0)}},
+      is_usual && epsilon_of(node) == 1e-5F ? "" : norm_initializer(epsilon_of(node), rate)};
   return {on_channels(x, layer, {node.program.mode()})};
 }
 
@@ -94,25 +96,34 @@ Value group_normalization(const Site& node, const Size& groups) {
   };
   const Value weight = each(node[1]);
   const Value bias = each(node[2]);
-  if (are_layer_weights(x, {weight, bias}, {x.dim(1)}) && x.dim(1) / groups * groups == x.dim(1) && is_less(0, groups) == 1) {
-    return on_channels(x, {"norm", fmt::format("nn::GroupNorm<{}, {}, {}, Device>", type_of(x.dtype()), dimension_of(groups), dimension_of(x.dim(1))),
-                           {{"weight", weight}, {"bias", bias}}, epsilon_of(node) == 1e-5F ? "" : norm_initializer(epsilon_of(node))});
+  if (const Value whole = group_norm(x, groups, weight, bias, epsilon_of(node))) {
+    // PyTorch writes a group norm as such a one on a reshaped input, and then its own weights.
+    const bool is_bare = x.is("reshape") && groups == x.dim(1) && uniform_number(weight) == 1 &&
+                         uniform_number(bias) == 0;
+    return is_bare
+               ? whole.made_by("group_scores",
+                               {x, number_value(node.program, DataType::float64, epsilon_of(node))})
+               : whole;
   }
   const Value parts = reshaped(x, x.dims().splice(1, 2, {groups, x.dim(1) / groups}));
-  const Value scores = reshaped(Standardized(parts, counting(2, parts.rank()), epsilon_of(node)).scores, x.dims());
+  const Value scores =
+      reshaped(Standardized(parts, counting(2, parts.rank()), epsilon_of(node)).scores, x.dims());
   return cast(scores * per_channel(scores, weight) + per_channel(scores, bias), x.dtype());
 }
 
 Value mean_variance_normalization(const Site& node) {
   const Standardized own(node[0], node.integers("axes", {0, 2, 3}), 0);
-  return cast((widened(node[0]) - own.mean) / (call("sqrt", {own.variance}) + node.real("epsilon", 1e-9F)), node[0].dtype());
+  return cast(
+      (widened(node[0]) - own.mean) / (call("sqrt", {own.variance}) + node.real("epsilon", 1e-9F)),
+      node[0].dtype());
 }
 
 Value lp_normalization(const Site& node) {
   const Value x = widened(node[0]);
   const Index power = node.integer("p", 2);
   if (power != 1 && power != 2) refuse("its p is {}", power);
-  const Value total = reduced("sum", call(power == 1 ? "abs" : "square", {x}), {node.integer("axis", -1)}, true);
+  const Value total =
+      reduced("sum", call(power == 1 ? "abs" : "square", {x}), {node.integer("axis", -1)}, true);
   const Value safe = where(call("not_equal", total, 0), total, 1);
   return cast(x / (power == 1 ? safe : call("sqrt", {safe})), node[0].dtype());
 }
@@ -124,18 +135,23 @@ Value local_response(const Site& node) {
   const Value squares = padded(call("square", {x}), 1, (size - 1) / 2, size / 2, "");
   Value total = sliced(squares, 1, 0, x.dim(1));
   for (Index k = 1; k < size; ++k) total = total + sliced(squares, 1, k, x.dim(1));
-  const Value base = total * (node.real("alpha", 1e-4F) / static_cast<Exact>(size)) + node.real("bias", 1);
+  const Value base =
+      total * (node.real("alpha", 1e-4F) / static_cast<Exact>(size)) + node.real("bias", 1);
   return cast(x / call("pow", base, node.real("beta", 0.75F)), node[0].dtype());
 }
 
 }  // namespace
 
 void add_norms(Operators& table) {
-  table.add("LayerNormalization", "axis epsilon stash_type", [](const Site& node) { return row_normalization(node, true); });
-  table.add("RMSNormalization", "axis epsilon stash_type", [](const Site& node) { return row_normalization(node, false); });
+  table.add("LayerNormalization", "axis epsilon stash_type",
+            [](const Site& node) { return row_normalization(node, true); });
+  table.add("RMSNormalization", "axis epsilon stash_type",
+            [](const Site& node) { return row_normalization(node, false); });
   table.add("BatchNormalization", "epsilon momentum training_mode", batch_normalization);
-  table.add("GroupNormalization", "epsilon num_groups stash_type", [](const Site& node) { return group_normalization(node, node.integer("num_groups")); });
-  table.add("InstanceNormalization", "epsilon", [](const Site& node) { return group_normalization(node, node[0].dim(1)); });
+  table.add("GroupNormalization", "epsilon num_groups stash_type",
+            [](const Site& node) { return group_normalization(node, node.integer("num_groups")); });
+  table.add("InstanceNormalization", "epsilon",
+            [](const Site& node) { return group_normalization(node, node[0].dim(1)); });
   table.add("MeanVarianceNormalization", "axes epsilon", mean_variance_normalization);
   table.add("LpNormalization", "axis p", lp_normalization);
   table.add("LRN", "alpha beta bias size", local_response);

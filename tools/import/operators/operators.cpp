@@ -10,7 +10,8 @@ namespace {
 
 Sequence<std::string_view> words_of(std::string_view text, char separator) {
   Sequence<std::string_view> words;
-  for (const auto word : std::views::split(text, separator)) words.emplace_back(word.begin(), word.end());
+  for (const auto word : std::views::split(text, separator))
+    words.emplace_back(word.begin(), word.end());
   return words;
 }
 
@@ -29,25 +30,32 @@ Index Site::integer(std::string_view name) const {
   return std::clamp(all[0], -Index{INT32_MAX}, Index{INT32_MAX});
 }
 
-Index Site::integer(std::string_view name, Index otherwise) const { return has(name) ? integer(name) : otherwise; }
+Index Site::integer(std::string_view name, Index otherwise) const {
+  return has(name) ? integer(name) : otherwise;
+}
 
-bool Site::flag(std::string_view name, bool otherwise) const { return has(name) ? integer(name) != 0 : otherwise; }
+bool Site::flag(std::string_view name, bool otherwise) const {
+  return has(name) ? integer(name) != 0 : otherwise;
+}
 
 Ints Site::integers(std::string_view name, const Ints& otherwise) const {
   if (!has(name)) return otherwise;
   const Ints& all = attribute(name).integers;
   const auto is_far = [](Index number) { return number < -INT32_MAX || number > INT32_MAX; };
-  if (all.count() > max_folded_elements || std::ranges::any_of(all, is_far)) refuse("its attribute {} is too large", name);
+  if (all.count() > max_folded_elements || std::ranges::any_of(all, is_far))
+    refuse("its attribute {} is too large", name);
   return all;
 }
 
 Exact Site::real(std::string_view name, float otherwise) const {
-  if (has(name) && attribute(name).reals.count() != 1) refuse("its attribute {} is not one float", name);
+  if (has(name) && attribute(name).reals.count() != 1)
+    refuse("its attribute {} is not one float", name);
   return has(name) ? attribute(name).reals[0] : otherwise;
 }
 
 std::string Site::text(std::string_view name, std::string_view otherwise) const {
-  if (has(name) && attribute(name).texts.count() != 1) refuse("its attribute {} is not one text", name);
+  if (has(name) && attribute(name).texts.count() != 1)
+    refuse("its attribute {} is not one text", name);
   return has(name) ? attribute(name).texts[0] : std::string(otherwise);
 }
 

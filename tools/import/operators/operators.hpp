@@ -22,8 +22,12 @@ struct Site {
   std::function<Values(const onnx::Graph&, const Values&)> run_graph;
 
   /// Null, if the input is left out.
-  Value operator[](Index position) const { return position < inputs.count() ? inputs[position] : Value(); }
-  [[nodiscard]] bool wants(Index output) const { return output < outputs.count() && !outputs[output].empty(); }
+  Value operator[](Index position) const {
+    return position < inputs.count() ? inputs[position] : Value();
+  }
+  [[nodiscard]] bool wants(Index output) const {
+    return output < outputs.count() && !outputs[output].empty();
+  }
 
   [[nodiscard]] bool has(std::string_view name) const { return attributes.contains(name); }
   [[nodiscard]] const onnx::Attribute& attribute(std::string_view name) const;
@@ -38,7 +42,8 @@ struct Site {
   [[nodiscard]] Values run(std::string_view graph, const Values& arguments) const;
 
   /// An input, which in older opsets was the attribute `name`.
-  [[nodiscard]] Ints integers_at(Index position, std::string_view name, const Ints& otherwise = {}) const;
+  [[nodiscard]] Ints integers_at(Index position, std::string_view name,
+                                 const Ints& otherwise = {}) const;
 };
 
 struct Operator {
@@ -47,7 +52,8 @@ struct Operator {
   std::function<Values(const Site&)> import;
 
   /// Why it cannot take this attribute. Empty if it can.
-  [[nodiscard]] std::string flaw_of(const std::string& name, const onnx::Attribute& attribute) const;
+  [[nodiscard]] std::string flaw_of(const std::string& name,
+                                    const onnx::Attribute& attribute) const;
 };
 
 struct Operators : std::map<std::string, Operator, std::less<>> {

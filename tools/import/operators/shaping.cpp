@@ -8,8 +8,11 @@ namespace {
 
 Value shape(const Site& node) {
   const Index rank = node[0].rank();
-  const auto placed = [&](Index bound) { return std::clamp<Index>(bound < 0 ? bound + rank : bound, 0, rank); };
-  const Dims dims = node[0].dims().part(placed(node.integer("start", 0)), placed(node.integer("end", rank)));
+  const auto placed = [&](Index bound) {
+    return std::clamp<Index>(bound < 0 ? bound + rank : bound, 0, rank);
+  };
+  const Dims dims =
+      node[0].dims().part(placed(node.integer("start", 0)), placed(node.integer("end", rank)));
   return sizes_value(node.program, DataType::int64, {dims.count()}, dims);
 }
 
@@ -18,7 +21,8 @@ Value reshape(const Site& node) {
   Dims dims = sizes_in(node[1], "shape");
   for (Index axis = 0; axis < std::min(dims.count(), x.rank()) && !node.flag("allowzero"); ++axis) {
     // A size that came from a tensor's is 0 only where there are no elements to move.
-    if (dims[axis].number() || !dims[axis].is_natural()) dims[axis] = chosen(is_equal(dims[axis], 0), x.dim(axis), dims[axis]);
+    if (dims[axis].number() || !dims[axis].is_natural())
+      dims[axis] = chosen(is_equal(dims[axis], 0), x.dim(axis), dims[axis]);
   }
   if (const Index open = dims.find(-1); open < dims.count()) {
     dims[open] = product_of(x.dims()) / product_of(dims.with(open, 1));
@@ -64,7 +68,9 @@ Values split(const Site& node) {
     sizes = Dims::filled(count, each).with(count - 1, whole - each * (count - 1));
   }
   Size begin = 0;
-  return sizes.map([&](const Size& size) { return sliced(node[0], axis, std::exchange(begin, begin + size), size); });
+  return sizes.map([&](const Size& size) {
+    return sliced(node[0], axis, std::exchange(begin, begin + size), size);
+  });
 }
 
 Value tile(const Site& node) {
@@ -80,7 +86,8 @@ Value pad(const Site& node) {
   const std::string mode = node.text("mode", "constant");
   const Value background = node[2];
   const auto number = background ? background.number() : 0;
-  std::string filling = number.value_or(0) == 0 ? "" : element_literal(node[0].dtype(), number.value_or(0));
+  std::string filling =
+      number.value_or(0) == 0 ? "" : element_literal(node[0].dtype(), number.value_or(0));
   if (mode != "constant") filling = "PadMode::" + mode;
   const auto pad_all = [&](Value x) {
     for (Index k = 0; k < axes.count(); ++k) {
@@ -95,7 +102,8 @@ Value pad(const Site& node) {
     return x;
   };
   if (number || mode != "constant") return pad_all(node[0]);
-  return where(pad_all(filled(node.program, DataType::boolean, node[0].dims(), 1)), pad_all(node[0]), background);
+  return where(pad_all(filled(node.program, DataType::boolean, node[0].dims(), 1)),
+               pad_all(node[0]), background);
 }
 
 Value center_crop_pad(const Site& node) {
@@ -113,9 +121,12 @@ Value depth_to_space(const Site& node) {
   const Dims& dims = node[0].dims();
   const Index block = node.integer("blocksize");
   const Size depth = dims[1] / (block * block);
-  const Value parts = node.text("mode", "DCR") == "DCR"
-                          ? transposed(reshaped(node[0], {dims[0], block, block, depth, dims[2], dims[3]}), {0, 4, 1, 5, 2, 3})
-                          : transposed(reshaped(node[0], {dims[0], depth, block, block, dims[2], dims[3]}), {0, 4, 2, 5, 3, 1});
+  const Value parts =
+      node.text("mode", "DCR") == "DCR"
+          ? transposed(reshaped(node[0], {dims[0], block, block, depth, dims[2], dims[3]}),
+                       {0, 4, 1, 5, 2, 3})
+          : transposed(reshaped(node[0], {dims[0], depth, block, block, dims[2], dims[3]}),
+                       {0, 4, 2, 5, 3, 1});
   return moved_axis(reshaped(parts, {dims[0], dims[2] * block, dims[3] * block, depth}), 3, 1);
 }
 
@@ -124,8 +135,9 @@ Value space_to_depth(const Site& node) {
   const Index block = node.integer("blocksize");
   const Size height = dims[2] / block;
   const Size width = dims[3] / block;
-  const Value parts = transposed(reshaped(node[0], {dims[0], dims[1], height, block, width, block}),
-                                 node.text("mode", "DCR") == "DCR" ? Ints{0, 2, 4, 3, 5, 1} : Ints{0, 2, 4, 1, 3, 5});
+  const Value parts = transposed(
+      reshaped(node[0], {dims[0], dims[1], height, block, width, block}),
+      node.text("mode", "DCR") == "DCR" ? Ints{0, 2, 4, 3, 5, 1} : Ints{0, 2, 4, 1, 3, 5});
   return moved_axis(reshaped(parts, {dims[0], height, width, dims[1] * block * block}), 3, 1);
 }
 
@@ -134,7 +146,9 @@ Value triangle(const Site& node) {
   if (x.rank() < 2) refuse("it takes matrices");
   const Size diagonal = node[1] ? size_in(node[1], "k") : 0;
   return emit(node.program, {node.flag("upper", true) ? "triu($0, $1)" : "tril($0, $1)",
-                             {code_of(x), node.program.index(diagonal)}, x.dtype(), x.dims()});
+                             {code_of(x), node.program.index(diagonal)},
+                             x.dtype(),
+                             x.dims()});
 }
 
 /// An exporter writes equal weights once, and the others as an Identity with their own name.
@@ -150,15 +164,19 @@ Value identity(const Site& node) {
 void add_shaping(Operators& table) {
   table.add("Identity", "", identity);
   table.add("Shape", "start end", shape);
-  table.add("Size", "", [](const Site& node) { return size_value(node.program, product_of(node[0].dims())); });
+  table.add("Size", "",
+            [](const Site& node) { return size_value(node.program, product_of(node[0].dims())); });
   table.add("Reshape", "allowzero", reshape);
   table.add("Flatten", "axis", flatten);
   table.add("Squeeze", "axes", squeeze);
-  table.add("Unsqueeze", "axes", [](const Site& node) { return unsqueezed(node[0], node.integers_at(1, "axes")); });
+  table.add("Unsqueeze", "axes",
+            [](const Site& node) { return unsqueezed(node[0], node.integers_at(1, "axes")); });
   table.add("Transpose", "perm", transpose);
-  table.add("Expand", "", [](const Site& node) { return expanded(node[0], sizes_in(node[1], "shape")); });
+  table.add("Expand", "",
+            [](const Site& node) { return expanded(node[0], sizes_in(node[1], "shape")); });
   table.add("Tile", "", tile);
-  table.add("Concat", "axis", [](const Site& node) { return concatenated(node.inputs, node.integer("axis")); });
+  table.add("Concat", "axis",
+            [](const Site& node) { return concatenated(node.inputs, node.integer("axis")); });
   table.add("Slice", "", slice);
   table.add("Split", "axis split num_outputs", split);
   table.add("Pad", "mode=constant|reflect|edge|wrap", pad);
@@ -167,7 +185,9 @@ void add_shaping(Operators& table) {
   table.add("SpaceToDepth", "blocksize mode=DCR|CRD", space_to_depth);
   table.add("Trilu", "upper", triangle);
   // Here an optional is a tensor, or an input that is left out.
-  table.add("OptionalHasElement", "", [](const Site& node) { return number_value(node.program, DataType::boolean, node[0] ? 1 : 0); });
+  table.add("OptionalHasElement", "", [](const Site& node) {
+    return number_value(node.program, DataType::boolean, node[0] ? 1 : 0);
+  });
   table.add("OptionalGetElement", "", identity);
 }
 

@@ -10,7 +10,4 @@ Value convolved(const Site& node, const Value& x, const Value& weight, const Val
 inline constexpr std::string_view convolution_attributes =
     "auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER dilations group kernel_shape pads strides";
 
-/// The order of [batch, channels, spatial...] that has the channels last.
-Ints channels_last(Index rank);
-
 }  // namespace importer

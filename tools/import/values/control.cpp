@@ -11,21 +11,30 @@ class Lambda {
   explicit Lambda(Program& program) : program_(program), last_outside_(program.begin_region()) {}
   Lambda(const Lambda&) = delete;
   Lambda& operator=(const Lambda&) = delete;
-  ~Lambda() {
-    if (is_open_) program_.end_region();
+  ~Lambda() { leave(); }
+
+  /// Gives it up.
+  void leave() {
+    if (std::exchange(is_open_, false)) program_.end_region();
   }
 
-  Expression* parameter(Expression own) { return parameters_.emplace_back(program_.add(std::move(own))); }
+  Expression* parameter(Expression own) {
+    return parameters_.emplace_back(program_.add(std::move(own)));
+  }
 
   /// The sizes as they are known outside.
   [[nodiscard]] Dims outer_dims(const Value& x) const {
-    return x.dims().map([&](const Size& size) { return size.is_later_than(last_outside_) ? open_size : size; });
+    return x.dims().map(
+        [&](const Size& size) { return size.is_later_than(last_outside_) ? open_size : size; });
   }
 
   Expression* finish(const Values& results) {
     const Expressions codes = results.map([](const Value& x) { return code_of(x); });
     is_open_ = false;
-    return program_.add({.kind = Kind::function, .operands = codes, .parameters = parameters_, .body = program_.end_region()});
+    return program_.add({.kind = Kind::function,
+                         .operands = codes,
+                         .parameters = parameters_,
+                         .body = program_.end_region()});
   }
 
  private:
@@ -42,7 +51,8 @@ struct Result {
 
   /// Opens the sizes in which the other differs, and tells whether there was any.
   bool admit(const Value& other, std::string_view where) {
-    if (other.dtype() != dtype || other.rank() != dims.count()) refuse("a result's dtype or rank differs {}", where);
+    if (other.dtype() != dtype || other.rank() != dims.count())
+      refuse("a result's dtype or rank differs {}", where);
     const Dims before = dims;
     for (Index axis = 0; axis < dims.count(); ++axis) {
       if (dims[axis] != other.dim(axis)) dims[axis] = open_size;
@@ -51,17 +61,23 @@ struct Result {
   }
 
   [[nodiscard]] std::string type() const {
-    const Path names = dims.map([](const Size& size) { return size == open_size ? "dynamic" : dimension_of(size); });
+    const Path names = dims.map(
+        [](const Size& size) { return size == open_size ? "dynamic" : dimension_of(size); });
     return fmt::format("Tensor<{}, Shape<{}>, Device>", type_of(dtype), listed(names));
   }
 };
 
-std::string types_of(const Sequence<Result>& results) { return listed(results.map(std::mem_fn(&Result::type))); }
+std::string types_of(const Sequence<Result>& results) {
+  return listed(results.map(std::mem_fn(&Result::type)));
+}
 
-Values parts_of(Program& program, const std::string& text, const Expressions& operands, const Sequence<Result>& results) {
-  Expression* const all = program.add({.kind = Kind::tuple, .text = text, .operands = operands, .part_count = results.count()});
+Values parts_of(Program& program, const std::string& text, const Expressions& operands,
+                const Sequence<Result>& results) {
+  Expression* const all = program.add(
+      {.kind = Kind::tuple, .text = text, .operands = operands, .part_count = results.count()});
   return counting(0, results.count()).map([&](Index k) {
-    return value_of(program.add({.operands = {all}, .dtype = results[k].dtype, .dims = results[k].dims, .part = k}));
+    return value_of(program.add(
+        {.operands = {all}, .dtype = results[k].dtype, .dims = results[k].dims, .part = k}));
   });
 }
 
@@ -69,9 +85,28 @@ Expression* flag_code(const Value& flag) {
   if (flag.dtype() != DataType::boolean) refuse("its condition is not of bool");
   Program& program = flag.program();
   if (const auto known = known_elements(flag); known && known->count() == 1) {
-    return program.add({.kind = Kind::size, .text = "$0 != 0", .operands = {program.index((*known)[0])}, .binding = Binding::loose});
+    return program.add({.kind = Kind::size,
+                        .text = "$0 != 0",
+                        .operands = {program.index((*known)[0])},
+                        .binding = Binding::loose});
   }
-  return program.add({.kind = Kind::size, .text = "$0.item()", .operands = {code_of(reshaped(flag, {}))}, .binding = Binding::member});
+  return program.add({.kind = Kind::size,
+                      .text = "$0.item()",
+                      .operands = {code_of(reshaped(flag, {}))},
+                      .binding = Binding::member});
+}
+
+/// A part of the state that the body only passes on, as tf2onnx has the weights, is no state.
+Values with_state_fixed(Program& program, const Loop& loop, Index fixed) {
+  if (loop.state.count() > 256) refuse("it carries more than 256 values");
+  const Values same{loop.state[fixed]};
+  const Index place = fixed + (loop.goes_on ? 1 : 0);
+  const auto body = [&](const Size& turn, const Values& state) {
+    return loop.body(turn, state.splice(fixed, fixed, same)).splice(place, place + 1, {});
+  };
+  return run_loop(program,
+                  {loop.count, loop.goes_on, loop.state.splice(fixed, fixed + 1, {}), body})
+      .splice(fixed, fixed, same);
 }
 
 }  // namespace
@@ -85,28 +120,39 @@ Values branch(const Value& test, const std::function<Values()>& if_true,
   for (const auto* const body : {&if_true, &if_false}) {
     Lambda lambda(program);
     const Values own = (*body)();
-    if (body == &if_false && own.count() != results.count()) refuse("its branches give different numbers of results");
+    if (body == &if_false && own.count() != results.count())
+      refuse("its branches give different numbers of results");
     for (Index k = 0; k < own.count(); ++k) {
       if (body == &if_true) results.push_back({own[k].dtype(), lambda.outer_dims(own[k])});
       results[k].admit(own[k], "between its branches");
     }
     operands.push_back(lambda.finish(own));
   }
-  return parts_of(program, fmt::format("imported::branch<{}>($0, $1, $2)", types_of(results)), operands, results);
+  return parts_of(program, fmt::format("imported::branch<{}>($0, $1, $2)", types_of(results)),
+                  operands, results);
 }
 
 Values run_loop(Program& program, const Loop& loop) {
   const Index first = loop.goes_on ? 1 : 0;
   const Index carried = loop.state.count();
-  Sequence<Result> results = loop.state.map([](const Value& x) { return Result{x.dtype(), x.dims()}; });
+  Sequence<Result> results =
+      loop.state.map([](const Value& x) { return Result{x.dtype(), x.dims()}; });
   // The body is imported again until the sizes of its state are those that it gives.
   while (true) {
     Lambda lambda(program);
     const Size turn(lambda.parameter({.kind = Kind::size, .is_natural = true, .hint = "turn"}));
-    const Values state = results.map([&](const Result& own) { return value_of(lambda.parameter({.dtype = own.dtype, .dims = own.dims})); });
+    const Values state = results.map([&](const Result& own) {
+      return value_of(lambda.parameter({.dtype = own.dtype, .dims = own.dims}));
+    });
     Values next = loop.body(turn, state);
+    for (Index k = 0; k < carried; ++k) {
+      if (next[first + k] != state[k]) continue;
+      lambda.leave();
+      return with_state_fixed(program, loop, k);
+    }
     bool has_changed = false;
-    for (Index k = 0; k < carried; ++k) has_changed |= results[k].admit(next[first + k], "from turn to turn");
+    for (Index k = 0; k < carried; ++k)
+      has_changed |= results[k].admit(next[first + k], "from turn to turn");
     if (has_changed) continue;
 
     Values initial = loop.state;
@@ -119,13 +165,18 @@ Values run_loop(Program& program, const Loop& loop) {
       results.push_back({collected.dtype(), Dims{open_size} + lambda.outer_dims(collected)});
     }
     const Value always = number_value(program, DataType::boolean, 1);
-    if (loop.goes_on && next[0].dtype() != DataType::boolean) refuse("its condition is not of bool");
-    Expression* const body = lambda.finish(Values{loop.goes_on ? reshaped(next[0], {}) : always} + next.from(first));
+    if (loop.goes_on && next[0].dtype() != DataType::boolean)
+      refuse("its condition is not of bool");
+    Expression* const body =
+        lambda.finish(Values{loop.goes_on ? reshaped(next[0], {}) : always} + next.from(first));
     for (Index k = 0; k < carried; ++k) initial[k] = conformed(initial[k], results[k].dims);
-    const Expressions operands = Expressions{program.index(loop.count), flag_code(loop.goes_on ? loop.goes_on : always), body} +
-                                 initial.map([](const Value& x) { return code_of(x); });
+    const Expressions operands =
+        Expressions{program.index(loop.count), flag_code(loop.goes_on ? loop.goes_on : always),
+                    body} +
+        initial.map([](const Value& x) { return code_of(x); });
     Values all = parts_of(program, text + ')', operands, results);
-    for (Index k = carried; k < all.count() && !loop.goes_on; ++k) all[k] = conformed(all[k], all[k].dims().with(0, loop.count));
+    for (Index k = carried; k < all.count() && !loop.goes_on; ++k)
+      all[k] = conformed(all[k], all[k].dims().with(0, loop.count));
     return all;
   }
 }

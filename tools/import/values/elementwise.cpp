@@ -108,9 +108,8 @@ bool is_foldable(const Value& x) {
 template <class T, class F>
 Sequence<T> at_each_position(const Values& operands, const Sequence<Sequence<T>>& lists,
                              const Ints& dims, const F& f) {
-  const Sequence<Constant> sources = operands.map([&](const Value& x) {
-    return positions_in(x, 0).stretched(dims);
-  });
+  const Sequence<Constant> sources =
+      operands.map([&](const Value& x) { return positions_in(x, 0).stretched(dims); });
   return counting(0, count_of(dims)).map([&](Index position) {
     return f(counting(0, lists.count()).map([&](Index k) {
       return lists[k][static_cast<Index>(sources[k].at(position))];
@@ -131,7 +130,8 @@ Value folded(const Function& function, const Values& operands, const Dims& sizes
   const auto is_known = [](const Value& x) { return holds_sizes(x.dtype()) && known_elements(x); };
   if (function.on_sizes == nullptr || !std::ranges::all_of(operands, is_known)) return {};
   const auto lists = operands.map([](const Value& x) { return sizes_in(x, "input"); });
-  return sizes_value(program, dtype, *dims, at_each_position(operands, lists, *dims, function.on_sizes));
+  return sizes_value(program, dtype, *dims,
+                     at_each_position(operands, lists, *dims, function.on_sizes));
 }
 
 /// That of the operand with the most axes to move.
@@ -159,7 +159,8 @@ Value emitted(const Function& function, const Values& given, const Values& opera
   // One operand that spans the result lets the others be numbers, or have fewer axes.
   Index whole = 0;
   const auto spans = [&](Index k) {
-    return given[k].rank() == dims.count() && operands[k].dims() == dims && !operands[k].number();
+    return given[k].rank() == dims.count() && operands[k].dims() == dims &&
+           number_code(operands[k]) == nullptr;
   };
   while (whole < operands.count() && !spans(whole)) ++whole;
   const bool has_whole = whole < operands.count();
@@ -169,12 +170,16 @@ Value emitted(const Function& function, const Values& given, const Values& opera
   Expressions codes;
   for (Index k = 0; k < operands.count(); ++k) {
     Expression* const number = has_tensor || k > first ? number_code(operands[k]) : nullptr;
-    const bool is_brief = has_whole && k != whole && given[k].dims() == operands[k].dims().from(dims.count() - given[k].rank());
-    codes.push_back(number != nullptr ? number : operand_code(given[k], operands[k], order, is_brief));
+    const bool is_brief =
+        has_whole && k != whole &&
+        given[k].dims() == operands[k].dims().from(dims.count() - given[k].rank());
+    codes.push_back(number != nullptr ? number
+                                      : operand_code(given[k], operands[k], order, is_brief));
   }
   const Path places = counting(0, codes.count()).map([](Index k) { return fmt::format("${}", k); });
-  const std::string text = function.text.empty() ? fmt::format("{}({})", function.name, listed(places))
-                                                 : std::string(function.text);
+  const std::string text = function.text.empty()
+                               ? fmt::format("{}({})", function.name, listed(places))
+                               : std::string(function.text);
   return emit(operands[0].program(), {text, codes, dtype, dims, order, {}, function.binding});
 }
 
@@ -214,7 +219,8 @@ Value call(std::string_view name, const Values& operands) {
   for (Index k = 0; k < operands.count(); ++k) {
     const DataType wanted = name == "where" && k == 0 ? DataType::boolean : own;
     if (operands[k].dtype() == wanted) continue;
-    refuse("an input is of {}, not {}", tfdsl::name_of(operands[k].dtype()), tfdsl::name_of(wanted));
+    refuse("an input is of {}, not {}", tfdsl::name_of(operands[k].dtype()),
+           tfdsl::name_of(wanted));
   }
   if (!is_taken(function.takes, own)) refuse("it does not take {}", tfdsl::name_of(own));
   const DataType dtype = function.is_test ? DataType::boolean : own;
@@ -231,9 +237,11 @@ Value cast(const Value& x, DataType dtype) {
       if (dtype == DataType::boolean) return number != 0 ? 1 : 0;
       return is_float(dtype) ? number : std::trunc(number);
     });
-    if (const auto result = Constant::of(dtype, constant->dims, converted)) return constant_like(x, *result);
+    if (const auto result = Constant::of(dtype, constant->dims, converted))
+      return constant_like(x, *result);
   }
-  if (!x->elements.empty() && holds_sizes(dtype)) {
+  if (!x->elements.empty() &&
+      (holds_sizes(dtype) || dtype == DataType::float32 || dtype == DataType::float64)) {
     const auto converted = [&](const Size& size) {
       return dtype == DataType::boolean ? 1 - is_equal(size, 0) : size;
     };

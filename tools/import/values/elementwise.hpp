@@ -9,7 +9,6 @@ namespace importer {
 /// The function that has this name in tfdsl, or in the table of elementwise.cpp.
 Value call(std::string_view name, const Values& operands);
 
-
 void require_floats(const Value& x);
 
 Value cast(const Value& x, DataType dtype);

@@ -28,12 +28,13 @@ Expression* field_code(const Value& x, const Constant& constant) {
   Path path = original_path(x);
   if (path.count() > 1 && path.back() == "weight") path.pop_back();
   if (path.empty()) path = program.scope + Path{x->is_weight ? "weight" : "table"};
-  return program.add({.text = x->is_weight ? "@" : "*@",
-                      .binding = x->is_weight ? Binding::call : Binding::prefix,
-                      .field = program.field(key_of(x, constant) + type,
-                                             {.path = path, .type = type, .tensors = {{"", {constant}}}}),
-                      .dtype = x.dtype(),
-                      .dims = dims});
+  return program.add(
+      {.text = x->is_weight ? "@" : "*@",
+       .binding = x->is_weight ? Binding::call : Binding::prefix,
+       .field = program.field(key_of(x, constant) + type,
+                              {.path = path, .type = type, .tensors = {{"", {constant}}}}),
+       .dtype = x.dtype(),
+       .dims = dims});
 }
 
 Field* layer_field(const Layer& layer) {
@@ -56,7 +57,8 @@ Field* layer_field(const Layer& layer) {
   }
   if (is_packed) field.type = fmt::format("Packed<Int8, {}>", field.type);
   if (field.path.empty()) field.path = program.scope;
-  if (std::ranges::all_of(field.path, is_index)) field.path.insert(field.path.begin(), std::string(layer.kind));
+  if (std::ranges::all_of(field.path, is_index))
+    field.path.insert(field.path.begin(), std::string(layer.kind));
   return program.field(key, std::move(field));
 }
 

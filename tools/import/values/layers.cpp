@@ -50,18 +50,23 @@ std::optional<Call> as_attention_layer(const Expression* mixed, const Field& out
     biases.push_back(bias_of(*own.field));
     path = shared_start(path, own.field->path);
   }
-  if (weight.value.dims != weights[0].dims || mixed->dims != input->dims || !heads.dims[2].number()) return std::nullopt;
-  Field field{.path = path.empty() || is_index(path.back()) ? path + Path{"attention"} : path,
-              .type = fmt::format("nn::MultiHeadAttention<{}, {}, {}, Device>", type_of(mixed->dtype),
-                                  dimension_of(width), dimension_of(heads.dims[2])),
-              .tensors = {{".input.weight", {Constant::joined(1, weights), weight.packing}},
-                          {".input.bias", {Constant::joined(0, biases)}},
-                          {".output.weight", weight},
-                          {".output.bias", {bias_of(output)}}}};
-  if (weight.packing != Stored::Packing::none) field.type = fmt::format("Packed<Int8, {}>", field.type);
+  if (weight.value.dims != weights[0].dims || mixed->dims != input->dims || !heads.dims[2].number())
+    return std::nullopt;
+  Field field{
+      .path = path.empty() || is_index(path.back()) ? path + Path{"attention"} : path,
+      .type = fmt::format("nn::MultiHeadAttention<{}, {}, {}, Device>", type_of(mixed->dtype),
+                          dimension_of(width), dimension_of(heads.dims[2])),
+      .tensors = {{".input.weight", {Constant::joined(1, weights), weight.packing}},
+                  {".input.bias", {Constant::joined(0, biases)}},
+                  {".output.weight", weight},
+                  {".output.bias", {bias_of(output)}}}};
+  if (weight.packing != Stored::Packing::none)
+    field.type = fmt::format("Packed<Int8, {}>", field.type);
   std::string key = fmt::format("{}", fmt::ptr(&output));
-  for (const Expression* const part : heads.operands.part(0, 3)) key += fmt::format("{}", fmt::ptr(part->operands[0]->field));
-  Call call{heads.operands.count() > 3 ? "@($0, $1)" : "@($0)", Expressions{input} + heads.operands.from(3), mixed->dtype, input->dims};
+  for (const Expression* const part : heads.operands.part(0, 3))
+    key += fmt::format("{}", fmt::ptr(part->operands[0]->field));
+  Call call{heads.operands.count() > 3 ? "@($0, $1)" : "@($0)",
+            Expressions{input} + heads.operands.from(3), mixed->dtype, input->dims};
   call.field = input->program->field(key, std::move(field));
   return call;
 }
@@ -70,7 +75,9 @@ std::optional<Call> as_attention_layer(const Expression* mixed, const Field& out
 Field* table_tied_to(const Value& weight, const Constant& columns) {
   for (Field* const table : weight.program().tables) {
     const Constant& rows = tensor_of(*table, ".weight");
-    if (rows.dims == columns.dims.at_each({1, 0}) && *rows.bytes == *columns.transposed({1, 0}).bytes) return table;
+    if (rows.dims == columns.dims.at_each({1, 0}) &&
+        *rows.bytes == *columns.transposed({1, 0}).bytes)
+      return table;
   }
   return nullptr;
 }
@@ -79,12 +86,14 @@ Field* table_tied_to(const Value& weight, const Constant& columns) {
 Value dense_on_held_order(const Value& x, const Value& weight, const Value& bias) {
   const Value images = x.input(0);
   const Ints& order = images->order;
-  if (x.rank() != 2 || std::ranges::is_sorted(order) || order[0] != 0 || images.dim(0) != x.dim(0) ||
-      product_of(images.dims().from(1)) != weight.dim(0)) {
+  if (x.rank() != 2 || std::ranges::is_sorted(order) || order[0] != 0 ||
+      images.dim(0) != x.dim(0) || product_of(images.dims().from(1)) != weight.dim(0)) {
     return {};
   }
-  const Ints rows = order.from(1).map([](Index axis) { return axis - 1; }) + Ints{order.count() - 1};
-  const Value moved = transposed(reshaped(weight, images.dims().from(1) + Dims{weight.dim(1)}), rows);
+  const Ints rows =
+      order.from(1).map([](Index axis) { return axis - 1; }) + Ints{order.count() - 1};
+  const Value moved =
+      transposed(reshaped(weight, images.dims().from(1) + Dims{weight.dim(1)}), rows);
   return dense(reshaped(transposed(images, order), x.dims()), reshaped(moved, weight.dims()), bias);
 }
 
@@ -118,11 +127,14 @@ Value mask_behind(const Value& bias) {
 }  // namespace
 
 Value product(const Value& a, const Value& b, std::string_view name) {
-  if (a.dtype() != b.dtype() || a.dtype() == DataType::boolean) refuse("its inputs differ in dtype, or are of bool");
-  if (a.rank() == 1) return squeezed(product(unsqueezed(a, {0}), b, name), {b.rank() == 1 ? -1 : -2});
+  if (a.dtype() != b.dtype() || a.dtype() == DataType::boolean)
+    refuse("its inputs differ in dtype, or are of bool");
+  if (a.rank() == 1)
+    return squeezed(product(unsqueezed(a, {0}), b, name), {b.rank() == 1 ? -1 : -2});
   if (b.rank() == 1) return squeezed(product(a, unsqueezed(b, {1}), name), {-1});
   const Size depth = best_known(a.dim(-1), b.dim(-2));
-  Values factors{conformed(a, a.dims().with(a.rank() - 1, depth)), conformed(b, b.dims().with(b.rank() - 2, depth))};
+  Values factors{conformed(a, a.dims().with(a.rank() - 1, depth)),
+                 conformed(b, b.dims().with(b.rank() - 2, depth))};
   const Index rank = std::max(a.rank(), b.rank());
   Dims dims = a.dims().part(0, a.rank() - 2);
   if (b.rank() > 2) {
@@ -130,7 +142,9 @@ Value product(const Value& a, const Value& b, std::string_view name) {
     dims = broadcast_together(factors, 2);
   }
   const DataType dtype = name == "matmul" ? a.dtype() : DataType::int32;
-  return emit(a.program(), {fmt::format("{}($0, $1)", name), {code_of(factors[0]), code_of(factors[1])}, dtype,
+  return emit(a.program(), {fmt::format("{}($0, $1)", name),
+                            {code_of(factors[0]), code_of(factors[1])},
+                            dtype,
                             dims + Dims{a.dim(-2), b.dim(-1)}})
       .made_by(name, {a, b});
 }
@@ -141,8 +155,9 @@ Value dense(const Value& x, const Value& weight, const Value& bias) {
     return bias ? product(x, weight) + bias : product(x, weight);
   }
   const Size& width = weight.dim(1);
-  if (bias && (!fit_for_layer({bias}) || bias.dtype() != x.dtype() || bias.rank() == 0 || bias.rank() > x.rank() ||
-               bias.dim(-1) != width || product_of(bias.dims()) != width)) {
+  if (bias &&
+      (!fit_for_layer({bias}) || bias.dtype() != x.dtype() || bias.rank() == 0 ||
+       bias.rank() > x.rank() || bias.dim(-1) != width || product_of(bias.dims()) != width)) {
     return dense(x, weight, {}) + bias;
   }
   const Dims dims = x.dims().with(x.rank() - 1, width);
@@ -159,13 +174,15 @@ Value dense(const Value& x, const Value& weight, const Value& bias) {
   const Value input = conformed(x, x.dims().with(x.rank() - 1, weight.dim(0)));
   const Ints order = order_with_last(input, -1);
   Call call{"@($0)", {code_of(input, order)}, x.dtype(), dims, order};
-  if (Field* const table = table_tied_to(weight, *matrix); table != nullptr && !weight->is_quantized) {
+  if (Field* const table = table_tied_to(weight, *matrix);
+      table != nullptr && !weight->is_quantized) {
     call.text = "@.logits($0)";
     call.field = table;
     return bias ? emit(x.program(), call) + bias : emit(x.program(), call);
   }
   call.field = layer_field({"dense",
-                            fmt::format("nn::Dense<{}, {}{}, Device>", type_of(x.dtype()), listed(matrix->dims), bias ? "" : ", nn::NoBias"),
+                            fmt::format("nn::Dense<{}, {}{}, Device>", type_of(x.dtype()),
+                                        listed(matrix->dims), bias ? "" : ", nn::NoBias"),
                             {{"weight", weight}, {"bias", bias ? reshaped(bias, {width}) : bias}}});
   call.role = "dense";
   if (auto whole = as_attention_layer(call.operands[0], *call.field)) {
@@ -177,18 +194,28 @@ Value dense(const Value& x, const Value& weight, const Value& bias) {
 }
 
 Value embedding(const Value& table, const Value& ids) {
-  if (!table->is_weight || table.rank() != 2 || ids->expression == nullptr || !is_integer(ids.dtype())) return {};
-  Call call{"@($0)", {code_of(ids, ids->order)}, table.dtype(), ids.dims() + Dims{table.dim(1)}, ids->order + Ints{ids.rank()}};
+  if (!table->is_weight || table.rank() != 2 || ids->expression == nullptr ||
+      !is_integer(ids.dtype()))
+    return {};
+  Call call{"@($0)",
+            {code_of(ids, ids->order)},
+            table.dtype(),
+            ids.dims() + Dims{table.dim(1)},
+            ids->order + Ints{ids.rank()}};
   call.field = layer_field({"embedding",
-                            fmt::format("nn::Embedding<{}, {}, Device>", type_of(table.dtype()), listed(static_dims(table))),
+                            fmt::format("nn::Embedding<{}, {}, Device>", type_of(table.dtype()),
+                                        listed(static_dims(table))),
                             {{"weight", table}}});
-  if (!table->is_quantized && !table.program().tables.contains(call.field)) table.program().tables.push_back(call.field);
+  if (!table->is_quantized && !table.program().tables.contains(call.field))
+    table.program().tables.push_back(call.field);
   return emit(table.program(), call);
 }
 
 std::string norm_initializer(Exact epsilon, std::string_view more) {
-  if (!std::isfinite(epsilon) || epsilon < 0) refuse("its epsilon is {}", static_cast<double>(epsilon));
-  return fmt::format("imported::NormSettings{{.epsilon = {}{}}}", static_cast<float>(epsilon), more);
+  if (!std::isfinite(epsilon) || epsilon < 0)
+    refuse("its epsilon is {}", static_cast<double>(epsilon));
+  return fmt::format("imported::NormSettings{{.epsilon = {}{}}}", static_cast<float>(epsilon),
+                     more);
 }
 
 Value row_norm(const Value& x, Index axis, bool is_centered, const Value& weight, const Value& bias,
@@ -201,8 +228,9 @@ Value row_norm(const Value& x, Index axis, bool is_centered, const Value& weight
   const bool is_default = is_centered && static_cast<float>(epsilon) == 1e-5F;
   call.field = layer_field(
       {"norm",
-       fmt::format("nn::{}<{}, {}{}, Device>", is_centered ? "LayerNorm" : "RmsNorm", type_of(x.dtype()),
-                   dimension_of(width), is_centered && !bias ? ", nn::NoBias" : ""),
+       fmt::format("nn::{}<{}, {}{}, Device>", is_centered ? "LayerNorm" : "RmsNorm",
+                   type_of(x.dtype()), dimension_of(width),
+                   is_centered && !bias ? ", nn::NoBias" : ""),
        {{"weight", reshaped(weight, {width})}, {"bias", bias ? reshaped(bias, {width}) : bias}},
        is_default ? "" : norm_initializer(epsilon)});
   const Value result = emit(x.program(), call);
@@ -211,10 +239,37 @@ Value row_norm(const Value& x, Index axis, bool is_centered, const Value& weight
                                        number_value(x.program(), DataType::float64, epsilon)});
 }
 
+Ints channels_last(Index rank) { return Ints{0} + counting(2, rank) + Ints{1}; }
+
+Value on_channels(const Value& x, const Layer& layer, const Expressions& more) {
+  const Ints order = channels_last(x.rank());
+  Call call{more.empty() ? "@($0)" : "@($0, $1)", Expressions{code_of(x, order)} + more, x.dtype(),
+            x.dims(), order};
+  call.field = layer_field(layer);
+  return emit(x.program(), call);
+}
+
+Value group_norm(const Value& x, const Size& groups, const Value& weight, const Value& bias,
+                 Exact epsilon) {
+  const Dims channels{x.dim(1)};
+  const auto fits = [&](const Value& own) {
+    return own.dtype() == x.dtype() && own.dims() == channels;
+  };
+  if (!fit_for_layer({weight, bias}) || !fits(weight) || !fits(bias) || is_less(0, groups) != 1 ||
+      x.dim(1) / groups * groups != x.dim(1))
+    return {};
+  return on_channels(x, {"norm",
+                         fmt::format("nn::GroupNorm<{}, {}, {}, Device>", type_of(x.dtype()),
+                                     dimension_of(groups), dimension_of(x.dim(1))),
+                         {{"weight", weight}, {"bias", bias}},
+                         static_cast<float>(epsilon) == 1e-5F ? "" : norm_initializer(epsilon)});
+}
+
 Value softmax(const Value& x, Index axis, std::string_view name) {
   require_floats(x);
   const Ints order = order_with_last(x, axis);
-  const Value result = emit(x.program(), {fmt::format("{}($0)", name), {code_of(x, order)}, x.dtype(), x.dims(), order});
+  const Value result = emit(
+      x.program(), {fmt::format("{}($0)", name), {code_of(x, order)}, x.dtype(), x.dims(), order});
   return x.axis(axis) == x.rank() - 1 ? result.made_by(name, {x}) : result;
 }
 
@@ -223,16 +278,25 @@ Value attention(const Value& queries, const Value& keys, const Value& values, Ex
   const Dims scores = queries.dims().with(3, keys.dim(2));
   const Value own_keys = conformed(keys, queries.dims().with(1, keys.dim(1)).with(2, keys.dim(2)));
   const Value own_values = conformed(values, own_keys.dims().with(3, values.dim(3)));
-  Call result{"attention($0, $1, $2", {}, queries.dtype(), queries.dims().with(3, values.dim(3)), steps_before_heads};
-  for (const Value& x : {queries, own_keys, own_values}) result.operands.push_back(code_of(x, steps_before_heads));
+  Call result{"attention($0, $1, $2",
+              {},
+              queries.dtype(),
+              queries.dims().with(3, values.dim(3)),
+              steps_before_heads};
+  for (const Value& x : {queries, own_keys, own_values})
+    result.operands.push_back(code_of(x, steps_before_heads));
 
   const Value mask = bias ? mask_behind(unstretched(bias)) : Value();
   const bool hides_none = !bias || uniform_number(bias) == 0 || (mask && uniform_number(mask) == 1);
-  const bool is_of_keys = mask && mask.rank() <= 4 && with_rank(mask, 4).dims().part(1, 3) == Dims{1, 1} && mask.rank() > 0 && mask.dim(-1) != 1;
+  const bool is_of_keys = mask && mask.rank() <= 4 &&
+                          with_rank(mask, 4).dims().part(1, 3) == Dims{1, 1} && mask.rank() > 0 &&
+                          mask.dim(-1) != 1;
   if (!hides_none && is_of_keys) {
-    const Value flags = cast(reshaped(mask, with_rank(mask, 4).dims().at_each({0, 3})), DataType::boolean);
+    const Value flags =
+        cast(reshaped(mask, with_rank(mask, 4).dims().at_each({0, 3})), DataType::boolean);
     const Dims dims = scores.at_each({0, 3});
-    result.operands.push_back(code_of(conformed(flags.dim(0) == 1 ? expanded(flags, {dims[0], 1}) : flags, dims)));
+    result.operands.push_back(
+        code_of(conformed(flags.dim(0) == 1 ? expanded(flags, {dims[0], 1}) : flags, dims)));
     if (result.operands[3]->hint.empty()) result.operands[3]->hint = "mask";
   } else if (!hides_none) {
     const Value whole = with_rank(bias, 4);
@@ -245,7 +309,9 @@ Value attention(const Value& queries, const Value& keys, const Value& values, Ex
   if (!hides_none) result.text += ", $3";
   const auto size = queries.dim(3).number();
   const bool is_usual = size && std::abs(scale * std::sqrt(static_cast<Exact>(*size)) - 1) < 1e-6;
-  result.text += is_usual ? ")" : fmt::format(", {{.scale = {}}})", literal(DataType::float64, static_cast<float>(scale)));
+  result.text += is_usual ? ")"
+                          : fmt::format(", {{.scale = {}}})",
+                                        literal(DataType::float64, static_cast<float>(scale)));
   if (is_usual && (hides_none || is_of_keys)) result.role = "attention";
   return emit(queries.program(), result);
 }

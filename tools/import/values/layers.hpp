@@ -2,7 +2,7 @@
 
 // Products, norms and attention. Each becomes a layer of tfdsl's if its weights are constant.
 
-#include "values/value.hpp"
+#include "values/fields.hpp"
 
 namespace importer {
 
@@ -19,6 +19,17 @@ Value embedding(const Value& table, const Value& ids);
 /// The weight and the bias, which may be null, are constant vectors.
 Value row_norm(const Value& x, Index axis, bool is_centered, const Value& weight, const Value& bias,
                Exact epsilon);
+
+/// The order of [batch, channels, spatial...] that has the channels last.
+Ints channels_last(Index rank);
+
+/// A layer on [batch, ..., channels], called with `x` and then with `more`.
+Value on_channels(const Value& x, const Layer& layer, const Expressions& more = {});
+
+/// On [batch, channels, ...]. Null, unless the weight and the bias are constant, with one number
+/// for each channel.
+Value group_norm(const Value& x, const Size& groups, const Value& weight, const Value& bias,
+                 Exact epsilon);
 
 /// The initializer of a norm layer. `more` has its further settings, each after a comma.
 std::string norm_initializer(Exact epsilon, std::string_view more = {});

@@ -67,7 +67,8 @@ Value unscaled(const Value& x, Exact& scale, int depth = max_depth) {
   if (x.is("transpose") || x.is("reshape")) {
     const Value inner = unscaled(x.input(0), scale, depth - 1);
     if (inner == x.input(0)) return x;
-    return x.is("reshape") ? reshaped(inner, x.dims()) : transposed(inner, integers_in(x.input(1), "perm"));
+    return x.is("reshape") ? reshaped(inner, x.dims())
+                           : transposed(inner, integers_in(x.input(1), "perm"));
   }
   for (const Index own : {0, 1}) {
     if (!x.is("multiply") && !(x.is("divide") && own == 0)) break;
@@ -89,7 +90,8 @@ Value within_one_plus(const Value& x, std::string_view function) {
 /// The one tensor that `x` is a multiple of.
 Value multiplicand(const Value& x) {
   if (x.is("divide") && x.input(1).number()) return x.input(0);
-  return either_way(x, "multiply", [](const Value& a, const Value& b) { return b.number() ? a : Value(); });
+  return either_way(x, "multiply",
+                    [](const Value& a, const Value& b) { return b.number() ? a : Value(); });
 }
 
 Value gelu(const Value& x) {
@@ -97,7 +99,8 @@ Value gelu(const Value& x) {
   for (const Value& gate : Product(x).factors) {
     if (const Value inner = within_one_plus(gate, "erf")) {
       const Value input = multiplicand(inner);
-      if (input && Product(inner, input).is(1 / std::numbers::sqrt2, {input}) && Product(x, input).is(0.5, {input, gate})) {
+      if (input && Product(inner, input).is(1 / std::numbers::sqrt2, {input}) &&
+          Product(x, input).is(0.5, {input, gate})) {
         return call("gelu", {input});
       }
     }
@@ -106,7 +109,8 @@ Value gelu(const Value& x) {
       const Value input = either_way(sum, "add", [](const Value& a, const Value& b) {
         return Product(b, a).is(0.044715, {a, a, a}) ? a : Value();
       });
-      if (input && Product(inner, sum).is(std::sqrt(2 / std::numbers::pi), {sum}) && Product(x, input).is(0.5, {input, gate})) {
+      if (input && Product(inner, sum).is(std::sqrt(2 / std::numbers::pi), {sum}) &&
+          Product(x, input).is(0.5, {input, gate})) {
         return call("gelu_tanh", {input});
       }
     }
@@ -160,7 +164,8 @@ Value spread_of(const Value& x, Index axis, Exact& epsilon) {
   if (!x.is("sqrt")) return {};
   return either_way(x.input(0), "add", [&](const Value& mean, const Value& small) {
     const Value squares = averaged(mean, axis);
-    const bool is_square = squares.is("square") || (squares.is("multiply") && squares.input(0) == squares.input(1));
+    const bool is_square =
+        squares.is("square") || (squares.is("multiply") && squares.input(0) == squares.input(1));
     epsilon = small.number().value_or(-1);
     return is_square && epsilon >= 0 ? squares.input(0) : Value();
   });
@@ -177,13 +182,18 @@ Value weighted_norm(const Value& x) {
     const auto axis = axis_of_vector(weight, scores);
     if (!axis) return Value();
     Exact epsilon = 0;
-    const auto over = [&](const Value& a, const Value& b) { return spread_of(b, *axis, epsilon) == a ? a : Value(); };
+    const auto over = [&](const Value& a, const Value& b) {
+      return spread_of(b, *axis, epsilon) == a ? a : Value();
+    };
     const Value deviations =
         scores.is("divide") ? over(scores.input(0), scores.input(1))
-                            : either_way(scores, "multiply", [&](const Value& a, const Value& b) { return over(a, inverted(b)); });
+                            : either_way(scores, "multiply", [&](const Value& a, const Value& b) {
+                                return over(a, inverted(b));
+                              });
     if (!deviations) return Value();
     const Value input = uncentered(deviations, *axis);
-    return row_norm(input ? input : deviations, *axis, static_cast<bool>(input), weight, {}, epsilon);
+    return row_norm(input ? input : deviations, *axis, static_cast<bool>(input), weight, {},
+                    epsilon);
   });
 }
 
@@ -191,7 +201,24 @@ Value biased_norm(const Value& x) {
   return either_way(x, "add", [](const Value& norm, const Value& bias) {
     const auto axis = norm.is("layer_norm") ? axis_of_vector(bias, norm) : std::nullopt;
     if (!axis || norm.input(1).number() != *axis) return Value();
-    return row_norm(norm.input(0), *axis, true, norm.input(2), bias, norm.input(3).number().value_or(0));
+    return row_norm(norm.input(0), *axis, true, norm.input(2), bias,
+                    norm.input(3).number().value_or(0));
+  });
+}
+
+Value weighted_group_norm(const Value& x) {
+  return either_way(x, "add", [](const Value& scaled, const Value& bias) {
+    return either_way(scaled, "multiply", [&](const Value& scores, const Value& weight) {
+      if (!scores.is("reshape") || !scores.input(0).is("group_scores")) return Value();
+      const Value grouped = scores.input(0).input(0);
+      const Value input = grouped.input(0);
+      if (input.dims() != scores.dims() || grouped.dim(0) != input.dim(0) ||
+          axis_of_vector(weight, input) != 1 || axis_of_vector(bias, input) != 1)
+        return Value();
+      return group_norm(input, grouped.dim(1), reshaped(weight, {input.dim(1)}),
+                        reshaped(bias, {input.dim(1)}),
+                        scores.input(0).input(1).number().value_or(0));
+    });
   });
 }
 
@@ -206,13 +233,15 @@ Value keras_norm(const Value& x) {
         if (!deviations || uncentered(deviations, *axis) != input) return Value();
         const auto with = [&](const Value& bias, const Value& product, bool is_negated) {
           return either_way(product, "multiply", [&](const Value& mean, const Value& by) {
-            const bool fits = by == scale && mean.is("negate") == is_negated && axis_of_vector(bias, input) == axis &&
+            const bool fits = by == scale && mean.is("negate") == is_negated &&
+                              axis_of_vector(bias, input) == axis &&
                               averaged(is_negated ? mean.input(0) : mean, *axis) == input;
             return fits ? row_norm(input, *axis, true, weight, bias, epsilon) : Value();
           });
         };
         if (shift.is("subtract")) return with(shift.input(0), shift.input(1), false);
-        return either_way(shift, "add", [&](const Value& a, const Value& b) { return with(a, b, true); });
+        return either_way(shift, "add",
+                          [&](const Value& a, const Value& b) { return with(a, b, true); });
       });
     });
   });
@@ -225,29 +254,39 @@ Value whole_log_softmax(const Value& x) {
   Ints axes{0, 0};
   const Value terms = reduced_along(x.input(1).input(0), "sum", axes[0]);
   const Value logits = reduced_along(gaps.input(1), "reduce_max", axes[1]);
-  const bool fits = terms.is("exp") && terms.input(0) == gaps && logits == gaps.input(0) && axes[0] == axes[1];
+  const bool fits =
+      terms.is("exp") && terms.input(0) == gaps && logits == gaps.input(0) && axes[0] == axes[1];
   return fits ? softmax(logits, axes[0], "log_softmax") : Value();
 }
 
-Value attention_of(const Value& scaled, const Value& bias, const Value& values) {
+Value attention_of(const Value& scaled, const Value& bias, const Value& given) {
   Exact scale = 1;
   const Value scores = unscaled(scaled, scale);
-  if (!scores.is("matmul") || scores.input(0).rank() != 4 || scores.input(1).rank() != 4) return {};
-  const Value queries = unscaled(scores.input(0), scale);
-  const Value keys = moved_axis(unscaled(scores.input(1), scale), 3, 2);
+  const Index rank = given.rank();
+  if (!scores.is("matmul") || scores.input(0).rank() != rank || scores.input(1).rank() != rank ||
+      (bias && bias.rank() > rank))
+    return {};
+  // Without an axis of heads, there is one head.
+  const auto by_heads = [&](const Value& x) {
+    return rank == 3 && x && x.rank() == 3 ? unsqueezed(x, {1}) : x;
+  };
+  const Value queries = by_heads(unscaled(scores.input(0), scale));
+  const Value keys = by_heads(moved_axis(unscaled(scores.input(1), scale), -1, -2));
+  const Value values = by_heads(given);
   const Dims leading = queries.dims().part(0, 2);
-  if (keys.dims().part(0, 2) != leading || values.dims().part(0, 2) != leading || !std::isfinite(scale) ||
-      !is_float(values.dtype()) || queries.dim(3) == 0 || (bias && bias.rank() > 4)) {
+  if (keys.dims().part(0, 2) != leading || values.dims().part(0, 2) != leading ||
+      !std::isfinite(scale) || !is_float(values.dtype()) || queries.dim(3) == 0) {
     return {};
   }
   for (Index axis = -1; bias && axis >= -bias.rank(); --axis) {
     if (scores.dim(axis) == 1 && bias.dim(axis) != 1) return {};
   }
-  return attention(queries, keys, values, scale, bias);
+  const Value mixed = attention(queries, keys, values, scale, by_heads(bias));
+  return rank == 3 ? squeezed(mixed, {1}) : mixed;
 }
 
 Value whole_attention(const Value& x) {
-  if (!x.is("matmul") || x.rank() != 4 || x.input(1).rank() != 4) return {};
+  if (!x.is("matmul") || x.rank() < 3 || x.rank() > 4 || x.input(1).rank() != x.rank()) return {};
   Value weights = x.input(0);
   // This gives zeros for a query that sees no key, as tfdsl's attention does.
   if (weights.is("where") && weights.input(0).is("is_nan") && weights.input(1).number() == 0 &&
@@ -257,13 +296,17 @@ Value whole_attention(const Value& x) {
   if (!weights.is("softmax")) return {};
   const Value logits = weights.input(0);
   if (!logits.is("add")) return attention_of(logits, {}, x.input(1));
-  return either_way(logits, "add", [&](const Value& scores, const Value& bias) { return attention_of(scores, bias, x.input(1)); });
+  return either_way(logits, "add", [&](const Value& scores, const Value& bias) {
+    return attention_of(scores, bias, x.input(1));
+  });
 }
 
 }  // namespace
 
 Value recognised(const Value& x) {
-  for (const auto pattern : {biased_dense, gelu, silu, weighted_norm, biased_norm, keras_norm, whole_log_softmax, whole_attention, rescaled_product}) {
+  for (const auto pattern :
+       {biased_dense, gelu, silu, weighted_norm, biased_norm, weighted_group_norm, keras_norm,
+        whole_log_softmax, whole_attention, rescaled_product}) {
     if (const Value whole = pattern(x); whole && whole.rank() == x.rank()) return whole;
   }
   return x;

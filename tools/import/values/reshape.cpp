@@ -52,16 +52,17 @@ Call reshape_call(Expression* source, const Dims& from, const Dims& to) {
   std::string input = "$0";
   if (!do_names_stay) {
     given = to;
-    const Path unnamed = from.map([](const Size& size) { return is_named(size) ? "dynamic" : dimension_of(size); });
+    const Path unnamed =
+        from.map([](const Size& size) { return is_named(size) ? "dynamic" : dimension_of(size); });
     input = fmt::format("with_shape<Shape<{}>>($0)", listed(unnamed));
   }
   std::erase_if(given, [](const Size& size) { return size.number().has_value(); });
   const bool is_inferred = given.count() == 1 && !is_named(given[0]) && !to.contains(0) &&
                            product_of(from) == product_of(to);
   Call call{"", {source}, source->dtype, {}};
-  const std::string sizes = is_inferred ? "" : run_time_sizes(*source->program, given, call.operands);
+  const std::string sizes =
+      is_inferred ? "" : run_time_sizes(*source->program, given, call.operands);
   call.text = fmt::format("reshape<{}>({}{})", shape_of(to), input, sizes);
-  call.role = "reshape";
   return call;
 }
 
@@ -94,22 +95,26 @@ Value transposed_in_batches(const Value& x, const Dims& dims) {
 
 Ints static_dims(const Value& x) {
   if (const auto dims = numbers_of(x.dims())) return *dims;
-  refuse("the sizes of an input must be static, but are {}; --size fixes a named size", shape_of(x.dims()));
+  refuse("the sizes of an input must be static, but are {}; --size fixes a named size",
+         shape_of(x.dims()));
 }
 
 Constant positions_in(const Value& x, Index first) {
   const Ints dims = static_dims(x);
   const Ints positions = counting(first, first + count_of(dims));
-  return Constant::of(DataType::int64, dims, {positions.begin(), positions.end()}).value_or(Constant());
+  return Constant::of(DataType::int64, dims, {positions.begin(), positions.end()})
+      .value_or(Constant());
 }
 
-Value rearranged(const Values& operands, const std::function<Constant(const Sequence<Constant>&)>& f) {
+Value rearranged(const Values& operands,
+                 const std::function<Constant(const Sequence<Constant>&)>& f) {
   Sequence<Constant> constants;
   for (const Value& x : operands) {
     if (x->constant) constants.push_back(*x->constant);
   }
   if (constants.count() == operands.count()) return constant_like(operands[0], f(constants));
-  if (!std::ranges::all_of(operands, [](const Value& x) { return known_elements(x).has_value(); })) return {};
+  if (!std::ranges::all_of(operands, [](const Value& x) { return known_elements(x).has_value(); }))
+    return {};
   Dims all;
   constants.clear();
   for (const Value& x : operands) {
@@ -118,7 +123,8 @@ Value rearranged(const Values& operands, const std::function<Constant(const Sequ
   }
   const Constant positions = f(constants);
   if (positions.count() > max_folded_elements) return {};
-  const Dims elements = positions.numbers().map([&](Exact at) { return all[static_cast<Index>(at)]; });
+  const Dims elements =
+      positions.numbers().map([&](Exact at) { return all[static_cast<Index>(at)]; });
   return sizes_value(operands[0].program(), operands[0].dtype(), positions.dims, elements);
 }
 
@@ -127,14 +133,17 @@ Value transposed(const Value& x, const Ints& order) {
     refuse("[{}] is no order of {} axes", listed(order), x.rank());
   }
   if (std::ranges::is_sorted(order)) return x;
-  if (const Value known = rearranged({x}, [&](const auto& own) { return own[0].transposed(order); })) return known;
-  return Value({.program = &x.program(),
-                .dtype = x.dtype(),
-                .dims = x.dims().at_each(order),
-                .expression = code_of(x, x->order),
-                .order = x->order.map([&](Index axis) { return order.find(axis); }),
-                .op = "transpose",
-                .inputs = {x, sizes_value(x.program(), DataType::int64, {order.count()}, dims_of(order))}});
+  if (const Value known =
+          rearranged({x}, [&](const auto& own) { return own[0].transposed(order); }))
+    return known;
+  return Value(
+      {.program = &x.program(),
+       .dtype = x.dtype(),
+       .dims = x.dims().at_each(order),
+       .expression = code_of(x, x->order),
+       .order = x->order.map([&](Index axis) { return order.find(axis); }),
+       .op = "transpose",
+       .inputs = {x, sizes_value(x.program(), DataType::int64, {order.count()}, dims_of(order))}});
 }
 
 Value moved_axis(const Value& x, Index from, Index to) {
@@ -153,11 +162,14 @@ Value reshaped(const Value& x, const Dims& dims) {
   if (x.is("reshape")) return reshaped(x.input(0), dims);
   const auto is_size = [](const Size& size) { return size.number().value_or(0) >= 0; };
   const Size count = product_of(x.dims());
-  if (!std::ranges::all_of(dims, is_size) || (numbers_of(dims) && count.number() && product_of(dims) != count)) {
+  if (!std::ranges::all_of(dims, is_size) ||
+      (numbers_of(dims) && count.number() && product_of(dims) != count)) {
     refuse("{} cannot be reshaped to {}", shape_of(x.dims()), shape_of(dims));
   }
   if (const auto numbers = numbers_of(dims)) {
-    if (const Value known = rearranged({x}, [&](const auto& own) { return own[0].reshaped(*numbers); })) return known;
+    if (const Value known =
+            rearranged({x}, [&](const auto& own) { return own[0].reshaped(*numbers); }))
+      return known;
   }
   if (const Value swapped = transposed_in_batches(x, dims)) return swapped;
   if (x.is("mean") && x.rank() == x.input(0).rank()) {
@@ -168,17 +180,29 @@ Value reshaped(const Value& x, const Dims& dims) {
   const auto kept = order_after_reshape(x, dims);
   const Ints source_order = kept ? x->order : counting(0, x.rank());
   const Ints order = kept.value_or(counting(0, dims.count()));
-  const Dims from = x.dims().at_each(source_order);
+  Expression* source = code_of(x, source_order);
+  Dims from = x.dims().at_each(source_order);
+  while (source->role == "reshape") {
+    source = source->operands[0];
+    from = source->dims;
+  }
   const Dims to = dims.at_each(order);
-  Expression* const source = code_of(x, source_order);
   if (from == to) {
-    return Value({.program = &x.program(), .dtype = x.dtype(), .dims = dims, .expression = source, .order = order, .op = "reshape", .inputs = {x}});
+    return Value({.program = &x.program(),
+                  .dtype = x.dtype(),
+                  .dims = dims,
+                  .expression = source,
+                  .order = order,
+                  .op = "reshape",
+                  .inputs = {x}});
   }
   Call call{unit_axis_text(from, to), {source}, x.dtype(), {}};
   if (call.text.empty()) call = reshape_call(source, from, to);
+  call.role = "reshape";
   call.order = order;
   const bool is_sure = product_of(dims) == count;
-  call.dims = dims.map([&](const Size& size) { return is_sure || size.is_natural() ? size : open_size; });
+  call.dims =
+      dims.map([&](const Size& size) { return is_sure || size.is_natural() ? size : open_size; });
   return emit(x.program(), call).made_by("reshape", {x});
 }
 

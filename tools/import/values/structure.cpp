@@ -13,8 +13,8 @@ constexpr Index max_repeated_elements = 64;
 constexpr Index far = (Index{1} << 31) - 2;
 
 /// `text` of `x` and of sizes, which gives `size` positions along `axis`.
-Value resized(const Value& x, Index axis, const std::string& text, const Dims& sizes, const Size& size,
-              bool is_typed) {
+Value resized(const Value& x, Index axis, const std::string& text, const Dims& sizes,
+              const Size& size, bool is_typed) {
   Program& program = x.program();
   const Expressions operands = sizes.map([&](const Size& own) { return program.index(own); });
   return emit(program, {text, Expressions{code_of(x, x->order)} + operands, x.dtype(),
@@ -28,6 +28,22 @@ Size placed(const Size& bound, const Size& size, Index low) {
   }
   const Size from_front = chosen(is_less(bound, 0), bound + size, bound);
   return lesser(greater(from_front, low), size + low);
+}
+
+/// The operand of a `concatenated` that is just this range of it, or null.
+Value joined_part(const Value& x, Index axis, const Size& begin, const Size& size) {
+  if (x.is("transpose") && x.input(0).is("concat")) {
+    const Ints order = integers_in(x.input(1), "perm");
+    const Value part = joined_part(x.input(0), order[axis], begin, size);
+    return part ? transposed(part, order) : part;
+  }
+  if (!x.is("concat") || x.input(0).number() != axis) return {};
+  Size first = 0;
+  for (const Value& part : x->inputs.from(1)) {
+    if (first == begin && part.dim(axis) == size) return part;
+    first = first + part.dim(axis);
+  }
+  return {};
 }
 
 }  // namespace
@@ -53,15 +69,18 @@ Value expanded(const Value& x, const Dims& dims) {
   if (to == source.dims()) return source;
   const auto uniform = x->is_weight ? std::nullopt : uniform_number(x);
   const auto numbers = numbers_of(to);
-  if (numbers && !x->is_weight && count_of(*numbers) <= (uniform ? max_folded_elements : max_repeated_elements)) {
-    if (const Value known = rearranged({x}, [&](const auto& own) { return own[0].stretched(*numbers); })) return known;
+  if (numbers && !x->is_weight &&
+      count_of(*numbers) <= (uniform ? max_folded_elements : max_repeated_elements)) {
+    if (const Value known =
+            rearranged({x}, [&](const auto& own) { return own[0].stretched(*numbers); }))
+      return known;
   }
   Call call{"", {}, x.dtype(), to, source->order};
   const Dims held = to.at_each(call.order);
   if (!uniform) call.operands = {code_of(source, call.order)};
   const std::string sizes = run_time_sizes(x.program(), held, call.operands);
-  call.text = uniform ? fmt::format("fill<{}, {}, Device>({}{})", type_of(x.dtype()), shape_of(held),
-                                    element_literal(x.dtype(), *uniform), sizes)
+  call.text = uniform ? fmt::format("fill<{}, {}, Device>({}{})", type_of(x.dtype()),
+                                    shape_of(held), element_literal(x.dtype(), *uniform), sizes)
                       : fmt::format("broadcast_to<{}>($0{})", shape_of(held), sizes);
   return emit(x.program(), call).made_by("expand", {x});
 }
@@ -70,16 +89,23 @@ Value iota(Program& program, const Size& count) {
   if (const auto number = count.number(); number && *number <= max_folded_elements) {
     return sizes_value(program, DataType::int64, {*number}, dims_of(counting(0, *number)));
   }
-  return emit(program, {"range<Index, Device>(0, $0)", {program.index(count)}, DataType::int64, {count}, {}, {0}})
+  return emit(program, {"range<Index, Device>(0, $0)",
+                        {program.index(count)},
+                        DataType::int64,
+                        {count},
+                        {},
+                        {0}})
       .made_by("iota", {});
 }
 
 Value sliced(const Value& x, Index axis, const Size& begin, const Size& size) {
   axis = x.axis(axis);
   if (begin == 0 && size == x.dim(axis)) return x;
+  if (const Value part = joined_part(x, axis, begin, size)) return part;
   const auto numbers = numbers_of({begin, size});
   if (!numbers) {
-    return resized(x, axis, fmt::format("slice<{}>($0, $1, $2)", x.place_of(axis)), {begin, size}, size, false)
+    return resized(x, axis, fmt::format("slice<{}>($0, $1, $2)", x.place_of(axis)), {begin, size},
+                   size, false)
         .made_by("slice", {x});
   }
   const Index first = (*numbers)[0];
@@ -87,8 +113,11 @@ Value sliced(const Value& x, Index axis, const Size& begin, const Size& size) {
   if (first < 0 || count < 0 || is_less(x.dim(axis), first + count) == 1) {
     refuse("{} positions from {} are not within {}", count, first, shape_of(x.dims()));
   }
-  if (const Value known = rearranged({x}, [&](const auto& own) { return own[0].sliced(axis, first, count); })) return known;
-  return resized(x, axis, fmt::format("slice<{}, {}, {}>($0)", x.place_of(axis), first, count), {}, size, true)
+  if (const Value known =
+          rearranged({x}, [&](const auto& own) { return own[0].sliced(axis, first, count); }))
+    return known;
+  return resized(x, axis, fmt::format("slice<{}, {}, {}>($0)", x.place_of(axis), first, count), {},
+                 size, true)
       .made_by("slice", {x});
 }
 
@@ -99,10 +128,12 @@ Value reversed(const Value& x, Index axis) {
 Value strided(const Value& x, Index axis, const Size& begin, const Size& end, const Size& step) {
   axis = x.axis(axis);
   Size size = open_size;
+  // As in ONNX Runtime, the largest integer stands for the end that a backward slice runs to.
+  const Size bound = step.number().value_or(0) < 0 && end.number() >= far ? -max_size : end;
   if (const auto stride = step.number()) {
     if (*stride == 0) refuse("its step is 0");
     const Index way = *stride > 0 ? 1 : -1;
-    const Size last = placed(end, x.dim(axis), std::min<Index>(way, 0));
+    const Size last = placed(bound, x.dim(axis), std::min<Index>(way, 0));
     // ONNX starts a backward slice within the axis, wherever it is told to.
     const Size start = placed(begin, x.dim(axis), std::min<Index>(way, 0));
     const Size first = way > 0 ? start : lesser(greater(start, 0), x.dim(axis) - 1);
@@ -111,26 +142,31 @@ Value strided(const Value& x, Index axis, const Size& begin, const Size& end, co
     if (*stride == 1) return sliced(x, axis, first, distance);
     if (const auto numbers = numbers_of({first, distance})) {
       const Index count = (*numbers)[1] == 0 ? 0 : ((*numbers)[1] - 1) / std::abs(*stride) + 1;
-      const auto cut = [&](const auto& own) { return own[0].sliced(axis, (*numbers)[0], count, *stride); };
+      const auto cut = [&](const auto& own) {
+        return own[0].sliced(axis, (*numbers)[0], count, *stride);
+      };
       if (const Value known = rearranged({x}, cut)) return known;
       size = count;
     }
     if (*stride == -1 && begin == -1 && last == -1) return reversed(x, axis);
   }
   return resized(x, axis, fmt::format("imported::strided<{}>($0, $1, $2, $3)", x.place_of(axis)),
-                 {begin, end, step}, size, false);
+                 {begin, bound, step}, size, false);
 }
 
 Value concatenated(Values parts, Index axis) {
   axis = parts[0].axis(axis);
   Dims dims = parts[0].dims().with(axis, 0);
   for (const Value& part : parts) {
-    if (part.dtype() != parts[0].dtype() || part.rank() != dims.count()) refuse("its inputs differ in dtype or rank");
+    if (part.dtype() != parts[0].dtype() || part.rank() != dims.count())
+      refuse("its inputs differ in dtype or rank");
     for (Index own = 0; own < dims.count(); ++own) {
       dims[own] = own == axis ? dims[own] + part.dim(own) : best_known(dims[own], part.dim(own));
     }
   }
-  if (const Value known = rearranged(parts, [&](const auto& own) { return Constant::joined(axis, own); })) return known;
+  if (const Value known =
+          rearranged(parts, [&](const auto& own) { return Constant::joined(axis, own); }))
+    return known;
   if (dims[axis] != 0) std::erase_if(parts, [&](const Value& part) { return part.dim(axis) == 0; });
   for (Value& part : parts) part = conformed(part, dims.with(axis, part.dim(axis)));
   if (parts.count() == 1) return parts[0];
@@ -141,7 +177,8 @@ Value concatenated(Values parts, Index axis) {
   return emit(parts[0].program(),
               {fmt::format("concat<{}>({})", order.find(axis), listed(places)),
                parts.map([&](const Value& part) { return code_of(part, order); }), parts[0].dtype(),
-               dims, order, dims[axis].number() ? Ints() : Ints{axis}});
+               dims, order, dims[axis].number() ? Ints() : Ints{axis}})
+      .made_by("concat", Values{size_value(parts[0].program(), axis)} + parts);
 }
 
 Value tiled(const Value& x, Index axis, const Size& count) {
@@ -150,7 +187,8 @@ Value tiled(const Value& x, Index axis, const Size& count) {
   if (number && *number < 0) refuse("it repeats {} times", *number);
   const Size size = x.dim(axis) * count;
   const Index place = x.place_of(axis);
-  return number ? resized(x, axis, fmt::format("tile<{}, {}>($0)", place, *number), {}, size, x.dim(axis).number().has_value())
+  return number ? resized(x, axis, fmt::format("tile<{}, {}>($0)", place, *number), {}, size,
+                          x.dim(axis).number().has_value())
                 : resized(x, axis, fmt::format("tile<{}>($0, $1)", place), {count}, size, false);
 }
 
@@ -164,16 +202,18 @@ Value padded(const Value& x, Index axis, const Size& before, const Size& after,
   const Size wide = x.dim(axis) + margins[0] + margins[1];
   Value result = x;
   if (const auto numbers = numbers_of(margins); !numbers) {
-    result = resized(x, axis, fmt::format("pad<{}>($0, $1, $2{})", place, rest), margins, wide, false);
+    result =
+        resized(x, axis, fmt::format("pad<{}>($0, $1, $2{})", place, rest), margins, wide, false);
   } else if (wide != x.dim(axis)) {
-    result = resized(x, axis, fmt::format("pad<{}, {}>($0{})", place, listed(*numbers), rest), {}, wide,
-                     wide.number().has_value());
+    result = resized(x, axis, fmt::format("pad<{}, {}>($0{})", place, listed(*numbers), rest), {},
+                     wide, wide.number().has_value());
   }
   return sliced(result, axis, margins[0] - before, size);
 }
 
 Value wrapped(const Value& indices, const Size& size) {
-  if (!is_integer(indices.dtype())) refuse("its indices are of {}", tfdsl::name_of(indices.dtype()));
+  if (!is_integer(indices.dtype()))
+    refuse("its indices are of {}", tfdsl::name_of(indices.dtype()));
   const auto is_natural = [](const auto& own) { return own >= 0; };
   if (is_unsigned(indices.dtype()) || indices.is("iota") ||
       (indices->constant && std::ranges::all_of(indices->constant->numbers(), is_natural))) {
@@ -183,18 +223,28 @@ Value wrapped(const Value& indices, const Size& size) {
   if (indices->expression == nullptr) {
     return where(call("less", wide, 0), wide + size_value(wide.program(), size), wide);
   }
-  return emit(wide.program(), {"imported::wrapped($0, $1)", {code_of(wide, wide->order), wide.program().index(size)},
-                               wide.dtype(), wide.dims(), wide->order});
+  return emit(wide.program(), {"imported::wrapped($0, $1)",
+                               {code_of(wide, wide->order), wide.program().index(size)},
+                               wide.dtype(),
+                               wide.dims(),
+                               wide->order});
 }
 
 Value picked(const Value& x, Index axis, const Size& index) {
   axis = x.axis(axis);
   const Size position = chosen(is_less(index, 0), index + x.dim(axis), index);
-  if (x->expression == nullptr || x.place_of(axis) != 0) return squeezed(sliced(x, axis, position, 1), {axis});
-  if (position.number() && is_less(position, x.dim(axis)) == 0) refuse("an index is outside {}", shape_of(x.dims()));
+  if (x->expression == nullptr || x.place_of(axis) != 0)
+    return squeezed(sliced(x, axis, position, 1), {axis});
+  if (position.number() && is_less(position, x.dim(axis)) == 0)
+    refuse("an index is outside {}", shape_of(x.dims()));
   const Ints order = x->order.from(1).map([&](Index own) { return own > axis ? own - 1 : own; });
-  return emit(x.program(), {"$0[$1]", {code_of(x, x->order), x.program().index(index)}, x.dtype(),
-                            x.dims().splice(axis, axis + 1, {}), order, {}, Binding::member})
+  return emit(x.program(), {"$0[$1]",
+                            {code_of(x, x->order), x.program().index(index)},
+                            x.dtype(),
+                            x.dims().splice(axis, axis + 1, {}),
+                            order,
+                            {},
+                            Binding::member})
       .made_by("slice", {x});
 }
 
@@ -209,11 +259,13 @@ Value gathered(const Value& x, Index axis, const Value& indices) {
   if (positions->constant && x->expression == nullptr && numbers && count_of(*numbers) > 0 &&
       count_of(*numbers) <= std::max(max_folded_elements, count_of(static_dims(x)))) {
     const Ints own = positions->constant->numbers().map([&](Exact at) {
-      if (at < 0 || at >= static_dims(x)[axis]) refuse("an index is outside {}", shape_of(x.dims()));
+      if (at < 0 || at >= static_dims(x)[axis])
+        refuse("an index is outside {}", shape_of(x.dims()));
       return static_cast<Index>(at);
     });
     const auto pick = [&](const auto& all) {
-      return Constant::joined(axis, own.map([&](Index at) { return all[0].sliced(axis, at, 1); })).reshaped(*numbers);
+      return Constant::joined(axis, own.map([&](Index at) { return all[0].sliced(axis, at, 1); }))
+          .reshaped(*numbers);
     };
     if (const Value known = rearranged({x}, pick)) return known;
   }
@@ -221,8 +273,11 @@ Value gathered(const Value& x, Index axis, const Value& indices) {
   const Index more = indices.rank() - 1;
   const Ints order = x->order.map([&](Index own) { return own > axis ? own + more : own; })
                          .splice(place, place + 1, counting(axis, axis + more + 1));
-  return emit(x.program(), {fmt::format("gather<{}>($0, $1)", place), {code_of(x, x->order), code_of(positions)},
-                            x.dtype(), dims, order});
+  return emit(x.program(), {fmt::format("gather<{}>($0, $1)", place),
+                            {code_of(x, x->order), code_of(positions)},
+                            x.dtype(),
+                            dims,
+                            order});
 }
 
 Value taken_along(const Value& x, Index axis, const Value& indices) {
@@ -232,9 +287,12 @@ Value taken_along(const Value& x, Index axis, const Value& indices) {
     if (own != axis) source = sliced(source, own, 0, indices.dim(own));
   }
   if (indices.rank() != x.rank()) refuse("its indices have another rank than its data");
-  return emit(x.program(), {fmt::format("take_along_axis<{}>($0, $1)", x.place_of(axis)),
-                            {code_of(source, x->order), code_of(wrapped(indices, x.dim(axis)), x->order)},
-                            x.dtype(), indices.dims(), x->order});
+  return emit(x.program(),
+              {fmt::format("take_along_axis<{}>($0, $1)", x.place_of(axis)),
+               {code_of(source, x->order), code_of(wrapped(indices, x.dim(axis)), x->order)},
+               x.dtype(),
+               indices.dims(),
+               x->order});
 }
 
 Value reduced(std::string_view name, const Value& x, Ints axes, bool keeps_dims) {
@@ -261,9 +319,14 @@ Value reduced(std::string_view name, const Value& x, Ints axes, bool keeps_dims)
   }
   Ints places = axes.map([&](Index axis) { return x.place_of(axis); });
   std::ranges::sort(places);
-  const Value folded_axes = sizes_value(x.program(), DataType::int64, {axes.count()}, dims_of(axes));
-  return emit(x.program(), {fmt::format("{}<{}>($0{})", name, listed(places), keeps_dims ? ", keep_dims" : ""),
-                            {code_of(x, x->order)}, x.dtype(), dims, order})
+  const Value folded_axes =
+      sizes_value(x.program(), DataType::int64, {axes.count()}, dims_of(axes));
+  return emit(x.program(),
+              {fmt::format("{}<{}>($0{})", name, listed(places), keeps_dims ? ", keep_dims" : ""),
+               {code_of(x, x->order)},
+               x.dtype(),
+               dims,
+               order})
       .made_by(name, {x, folded_axes});
 }
 

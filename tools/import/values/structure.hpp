@@ -16,7 +16,8 @@ Constant positions_in(const Value& x, Index first);
 
 /// What `f` makes of the operands, which it may only rearrange. Null, unless all their elements are
 /// known.
-Value rearranged(const Values& operands, const std::function<Constant(const Sequence<Constant>&)>& f);
+Value rearranged(const Values& operands,
+                 const std::function<Constant(const Sequence<Constant>&)>& f);
 
 /// Axis `i` of the result is axis `order[i]`.
 Value transposed(const Value& x, const Ints& order);

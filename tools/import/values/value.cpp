@@ -5,6 +5,7 @@
 #include "code/names.hpp"
 #include "limits.hpp"
 #include "values/fields.hpp"
+#include "values/structure.hpp"
 
 namespace importer {
 namespace {
@@ -21,7 +22,8 @@ std::optional<Exact> uniform_number(const Constant& constant) {
 
 Expression* tensor_code(const Value& like, const std::string& text, const Expressions& operands,
                         const Dims& dims) {
-  return like.program().add({.text = text, .operands = operands, .dtype = like.dtype(), .dims = dims});
+  return like.program().add(
+      {.text = text, .operands = operands, .dtype = like.dtype(), .dims = dims});
 }
 
 Expression* listed_code(const Value& x, const Dims& dims, const Path& elements,
@@ -45,7 +47,8 @@ Expression* constant_code(const Value& x, const Constant& constant) {
   }
   if (x->is_weight || constant.count() > max_listed_elements) return field_code(x, constant);
   return listed_code(
-      x, dims, constant.numbers().map([&](Exact own) { return element_literal(x.dtype(), own); }), {});
+      x, dims, constant.numbers().map([&](Exact own) { return element_literal(x.dtype(), own); }),
+      {});
 }
 
 Expression* sizes_code(const Value& x) {
@@ -54,8 +57,9 @@ Expression* sizes_code(const Value& x) {
     if (const auto number = size.number()) return element_literal(x.dtype(), *number);
     operands.push_back(size.expression());
     const std::string own = fmt::format("${}", operands.count() - 1);
-    return x.dtype() == DataType::int64 ? own
-                                        : fmt::format("static_cast<{}>({})", type_of(x.dtype()), own);
+    return x.dtype() == DataType::int64
+               ? own
+               : fmt::format("static_cast<{}>({})", type_of(x.dtype()), own);
   });
   return listed_code(x, x.dims(), elements, operands);
 }
@@ -69,7 +73,8 @@ bool moves_nothing(const Dims& dims, Ints permutation) {
 }  // namespace
 
 Value::Value(Facts facts) {
-  if (facts.dims.count() > tfdsl::max_rank) refuse("a rank is past the limit of {}", tfdsl::max_rank);
+  if (facts.dims.count() > tfdsl::max_rank)
+    refuse("a rank is past the limit of {}", tfdsl::max_rank);
   count_of(facts.dims.map([](const Size& size) { return size.number().value_or(1); }));
   if (facts.order.empty()) facts.order = counting(0, facts.dims.count());
   Program* const program = facts.program;
@@ -128,7 +133,8 @@ Value emit(Program& program, Call call) {
   for (const Index axis : call.unnamed) {
     const Size& size = call.dims[axis];
     if (size == open_size || dimension_of(size) == "dynamic") continue;
-    call.text = fmt::format("with_dim<{}, {}>({})", call.order.find(axis), dimension_of(size), call.text);
+    call.text =
+        fmt::format("with_dim<{}, {}>({})", call.order.find(axis), dimension_of(size), call.text);
     call.binding = Binding::call;
   }
   Expression* const expression = program.add({.text = call.text,
@@ -158,7 +164,8 @@ Value emit_like(const Value& x, const std::string& text, DataType dtype) {
 Value constant_value(Program& program, Constant constant) {
   const DataType dtype = constant.dtype;
   const Dims dims = dims_of(constant.dims);
-  return Value({.program = &program, .dtype = dtype, .dims = dims, .constant = std::move(constant)});
+  return Value(
+      {.program = &program, .dtype = dtype, .dims = dims, .constant = std::move(constant)});
 }
 
 Value constant_like(const Value& like, Constant constant) {
@@ -204,17 +211,23 @@ Expression* code_of(const Value& x, const Ints& order) {
   if (!moves_nothing(own->dims, places)) {
     return tensor_code(x, fmt::format("transpose<{}>($0)", listed(places)), {own}, dims);
   }
-  Expressions operands{own};
-  Dims unnamed = dims;
-  std::erase_if(unnamed, [](const Size& size) { return !size.name().empty(); });
-  const std::string sizes = run_time_sizes(x.program(), unnamed, operands);
-  return tensor_code(x, fmt::format("reshape<{}>($0{})", shape_of(dims), sizes), operands, dims);
+  const Value held({.program = &x.program(),
+                    .dtype = x.dtype(),
+                    .dims = x.dims().at_each(x->order),
+                    .expression = own});
+  return reshaped(held, dims)->expression;
 }
 
 Expression* code_of(const Value& x) { return code_of(x, counting(0, x.rank())); }
 
 Expression* number_code(const Value& x) {
+  if (x.is("reshape") && !x.input(0)->elements.empty()) return number_code(x.input(0));
   if (x->elements.count() == 1 && x.dtype() == DataType::int64) return x->elements[0].expression();
+  if (x->elements.count() == 1 && is_float(x.dtype())) {
+    return x.program().add({.kind = Kind::size,
+                            .text = fmt::format("static_cast<{}>($0)", type_of(x.dtype())),
+                            .operands = {x->elements[0].expression()}});
+  }
   const auto number = x.number();
   if (!number || x->is_weight || x.dtype() == DataType::boolean) return nullptr;
   return x.program().add({.kind = Kind::size, .text = literal(x.dtype(), *number)});
@@ -237,9 +250,10 @@ std::string run_time_sizes(Program& program, const Dims& dims, Expressions& oper
 }
 
 std::optional<Dims> known_elements(const Value& x) {
+  if (is_float(x.dtype())) return std::nullopt;
   if (!x->elements.empty()) return x->elements;
   const auto& constant = x->constant;
-  if (!constant || is_float(x.dtype()) || constant->count() > max_known_elements) return std::nullopt;
+  if (!constant || constant->count() > max_known_elements) return std::nullopt;
   // So far from 0, a number only stands for the end of an axis.
   constexpr Exact far = Index{1} << 60;
   return constant->numbers().map(
@@ -275,14 +289,16 @@ Sequence<Exact> numbers_in(const Value& x, std::string_view what) {
 
 Ints integers_in(const Value& x, std::string_view what) {
   return numbers_in(x, what).map([&](Exact number) {
-    if (!(std::abs(number) <= max_size)) refuse("its {} cannot be {}", what, static_cast<double>(number));
+    if (!(std::abs(number) <= max_size))
+      refuse("its {} cannot be {}", what, static_cast<double>(number));
     return static_cast<Index>(number);
   });
 }
 
 std::optional<Exact> uniform_number(const Value& x) {
   Value source = x;
-  while (source.is("expand") || source.is("reshape") || source.is("transpose") || source.is("slice")) {
+  while (source.is("expand") || source.is("reshape") || source.is("transpose") ||
+         source.is("slice")) {
     source = source.input(0);
   }
   const auto& constant = source->constant;

@@ -57,7 +57,12 @@ struct TapedKernel {
     bool is_tracked;
     formula::Program<Nodes...> nodes;
 
-    void explain(const Listener& tell) const { op::Formula own; own.dtype = data_type<Compute<T>>; own.add_formula(nodes); tell(own); }
+    void explain(const Listener& tell) const {
+      op::Formula own;
+      own.dtype = data_type<Compute<T>>;
+      own.add_formula(nodes);
+      tell(own);
+    }
 
     [[nodiscard]] Outputs forward(const Operands& operands) const {
       const formula::Uses kept = is_tracked ? (kept_by<Nodes>() | ...) : 0;

@@ -64,7 +64,9 @@ class Observer {
   // A scope is usually const, so what these change is mutable.
 
   /// Whether a fused op is to run as the plain ops that it stands for.
-  [[nodiscard]] virtual bool wants_composition(const AttributeSource& /*attributes*/) const { return false; }
+  [[nodiscard]] virtual bool wants_composition(const AttributeSource& /*attributes*/) const {
+    return false;
+  }
   /// Elements are read outside any op, as by `item()`.
   virtual void read(const Array& /*array*/) const {}
   /// A method of a tensor gives its elements to the program, as plain numbers.

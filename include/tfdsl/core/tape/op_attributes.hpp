@@ -121,9 +121,9 @@ struct HashBucket {
 };
 
 template <template <class...> class List>
-using Every = List<Formula, Reshape, Cast, Broadcast, Transpose, Extract, Embed, Concat, Gather, Reduce,
-                   ArgBest, RunningSum, Product, Softmax, Convolve, MaxPool, RowNorm, Recur, Attend,
-                   Draw, StringStrip, HashBucket>;
+using Every = List<Formula, Reshape, Cast, Broadcast, Transpose, Extract, Embed, Concat, Gather,
+                   Reduce, ArgBest, RunningSum, Product, Softmax, Convolve, MaxPool, RowNorm, Recur,
+                   Attend, Draw, StringStrip, HashBucket>;
 
 }  // namespace op
 

@@ -84,7 +84,9 @@ struct Embed {
   Extents whole;
   T background{};
 
-  void explain(const Listener& tell) const { tell(op::Embed{view, {Term::Kind::number, sizeof(T), &background, data_type<T>}}); }
+  void explain(const Listener& tell) const {
+    tell(op::Embed{view, {Term::Kind::number, sizeof(T), &background, data_type<T>}});
+  }
 
   [[nodiscard]] V forward(const V& part) const {
     const bool is_covered = view.extents.count() == checked_count(name, whole);

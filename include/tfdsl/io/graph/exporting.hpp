@@ -44,7 +44,8 @@ inline Graph traced(const TracedCall& call, const std::vector<Array>& examples,
   Trace trace;
   std::size_t next = 0;
   call.inputs.each([&](const Field& field, const Leaf& leaf) {
-    *leaf.array = placed(cycled(on_host(examples[next]), sizes[next]), examples[next].buffer->remote);
+    *leaf.array =
+        placed(cycled(on_host(examples[next]), sizes[next]), examples[next].buffer->remote);
     trace.add_input(port_name("input", field), *leaf.array);
     ++next;
   });
@@ -52,14 +53,18 @@ inline Graph traced(const TracedCall& call, const std::vector<Array>& examples,
   std::optional<Tracer> tracer(std::in_place, trace, fused);
   call.run([&](ModelView results) {
     tracer.reset();
-    results.each([&](const Field& field, const Leaf& leaf) { trace.add_output(port_name("output", field), leaf.read()); });
+    results.each([&](const Field& field, const Leaf& leaf) {
+      trace.add_output(port_name("output", field), leaf.read());
+    });
   });
   return std::move(trace).finish();
 }
 
 /// `exporter` is the name of the function that the program called.
-[[noreturn]] inline void refuse_export(std::string_view exporter, std::string_view op, std::string_view reason) {
-  fail<ValueError>("{}: {} cannot be exported{}{}", exporter, op, reason.empty() ? "" : ": ", reason);
+[[noreturn]] inline void refuse_export(std::string_view exporter, std::string_view op,
+                                       std::string_view reason) {
+  fail<ValueError>("{}: {} cannot be exported{}{}", exporter, op, reason.empty() ? "" : ": ",
+                   reason);
 }
 
 inline void check_not_read(std::string_view exporter, bool was_read, std::string_view op) {

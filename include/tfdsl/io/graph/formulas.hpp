@@ -8,10 +8,9 @@
 #include <utility>
 #include <vector>
 
-#include "tfdsl/formula/activations.hpp"
 #include "tfdsl/formula/rounding.hpp"
 #include "tfdsl/formula/trigonometry.hpp"
-#include "tfdsl/graph/formula.hpp"
+#include "tfdsl/graph/definitions.hpp"
 #include "tfdsl/io/graph/builder.hpp"
 
 namespace tfdsl::detail::graph {
@@ -25,9 +24,13 @@ class FormulaLowering {
   std::vector<Port> operator()(const Formula& whole, const std::vector<Port>& arguments) {
     const auto number = [&](std::size_t position) {
       const Formula::Step& step = whole.steps[position];
-      return step.kind == Term::Kind::whole ? builder_.number(dtype_, step.value) : builder_.constant(step.number);
+      return step.kind == Term::Kind::whole ? builder_.number(dtype_, step.value)
+                                            : builder_.constant(step.number);
     };
-    return whole.evaluate(arguments, number, [&](const void* function, const std::vector<Port>& operands) { return call(function, operands); });
+    return whole.evaluate(arguments, number,
+                          [&](const void* function, const std::vector<Port>& operands) {
+                            return call(function, operands);
+                          });
   }
 
  private:
@@ -81,11 +84,6 @@ class FormulaLowering {
     return result;
   }
 
-  template <class Function, int... Position>
-  Port by_definition(const std::vector<Port>& operands) {
-    return (*this)(Formula::defining<Function, Position...>(dtype_), operands)[0];
-  }
-
   Port call(const void* function, std::vector<Port> operands) {
     using namespace formula;
     const Extents extents = broadcast_of(operands);
@@ -113,14 +111,7 @@ class FormulaLowering {
       }
       return builder_.cast(builder_.apply(own->op, operands, extents), dtype_);
     }
-    if (function == id<Silu>) return by_definition<Silu, 0>(operands);
-    if (function == id<Gelu>) return by_definition<Gelu, 0>(operands);
-    if (function == id<GeluTanh>) return by_definition<GeluTanh, 0>(operands);
-    if (function == id<LeakyRelu>) return by_definition<LeakyRelu, 0, 1>(operands);
-    if (function == id<SigmoidCrossEntropy>) {
-      return by_definition<SigmoidCrossEntropy, 0, 1>(operands);
-    }
-    if (function == id<Clip>) return by_definition<Clip, 0, 1, 2>(operands);
+    if (const auto body = definition_of(function, dtype_)) return (*this)(*body, operands)[0];
     refuse(builder_.origin());
   }
 

@@ -21,7 +21,8 @@ class Lowering {
 
   std::vector<Port> operator()(const Attributes& attributes) {
     const auto* const whole = std::get_if<Formula>(&attributes);
-    if (whole == nullptr) return {std::visit([&](const auto& own) { return lower(own); }, attributes)};
+    if (whole == nullptr)
+      return {std::visit([&](const auto& own) { return lower(own); }, attributes)};
     auto results = FormulaLowering(builder_, whole->dtype)(*whole, inputs_);
     for (Port& port : results) port = builder_.broadcast(port, result_);
     return results;
@@ -32,18 +33,26 @@ class Lowering {
 
   [[noreturn]] Port lower(const auto& /*other*/) const { refuse(builder_.origin()); }
 
-  Port lower(const op::Broadcast& own) { return builder_.broadcast(builder_.reshape(inputs_[0], own.from), result_); }
-
-  Port lower(const op::Transpose& own) {
-    return builder_.apply("Transpose", {inputs_[0], builder_.integers(own.order)}, result_, {{"Tperm", int64}});
+  Port lower(const op::Broadcast& own) {
+    return builder_.broadcast(builder_.reshape(inputs_[0], own.from), result_);
   }
 
-  Port lower(const op::Softmax& own) { return builder_.apply(own.is_log ? "LogSoftmax" : "Softmax", {inputs_[0]}, result_); }
+  Port lower(const op::Transpose& own) {
+    return builder_.apply("Transpose", {inputs_[0], builder_.integers(own.order)}, result_,
+                          {{"Tperm", int64}});
+  }
 
-  Port lower(const op::StringStrip& /*own*/) { return builder_.add("StringStrip", {inputs_[0]}, inputs_[0], {}); }
+  Port lower(const op::Softmax& own) {
+    return builder_.apply(own.is_log ? "LogSoftmax" : "Softmax", {inputs_[0]}, result_);
+  }
+
+  Port lower(const op::StringStrip& /*own*/) {
+    return builder_.add("StringStrip", {inputs_[0]}, inputs_[0], {});
+  }
 
   Port lower(const op::HashBucket& own) {
-    return builder_.add("StringToHashBucketFast", {inputs_[0]}, {int64, result_}, {{"num_buckets", own.buckets}});
+    return builder_.add("StringToHashBucketFast", {inputs_[0]}, {int64, result_},
+                        {{"num_buckets", own.buckets}});
   }
 
   /// From a float to an integer, TensorFlow's Cast alone would not saturate.
@@ -81,10 +90,10 @@ class Lowering {
       // TensorFlow counts a negative end from the back.
       if (end[axis] < 0) end[axis] -= whole[axis];
     }
-    Port slice = builder_.apply(
-        "StridedSlice",
-        {inputs_[0], builder_.integers(own.begin), builder_.integers(end), builder_.integers(own.steps)},
-        own.sizes, {{"Index", int64}});
+    Port slice = builder_.apply("StridedSlice",
+                                {inputs_[0], builder_.integers(own.begin), builder_.integers(end),
+                                 builder_.integers(own.steps)},
+                                own.sizes, {{"Index", int64}});
     builder_.nodes.back().cut_sizes = whole.reduced(~own.cuts.axes, false);
     return slice;
   }
@@ -100,7 +109,9 @@ class Lowering {
                           whole, {{"Tpaddings", int64}});
   }
 
-  Port lower(const Pad& own) { return pad(inputs_[0], own.before, result_, builder_.constant(own.background)); }
+  Port lower(const Pad& own) {
+    return pad(inputs_[0], own.before, result_, builder_.constant(own.background));
+  }
 
   Port lower(const op::Concat& own) {
     if (inputs_.size() == 1) return inputs_[0];
@@ -128,13 +139,14 @@ class Lowering {
     const bool keep = result_.rank == x.extents.rank;
     io::Attributes attributes{{"Tidx", int64}, {"keep_dims", keep}};
     if (x.dtype != DataType::boolean) attributes.emplace("T", x.dtype);
-    return builder_.add(names[own.kind], {x, builder_.integers(axes)}, {x.dtype, x.extents.reduced(set, keep)},
-                        attributes);
+    return builder_.add(names[own.kind], {x, builder_.integers(axes)},
+                        {x.dtype, x.extents.reduced(set, keep)}, attributes);
   }
 
   Port lower(const op::ArgBest& own) {
     const Port x = builder_.widened(inputs_[0]);
-    return builder_.add(own.is_max ? "ArgMax" : "ArgMin", {x, builder_.number(DataType::int32, own.axis)}, {int64, result_},
+    return builder_.add(own.is_max ? "ArgMax" : "ArgMin",
+                        {x, builder_.number(DataType::int32, own.axis)}, {int64, result_},
                         {{"T", x.dtype}, {"output_type", int64}});
   }
 
@@ -144,11 +156,10 @@ class Lowering {
     };
     const Port a = builder_.reshape(builder_.widened(inputs_[0]), as_matrix(inputs_[0].extents));
     const bool is_plain = a.extents.rank == 2;
-    const Port product =
-        builder_.apply(is_plain ? "MatMul" : "BatchMatMulV2", {a, builder_.widened(inputs_[1])},
-                       as_matrix(result_),
-                       {{is_plain ? "transpose_a" : "adj_x", own.transposes_a},
-                        {is_plain ? "transpose_b" : "adj_y", own.transposes_b}});
+    const Port product = builder_.apply(is_plain ? "MatMul" : "BatchMatMulV2",
+                                        {a, builder_.widened(inputs_[1])}, as_matrix(result_),
+                                        {{is_plain ? "transpose_a" : "adj_x", own.transposes_a},
+                                         {is_plain ? "transpose_b" : "adj_y", own.transposes_b}});
     return with_bias(product);
   }
 
@@ -209,7 +220,8 @@ class Lowering {
     if (std::ranges::max(for_image(windows, &Slide::dilation)) > 1) {
       refuse(builder_.origin(), "it is dilated");
     }
-    return builder_.apply("MaxPool", {padded_image(windows, minus_infinity())}, image_result(windows),
+    return builder_.apply("MaxPool", {padded_image(windows, minus_infinity())},
+                          image_result(windows),
                           {{"ksize", for_image(windows, &Slide::size)},
                            {"strides", for_image(windows, &Slide::stride)},
                            {"padding", "VALID"}});

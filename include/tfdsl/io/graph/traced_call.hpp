@@ -22,7 +22,10 @@ struct TracedCall {
 /// `inputs` is a tuple. Both must outlive the result.
 template <class F, class Inputs>
 TracedCall call_of(const F& f, Inputs& inputs) {
-  TracedCall call{std::tuple_size_v<Inputs> == 1 ? ModelView::of(std::get<0>(inputs)) : ModelView::of(inputs), {}, {}};
+  TracedCall call{
+      std::tuple_size_v<Inputs> == 1 ? ModelView::of(std::get<0>(inputs)) : ModelView::of(inputs),
+      {},
+      {}};
   if constexpr (Model<F>) call.weights = ModelView::of(f);
   call.run = [&](const std::function<void(ModelView)>& take) {
     const auto results = std::apply(f, std::as_const(inputs));

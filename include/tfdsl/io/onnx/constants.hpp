@@ -14,13 +14,17 @@
 namespace tfdsl::detail::onnx {
 
 inline bool is_fixed(const Trials<Array>& values) {
-  return std::ranges::all_of(values, [&](const Array& own) { return graph::are_equal(own, values[0]); });
+  return std::ranges::all_of(values,
+                             [&](const Array& own) { return graph::are_equal(own, values[0]); });
 }
 
 class OpenConstant {
  public:
   OpenConstant(Writer& writer, SizeRules& rules, const Trials<Array>& values)
-      : writer_(writer), rules_(rules), values_(in_each_trial([&](std::size_t k) { return on_host(values[k]); })), dtype_(values[0].buffer->dtype) {
+      : writer_(writer),
+        rules_(rules),
+        values_(in_each_trial([&](std::size_t k) { return on_host(values[k]); })),
+        dtype_(values[0].buffer->dtype) {
     static_cast<void>(writer.code_of(dtype_));
   }
 
@@ -39,7 +43,8 @@ class OpenConstant {
 
   [[noreturn]] void refuse_constant() const {
     refuse(writer_.origin,
-           "it takes a constant that changes with the sizes of the inputs, and is not a size, a range or equal rows");
+           "it takes a constant that changes with the sizes of the inputs, and is not a size, a "
+           "range or equal rows");
   }
 
   [[nodiscard]] Trials<Extents> extents() const {
@@ -59,7 +64,9 @@ class OpenConstant {
       const Trials<Array> firsts = in_each_trial([&](std::size_t k) {
         const Extents& own = values_[k].extents;
         Array first = graph::copy_of(values_[k], slice_layout(own, axis, 0, 1));
-        repeats = repeats && graph::are_equal(values_[k], graph::copy_of(first, broadcast_layout(first.extents, own)));
+        repeats =
+            repeats && graph::are_equal(
+                           values_[k], graph::copy_of(first, broadcast_layout(first.extents, own)));
         return first;
       });
       if (repeats) values_ = firsts;
@@ -78,16 +85,20 @@ class OpenConstant {
   }
 
   Wire varying() {
-    const Trials<Index> counts = in_each_trial([&](std::size_t k) { return values_[k].extents.count(); });
-    if (!is_fixed(counts) || counts[0] > max_listed) return rules_.reshaped(range(counts), extents());
+    const Trials<Index> counts =
+        in_each_trial([&](std::size_t k) { return values_[k].extents.count(); });
+    if (!is_fixed(counts) || counts[0] > max_listed)
+      return rules_.reshaped(range(counts), extents());
     std::vector<Wire> elements;
     for (Index i = 0; i < counts[0]; ++i) elements.push_back(element(i));
-    return rules_.reshaped(writer_.cast(writer_.add("Concat", elements, {{"axis", Index{0}}}), dtype_), extents());
+    return rules_.reshaped(
+        writer_.cast(writer_.add("Concat", elements, {{"axis", Index{0}}}), dtype_), extents());
   }
 
   /// Elements that are evenly spaced, as `range` makes them.
   Wire range(const Trials<Index>& counts) {
-    const auto longest = static_cast<std::size_t>(std::ranges::max_element(counts) - counts.begin());
+    const auto longest =
+        static_cast<std::size_t>(std::ranges::max_element(counts) - counts.begin());
     const Exact step = at(longest, 1) - at(longest, 0);
     for (std::size_t k = 0; k < trial_count; ++k) {
       for (Index i = 0; i < counts[k]; ++i) {
@@ -96,13 +107,17 @@ class OpenConstant {
     }
     constexpr DataType int64 = DataType::int64;
     const Wire count = writer_.add("Squeeze", {rules_.one(counts)});
-    const Wire positions = writer_.add("Range", {writer_.number(int64, 0), count, writer_.number(int64, 1)});
+    const Wire positions =
+        writer_.add("Range", {writer_.number(int64, 0), count, writer_.number(int64, 1)});
     const DataType wide = is_dtype_in<FloatTypes>(dtype_) ? DataType::float64 : int64;
-    const bool has_one_start = std::ranges::count(in_each_trial([&](std::size_t k) { return at(k, 0); }), at(0, 0)) == trial_count;
+    const bool has_one_start =
+        std::ranges::count(in_each_trial([&](std::size_t k) { return at(k, 0); }), at(0, 0)) ==
+        trial_count;
     Wire all = writer_.cast(positions, wide);
     if (step != 1) all = writer_.add("Mul", {all, writer_.number(wide, step)});
     if (has_one_start && at(0, 0) == 0) return writer_.cast(all, dtype_);
-    const Wire start = has_one_start ? writer_.number(wide, at(0, 0)) : writer_.cast(element(0), wide);
+    const Wire start =
+        has_one_start ? writer_.number(wide, at(0, 0)) : writer_.cast(element(0), wide);
     return writer_.cast(writer_.add("Add", {all, start}), dtype_);
   }
 

@@ -8,11 +8,9 @@
 #include <optional>
 #include <vector>
 
-#include "tfdsl/formula/activations.hpp"
-#include "tfdsl/formula/extra_math.hpp"
 #include "tfdsl/formula/rounding.hpp"
 #include "tfdsl/formula/trigonometry.hpp"
-#include "tfdsl/graph/formula.hpp"
+#include "tfdsl/graph/definitions.hpp"
 #include "tfdsl/io/onnx/writer.hpp"
 
 namespace tfdsl::detail::onnx {
@@ -25,10 +23,15 @@ class FormulaPrinter {
   FormulaPrinter(Writer& writer, DataType dtype) : writer_(writer), dtype_(dtype) {}
 
   /// One result for each formula. `number(position)` gives that of a step which is not whole.
-  Wires operator()(const graph::Formula& whole, const Wires& arguments, const std::function<Wire(std::size_t)>& number) {
+  Wires operator()(const graph::Formula& whole, const Wires& arguments,
+                   const std::function<Wire(std::size_t)>& number) {
     return whole.evaluate(
         arguments,
-        [&](std::size_t i) { return whole.steps[i].kind == Term::Kind::whole ? writer_.number(dtype_, whole.steps[i].value) : number(i); },
+        [&](std::size_t i) {
+          return whole.steps[i].kind == Term::Kind::whole
+                     ? writer_.number(dtype_, whole.steps[i].value)
+                     : number(i);
+        },
         [&](const void* function, const Wires& operands) { return call(function, operands); });
   }
 
@@ -64,19 +67,16 @@ class FormulaPrinter {
     return found != std::end(all) ? found : nullptr;
   }
 
-  template <class Function, int... Position>
-  Wire by_definition(const Wires& operands) {
-    const auto body = graph::Formula::defining<Function, Position...>(dtype_);
-    return (*this)(body, operands, [&](std::size_t i) { return writer_.constant(body.steps[i].number); })[0];
-  }
-
   Wire add(const char* op, const Wires& operands) { return writer_.add(op, operands); }
   Wire test(const char* op, const Wires& operands) { return writer_.add(op, operands, boolean); }
 
   Wire chosen(const Wire& flag, const Wire& a, const Wire& b) {
-    if (a.dtype == boolean && b.dtype == boolean) return add("Or", {add("And", {flag, a}), add("And", {add("Not", {flag}), b})});
+    if (a.dtype == boolean && b.dtype == boolean)
+      return add("Or", {add("And", {flag, a}), add("And", {add("Not", {flag}), b})});
     const Wire first = writer_.widened(writer_.cast(a, dtype_));
-    return writer_.cast(writer_.add("Where", {flag, first, writer_.widened(writer_.cast(b, dtype_))}, first.dtype), dtype_);
+    return writer_.cast(
+        writer_.add("Where", {flag, first, writer_.widened(writer_.cast(b, dtype_))}, first.dtype),
+        dtype_);
   }
 
   /// Those that ONNX has no op for, or has one with an attribute.
@@ -93,34 +93,38 @@ class FormulaPrinter {
     if (function == id<GeluTanh>) return writer_.add("Gelu", {x}, {{"approximate", "tanh"}});
     if (function == id<Erfc>) return add("Sub", {number(1), add("Erf", {x})});
     if (function == id<NotEqual>) return add("Not", {test("Equal", all)});
-    if (function == id<IsFinite>) return add("Not", {add("Or", {test("IsNaN", all), test("IsInf", all)})});
+    if (function == id<IsFinite>)
+      return add("Not", {add("Or", {test("IsNaN", all), test("IsInf", all)})});
     // These two keep their digits near 0.
-    if (function == id<Expm1>) return add("Mul", {add("Tanh", {add("Div", {x, number(2)})}), add("Add", {add("Exp", {x}), number(1)})});
+    if (function == id<Expm1>)
+      return add("Mul", {add("Tanh", {add("Div", {x, number(2)})}),
+                         add("Add", {add("Exp", {x}), number(1)})});
     if (function == id<Log1p>) {
-      const Wire near = add("Mul", {number(2), add("Atanh", {add("Div", {x, add("Add", {x, number(2)})})})});
-      return chosen(test("Less", {add("Abs", {x}), number(0.5)}), near, add("Log", {add("Add", {x, number(1)})}));
+      const Wire near =
+          add("Mul", {number(2), add("Atanh", {add("Div", {x, add("Add", {x, number(2)})})})});
+      return chosen(test("Less", {add("Abs", {x}), number(0.5)}), near,
+                    add("Log", {add("Add", {x, number(1)})}));
     }
     if (function != id<FloorModulo> && function != id<FloorDivide>) return std::nullopt;
-    const Wire whole = is_float ? add("Floor", {add("Div", all)}) : add("Div", {add("Sub", {x, add("Mod", all)}), all[1]});
+    const Wire whole = is_float ? add("Floor", {add("Div", all)})
+                                : add("Div", {add("Sub", {x, add("Mod", all)}), all[1]});
     return function == id<FloorDivide> ? whole : add("Sub", {x, add("Mul", {whole, all[1]})});
   }
 
   Wire defined(const void* function, const Wires& operands) {
-    using namespace formula;
-    if (function == id<formula::SquaredDifference>) return by_definition<formula::SquaredDifference, 0, 1>(operands);
-    if (function == id<LeakyRelu>) return by_definition<LeakyRelu, 0, 1>(operands);
-    if (function == id<HardSigmoid>) return by_definition<HardSigmoid, 0>(operands);
-    if (function == id<SigmoidCrossEntropy>) return by_definition<SigmoidCrossEntropy, 0, 1>(operands);
-    if (function == id<Clip>) return by_definition<Clip, 0, 1, 2>(operands);
-    if (function == id<Truncate>) return by_definition<Truncate, 0>(operands);
-    refuse(writer_.origin);
+    const auto body = graph::definition_of(function, dtype_);
+    if (!body) refuse(writer_.origin);
+    return (*this)(*body, operands, [&, &steps = body->steps](std::size_t i) {
+      return writer_.constant(steps[i].number);
+    })[0];
   }
 
   Wire call(const void* function, Wires operands) {
     using namespace formula;
     if (function == id<Truth>) return writer_.cast(operands[0], boolean);
     if (function == id<Where>) return chosen(operands[0], operands[1], operands[2]);
-    if (function == id<And> || function == id<Or>) return add(function == id<And> ? "And" : "Or", operands);
+    if (function == id<And> || function == id<Or>)
+      return add(function == id<And> ? "And" : "Or", operands);
     if (function == id<Not>) return add("Not", operands);
     const Wires given = operands;
     for (Wire& operand : operands) operand = writer_.widened(writer_.cast(operand, dtype_));

@@ -28,7 +28,8 @@ class Printer {
       : graphs_(graphs), first_(graphs[0]), symbols_(std::move(symbols)), rules_(writer_) {}
 
   /// The bytes of the file.
-  std::string operator()(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs) && {
+  std::string operator()(const std::vector<std::string>& inputs,
+                         const std::vector<std::string>& outputs) && {
     check();
     for (const auto* const names : {&inputs, &outputs}) {
       for (const std::string& name : *names) writer_.reserve(name);
@@ -44,7 +45,8 @@ class Printer {
     }
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       writer_.origin = outputs[i];
-      writer_.add_output(outputs[i], wire_of(first_.outputs[i].edge), stated_sizes(first_.outputs[i].edge));
+      writer_.add_output(outputs[i], wire_of(first_.outputs[i].edge),
+                         stated_sizes(first_.outputs[i].edge));
     }
     return std::move(writer_).finish();
   }
@@ -61,8 +63,9 @@ class Printer {
       }
       return all;
     };
-    return a.name == b.name && a.attributes.index() == b.attributes.index() && a.inputs == b.inputs &&
-           a.outputs == b.outputs && steps(a) == steps(b) && std::ranges::all_of(a.outputs, [&](graph::EdgeId edge) {
+    return a.name == b.name && a.attributes.index() == b.attributes.index() &&
+           a.inputs == b.inputs && a.outputs == b.outputs && steps(a) == steps(b) &&
+           std::ranges::all_of(a.outputs, [&](graph::EdgeId edge) {
              return first_.edges[edge].extents.rank == other.edges[edge].extents.rank;
            });
   }
@@ -79,7 +82,9 @@ class Printer {
       for (std::size_t i = 0; i < longer.size(); ++i) {
         if (!is_alike(own, i)) refuse(longer[i].name, reason);
       }
-      if (!std::ranges::equal(own.outputs, first_.outputs, {}, &graph::Terminal::edge, &graph::Terminal::edge)) refuse("the result", reason);
+      if (!std::ranges::equal(own.outputs, first_.outputs, {}, &graph::Terminal::edge,
+                              &graph::Terminal::edge))
+        refuse("the result", reason);
     }
   }
 
@@ -96,13 +101,15 @@ class Printer {
     const graph::Edge& edge = first_.edges[id];
     if (!edge.source) return false;
     const graph::Attributes& attributes = first_.nodes[*edge.source].attributes;
-    return edge.is_live() || (!std::holds_alternative<graph::Opaque>(attributes) && !is_fixed(values_of(id)));
+    return edge.is_live() ||
+           (!std::holds_alternative<graph::Opaque>(attributes) && !is_fixed(values_of(id)));
   }
 
   [[nodiscard]] std::vector<bool> needed_nodes() const {
     std::vector<bool> needed(first_.nodes.size());
     const auto need = [&](graph::EdgeId edge) {
-      if (edge != graph::no_edge && is_computed(edge)) needed[first_.edges[edge].source.value_or(0)] = true;
+      if (edge != graph::no_edge && is_computed(edge))
+        needed[first_.edges[edge].source.value_or(0)] = true;
     };
     for (const graph::Terminal& output : first_.outputs) need(output.edge);
     for (std::size_t i = needed.size(); i-- > 0;) {
@@ -135,19 +142,24 @@ class Printer {
     if (!is_fixed(values)) return keep(id, OpenConstant(writer_, rules_, values)());
     // The floats of a packed weight must not stay with it.
     const bool is_packed = packed_weight(edge.constant) != nullptr;
-    return keep(id, writer_.constant(is_packed ? unpacked(Value<float, Cpu>{on_host(edge.constant)}) : edge.constant, edge.field));
+    return keep(id, writer_.constant(is_packed ? unpacked(Value<float, Cpu>{on_host(edge.constant)})
+                                               : edge.constant,
+                                     edge.field));
   }
 
   std::vector<Wire> formula_results(const Site& at, const graph::Formula& own) {
     const auto number = [&](std::size_t step) {
-      const auto values = in_each_trial([&](std::size_t k) { return at.attributes<graph::Formula>(k).steps[step].number; });
+      const auto values = in_each_trial(
+          [&](std::size_t k) { return at.attributes<graph::Formula>(k).steps[step].number; });
       return OpenConstant(writer_, rules_, values)();
     };
     std::vector<Wire> results = FormulaPrinter(writer_, own.dtype)(own, at.inputs, number);
     // A formula that leaves out an operand has the sizes of all of them too.
     std::size_t used = 0;
     for (std::size_t i = 0; i < at.inputs.size(); ++i) {
-      const auto is_it = [&](const auto& step) { return step.kind == Term::Kind::argument && std::cmp_equal(step.value, i); };
+      const auto is_it = [&](const auto& step) {
+        return step.kind == Term::Kind::argument && std::cmp_equal(step.value, i);
+      };
       if (at.inputs[i].name.empty() || std::ranges::any_of(own.steps, is_it)) ++used;
     }
     if (results.size() == 1 && used == at.inputs.size()) return results;
@@ -163,7 +175,8 @@ class Printer {
     const graph::Node& node = first_.nodes[position];
     writer_.origin = node.name;
     Site at{writer_, rules_, graphs_, position, {}};
-    for (const graph::EdgeId input : node.inputs) at.inputs.push_back(input != graph::no_edge ? wire_of(input) : Wire());
+    for (const graph::EdgeId input : node.inputs)
+      at.inputs.push_back(input != graph::no_edge ? wire_of(input) : Wire());
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
       if (node.inputs[i] != graph::no_edge) rules_.learn(at.inputs[i], at.input_sizes(i));
     }
@@ -178,7 +191,8 @@ class Printer {
           }
         },
         node.attributes);
-    for (std::size_t i = 0; i < node.outputs.size(); ++i) keep(node.outputs[i], writer_.cast(results[i], first_.edges[node.outputs[i]].dtype));
+    for (std::size_t i = 0; i < node.outputs.size(); ++i)
+      keep(node.outputs[i], writer_.cast(results[i], first_.edges[node.outputs[i]].dtype));
   }
 
   const Trials<graph::Graph>& graphs_;

@@ -20,10 +20,13 @@ namespace tfdsl::detail::onnx {
 
 /// "past_steps", for a text that ends with "app::PastSteps]".
 inline std::string name_in(std::string_view mention) {
-  const auto is_word = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
+  const auto is_word = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '_';
+  };
   const auto last = std::find_if(mention.rbegin(), mention.rend(), is_word);
   std::string name;
-  for (const char letter : std::string_view(std::find_if_not(last, mention.rend(), is_word).base(), last.base())) {
+  for (const char letter :
+       std::string_view(std::find_if_not(last, mention.rend(), is_word).base(), last.base())) {
     const bool is_capital = letter >= 'A' && letter <= 'Z';
     if (is_capital && !name.empty()) name += '_';
     name += is_capital ? static_cast<char>(letter - 'A' + 'a') : letter;
@@ -54,12 +57,14 @@ class Exporter {
       try {
         return open_.empty() ? usual : trace(sizes);
       } catch (const Error& error) {
-        fail<ValueError>("save_onnx: at the trial sizes {}: {}", fmt::join(sizes, ", "), error.what());
+        fail<ValueError>("save_onnx: at the trial sizes {}: {}", fmt::join(sizes, ", "),
+                         error.what());
       }
     });
     std::vector<Symbol> symbols;
     for (const Open& own : open_) symbols.push_back(own.symbol);
-    return Printer(graphs, symbols)(names_of("inputs", usual.inputs, options.inputs), names_of("outputs", usual.outputs, options.outputs));
+    return Printer(graphs, symbols)(names_of("inputs", usual.inputs, options.inputs),
+                                    names_of("outputs", usual.outputs, options.outputs));
   }
 
  private:
@@ -81,7 +86,8 @@ class Exporter {
     refuse(graph::port_name("input", field), fmt::format("it is of {}", leaf.dtype));
   }
 
-  static std::vector<std::string> names_of(const char* kind, const std::vector<graph::Terminal>& ports,
+  static std::vector<std::string> names_of(const char* kind,
+                                           const std::vector<graph::Terminal>& ports,
                                            std::vector<std::string> given) {
     if (given.empty()) {
       for (const graph::Terminal& port : ports) given.push_back(port.name);
@@ -93,15 +99,18 @@ class Exporter {
   /// Dynamic dimensions are one if they have the same size along the same axis.
   void open(std::string_view mention, const Place& place, Index size) {
     const auto known = std::ranges::find_if(open_, [&](const Open& own) {
-      return own.mention == mention && (!mention.empty() || (own.example == size && own.places[0].axis == place.axis));
+      return own.mention == mention &&
+             (!mention.empty() || (own.example == size && own.places[0].axis == place.axis));
     });
     if (known != open_.end() && known->example != size) {
-      fail<ShapeError>("save_onnx: the examples give {} the sizes {} and {}", known->symbol.name, known->example, size);
+      fail<ShapeError>("save_onnx: the examples give {} the sizes {} and {}", known->symbol.name,
+                       known->example, size);
     }
     if (known != open_.end()) return known->places.push_back(place);
     std::string name = name_in(mention);
     const auto is_taken = [&](const Open& own) { return own.symbol.name == name; };
-    while (name.empty() || std::ranges::any_of(open_, is_taken)) name += fmt::format("{}_{}", name.empty() ? "size" : "", open_.size());
+    while (name.empty() || std::ranges::any_of(open_, is_taken))
+      name += fmt::format("{}_{}", name.empty() ? "size" : "", open_.size());
     open_.push_back({mention, size, {place}, {name, {}}});
   }
 
@@ -127,8 +136,12 @@ class Exporter {
     const Index size = std::max<Index>(open_[own].example, 1);
     constexpr Trials<Index> margins{1, 2, 4, 7, 9};
     constexpr Trials<Index> factors{2, 3, 4, 5, 7};
-    std::vector<Trials<Index>> plans{in_each_trial([&](std::size_t k) { return size + margins[k] + size * to_index(k) / 4; })};
-    if (size > 6) plans.push_back(in_each_trial([&](std::size_t k) { return size - 1 - to_index(k) - (size - 7) * to_index(k * k) / 25; }));
+    std::vector<Trials<Index>> plans{
+        in_each_trial([&](std::size_t k) { return size + margins[k] + size * to_index(k) / 4; })};
+    if (size > 6)
+      plans.push_back(in_each_trial([&](std::size_t k) {
+        return size - 1 - to_index(k) - (size - 7) * to_index(k * k) / 25;
+      }));
     plans.push_back(in_each_trial([&](std::size_t k) { return size * factors[k]; }));
     std::string reason;
     for (const Trials<Index>& plan : plans) {
@@ -143,11 +156,14 @@ class Exporter {
         continue;
       }
       // Each dimension takes its sizes in another order, so that no two follow one rule.
-      open_[own].symbol.size = in_each_trial([&](std::size_t k) { return plan[(k * (1 + own / trial_count % 4) + own) % trial_count]; });
+      open_[own].symbol.size = in_each_trial([&](std::size_t k) {
+        return plan[(k * (1 + own / trial_count % 4) + own) % trial_count];
+      });
       return;
     }
-    fail<ValueError>("save_onnx: {} cannot stay open, since the function fails at other sizes than {}: {}",
-                     open_[own].symbol.name, open_[own].example, reason);
+    fail<ValueError>(
+        "save_onnx: {} cannot stay open, since the function fails at other sizes than {}: {}",
+        open_[own].symbol.name, open_[own].example, reason);
   }
 
   const graph::TracedCall& call_;
@@ -156,7 +172,8 @@ class Exporter {
 };
 
 TFDSL_ENTRY_POINT void save_model(const std::filesystem::path& path, const graph::TracedCall& call,
-                                  const std::vector<DimensionNames>& names, const io::OnnxOptions& options) {
+                                  const std::vector<DimensionNames>& names,
+                                  const io::OnnxOptions& options) {
   write_file("save_onnx", path, Exporter(call, names).bytes(options));
 }
 

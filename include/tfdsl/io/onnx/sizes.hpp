@@ -29,7 +29,9 @@ auto in_each_trial(const F& f) {
   return all;
 }
 
-inline bool is_fixed(const Trials<Index>& size) { return std::ranges::count(size, size[0]) == trial_count; }
+inline bool is_fixed(const Trials<Index>& size) {
+  return std::ranges::count(size, size[0]) == trial_count;
+}
 
 inline Trials<Index> size_along(const Trials<Extents>& extents, int axis) {
   return in_each_trial([&](std::size_t k) { return extents[k][axis]; });
@@ -69,7 +71,8 @@ class SizeRules {
 
   Wire one(const Trials<Index>& size) {
     if (auto found = find(size)) return *std::move(found);
-    refuse(writer_.origin, "it takes a number that changes with the sizes of the inputs, by no simple rule");
+    refuse(writer_.origin,
+           "it takes a number that changes with the sizes of the inputs, by no simple rule");
   }
 
   /// With `may_infer`, one of them may be -1 for a Reshape to work out.
@@ -83,7 +86,8 @@ class SizeRules {
     for (const Trials<Index>& size : sizes) {
       const std::optional<Wire> found = find(size);
       if (found) parts.push_back(*found);
-      if (!found) parts.push_back(std::exchange(may_infer, false) ? writer_.integers({-1}) : one(size));
+      if (!found)
+        parts.push_back(std::exchange(may_infer, false) ? writer_.integers({-1}) : one(size));
     }
     return writer_.add("Concat", parts, {{"axis", Index{0}}});
   }
@@ -96,7 +100,8 @@ class SizeRules {
   }
 
   Wire reshaped(const Wire& x, const Trials<Extents>& to) {
-    return writer_.add("Reshape", {x, shape(to, true)}, {{"allowzero", Index{to[0].count() == 0 ? 1 : 0}}});
+    return writer_.add("Reshape", {x, shape(to, true)},
+                       {{"allowzero", Index{to[0].count() == 0 ? 1 : 0}}});
   }
 
  private:
@@ -117,7 +122,8 @@ class SizeRules {
 
   /// The whole numbers with `y = slope * x + offset`.
   static std::optional<Line> line_through(const Trials<Index>& x, const Trials<Index>& y) {
-    const auto other = static_cast<std::size_t>(std::ranges::find_if(x, [&](Index own) { return own != x[0]; }) - x.begin());
+    const auto other = static_cast<std::size_t>(
+        std::ranges::find_if(x, [&](Index own) { return own != x[0]; }) - x.begin());
     if (other == trial_count) return std::nullopt;
     const Index slope = (y[other] - y[0]) / (x[other] - x[0]);
     const Line line{slope, y[0] - slope * x[0]};
@@ -127,7 +133,8 @@ class SizeRules {
 
   Wire wire_of(Source& source) {
     if (!source.wire) {
-      source.wire = writer_.add("Shape", {source.tensor}, DataType::int64, {{"start", Index{source.axis}}, {"end", Index{source.axis + 1}}});
+      source.wire = writer_.add("Shape", {source.tensor}, DataType::int64,
+                                {{"start", Index{source.axis}}, {"end", Index{source.axis + 1}}});
     }
     return *source.wire;
   }
@@ -143,7 +150,8 @@ class SizeRules {
         {"Add", in_each_trial([&](std::size_t k) { return a.size[k] + b.size[k]; })},
         {"Sub", in_each_trial([&](std::size_t k) { return a.size[k] - b.size[k]; })}};
     for (const auto& [op, values] : forms) {
-      if (const auto line = line_through(values, size)) return along(*line, writer_.add(op, {wire_of(a), wire_of(b)}));
+      if (const auto line = line_through(values, size))
+        return along(*line, writer_.add(op, {wire_of(a), wire_of(b)}));
     }
     return std::nullopt;
   }
@@ -158,7 +166,8 @@ class SizeRules {
         return static_cast<Index>(std::min<Exact>(exact, max_elements));
       });
       if (const auto line = line_through(product, size)) {
-        return along(*line, writer_.add("Mul", {writer_.add("Mul", {wire_of(a), wire_of(b)}), wire_of(c)}));
+        return along(
+            *line, writer_.add("Mul", {writer_.add("Mul", {wire_of(a), wire_of(b)}), wire_of(c)}));
       }
     }
     return std::nullopt;

@@ -57,8 +57,8 @@ class Writer {
   }
 
   /// An input that is left out has no name.
-  std::vector<Wire> add_several(const std::string& op, const std::vector<Wire>& inputs, std::size_t count,
-                                const Attributes& attributes = {}) {
+  std::vector<Wire> add_several(const std::string& op, const std::vector<Wire>& inputs,
+                                std::size_t count, const Attributes& attributes = {}) {
     std::vector<Wire> outputs;
     while (outputs.size() < count) outputs.push_back({unique(origin + '_' + op), inputs[0].dtype});
     add_node(op, inputs, outputs, attributes);
@@ -66,11 +66,13 @@ class Writer {
   }
 
   /// Its result has the dtype of its first input.
-  Wire add(const std::string& op, const std::vector<Wire>& inputs, const Attributes& attributes = {}) {
+  Wire add(const std::string& op, const std::vector<Wire>& inputs,
+           const Attributes& attributes = {}) {
     return add_several(op, inputs, 1, attributes)[0];
   }
 
-  Wire add(const std::string& op, const std::vector<Wire>& inputs, DataType dtype, const Attributes& attributes = {}) {
+  Wire add(const std::string& op, const std::vector<Wire>& inputs, DataType dtype,
+           const Attributes& attributes = {}) {
     return {add(op, inputs, attributes).name, dtype};
   }
 
@@ -85,7 +87,8 @@ class Writer {
       for (const Index size : own.extents) to.add(1, size);
       to.add(2, code);
       to.add(8, wire.name);
-      to.add(9, std::string_view(reinterpret_cast<const char*>(elements_of(own).data()), elements_of(own).size()));
+      to.add(9, std::string_view(reinterpret_cast<const char*>(elements_of(own).data()),
+                                 elements_of(own).size()));
     });
     return wire;
   }
@@ -96,9 +99,13 @@ class Writer {
     return constant(array);
   }
 
-  Wire integers(const Integers& values) { return constant(copy_values<Index>("save_onnx", extents_of(values.size()), values)); }
+  Wire integers(const Integers& values) {
+    return constant(copy_values<Index>("save_onnx", extents_of(values.size()), values));
+  }
 
-  Wire cast(const Wire& x, DataType dtype) { return x.dtype == dtype ? x : add("Cast", {x}, dtype, {{"to", code_of(dtype)}}); }
+  Wire cast(const Wire& x, DataType dtype) {
+    return x.dtype == dtype ? x : add("Cast", {x}, dtype, {{"to", code_of(dtype)}});
+  }
 
   /// In a dtype that every op takes. Casting back rounds or wraps as tfdsl does.
   Wire widened(const Wire& x) {
@@ -108,7 +115,9 @@ class Writer {
     return cast(x, x.dtype == int32 ? int32 : int64);
   }
 
-  Wire transposed(const Wire& x, const Integers& order) { return add("Transpose", {x}, {{"perm", order}}); }
+  Wire transposed(const Wire& x, const Integers& order) {
+    return add("Transpose", {x}, {{"perm", order}});
+  }
 
   Wire sliced(const Wire& x, Index axis, Index begin, Index end) {
     return add("Slice", {x, integers({begin}), integers({end}), integers({axis})});
@@ -139,7 +148,8 @@ class Writer {
     return own;
   }
 
-  static void add_attribute(ProtoWriter& to, const std::string& name, const Attributes::mapped_type& value) {
+  static void add_attribute(ProtoWriter& to, const std::string& name,
+                            const Attributes::mapped_type& value) {
     // The field and the `AttributeType` of each alternative.
     constexpr unsigned tags[] = {3, 2, 8, 4};
     constexpr int types[] = {2, 1, 7, 3};
@@ -156,14 +166,15 @@ class Writer {
         value);
   }
 
-  void add_node(const std::string& op, const std::vector<Wire>& inputs, const std::vector<Wire>& outputs,
-                const Attributes& attributes) {
+  void add_node(const std::string& op, const std::vector<Wire>& inputs,
+                const std::vector<Wire>& outputs, const Attributes& attributes) {
     graph_.add(1, [&](ProtoWriter& to) {
       for (const Wire& input : inputs) to.add(1, input.name);
       for (const Wire& output : outputs) to.add(2, output.name);
       to.add(3, outputs[0].name);
       to.add(4, op);
-      for (const auto& entry : attributes) to.add(5, [&](ProtoWriter& own) { add_attribute(own, entry.first, entry.second); });
+      for (const auto& entry : attributes)
+        to.add(5, [&](ProtoWriter& own) { add_attribute(own, entry.first, entry.second); });
     });
   }
 

@@ -42,11 +42,13 @@ namespace imported {
 /// It reads its inputs on the CPU.
 template <class Boxes, class Scores, class Device>
   requires(Boxes::rank == 3 && Scores::rank == 3)
-auto non_max_suppression(const Tensor<float, Boxes, Device>& boxes, const Tensor<float, Scores, Device>& scores,
-                         Index most, const Tensor<float, Shape<>, Device>& most_overlap,
+auto non_max_suppression(const Tensor<float, Boxes, Device>& boxes,
+                         const Tensor<float, Scores, Device>& scores, Index most,
+                         const Tensor<float, Shape<>, Device>& most_overlap,
                          const Tensor<float, Shape<>, Device>& least_score, bool are_centered) {
   const Index count = scores.dim(2);
-  detail::check_same_sizes("non_max_suppression", detail::Access::value(boxes).extents, detail::extents_of(scores.dim(0), count, 4));
+  detail::check_same_sizes("non_max_suppression", detail::Access::value(boxes).extents,
+                           detail::extents_of(scores.dim(0), count, 4));
   const std::vector<float> corners = boxes.to_vector();
   const std::vector<float> all = scores.to_vector();
   const float overlap = most_overlap.item();
@@ -55,14 +57,19 @@ auto non_max_suppression(const Tensor<float, Boxes, Device>& boxes, const Tensor
   for (Index list = 0; list < scores.dim(0) * scores.dim(1); ++list) {
     const Index sample = list / scores.dim(1);
     const float* const own = all.data() + list * count;
-    const auto box = [&](Index position) { return corners.data() + 4 * (sample * count + position); };
+    const auto box = [&](Index position) {
+      return corners.data() + 4 * (sample * count + position);
+    };
     std::vector<Index> order(static_cast<std::size_t>(count));
     std::iota(order.begin(), order.end(), 0);
     std::erase_if(order, [&](Index position) { return !(own[position] > least); });
-    std::ranges::sort(order, [&](Index a, Index b) { return own[a] > own[b] || (own[a] == own[b] && a < b); });
+    std::ranges::sort(
+        order, [&](Index a, Index b) { return own[a] > own[b] || (own[a] == own[b] && a < b); });
     std::vector<Index> kept;
     for (const Index next : order) {
-      const auto hides = [&](Index better) { return detail::intersection_over_union(box(better), box(next), are_centered) > overlap; };
+      const auto hides = [&](Index better) {
+        return detail::intersection_over_union(box(better), box(next), are_centered) > overlap;
+      };
       if (std::ssize(kept) >= most || std::ranges::any_of(kept, hides)) continue;
       kept.push_back(next);
       rows.insert(rows.end(), {sample, list % scores.dim(1), next});

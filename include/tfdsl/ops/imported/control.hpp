@@ -34,15 +34,16 @@ std::tuple<Results...> branch(bool test, const IfTrue& if_true, const IfFalse& i
   return test ? std::apply(as_results, if_true()) : std::apply(as_results, if_false());
 }
 
-/// Calls `body(turn, state...)` up to `count` times, for as long as the loop goes on. The body gives
-/// a tuple: whether to go on, the next state, and then tensors to collect. The result is a tuple of
-/// the last state, and then of the collected tensors, each stacked along a new first axis.
+/// Calls `body(turn, state...)` up to `count` times, for as long as the loop goes on. The body
+/// gives a tuple: whether to go on, the next state, and then tensors to collect. The result is a
+/// tuple of the last state, and then of the collected tensors, each stacked along a new first axis.
 template <class Body, TypedTensor... State>
   requires std::invocable<const Body&, Index, const State&...>
 auto loop(Index count, bool goes_on, const Body& body, State... state) {
   using Turn = std::invoke_result_t<const Body&, Index, const State&...>;
   constexpr std::size_t first = 1 + sizeof...(State);
-  return [&]<std::size_t... Carried, std::size_t... Kept>(std::index_sequence<Carried...>, std::index_sequence<Kept...>) {
+  return [&]<std::size_t... Carried, std::size_t... Kept>(std::index_sequence<Carried...>,
+                                                          std::index_sequence<Kept...>) {
     [[maybe_unused]] std::tuple<std::vector<std::tuple_element_t<first + Kept, Turn>>...> kept;
     for (Index turn = 0; goes_on && turn < count; ++turn) {
       Turn next = body(turn, state...);
@@ -51,7 +52,8 @@ auto loop(Index count, bool goes_on, const Body& body, State... state) {
       (std::get<Kept>(kept).push_back(std::move(std::get<first + Kept>(next))), ...);
     }
     return std::make_tuple(std::move(state)..., detail::collected(std::get<Kept>(kept))...);
-  }(std::index_sequence_for<State...>{}, std::make_index_sequence<std::tuple_size_v<Turn> - first>{});
+  }(std::index_sequence_for<State...>{},
+         std::make_index_sequence<std::tuple_size_v<Turn> - first>{});
 }
 
 }  // namespace imported

@@ -16,7 +16,8 @@ namespace tfdsl::imported {
 /// Positions from the front of an axis of this size, where a negative index counts from its end.
 template <class S, class Device>
 auto wrapped(const Tensor<Index, S, Device>& indices, Index size) {
-  return fuse([](auto index, auto all) { return where(index < 0, index + all, index); }, indices, size);
+  return fuse([](auto index, auto all) { return where(index < 0, index + all, index); }, indices,
+              size);
 }
 
 /// ONNX's Slice along one axis, which becomes `dynamic`. It is Python's `begin:end:step`, but that

@@ -59,10 +59,13 @@ class Resampling {
 
   [[nodiscard]] Index taps() const {
     if (settings_.kernel < imported::Kernel::linear) return 1;
-    return 2 * static_cast<Index>(std::ceil((settings_.kernel == imported::Kernel::linear ? 1 : 2) / sharpness_));
+    return 2 * static_cast<Index>(
+                   std::ceil((settings_.kernel == imported::Kernel::linear ? 1 : 2) / sharpness_));
   }
 
-  [[nodiscard]] bool is_inside(Index position) const { return source(position) >= 0 && source(position) <= from_ - 1; }
+  [[nodiscard]] bool is_inside(Index position) const {
+    return source(position) >= 0 && source(position) <= from_ - 1;
+  }
 
   [[nodiscard]] Index index(Index position, Index tap) const {
     return static_cast<Index>(std::clamp(place(position, tap), 0.0, from_ - 1));
@@ -86,7 +89,9 @@ class Resampling {
       case asymmetric: return at / scale_;
       case tf_half_pixel_for_nn: return centered + 0.5;
       case tf_crop_and_resize:
-        return (settings_.begin + (settings_.end - settings_.begin) * (to_ > 1 ? at / (to_ - 1) : 0.5)) * (from_ - 1);
+        return (settings_.begin +
+                (settings_.end - settings_.begin) * (to_ > 1 ? at / (to_ - 1) : 0.5)) *
+               (from_ - 1);
       default: return centered;
     }
   }
@@ -145,17 +150,22 @@ template <int Axis, OneOf<RealTypes, bool> T, class S, class Device>
   requires AxisInRange<S, Axis>
 auto resized(const Tensor<T, S, Device>& x, Index size, const Resizing& settings) {
   using namespace detail;
-  using Column = Decode<codes<S>.reduced(~Axes{0}, true).part(wrap_axis(Axis, S::rank), S::rank).with(0, dynamic_code), S>;
-  if (size < 0 || (x.dim(Axis) == 0 && size > 0)) fail<ShapeError>("resized: {} positions cannot become {}", x.dim(Axis), size);
+  using Column = Decode<
+      codes<S>.reduced(~Axes{0}, true).part(wrap_axis(Axis, S::rank), S::rank).with(0, dynamic_code),
+      S>;
+  if (size < 0 || (x.dim(Axis) == 0 && size > 0))
+    fail<ShapeError>("resized: {} positions cannot become {}", x.dim(Axis), size);
   const Resampling plan(settings, std::max<Index>(x.dim(Axis), 1), std::max<Index>(size, 1));
   const auto at = [&](Index tap) {
-    return gather<Axis>(x, tabulated<Index, Shape<dynamic>, Device>(size, [&](Index i) { return plan.index(i, tap); }));
+    return gather<Axis>(x, tabulated<Index, Shape<dynamic>, Device>(
+                               size, [&](Index i) { return plan.index(i, tap); }));
   };
   auto result = at(0);
   if (plan.taps() > 1) {
     if constexpr (OneOf<T, FloatTypes>) {
       const auto weights = [&](Index tap) {
-        return cast<T>(tabulated<Compute<T>, Column, Device>(size, [&](Index i) { return plan.weight(i, tap); }));
+        return cast<T>(tabulated<Compute<T>, Column, Device>(
+            size, [&](Index i) { return plan.weight(i, tap); }));
       };
       result *= weights(0);
       for (Index tap = 1; tap < plan.taps(); ++tap) result += at(tap) * weights(tap);
@@ -164,7 +174,8 @@ auto resized(const Tensor<T, S, Device>& x, Index size, const Resizing& settings
     }
   }
   if (settings.coordinates != Coordinates::tf_crop_and_resize) return result;
-  const auto is_inside = tabulated<bool, Column, Device>(size, [&](Index i) { return plan.is_inside(i); });
+  const auto is_inside =
+      tabulated<bool, Column, Device>(size, [&](Index i) { return plan.is_inside(i); });
   return where(is_inside, result, to<Device>(cast<T>(scalar(settings.outside))));
 }
 

@@ -48,8 +48,9 @@ template <class T>
     const Lanes<T> gap = at.load(row, lowest<T>) - largest;
     return sum - compute(formula::Exp{}, gap) * apply_function<T, formula::Sign>(gap);
   };
-  const Lanes<T> log_total = splat(normalizer.total < static_cast<T>(1.001) ? std::log1p(sum_over_places<T>(count, add_other))
-                                                              : std::log(normalizer.total));
+  const Lanes<T> log_total = splat(normalizer.total < static_cast<T>(1.001)
+                                       ? std::log1p(sum_over_places<T>(count, add_other))
+                                       : std::log(normalizer.total));
   for_each_place<T>(count, [&](Place<T> at) { at.store(to, at.load(row) - largest - log_total); });
 }
 
