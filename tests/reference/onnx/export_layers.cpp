@@ -40,6 +40,24 @@ struct Pictures {
   }
 };
 
+/// Its windows are shorter than their strides or dilated, and the example leaves one pixel of some.
+struct Strides {
+  static constexpr Window same{.stride = 4, .padding = Padding::same};
+
+  nn::Conv2d<float, 4, 2, 1, same> point;
+  nn::Conv2d<float, 4, 2, PerAxis{2, 5}, same> mixed;
+  nn::Conv2d<float, 4, 2, 3, Window{.stride = 2, .padding = Padding::same, .dilation = 2}> dilated;
+  Tensor<float, Shape<600, 1, 2>> positions = random_normal<float, Shape<600, 1, 2>>();
+  TFDSL_FIELDS(Strides, point, mixed, dilated, positions);
+
+  auto operator()(const Images& x) const {
+    const auto rows = slice<0>(positions, 0, (x.dim(1) + 1) / 2);
+    const auto few = max_pool<3, same>(max_pool<3, same>(x));
+    return std::tuple(point(x), mixed(x), dilated(x) + rows, sum<1, 2>(few), mean<1, 2>(few),
+                      reverse<1>(few));
+  }
+};
+
 struct Sequences {
   nn::Lstm<float, 8, 5> lstm;
   nn::Gru<float, 8, 3> gru;
@@ -62,6 +80,10 @@ void write_layers(const std::filesystem::path& folder) {
   using namespace layers;
   write_case(folder / "pictures", Pictures(), [](int size) {
     return std::tuple(random_normal<float, Images::shape_type>(size, 4 + size, 6 + 2 * size));
+  });
+  write_case(folder / "strides", Strides(), [](int size) {
+    return std::tuple(
+        random_normal<float, Images::shape_type>(size, 3 * size, 1 + 2 * size * size));
   });
   write_case(folder / "sequences", Sequences(), [](int size) {
     const Series x = random_normal<float, Series::shape_type>(size, 3 * size);

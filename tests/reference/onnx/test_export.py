@@ -49,8 +49,8 @@ class Export(RoundTrip):
         return onnx.load(self.folder / f"{name}.onnx").graph
 
     def test_each_model_matches_at_other_sizes_and_imports_back(self):
-        names = "elementwise reductions shapes pictures sequences resnet18 gpt bert llama whisper"
-        self.check_folder(self.folder, names.split())
+        parts = "elementwise reductions shapes pictures strides sequences"
+        self.check_folder(self.folder, f"{parts} resnet18 gpt bert llama whisper".split())
 
     def test_named_dimensions_stay_symbolic(self):
         def dims(port):

@@ -1,3 +1,5 @@
+#include <fstream>
+#include <sstream>
 #include <tfdsl/io/save_onnx.hpp>
 
 #include "classifier.hpp"

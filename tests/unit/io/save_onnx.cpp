@@ -30,6 +30,10 @@ TEST_CASE("what depends on a size by no rule is refused") {
               save([](const Series& x) { return x * std::sqrt(static_cast<float>(x.dim(1))); }));
   CHECK_FAILS(ValueError, "runs other ops there for other sizes",
               save([](const Series& x) { return x.dim(1) % 2 == 0 ? exp(x) : sin(x); }));
+  CHECK_FAILS(ValueError, "runs other ops there for other sizes",
+              save([](const Series& x) { return x.dim(1) < 100 ? exp(x) : sin(x); }));
+  CHECK_FAILS(ValueError, "slice cannot be exported",
+              save([](const Series& x) { return slice<1>(x, 0, x.dim(1) - x.dim(1) / 32); }));
   CHECK_FAILS(ValueError, "steps cannot stay open, since the function fails at other sizes than 8",
               save([](const Series& x) { return with_dim<1, 8>(x); }));
 }
@@ -40,7 +44,7 @@ TEST_CASE("examples and names must agree with each other") {
   const auto two = ones<float, Shape<batch>>(2);
   CHECK_FAILS(ShapeError, "give batch the sizes 2 and 3",
               io::save_onnx(folder.path / "sum", both, two, ones<float, Shape<batch>>(3)));
-  CHECK_FAILS(ValueError, "there are 1 names for 2 inputs",
+  CHECK_FAILS(ValueError, "the number of inputs is 2, but that of their names is 1",
               io::save_onnx(folder.path / "sum", {.inputs = {"a"}}, both, two, two));
   CHECK_FAILS(
       ValueError, "a name of its own",

@@ -56,9 +56,27 @@ constexpr Index overhang_of(const Slide& slide) {
   return slide.reach() - slide.before - slide.input;
 }
 
-/// The attributes of a Conv or a MaxPool. `Own` is the node's kind.
+/// `x`, with the padding that `Padding::same` gives for any size. ONNX Runtime gets `auto_pad`
+/// wrong for dilations, and for windows that are shorter than their stride.
+inline Wire padded_to_same(Writer& to, const Wire& x, const Integers& reaches,
+                           const Integers& strides, Exact filling) {
+  const Wire sizes =
+      to.add("Shape", {x}, DataType::int64, {{"start", Index{1}}, {"end", Index{-1}}});
+  const Wire one = to.integers({1});
+  const Wire spare = to.add("Mod", {to.add("Sub", {sizes, one}), to.integers(strides)});
+  const Wire total =
+      to.add("Max", {to.add("Sub", {to.integers(reaches), spare}), to.integers({0})});
+  const Wire before = to.add("Div", {total, to.integers({2})});
+  Integers axes(strides.size());
+  std::iota(axes.begin(), axes.end(), 1);
+  return to.add(
+      "Pad", {x, to.add("Concat", {before, to.add("Sub", {total, before})}, {{"axis", Index{0}}}),
+              to.number(x.dtype, filling), to.integers(axes)});
+}
+
+/// The attributes of a Conv or a MaxPool, whose input `x` it may pad. `Own` is the node's kind.
 template <class Own>
-Attributes window_attributes(const Site& at, bool is_transposed) {
+Attributes window_attributes(const Site& at, Wire& x, bool is_transposed) {
   constexpr bool is_pooling = std::is_same_v<Own, op::MaxPool>;
   const Window& settings = at.attributes<Own>(0).settings;
   const int axes = at.result_sizes()[0].rank - 2;
@@ -68,7 +86,9 @@ Attributes window_attributes(const Site& at, bool is_transposed) {
   Integers before;
   Integers after;
   Integers extra;
+  Integers reaches;
   bool is_open_same = false;
+  bool suits_auto_pad = true;
   for (int axis = 0; axis < axes; ++axis) {
     const auto of_each = [&](auto f) {
       return in_each_trial([&](std::size_t k) -> Index {
@@ -79,6 +99,8 @@ Attributes window_attributes(const Site& at, bool is_transposed) {
     strides.push_back(of_each(&Slide::stride)[0]);
     dilations.push_back(of_each(&Slide::dilation)[0]);
     before.push_back(of_each(&Slide::before)[0]);
+    reaches.push_back((taps.back() - 1) * dilations.back());
+    suits_auto_pad = suits_auto_pad && dilations.back() == 1 && taps.back() >= strides.back();
     const bool is_static = is_fixed(of_each(&Slide::input));
     if (is_transposed) {
       const Index overhang = at.fixed(of_each(overhang_of));
@@ -95,7 +117,13 @@ Attributes window_attributes(const Site& at, bool is_transposed) {
   if (is_open_same && !settings.padding.is_same)
     refuse(at.writer.origin, "it has ceil_mode, and sizes that are not static");
   before.insert(before.end(), after.begin(), after.end());
-  is_open_same ? attributes.emplace("auto_pad", "SAME_UPPER") : attributes.emplace("pads", before);
+  if (!is_open_same) {
+    attributes.emplace("pads", before);
+  } else if (suits_auto_pad) {
+    attributes.emplace("auto_pad", "SAME_UPPER");
+  } else if (reaches != Integers(reaches.size())) {
+    x = padded_to_same(at.writer, x, reaches, strides, is_pooling ? graph::minus_infinity() : 0);
+  }
   if (is_transposed) attributes.emplace("output_padding", extra);
   if (is_pooling && settings.ceil_mode && !settings.padding.is_same)
     attributes.emplace("ceil_mode", Index{1});
@@ -118,14 +146,16 @@ inline Wire print(const Site& at, const op::Convolve& own) {
   Integers order{rank - 1, rank - 2};
   for (int axis = 0; axis < rank - 2; ++axis) order.push_back(axis);
   inputs[1] = at.writer.transposed(inputs[1], order);
-  Attributes attributes = window_attributes<op::Convolve>(at, own.is_transposed);
+  Attributes attributes = window_attributes<op::Convolve>(at, inputs[0], own.is_transposed);
   if (own.is_depthwise)
     attributes.emplace("group", at.fixed(size_along(at.result_sizes(), rank - 1)));
   return on_images(at, own.is_transposed ? "ConvTranspose" : "Conv", inputs, attributes);
 }
 
 inline Wire print(const Site& at, const op::MaxPool& /*own*/) {
-  return on_images(at, "MaxPool", at.inputs, window_attributes<op::MaxPool>(at, false));
+  Wire x = at.inputs[0];
+  const Attributes attributes = window_attributes<op::MaxPool>(at, x, false);
+  return on_images(at, "MaxPool", {x}, attributes);
 }
 
 /// Its result is [batch, steps + states, width].

@@ -12,6 +12,7 @@
 
 #include "tfdsl/io/onnx/formulas.hpp"
 #include "tfdsl/io/onnx/networks.hpp"
+#include "tfdsl/io/onnx/trials.hpp"
 #include "tfdsl/ops/packed_floats.hpp"
 
 namespace tfdsl::detail::onnx {
@@ -22,6 +23,14 @@ struct Symbol {
   Trials<Index> size;
 };
 
+inline void check_exportable(const graph::Graph& own) {
+  for (const graph::Node& node : own.nodes) {
+    graph::check_not_read("save_onnx", node.is_after_read, node.name);
+    if (node.is_gradient) refuse(fmt::format("the gradient of {}", node.name));
+  }
+  graph::check_not_read("save_onnx", own.was_read, "the result");
+}
+
 class Printer {
  public:
   Printer(const Trials<graph::Graph>& graphs, std::vector<Symbol> symbols)
@@ -30,7 +39,10 @@ class Printer {
   /// The bytes of the file.
   std::string operator()(const std::vector<std::string>& inputs,
                          const std::vector<std::string>& outputs) && {
-    check();
+    for (const graph::Graph& own : graphs_) {
+      check_exportable(own);
+      check_same_ops(first_, own);
+    }
     for (const auto* const names : {&inputs, &outputs}) {
       for (const std::string& name : *names) writer_.reserve(name);
     }
@@ -41,7 +53,7 @@ class Printer {
     }
     const std::vector<bool> needed = needed_nodes();
     for (std::size_t i = 0; i < needed.size(); ++i) {
-      if (needed[i]) add_node(i);
+      if (needed[i] && first_.edges[first_.nodes[i].outputs[0]].is_live()) add_node(i);
     }
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       writer_.origin = outputs[i];
@@ -52,42 +64,6 @@ class Printer {
   }
 
  private:
-  [[nodiscard]] bool is_alike(const graph::Graph& other, std::size_t position) const {
-    if (position >= other.nodes.size() || position >= first_.nodes.size()) return false;
-    const graph::Node& a = first_.nodes[position];
-    const graph::Node& b = other.nodes[position];
-    const auto steps = [](const graph::Node& node) {
-      std::vector<std::pair<int, const void*>> all;
-      if (const auto* const own = std::get_if<graph::Formula>(&node.attributes)) {
-        for (const auto& step : own->steps) all.emplace_back(step.value, step.function);
-      }
-      return all;
-    };
-    return a.name == b.name && a.attributes.index() == b.attributes.index() &&
-           a.inputs == b.inputs && a.outputs == b.outputs && steps(a) == steps(b) &&
-           std::ranges::all_of(a.outputs, [&](graph::EdgeId edge) {
-             return first_.edges[edge].extents.rank == other.edges[edge].extents.rank;
-           });
-  }
-
-  void check() const {
-    constexpr const char* reason = "the function runs other ops there for other sizes";
-    for (const graph::Graph& own : graphs_) {
-      for (const graph::Node& node : own.nodes) {
-        graph::check_not_read("save_onnx", node.is_after_read, node.name);
-        if (node.is_gradient) refuse(fmt::format("the gradient of {}", node.name));
-      }
-      graph::check_not_read("save_onnx", own.was_read, "the result");
-      const auto& longer = own.nodes.size() > first_.nodes.size() ? own.nodes : first_.nodes;
-      for (std::size_t i = 0; i < longer.size(); ++i) {
-        if (!is_alike(own, i)) refuse(longer[i].name, reason);
-      }
-      if (!std::ranges::equal(own.outputs, first_.outputs, {}, &graph::Terminal::edge,
-                              &graph::Terminal::edge))
-        refuse("the result", reason);
-    }
-  }
-
   [[nodiscard]] Trials<Array> values_of(graph::EdgeId edge) const {
     return in_each_trial([&](std::size_t k) { return graphs_[k].edges[edge].constant; });
   }
@@ -138,6 +114,13 @@ class Printer {
   Wire wire_of(graph::EdgeId id) {
     if (const auto found = wires_.find(id); found != wires_.end()) return found->second;
     const graph::Edge& edge = first_.edges[id];
+    // What follows from sizes alone is printed late, when its rules can use more tensors.
+    if (is_computed(id)) {
+      const std::string user = writer_.origin;
+      add_node(edge.source.value_or(0));
+      writer_.origin = user;
+      return wires_.at(id);
+    }
     const Trials<Array> values = values_of(id);
     if (!is_fixed(values)) return keep(id, OpenConstant(writer_, rules_, values)());
     // The floats of a packed weight must not stay with it.

@@ -1,6 +1,6 @@
 #pragma once
 
-// Finds sizes at which a function runs, and traces it at those.
+// Finds the open dimensions of a function's inputs, and traces it at several sizes of each.
 
 #include <algorithm>
 #include <cctype>
@@ -50,6 +50,7 @@ class Exporter {
 
   std::string bytes(const io::OnnxOptions& options) {
     const graph::Graph usual = trace(example_sizes());
+    check_exportable(usual);
     for (std::size_t i = 0; i < open_.size(); ++i) choose_sizes(i);
     const auto graphs = in_each_trial([&](std::size_t k) {
       std::vector<Index> sizes;
@@ -93,7 +94,8 @@ class Exporter {
       for (const graph::Terminal& port : ports) given.push_back(port.name);
     }
     if (given.size() == ports.size()) return given;
-    fail<ValueError>("save_onnx: there are {} names for {} {}", given.size(), ports.size(), kind);
+    fail<ValueError>("save_onnx: the number of {} is {}, but that of their names is {}", kind,
+                     ports.size(), given.size());
   }
 
   /// Dynamic dimensions are one if they have the same size along the same axis.
@@ -130,40 +132,15 @@ class Exporter {
     return graph::traced(call_, examples_, extents, graph::Fused::whole);
   }
 
-  /// Sizes up to twice the example's, so that they still differ after several strides; or else
-  /// smaller ones; or else multiples. None is 1, for which ops are skipped.
   void choose_sizes(std::size_t own) {
-    const Index size = std::max<Index>(open_[own].example, 1);
-    constexpr Trials<Index> margins{1, 2, 4, 7, 9};
-    constexpr Trials<Index> factors{2, 3, 4, 5, 7};
-    std::vector<Trials<Index>> plans{
-        in_each_trial([&](std::size_t k) { return size + margins[k] + size * to_index(k) / 4; })};
-    if (size > 6)
-      plans.push_back(in_each_trial([&](std::size_t k) {
-        return size - 1 - to_index(k) - (size - 7) * to_index(k * k) / 25;
-      }));
-    plans.push_back(in_each_trial([&](std::size_t k) { return size * factors[k]; }));
-    std::string reason;
-    for (const Trials<Index>& plan : plans) {
-      try {
-        for (const std::size_t k : {0U, 1U, 4U}) {
-          std::vector<Index> sizes = example_sizes();
-          sizes[own] = plan[k];
-          static_cast<void>(trace(sizes));
-        }
-      } catch (const Error& error) {
-        if (reason.empty()) reason = error.what();
-        continue;
-      }
-      // Each dimension takes its sizes in another order, so that no two follow one rule.
-      open_[own].symbol.size = in_each_trial([&](std::size_t k) {
-        return plan[(k * (1 + own / trial_count % 4) + own) % trial_count];
-      });
-      return;
-    }
-    fail<ValueError>(
-        "save_onnx: {} cannot stay open, since the function fails at other sizes than {}: {}",
-        open_[own].symbol.name, open_[own].example, reason);
+    const auto plan = TrialSizes(open_[own].symbol.name, open_[own].example, [&](Index size) {
+                        std::vector<Index> sizes = example_sizes();
+                        sizes[own] = size;
+                        return trace(sizes);
+                      }).choose();
+    // Each dimension takes its sizes in another order, so that no two follow one rule.
+    open_[own].symbol.size = in_each_trial(
+        [&](std::size_t k) { return plan[(k * (1 + own / trial_count % 4) + own) % trial_count]; });
   }
 
   const graph::TracedCall& call_;

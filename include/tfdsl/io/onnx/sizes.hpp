@@ -72,7 +72,8 @@ class SizeRules {
   Wire one(const Trials<Index>& size) {
     if (auto found = find(size)) return *std::move(found);
     refuse(writer_.origin,
-           "it takes a number that changes with the sizes of the inputs, by no simple rule");
+           "it takes a number that changes with the sizes of the inputs, by no simple rule; "
+           "take it from a size of a tensor, or make those sizes static");
   }
 
   /// With `may_infer`, one of them may be -1 for a Reshape to work out.
