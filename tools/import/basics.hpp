@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <limits>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -24,6 +25,7 @@ using tfdsl::Index;
 
 /// Holds every real dtype exactly, where it is wider than `double`.
 using Exact = long double;
+inline constexpr Exact infinity = std::numeric_limits<Exact>::infinity();
 
 /// Why a node, or the whole model, cannot be imported.
 struct Refusal : std::runtime_error {

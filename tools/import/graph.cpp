@@ -57,8 +57,8 @@ bool holds_weights(const Constant& constant) {
 
 class Walk {
  public:
-  Walk(Program& program, const onnx::Model& model, const Path& problems)
-      : program_(program), model_(model), problems_(problems) {}
+  Walk(Program& program, const onnx::Model& model, Path problems)
+      : program_(program), model_(model), problems_(std::move(problems)) {}
 
   Values run(const std::map<std::string, Value>& inputs) {
     check(model_.graph);
@@ -95,17 +95,20 @@ class Walk {
       if (!checked_.insert(&graph).second) continue;
       for (const onnx::Node& node : graph.nodes) {
         const auto function = model_.functions.find(node.op);
-        const auto op = all_operators().find(node.op);
-        const bool is_call = function != model_.functions.end();
-        if (is_call) left.push_back(&function->second.body);
-        if (!is_call && op == all_operators().end()) note(node, "the op is not supported");
+        function != model_.functions.end() ? left.push_back(&function->second.body) : check(node);
         for (const auto& [name, attribute] : node.attributes) {
           if (attribute.graph) left.push_back(attribute.graph.get());
-          if (is_call || op == all_operators().end()) continue;
-          if (const std::string flaw = op->second.flaw_of(name, attribute); !flaw.empty())
-            note(node, flaw);
         }
       }
+    }
+  }
+
+  void check(const onnx::Node& node) {
+    const auto op = all_operators().find(node.op);
+    if (op == all_operators().end()) return note(node, "the op is not supported");
+    for (const auto& [name, attribute] : node.attributes) {
+      if (const std::string flaw = op->second.flaw_of(name, attribute); !flaw.empty())
+        note(node, flaw);
     }
   }
 

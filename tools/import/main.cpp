@@ -17,7 +17,7 @@ constexpr std::string_view usage =
     R"(usage: tfdsl-import MODEL.onnx [OPTION...]
 Writes NAME.hpp, with the struct NAME::Model, and its weights as NAME.safetensors.
   --name NAME          The namespace, and the name of the files. By default, the model file's.
-  --output FOLDER      Where to write them. By default, the current folder.
+  -o, --output FOLDER  Where to write them. By default, the current folder.
   --size SIZE=VALUE    Fixes a size to a number, or gives it a name. SIZE is the name that
                        it has in the model, or INPUT:AXIS.
   --bind INPUT=VALUES  Makes an input a constant: one number for all its elements, or all of
@@ -44,6 +44,8 @@ void add_setting(std::map<std::string, Value>& all, std::string_view option,
   const auto sign = text.rfind('=');
   if (sign == std::string::npos || sign == 0)
     throw Misuse(fmt::format("{} takes NAME=VALUE, not {:?}", option, text));
+  if (text.find('=') < text.find(',') && text.find(',') < sign)
+    throw Misuse(fmt::format("{0} takes one NAME=VALUE; give {0} again for the next", option));
   if (!all.emplace(text.substr(0, sign), parse(text.substr(sign + 1))).second) {
     throw Misuse(fmt::format("{} is given twice for {:?}", option, text.substr(0, sign)));
   }
@@ -96,10 +98,10 @@ Command parse(int count, char** words) {
   command.model = words[optind];
   if (name.empty()) {
     name = snake_case(command.model.stem().string());
-    if (!is_free_globally(name)) name = snake_case("model_" + name);
+    if (flaw_of_namespace(name) != nullptr) name = snake_case("model_" + name);
   }
-  if (!is_free_globally(name))
-    throw Misuse(fmt::format("--name: {:?} is not a C++ name that is free", name));
+  if (const char* const flaw = flaw_of_namespace(name))
+    throw Misuse(fmt::format("--name: {:?} {}", name, flaw));
   command.options.weights_file = name + ".safetensors";
   return command;
 }

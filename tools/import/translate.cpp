@@ -4,38 +4,12 @@
 
 #include "code/blocks.hpp"
 #include "code/printer.hpp"
+#include "code/vocabulary.hpp"
 #include "graph.hpp"
 #include "limits.hpp"
 
 namespace importer {
 namespace {
-
-/// What a dimension's name must not hide, since the generated code may use it. tests/reference/onnx
-/// holds it to the words of all the code that it generates.
-constexpr std::string_view used_names =
-    "abs acos acosh argmax argmin argsort asin asinh at atan atanh attention bfloat16 block "
-    "broadcast_to "
-    "avg_pool cast ceil clip_by_value complex concat constant conv conv_transpose cos cosh cumprod "
-    "cumsum "
-    "det dynamic einsum elu erf exp expand_dims expm1 fft fill float16 floor floor_div floor_mod "
-    "gather gather_nd "
-    "gelu gelu_tanh grid_sample hard_sigmoid hard_swish ifft imag imported irfft is_inf is_nan "
-    "keep_dims "
-    "leaky_relu log log1p log_softmax logcumsumexp logsumexp matmul matmul_int32 max_pool maximum "
-    "mean "
-    "minimum mish nn nonzero pad pow prod random_normal random_uniform range real reciprocal "
-    "reduce_all "
-    "reduce_any reduce_max reduce_min relu relu6 reshape reverse round scalar scatter scatter_add "
-    "scatter_nd sigmoid sign silu sin sinh slice softmax softplus sqrt square squeeze stack std "
-    "sum "
-    "take_along_axis tan tanh tfdsl tile to transpose tril triu unique where with_dim with_shape a "
-    "b "
-    "input_names output_names";
-/// What no type of its own may hide.
-constexpr std::string_view used_types =
-    "Coordinates Cpu Device Index Int8 Kernel Mode Model NamedDim Order Outputs Outside Packed "
-    "PadMode Padding "
-    "PerAxis Shape State Tensor Window";
 
 /// The headers beyond the core that the code needs, by a word that shows it.
 constexpr std::pair<std::string_view, std::string_view> headers[] = {{"grid_sample(", "layers"},
@@ -93,18 +67,22 @@ class Translator {
       }
     }
     for (const auto& [name, numbers] : options_.bindings) {
-      if (!inputs_.contains(name))
-        problems_.push_back(fmt::format("--bind: the model has no input {:?}", name));
+      if (inputs_.contains(name)) continue;
+      problems_.push_back(
+          fmt::format("--bind: the model has no input {:?}; it has {}", name, input_names_));
     }
     for (const auto& [name, size] : options_.sizes) {
-      if (!seen_sizes_.contains(name))
-        problems_.push_back(fmt::format("--size: no input has a size {:?}", name));
+      if (seen_sizes_.contains(name)) continue;
+      problems_.push_back(
+          fmt::format("--size: no input has a size {:?}; they have {}", name, open_sizes_));
     }
   }
 
   /// As the options have it.
   onnx::Dimension dimension_at(const onnx::Port& port, Index axis, const onnx::Dimension& own) {
-    for (const std::string& key : {fmt::format("{}:{}", port.name, axis), own.name}) {
+    const std::string place = fmt::format("{}:{}", port.name, axis);
+    if (own.size < 0) open_sizes_.insert(own.name.empty() ? place : own.name);
+    for (const std::string& key : {place, own.name}) {
       const auto found = options_.sizes.find(key);
       if (found == options_.sizes.end()) continue;
       seen_sizes_.insert({key, own.name});
@@ -145,7 +123,9 @@ class Translator {
     if (const Index open = sizes.find(-1); open < sizes.count()) {
       sizes[open] = 1;
       if (sizes.contains(-1))
-        refuse("--bind needs all its sizes but one; --size fixes a named size");
+        refuse(
+            "--bind can tell only one open size from the count of its numbers; fix the others with "
+            "--size");
       sizes[open] = numbers.count() / std::max<Index>(count_of(sizes), 1);
     }
     const DataType dtype = onnx::dtype_of(port.dtype);
@@ -185,6 +165,8 @@ class Translator {
   Path input_names_;
   std::map<std::string, Size> named_sizes_;
   Path dimensions_;
+  /// What `--size` may name, and what it has named.
+  std::set<std::string> open_sizes_;
   std::set<std::string> seen_sizes_;
   Path problems_;
 };

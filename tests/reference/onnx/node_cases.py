@@ -14,7 +14,7 @@ from pathlib import Path
 import ml_dtypes
 import numpy as np
 import onnx
-from harness import BUILD, Failure, Workshop, in_parallel
+from harness import BUILD, ROOT, Failure, Workshop, in_parallel
 from onnx.backend.test.case.node import collect_testcases
 
 TABLE = Path(__file__).with_name("expected.txt")
@@ -63,7 +63,7 @@ def name_of(case):
 
 
 def compare(case, found, expected):
-    """By the tolerances of onnx's own runner. A case that fails those is told apart by its cause."""
+    """By the tolerances of onnx's own runner. A failure is told apart by its cause."""
     if (found.dtype, found.shape) != (expected.dtype, expected.shape):
         raise Failure("wrong", f"{found.dtype}{found.shape}, not {expected.dtype}{expected.shape}")
     if np.array_equal(found, expected):
@@ -109,6 +109,18 @@ def outcomes_of(cases, folder):
     }
 
 
+def unlisted_calls(folder):
+    """The functions that the generated code calls, and that a name of a size could hide."""
+    vocabulary = ROOT / "tools" / "import" / "code" / "vocabulary.hpp"
+    known = {*re.findall(r"\w+", vocabulary.read_text()), "static_cast", "operator"}
+    calls = set()
+    for header in folder.glob("*.hpp"):
+        code = header.read_text()
+        fields = re.findall(r"\w+", " ".join(re.findall(r"TFDSL_FIELDS\([^)]*", code)))
+        calls |= set(re.findall(r"(?<![\w.:])([a-z]\w*)[(<]", code)) - set(fields)
+    return calls - known
+
+
 def read_table():
     """Under "[outcome] reason" stand the cases that end so. All others pass."""
     expected, current = {}, None
@@ -130,8 +142,10 @@ def main():
     plain = [case for case in everything if is_plain(case)]
     cases = [case for case in plain if re.search(options.only, case.name)][:: options.every]
     expected = read_table()
-    outcomes = outcomes_of(cases, BUILD / "onnx" / "node_cases")
+    folder = BUILD / "onnx" / "node_cases"
+    outcomes = outcomes_of(cases, folder)
     surprises = [f"{name}: no such case" for name in expected.keys() - {own.name for own in plain}]
+    surprises += [f"{name}: vocabulary.hpp lacks it" for name in unlisted_calls(folder)]
     for name, (result, text) in outcomes.items():
         if result != expected.get(name, "pass"):
             surprises.append(f"{name}: {result}, not {expected.get(name, 'pass')}: {text.strip()}")

@@ -31,16 +31,19 @@ CASES = {
     "finetune": (
         "const Classifier<Cpu> m{{}, decltype(m.head)(5)};",
         "[&](const Images& x) { return m(x, Mode::evaluation); }",
-        "[](int n) { return std::tuple(random_normal<float, Images::shape_type>(1 + n / 2, 30 + n, 40)); }",
+        "[](int n) { return std::tuple("
+        "random_normal<float, Images::shape_type>(1 + n / 2, 30 + n, 40)); }",
     ),
     "stream_gru": (
         "const Imitation<Cpu> m;",
         "[&](const auto& x) { return m.output(m.gru(x).outputs); }",
-        "[](int n) { return std::tuple(random_normal<float, Shape<dynamic, dynamic, 1>>(n, 3 * n)); }",
+        "[](int n) { return std::tuple("
+        "random_normal<float, Shape<dynamic, dynamic, 1>>(n, 3 * n)); }",
     ),
     "sac": (
         "const Agent<Cpu> m;",
-        "[&](const auto& x) { const auto best = m.actor(x, 0); return std::pair(best, m.critic(x, best.first)); }",
+        "[&](const auto& x) { const auto best = m.actor(x, 0);"
+        " return std::pair(best, m.critic(x, best.first)); }",
         "exports::batch_of<Shape<batch, 3>>",
     ),
     # Its days set the number of steps, so they are constant, and its rates are the input.

@@ -50,6 +50,30 @@ class Encoder(nn.Module):
         return self.norm(self.encoder(x))
 
 
+class Attentions(nn.Module):
+    """PyTorch's own layer, and two ways in which people write one with a joined projection."""
+
+    def __init__(self):
+        super().__init__()
+        self.own = nn.MultiheadAttention(8, 2, bias=False)
+        self.qkv = nn.ModuleList(nn.Linear(8, 24) for _ in range(3))
+        self.out = nn.ModuleList(nn.Linear(8, 8) for _ in range(3))
+
+    def forward(self, x):
+        x = self.own(x, x, x)[0]
+        batch, steps, _ = x.shape
+        q, k, v = self.qkv[0](x).reshape(batch, steps, 3, 2, 4).permute(2, 0, 3, 1, 4).unbind(0)
+        mixed = (q @ k.transpose(2, 3) / 2).softmax(3) @ v
+        x = self.out[0](mixed.transpose(1, 2).reshape(x.shape))
+        parts = (own.view(batch, steps, 2, 4).transpose(1, 2) for own in self.qkv[1](x).split(8, 2))
+        mixed = functional.scaled_dot_product_attention(*parts, is_causal=True)
+        x = self.out[1](mixed.transpose(1, 2).reshape(x.shape))
+        # Here the heads are interleaved, which is not how tfdsl's layer has them.
+        parts = self.qkv[2](x).reshape(batch, steps, 3, 4, 2).permute(2, 0, 4, 1, 3).unbind(0)
+        mixed = functional.scaled_dot_product_attention(*parts)
+        return self.out[2](mixed.transpose(1, 2).reshape(x.shape))
+
+
 class Unet(nn.Module):
     def __init__(self):
         super().__init__()
@@ -109,8 +133,16 @@ class Exporters(unittest.TestCase):
     def test_pytorchs_own_transformer(self):
         axes = {0: "batch", 1: "steps"}
         for header in self.headers(Encoder(), axes, (2, 5, 8), (3, 7, 8), opsets=[None]):
-            for part in ("attention", "nn::RmsNorm", "for (const auto& block : layers)"):
+            for part in ("nn::MultiHeadAttention", "nn::RmsNorm", "const auto& block : layers"):
                 self.assertIn(part, header)
+
+    def test_self_attention_is_one_layer_however_it_is_written(self):
+        axes = {0: "batch", 1: "steps"}
+        for header in self.headers(Attentions(), axes, (2, 5, 8), (3, 7, 8), opsets=[None]):
+            layers = re.findall(r"nn::MultiHeadAttention<float, 8, 2, (.*)Device>", header)
+            self.assertCountEqual(layers, ["nn::NoBias, ", "", "nn::Causal, "])
+        [header] = self.headers(Attentions(), {}, (2, 5, 8), (2, 5, 8), opsets=[17])
+        self.assertEqual(header.count("nn::MultiHeadAttention"), 3)
 
     def test_images_stay_channels_last(self):
         axes = {0: "batch", 2: "height", 3: "width"}

@@ -120,7 +120,8 @@ class Graphs(Importing):
             """g (float[n, 2] first, float[n, t, 2] x) => (float[n, 2] last, float[n, t, 2] all) {
               last, all = Scan (first, x) <num_scan_inputs = 1, scan_input_axes = [1],
                   scan_output_axes = [1], scan_input_directions = [1], scan_output_directions = [1],
-                  body = body (float[?, 2] state, float[?, 2] row) => (float[?, 2] next, float[?, 2] out) {
+                  body = body (float[?, 2] state, float[?, 2] row)
+                      => (float[?, 2] next, float[?, 2] out) {
                 sum = Add(state, row)
                 next = Tanh(sum)
                 out = Identity(next)
@@ -144,6 +145,56 @@ class Graphs(Importing):
             }"""
         )
         self.check(model, {"x": normal(4, 3)})
+
+    def test_a_named_size_of_1_is_expanded(self):
+        model = model_of(
+            """g (float[a, 3] x, float[b, 3] like, int64[2] sizes)
+                => (float[?, 3] y, float[?, 3] z) {
+              shape = Shape(like)
+              y = Expand(x, shape)
+              z = Expand(x, sizes)
+            }"""
+        )
+        self.check(
+            model,
+            {"x": normal(1, 3), "like": normal(4, 3), "sizes": np.array([5, 3])},
+            {"x": normal(2, 3), "like": normal(1, 3), "sizes": np.array([2, 1])},
+        )
+
+    def test_a_scale_gives_the_size_that_its_decimal_number_would(self):
+        model = model_of(
+            """g (float[1, 1, 10, w] x) => (float[1, 1, ?, ?] y) { y = Resize(x, , scales) }""",
+            scales=np.array([1, 1, 0.7, 0.9], np.float32),
+        )
+        self.assertIn("Shape<1, 1, 7, dynamic>", self.check(model, {"x": normal(1, 1, 10, 10)}))
+
+    def test_large_integers_beside_sizes_stay_exact(self):
+        model = model_of(
+            """g (float[n] x) => (int64[2] y, int64[1] z) {
+              size = Shape(x)
+              y = Concat <axis = 0> (size, large)
+              z = Sub(large, size)
+            }""",
+            large=np.array([2**63 - 2]),
+        )
+        self.check(model)
+        found = self.shop.run(self.name, {"x": normal(3)})
+        self.assertEqual([*found["y"].tolist(), *found["z"].tolist()], [3, 2**63 - 2, 2**63 - 5])
+
+    def test_a_parameter_that_is_all_zeros_stays_a_field(self):
+        model = model_of(
+            """g (float[n, 2, 3, 4] x) => (float[n, 2, 3, 4] y) {
+              keys = Transpose <perm = [0, 1, 3, 2]> (x)
+              products = MatMul(x, keys)
+              scores = Add(products, offsets)
+              weights = Softmax(scores)
+              y = MatMul(weights, x)
+            }""",
+            offsets=np.zeros((2, 3, 3), np.float32),
+        )
+        header = self.add(model)
+        self.assertIn("attention(", header)
+        self.assertIn("TFDSL_FIELDS(Model, offsets);", header)
 
     def test_stale_output_shapes_are_not_believed(self):
         header = self.add(model_of("g (float[n, 3] x) => (float[2, 9] y) { y = Relu(x) }"))
@@ -176,8 +227,10 @@ class Graphs(Importing):
               int main() {{ tfdsl::io::save_embedded("weights.h",
                 tfdsl::io::load_new<{model}>("{self.name}.safetensors"), "weights"); }}""",
             "use": f"""#include "weights.h"
-              int main() {{ using namespace {self.name}; {model} model; load_embedded(weights, model);
-                fmt::print("{{}}", model(constant<float, Shape<n, 3>>({{1, 2, 3}})).at(0, 1)); }}""",
+              int main() {{ using namespace {self.name}; {model} model;
+                load_embedded(weights, model);
+                const auto y = model(constant<float, Shape<n, 3>>({{1, 2, 3}}));
+                fmt::print("{{}}", y.at(0, 1)); }}""",
         }
         for name, text in programs.items():
             (folder / f"{name}.cpp").write_text(f'#include "{self.name}.hpp"\n{text}')
@@ -224,7 +277,10 @@ class Names(Importing):
 
 
 class Options(Importing):
-    TWO = "g (float[a, 3] x, float[b, ?] y, int64[1] axes) => (float z) { s = Add(x, y) z = ReduceSum(s, axes) }"
+    TWO = """g (float[a, 3] x, float[b, ?] y, int64[1] axes) => (float z) {
+      s = Add(x, y)
+      z = ReduceSum(s, axes)
+    }"""
 
     def test_sizes_are_fixed_and_named_and_inputs_bound(self):
         options = ["--size", "a=batch", "--size=b=batch", "--size", "y:1=3", "--bind", "axes=-1"]
@@ -237,11 +293,28 @@ class Options(Importing):
         model = model_of(self.TWO)
         self.assertIn("its axes must be constant; --bind", self.refusal(model))
         message = self.refusal(model, "--size=c=1", "--bind=w=1", "--bind=axes=0.5")
-        for part in ('no input has a size "c"', 'has no input "w"', "int64 cannot hold"):
+        for part in ('size "c"; they have {"a", "b", "y:1"}', 'no input "w"', "int64 cannot hold"):
             self.assertIn(part, message)
-        for words in (["--size=a"], ["--size=a=-1"], ["--bind=axes=1,x"], ["--name=int"], ["two"]):
-            result = subprocess.run([IMPORTER, self.path, *words], capture_output=True, check=False)
-            self.assertEqual(result.returncode, 2, words)
+        for word, part in {
+            "--size=a": "takes NAME=VALUE",
+            "--size=a=-1": "takes a number",
+            "--size=a=1,b=2": "give --size again",
+            "--bind=axes=1,x": "takes numbers",
+            "--name=int": "is a C++ keyword",
+            "--name=attention": "is a name in tfdsl",
+            "two": "one model",
+        }.items():
+            command = [IMPORTER, self.path, word]
+            result = subprocess.run(command, capture_output=True, text=True, check=False)
+            self.assertEqual(result.returncode, 2, word)
+            self.assertIn(part, result.stderr)
+
+    def test_a_size_that_no_input_could_have_is_refused(self):
+        model = model_of(
+            """g (float[n, t] x) => (float[n, 2, 3] y) { y = Reshape(x, sizes) }""",
+            sizes=np.array([0, 2, 3]),
+        )
+        self.assertIn("Shape<n, 8> cannot be reshaped", self.refusal(model, "--size=t=8"))
 
 
 class BadFiles(Importing):
@@ -308,6 +381,8 @@ class BadFiles(Importing):
         whole = dense().SerializeToString()
         for content, part in {
             b"": "it is not an ONNX model",
+            b"a few words": "it is not an ONNX model",
+            b"PK\3\4": "use torch.onnx.export",
             whole[: len(whole) // 2]: "truncated",
             b"version https://git-lfs.github.com/spec/v1\n": "pointer of Git LFS",
             model_of("g (float x) => (float x) {}", opset=99).SerializeToString(): "opset 99",
@@ -317,7 +392,8 @@ class BadFiles(Importing):
     def test_limits_are_met_quickly(self):
         calls = "".join(
             f"""<domain: "own", opset_import: ["": 18, "own": 1]>
-            F{i} (a) => (e) {{ b = own.F{i + 1}(a) c = own.F{i + 1}(b) d = own.F{i + 1}(c) e = own.F{i + 1}(d) }}"""
+            F{i} (a) => (e) {{ b = own.F{i + 1}(a) c = own.F{i + 1}(b)
+                               d = own.F{i + 1}(c) e = own.F{i + 1}(d) }}"""
             for i in range(15)
         )
         last = '<domain: "own", opset_import: ["": 18]> F15 (a) => (b) { b = Neg(a) }'
@@ -366,6 +442,27 @@ class Building(Importing):
         self.assertNotEqual(built(), first)
         (folder / "data").write_bytes(b"abcd" * 6)
         self.assertIn(b"abcd" * 6, built())
+
+    def test_an_installed_copy_imports_with_its_own_program(self):
+        folder = self.shop.folder
+        (folder / "CMakeLists.txt").write_text(
+            """cmake_minimum_required(VERSION 3.25)
+            project(user CXX)
+            find_package(tfdsl REQUIRED)
+            tfdsl_import_onnx(net net.onnx)"""
+        )
+        onnx.save(dense(), folder / "net.onnx")
+        prefix, out = folder / "prefix", folder / "out"
+        for command in (
+            ["cmake", "--install", BUILD, "--prefix", prefix],
+            ["cmake", "-GNinja", "-S", folder, "-B", out, f"-DCMAKE_PREFIX_PATH={prefix}"],
+            ["ninja", "-v", "-C", out, "net"],
+        ):
+            printed = subprocess.check_output(
+                command, text=True, env=os.environ | {"CXX": COMPILER}
+            )
+        self.assertIn(str(prefix / "bin" / "tfdsl-import"), printed)
+        self.assertIn("nn::Dense<float, 3, 2", (out / "net.imported" / "net.hpp").read_text())
 
 
 if __name__ == "__main__":

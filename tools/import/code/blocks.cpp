@@ -112,9 +112,11 @@ class Outliner {
           lists[{-k, own->scope.part(0, k)}].insert(std::stoll(own->scope[k]));
       }
     }
+    Index tried = 0;
     for (const auto& [list, numbers] : lists) {
-      if (numbers.size() > 1 && (tried_ += std::ssize(numbers)) <= max_blocks)
-        outline_list(list.second, numbers);
+      if (numbers.size() == 1) continue;
+      tried += std::ssize(numbers);
+      if (tried <= max_blocks) outline_list(list.second, numbers);
     }
     return structs_;
   }
@@ -191,11 +193,11 @@ class Outliner {
     return value;
   }
 
-  std::string type_for(Module module, const std::string& text, const Path& list) {
+  std::string type_for(Module module, const std::string& text, Path list) {
     std::string& name = types_[text];
     if (!name.empty()) return name;
-    const auto named = std::find_if_not(list.rbegin(), list.rend(), is_index);
-    name = names_.take(camel_case(named != list.rend() ? *named : "") + "Block", "Block");
+    std::erase_if(list, is_index);
+    name = names_.take(camel_case(list.empty() ? "" : list.back()) + "Block", "Block");
     module.name = name;
     structs_.push_back(print_module(module, names_).text);
     return name;
@@ -242,7 +244,6 @@ class Outliner {
   Names& names_;
   std::map<std::string, std::string> types_;
   Path structs_;
-  Index tried_ = 0;
 };
 
 }  // namespace

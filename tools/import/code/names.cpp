@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "code/vocabulary.hpp"
 #include "tfdsl/io/checkpoints/identifier.hpp"
 
 namespace importer {
@@ -15,6 +16,8 @@ constexpr std::string_view macros =
     " alloca assert assert_perror errno i386 isalnum isascii issubnormal linux major makedev"
     " math_errhandling minor mips offsetof powerpc sched_priority setjmp sigmask sigsetjmp sparc"
     " stderr stdin stdout strdupa strndupa sun toascii unix ";
+/// A program that is `using namespace tfdsl` has these too.
+constexpr std::string_view namespaces = " audio cuda data detail io mpi optim text ";
 constexpr std::string_view macro_starts[] = {
     "be16", "be32",   "be64",       "hto",    "le16",   "le32",   "le64",     "d_fileno",
     "ei_",  "eigen_", "protozero_", "vec2d_", "vec4f_", "vec4i_", "pthread_", "sa_",
@@ -27,10 +30,12 @@ bool is_word_letter(char letter) {
   return is_small(letter) || is_capital(letter) || is_digit(letter) || letter == '_';
 }
 
+bool has_word(std::string_view words, const std::string& word) {
+  return words.find(' ' + word + ' ') != std::string_view::npos;
+}
+
 bool is_reserved(const std::string& name) {
-  const std::string word = ' ' + name + ' ';
-  return tfdsl::detail::cpp_keywords.find(word) != std::string_view::npos ||
-         macros.find(word) != std::string_view::npos;
+  return has_word(tfdsl::detail::cpp_keywords, name) || has_word(macros, name);
 }
 
 std::string real_literal(auto number, std::string_view type, std::string_view suffix) {
@@ -107,8 +112,12 @@ std::string literal(DataType dtype, Exact number) {
                      number > std::numeric_limits<Index>::max() ? "U" : "");
 }
 
-bool is_free_globally(std::string_view name) {
-  return tfdsl::detail::flaw_of_global_name(name) == nullptr && !is_reserved(std::string(name));
+const char* flaw_of_namespace(const std::string& name) {
+  if (const char* const flaw = tfdsl::detail::flaw_of_global_name(name)) return flaw;
+  if (is_reserved(name)) return "is a macro";
+  const bool is_used =
+      has_word(used_names, name) || has_word(used_types, name) || has_word(namespaces, name);
+  return is_used ? "is a name in tfdsl" : nullptr;
 }
 
 void Names::avoid(std::string_view code) {

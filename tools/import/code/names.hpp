@@ -26,8 +26,8 @@ std::string string_literal(std::string_view text);
 /// A literal whose type converts to `dtype` with no change of value.
 std::string literal(DataType dtype, Exact number);
 
-/// Whether it can be a namespace beside the names of the C library.
-bool is_free_globally(std::string_view name);
+/// Why it cannot be a namespace beside the names of the C library and of tfdsl, or null.
+const char* flaw_of_namespace(const std::string& name);
 
 /// The names in one scope. None is a keyword or a macro.
 class Names {

@@ -70,13 +70,14 @@ Expression* Program::mode() {
 }
 
 Field* Program::field(const std::string& key, Field field) {
-  return &fields_.try_emplace(key, std::move(field)).first->second;
+  return &fields_.emplace(key, std::move(field)).first->second;
 }
 
 const Facts* Program::keep(Facts facts) {
   spend();
-  if (facts.constant && facts.constant->bytes.use_count() == 1 &&
-      (constant_bytes_ += std::ssize(*facts.constant->bytes)) > max_data_bytes) {
+  if (facts.constant && facts.constant->bytes.use_count() == 1)
+    constant_bytes_ += std::ssize(*facts.constant->bytes);
+  if (constant_bytes_ > max_data_bytes) {
     throw PastLimit(fmt::format("its constants are past the limit of {} bytes", max_data_bytes));
   }
   return values_.emplace_back(std::make_unique<Facts>(std::move(facts))).get();

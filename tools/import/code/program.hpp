@@ -77,8 +77,8 @@ struct Expression {
   Index carried = -1;
   /// Whether each evaluation gives another value.
   bool is_random = false;
-  /// For patterns: "dense", "reshape" or "attention".
-  std::string_view role = {};
+  /// Whether it only gives its operand other sizes.
+  bool is_reshape = false;
   /// What to call its variable.
   std::string hint = {};
 

@@ -10,6 +10,8 @@ namespace {
 
 constexpr std::size_t max_terms = 64;
 constexpr Index max_coefficient = Index{1} << 62;
+/// It follows a comparison of two sizes.
+constexpr std::string_view as_number = " ? 1 : 0";
 
 /// A function of sizes, of which at least one is no number.
 Size unknown_of(std::string_view text, const Dims& operands, bool is_natural, Binding binding) {
@@ -64,23 +66,22 @@ Expression* Size::expression() const {
   if (unknown() != nullptr) return unknown();
   Expression sum{.kind = Kind::size,
                  .binding = terms_.size() > 1 ? Binding::sum : Binding::product};
-  // What is added comes before what is subtracted, and a number last.
-  for (const bool is_added : {true, false}) {
-    for (auto term = terms_.rbegin(); term != terms_.rend(); ++term) {
-      const auto& [factors, coefficient] = *term;
-      if (is_added != (coefficient > 0)) continue;
-      Path parts;
-      if (std::abs(coefficient) != 1 || factors.empty()) {
-        parts.push_back(fmt::to_string(std::abs(coefficient)));
-      }
-      for (const Factor& factor : factors) {
-        parts.push_back(fmt::format("${}", sum.operands.count()));
-        sum.operands.push_back(factor.expression);
-      }
-      if (!sum.text.empty()) sum.text += is_added ? " + " : " - ";
-      if (sum.text.empty() && !is_added) sum.text = "-";
-      sum.text += fmt::format("{}", fmt::join(parts, " * "));
+  const auto append = [&](const Factors& factors, Index count, const char* sign) {
+    Path parts;
+    if (count != 1 || factors.empty()) parts.push_back(fmt::to_string(count));
+    for (const Factor& factor : factors) {
+      parts.push_back(fmt::format("${}", sum.operands.count()));
+      sum.operands.push_back(factor.expression);
     }
+    sum.text += fmt::format("{}{}", sign, fmt::join(parts, " * "));
+  };
+  // What is added comes before what is subtracted, and a number last.
+  const std::vector terms(terms_.rbegin(), terms_.rend());
+  for (const auto& [factors, coefficient] : terms) {
+    if (coefficient > 0) append(factors, coefficient, sum.text.empty() ? "" : " + ");
+  }
+  for (const auto& [factors, coefficient] : terms) {
+    if (coefficient < 0) append(factors, -coefficient, sum.text.empty() ? "-" : " - ");
   }
   return sum.operands[0]->program->add(sum);
 }
@@ -107,7 +108,7 @@ Size operator*(const Size& a, const Size& b) {
   for (const auto& [left, times] : a.terms_) {
     for (const auto& [right, by] : b.terms_) {
       Size::Factors factors;
-      std::merge(left.begin(), left.end(), right.begin(), right.end(), std::back_inserter(factors));
+      std::ranges::merge(left, right, std::back_inserter(factors));
       Index coefficient = 0;
       if (__builtin_mul_overflow(times, by, &coefficient)) refuse("a size is past 2^62");
       product.add(factors, coefficient);
@@ -120,8 +121,7 @@ std::optional<Size> Size::over(const Factors& divisors, Index number) const {
   Size quotient;
   for (const auto& [factors, coefficient] : terms_) {
     Factors rest;
-    std::set_difference(factors.begin(), factors.end(), divisors.begin(), divisors.end(),
-                        std::back_inserter(rest));
+    std::ranges::set_difference(factors, divisors, std::back_inserter(rest));
     if (coefficient % number != 0 || rest.size() + divisors.size() != factors.size()) return {};
     quotient.add(rest, coefficient / number);
   }
@@ -129,7 +129,7 @@ std::optional<Size> Size::over(const Factors& divisors, Index number) const {
 }
 
 Size operator/(const Size& a, const Size& b) {
-  if (b == 0) refuse("a size is divided by 0");
+  if (b == 0) refuse("a size is divided by 0, as when --size leaves an axis with no elements");
   if (b == -1) return a * -1;
   if (const auto both = numbers_of({a, b})) return (*both)[0] / (*both)[1];
   // The quotient by one term, if it also holds for the whole divisor.
@@ -144,6 +144,12 @@ Size operator/(const Size& a, const Size& b) {
   const bool is_natural = a.is_natural() && b.is_natural();
   return b.number() ? unknown_of("$0 / $1", {a, b}, is_natural, Binding::quotient)
                     : unknown_of("imported::quotient($0, $1)", {a, b}, is_natural, Binding::call);
+}
+
+bool always_differ(const Size& a, const Size& b) {
+  if (a == b || numbers_of({a, b})) return a != b;
+  return a.terms_.size() == 1 && b.terms_.size() == 1 && a.is_natural() && b.is_natural() &&
+         a.terms_.begin()->first == b.terms_.begin()->first;
 }
 
 Size lesser(const Size& a, const Size& b) {
@@ -164,19 +170,29 @@ Size is_less(const Size& a, const Size& b) {
   if (const auto both = numbers_of({a, b})) return (*both)[0] < (*both)[1] ? 1 : 0;
   if ((a - b).is_natural()) return 0;
   if ((b - a - 1).is_natural()) return 1;
-  return unknown_of("$0 < $1 ? 1 : 0", {a, b}, true, Binding::loose);
+  return unknown_of(fmt::format("$0 < $1{}", as_number), {a, b}, true, Binding::loose);
 }
 
 Size is_equal(const Size& a, const Size& b) {
   if (a == b) return 1;
   if (numbers_of({a, b}) || (a - b - 1).is_natural() || (b - a - 1).is_natural()) return 0;
-  return unknown_of("$0 == $1 ? 1 : 0", {a, b}, true, Binding::loose);
+  return unknown_of(fmt::format("$0 == $1{}", as_number), {a, b}, true, Binding::loose);
 }
 
 Size chosen(const Size& test, const Size& a, const Size& b) {
   if (test.number() || a == b) return test == 0 ? b : a;
-  return unknown_of("$0 != 0 ? $1 : $2", {test, a, b}, a.is_natural() && b.is_natural(),
-                    Binding::loose);
+  const bool is_natural = a.is_natural() && b.is_natural();
+  if (const Expression* const own = test.unknown();
+      own != nullptr && own->text.ends_with(as_number)) {
+    const std::string condition = own->text.substr(0, own->text.size() - as_number.size());
+    return Size(own->program->add(
+        {.kind = Kind::size,
+         .text = condition + " ? $2 : $3",
+         .operands = own->operands + Expressions{own->program->index(a), own->program->index(b)},
+         .binding = Binding::loose,
+         .is_natural = is_natural}));
+  }
+  return unknown_of("$0 != 0 ? $1 : $2", {test, a, b}, is_natural, Binding::loose);
 }
 
 Size product_of(const Dims& dims) {

@@ -35,6 +35,8 @@ class Size {
   friend Size operator-(const Size& a, const Size& b) { return a + b * -1; }
   /// It truncates, as in C++ and ONNX.
   friend Size operator/(const Size& a, const Size& b);
+  /// Whether they are two numbers, or two multiples of one product of sizes, and not the same.
+  friend bool always_differ(const Size& a, const Size& b);
 
  private:
   struct Factor {

@@ -283,7 +283,8 @@ class Parser {
         size > static_cast<Index>(file.seekable_size()) - offset) {
       refuse("its external data, {:?}, does not have its {} bytes at {}", location, size, offset);
     }
-    if ((external_bytes_ += size) > max_data_bytes) {
+    external_bytes_ += size;
+    if (external_bytes_ > max_data_bytes) {
       refuse("the external data is past the limit of {} bytes", max_data_bytes);
     }
     if (!model_.data_files.contains(path)) model_.data_files.push_back(path);
@@ -310,9 +311,20 @@ Model parse_model(std::string_view bytes, const fs::path& path) {
   if (bytes.starts_with("version https://git-lfs")) {
     refuse("{} is a pointer of Git LFS, and not the model itself", path.string());
   }
+  if (bytes.starts_with("PK\3\4")) {
+    refuse("{} is not an ONNX model but a zip file, as torch.save writes; use torch.onnx.export",
+           path.string());
+  }
   const std::string name = path.string();
   tfdsl::detail::ProtoInput input{reader_name, bytes, &name};
-  return ProtoReader::run(input, [&](const ProtoReader& from) { return Parser(path).model(from); });
+  try {
+    return ProtoReader::run(input,
+                            [&](const ProtoReader& from) { return Parser(path).model(from); });
+  } catch (const tfdsl::Error&) {
+    // Every writer starts with the field `ir_version`.
+    if (bytes.starts_with('\x08')) throw;
+    refuse("{}: it is not an ONNX model", name);
+  }
 }
 
 Model read_model(const fs::path& path) {

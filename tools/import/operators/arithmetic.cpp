@@ -58,7 +58,7 @@ Value clip(const Site& node) {
 Value is_infinite(const Site& node) {
   const bool positive = node.flag("detect_positive", true);
   const bool negative = node.flag("detect_negative", true);
-  if (positive != negative) return call("equal", node[0], positive ? INFINITY : -INFINITY);
+  if (positive != negative) return call("equal", node[0], positive ? infinity : -infinity);
   return positive ? call("is_inf", {node[0]})
                   : filled(node.program, DataType::boolean, node[0].dims(), 0);
 }

@@ -56,14 +56,14 @@ Value score_bias(const Site& node, const Value& scores) {
   const Value zero = number_like(scores, 0);
   Value bias = node[3];
   if (bias) {
-    bias = bias.dtype() == DataType::boolean ? where(bias, zero, -INFINITY)
+    bias = bias.dtype() == DataType::boolean ? where(bias, zero, -infinity)
                                              : cast(bias, scores.dtype());
     const Size missing = scores.dim(3) - bias.dim(-1);
     if (missing.number() || node[6])
-      bias = padded(bias, -1, 0, missing, element_literal(bias.dtype(), -INFINITY));
+      bias = padded(bias, -1, 0, missing, element_literal(bias.dtype(), -infinity));
   }
   const Value visible = visible_keys(node, scores.dim(2), scores.dim(3));
-  return visible ? where(visible, bias ? bias : zero, -INFINITY) : bias;
+  return visible ? where(visible, bias ? bias : zero, -infinity) : bias;
 }
 
 Values attend(const Site& node) {

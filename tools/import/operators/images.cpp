@@ -45,19 +45,21 @@ Exact common_scale(const Value& x, const Ints& axes, const Value& sizes, bool is
   return is_least ? std::ranges::min(scales) : std::ranges::max(scales);
 }
 
+/// As in PyTorch and ONNX Runtime, 10 times the float 0.7 is 7.
 Size scaled(const Size& size, Exact scale, bool is_rounded) {
   if (!(scale > 0 && scale <= 1 << 20)) refuse("a scale is {}", static_cast<double>(scale));
   if (scale == std::floor(scale)) return size * static_cast<Index>(scale);
   if (const auto number = size.number()) {
-    return static_cast<Index>(static_cast<double>(*number) * static_cast<double>(scale) +
-                              (is_rounded ? 0.5 : 0));
+    return is_rounded ? std::llround(static_cast<double>(*number) * static_cast<double>(scale))
+                      : static_cast<Index>(static_cast<float>(*number) * static_cast<float>(scale));
   }
   Expression* const whole = size.expression();
-  return Size(whole->program->add(
-      {.kind = Kind::size,
-       .text = fmt::format("static_cast<Index>(static_cast<double>($0) * {})", real_text(scale)),
-       .operands = {whole},
-       .is_natural = true}));
+  return Size(
+      whole->program->add({.kind = Kind::size,
+                           .text = fmt::format("static_cast<Index>(static_cast<float>($0) * {})",
+                                               literal(DataType::float32, scale)),
+                           .operands = {whole},
+                           .is_natural = true}));
 }
 
 Value resize(const Site& node) {
@@ -188,7 +190,7 @@ Value non_max_suppression(const Site& node) {
   return emit(node.program, {text,
                              {code_of(boxes), code_of(scores),
                               node.program.index(node[2] ? size_in(node[2], "count") : 0),
-                              threshold(3, 0), threshold(4, -INFINITY)},
+                              threshold(3, 0), threshold(4, -infinity)},
                              DataType::int64,
                              {open_size, 3}});
 }

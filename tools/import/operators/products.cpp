@@ -63,14 +63,20 @@ std::string result_letters(const std::string& equation, const std::map<char, Siz
   return result;
 }
 
-Value einsum(const Site& node) {
-  std::string equation = node.text("equation", "");
-  std::erase(equation, ' ');
+/// What stands before the arrow, for each input.
+Path terms_of(const std::string& equation) {
   Path terms{""};
   for (const char next : equation.substr(0, equation.find("->"))) {
     if (next != ',' && next != '.' && !is_letter(next)) refuse("its equation is malformed");
     next == ',' ? void(terms.emplace_back()) : void(terms.back() += next);
   }
+  return terms;
+}
+
+Value einsum(const Site& node) {
+  std::string equation = node.text("equation", "");
+  std::erase(equation, ' ');
+  Path terms = terms_of(equation);
   if (terms.count() != node.inputs.count())
     refuse("its equation does not have a term for each input");
   std::map<char, Size> sizes;

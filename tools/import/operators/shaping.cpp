@@ -145,10 +145,12 @@ Value triangle(const Site& node) {
   const Value x = node[0];
   if (x.rank() < 2) refuse("it takes matrices");
   const Size diagonal = node[1] ? size_in(node[1], "k") : 0;
-  return emit(node.program, {node.flag("upper", true) ? "triu($0, $1)" : "tril($0, $1)",
+  const std::string_view name = node.flag("upper", true) ? "triu" : "tril";
+  return emit(node.program, {fmt::format("{}($0, $1)", name),
                              {code_of(x), node.program.index(diagonal)},
                              x.dtype(),
-                             x.dims()});
+                             x.dims()})
+      .made_by(name, {x, size_value(node.program, diagonal)});
 }
 
 /// An exporter writes equal weights once, and the others as an Identity with their own name.

@@ -241,7 +241,7 @@ Value places_of_maxima(const Value& x, const Value& maxima, const Window& window
   for (Index tap = count_of(window.taps); tap-- > 0;) {
     const auto at_tap = [&](Value all, const std::string& filling) {
       for (Index axis = 0; axis < window.taps.count(); ++axis) {
-        const Size steps = maxima.dim(axis + 2);
+        const Size& steps = maxima.dim(axis + 2);
         const Index first = tap / strides[axis] % window.taps[axis] * window.dilations[axis];
         all = padded(all, axis + 2, window.before[axis], window.span(axis) + window.strides[axis],
                      filling);

@@ -109,6 +109,30 @@ Values with_state_fixed(Program& program, const Loop& loop, Index fixed) {
       .splice(fixed, fixed, same);
 }
 
+/// `next` is what the body gives, and `results` has the types of the state.
+Values loop_call(Program& program, const Loop& loop, Lambda& lambda, const Values& next,
+                 Sequence<Result> results) {
+  const Index first = loop.goes_on ? 1 : 0;
+  const Index carried = loop.state.count();
+  for (const Value& collected : next.from(first + carried))
+    results.push_back({collected.dtype(), Dims{open_size} + lambda.outer_dims(collected)});
+  const Value always = number_value(program, DataType::boolean, 1);
+  if (loop.goes_on && next[0].dtype() != DataType::boolean) refuse("its condition is not of bool");
+  Expression* const body =
+      lambda.finish(Values{loop.goes_on ? reshaped(next[0], {}) : always} + next.from(first));
+  Expressions operands{program.index(loop.count), flag_code(loop.goes_on ? loop.goes_on : always),
+                       body};
+  std::string text = "imported::loop($0, $1, $2";
+  for (Index k = 0; k < carried; ++k) {
+    text += fmt::format(", ${}", operands.count());
+    operands.push_back(code_of(conformed(loop.state[k], results[k].dims)));
+  }
+  Values all = parts_of(program, text + ')', operands, results);
+  for (Index k = carried; k < all.count() && !loop.goes_on; ++k)
+    all[k] = conformed(all[k], all[k].dims().with(0, loop.count));
+  return all;
+}
+
 }  // namespace
 
 Values branch(const Value& test, const std::function<Values()>& if_true,
@@ -154,30 +178,9 @@ Values run_loop(Program& program, const Loop& loop) {
     for (Index k = 0; k < carried; ++k)
       has_changed |= results[k].admit(next[first + k], "from turn to turn");
     if (has_changed) continue;
-
-    Values initial = loop.state;
-    std::string text = "imported::loop($0, $1, $2";
-    for (Index k = 0; k < carried; ++k) {
+    for (Index k = 0; k < carried; ++k)
       next[first + k] = conformed(next[first + k], state[k].dims());
-      text += fmt::format(", ${}", 3 + k);
-    }
-    for (const Value& collected : next.from(first + carried)) {
-      results.push_back({collected.dtype(), Dims{open_size} + lambda.outer_dims(collected)});
-    }
-    const Value always = number_value(program, DataType::boolean, 1);
-    if (loop.goes_on && next[0].dtype() != DataType::boolean)
-      refuse("its condition is not of bool");
-    Expression* const body =
-        lambda.finish(Values{loop.goes_on ? reshaped(next[0], {}) : always} + next.from(first));
-    for (Index k = 0; k < carried; ++k) initial[k] = conformed(initial[k], results[k].dims);
-    const Expressions operands =
-        Expressions{program.index(loop.count), flag_code(loop.goes_on ? loop.goes_on : always),
-                    body} +
-        initial.map([](const Value& x) { return code_of(x); });
-    Values all = parts_of(program, text + ')', operands, results);
-    for (Index k = carried; k < all.count() && !loop.goes_on; ++k)
-      all[k] = conformed(all[k], all[k].dims().with(0, loop.count));
-    return all;
+    return loop_call(program, loop, lambda, next, results);
   }
 }
 

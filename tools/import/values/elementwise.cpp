@@ -29,7 +29,7 @@ struct Function {
 
 using enum Takes;
 // A function that is not here takes floats, and is left to the generated code.
-const Function functions[] = {
+constexpr Function functions[] = {
     // clang-format off
     {"add", numbers, "$0 + $1", Binding::sum, OF_BOTH(x[0] + x[1])},
     {"subtract", numbers, "$0 - $1", Binding::sum, OF_BOTH(x[0] - x[1])},
@@ -127,7 +127,9 @@ Value folded(const Function& function, const Values& operands, const Dims& sizes
         Constant::of(dtype, *dims, at_each_position(operands, lists, *dims, function.on_numbers));
     return result ? constant_value(program, *result) : Value();
   }
-  const auto is_known = [](const Value& x) { return holds_sizes(x.dtype()) && known_elements(x); };
+  const auto is_known = [](const Value& x) {
+    return holds_sizes(x.dtype()) && known_elements(x) && known_elements(x) == sizes_in(x, "input");
+  };
   if (function.on_sizes == nullptr || !std::ranges::all_of(operands, is_known)) return {};
   const auto lists = operands.map([](const Value& x) { return sizes_in(x, "input"); });
   return sizes_value(program, dtype, *dims,
@@ -153,34 +155,32 @@ Expression* operand_code(const Value& given, const Value& x, const Ints& order, 
   return code_of(reshaped(placed, placed.dims().from(first)));
 }
 
-Value emitted(const Function& function, const Values& given, const Values& operands,
-              const Dims& dims, DataType dtype) {
-  const Ints order = order_among(operands);
+Value emitted(const Function& function, const Values& given, const Values& alike, const Dims& dims,
+              DataType dtype) {
+  const Ints order = order_among(alike);
   // One operand that spans the result lets the others be numbers, or have fewer axes.
   Index whole = 0;
   const auto spans = [&](Index k) {
-    return given[k].rank() == dims.count() && operands[k].dims() == dims &&
-           number_code(operands[k]) == nullptr;
+    return given[k].rank() == dims.count() && alike[k].dims() == dims &&
+           number_code(alike[k]) == nullptr;
   };
-  while (whole < operands.count() && !spans(whole)) ++whole;
-  const bool has_whole = whole < operands.count();
+  while (whole < alike.count() && !spans(whole)) ++whole;
+  const bool has_whole = whole < alike.count();
   const auto is_tensor = [](const Value& x) { return number_code(x) == nullptr; };
   const Index first = function.name == "where" ? 1 : 0;
-  const bool has_tensor = std::ranges::any_of(operands.from(first), is_tensor);
+  const bool has_tensor = std::ranges::any_of(alike.from(first), is_tensor);
   Expressions codes;
-  for (Index k = 0; k < operands.count(); ++k) {
-    Expression* const number = has_tensor || k > first ? number_code(operands[k]) : nullptr;
-    const bool is_brief =
-        has_whole && k != whole &&
-        given[k].dims() == operands[k].dims().from(dims.count() - given[k].rank());
-    codes.push_back(number != nullptr ? number
-                                      : operand_code(given[k], operands[k], order, is_brief));
+  for (Index k = 0; k < alike.count(); ++k) {
+    Expression* const number = has_tensor || k > first ? number_code(alike[k]) : nullptr;
+    const bool is_brief = has_whole && k != whole &&
+                          given[k].dims() == alike[k].dims().from(dims.count() - given[k].rank());
+    codes.push_back(number != nullptr ? number : operand_code(given[k], alike[k], order, is_brief));
   }
   const Path places = counting(0, codes.count()).map([](Index k) { return fmt::format("${}", k); });
   const std::string text = function.text.empty()
                                ? fmt::format("{}({})", function.name, listed(places))
                                : std::string(function.text);
-  return emit(operands[0].program(), {text, codes, dtype, dims, order, {}, function.binding});
+  return emit(alike[0].program(), {text, codes, dtype, dims, order, {}, function.binding});
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ Field* layer_field(const Layer& layer) {
     const Constant& constant = *x->constant;
     key += key_of(x, constant);
     Stored& stored = field.tensors[fmt::format(".{}", name)] = {constant};
-    if (x->is_quantized && name == "weight" && x.rank() > 1) {
+    if (x->is_quantized && name.ends_with("weight") && x.rank() > 1) {
       is_packed = true;
       stored.packing = layer.kind == "embedding" ? Stored::Packing::table : Stored::Packing::kernel;
     }
@@ -61,6 +61,8 @@ Field* layer_field(const Layer& layer) {
     field.path.insert(field.path.begin(), std::string(layer.kind));
   return program.field(key, std::move(field));
 }
+
+bool is_parameter(const Value& x) { return x->is_weight && !original_path(x).empty(); }
 
 bool fit_for_layer(const Values& weights) {
   return std::ranges::all_of(weights, [](const Value& x) {

@@ -21,6 +21,9 @@ struct Layer {
 /// It is named after the module that its tensors are from, and packed if one came in 8 bits.
 Field* layer_field(const Layer& layer);
 
+/// Whether it is a weight with a name from the original, unlike what an exporter has computed.
+bool is_parameter(const Value& x);
+
 /// Whether a layer can hold it: a constant of floats, or a bias that is left out.
 bool fit_for_layer(const Values& weights);
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "code/names.hpp"
+#include "values/attention.hpp"
 #include "values/elementwise.hpp"
 #include "values/fields.hpp"
 #include "values/structure.hpp"
@@ -10,65 +11,8 @@
 namespace importer {
 namespace {
 
-/// [batch, heads, steps, size] as tfdsl's attention has it.
-const Ints steps_before_heads{0, 2, 1, 3};
-
 const Constant& tensor_of(const Field& field, const std::string& name) {
   return field.tensors.at(name).value;
-}
-
-Constant bias_of(const Field& field) {
-  if (field.tensors.contains(".bias")) return tensor_of(field, ".bias");
-  const Constant& weight = tensor_of(field, ".weight");
-  return Constant::of(weight.dtype, {}, {0}).value_or(Constant()).stretched({weight.dims[1]});
-}
-
-Path shared_start(const Path& a, const Path& b) {
-  return {a.begin(), std::ranges::mismatch(a, b).in1};
-}
-
-/// If `output` is the last layer of a self-attention on `mixed`: all of it as one layer.
-std::optional<Call> as_attention_layer(const Expression* mixed, const Field& output) {
-  if (mixed->role != "reshape" || mixed->operands[0]->role != "attention") return std::nullopt;
-  const Expression& heads = *mixed->operands[0];
-  const Stored& weight = output.tensors.at(".weight");
-  const Size width = weight.value.dims[0];
-  Expression* input = nullptr;
-  Sequence<Constant> weights;
-  Sequence<Constant> biases;
-  Path path = output.path;
-  for (const Expression* const part : heads.operands.part(0, 3)) {
-    if (part->role != "reshape" || part->operands[0]->role != "dense") return std::nullopt;
-    const Expression& own = *part->operands[0];
-    if (input == nullptr) input = own.operands[0];
-    if (own.operands[0] != input || part->dims != heads.dims ||
-        own.dims != heads.dims.part(0, 2) + Dims{width} || own.dims != input->dims ||
-        own.field->tensors.at(".weight").packing != weight.packing) {
-      return std::nullopt;
-    }
-    weights.push_back(tensor_of(*own.field, ".weight"));
-    biases.push_back(bias_of(*own.field));
-    path = shared_start(path, own.field->path);
-  }
-  if (weight.value.dims != weights[0].dims || mixed->dims != input->dims || !heads.dims[2].number())
-    return std::nullopt;
-  Field field{
-      .path = path.empty() || is_index(path.back()) ? path + Path{"attention"} : path,
-      .type = fmt::format("nn::MultiHeadAttention<{}, {}, {}, Device>", type_of(mixed->dtype),
-                          dimension_of(width), dimension_of(heads.dims[2])),
-      .tensors = {{".input.weight", {Constant::joined(1, weights), weight.packing}},
-                  {".input.bias", {Constant::joined(0, biases)}},
-                  {".output.weight", weight},
-                  {".output.bias", {bias_of(output)}}}};
-  if (weight.packing != Stored::Packing::none)
-    field.type = fmt::format("Packed<Int8, {}>", field.type);
-  std::string key = fmt::format("{}", fmt::ptr(&output));
-  for (const Expression* const part : heads.operands.part(0, 3))
-    key += fmt::format("{}", fmt::ptr(part->operands[0]->field));
-  Call call{heads.operands.count() > 3 ? "@($0, $1)" : "@($0)",
-            Expressions{input} + heads.operands.from(3), mixed->dtype, input->dims};
-  call.field = input->program->field(key, std::move(field));
-  return call;
 }
 
 /// The embedding whose rows are the columns of `weight`.
@@ -95,33 +39,6 @@ Value dense_on_held_order(const Value& x, const Value& weight, const Value& bias
   const Value moved =
       transposed(reshaped(weight, images.dims().from(1) + Dims{weight.dim(1)}), rows);
   return dense(reshaped(transposed(images, order), x.dims()), reshaped(moved, weight.dims()), bias);
-}
-
-/// Added to a score, it leaves a weight of 0.
-bool hides_key(const std::optional<Exact>& number) { return number && *number <= -10000; }
-
-Value unstretched(Value x) {
-  while (x.is("expand")) x = x.input(0);
-  return x;
-}
-
-/// Where the bias is 0, if it hides the key everywhere else. Otherwise null.
-Value mask_behind(const Value& bias) {
-  if (bias.is("where")) {
-    const Value test = unstretched(bias.input(0));
-    const auto where_true = uniform_number(bias.input(1));
-    const auto where_false = uniform_number(bias.input(2));
-    if (where_true == 0 && hides_key(where_false)) return test;
-    if (where_false == 0 && hides_key(where_true)) return call("not", {test});
-  }
-  if (bias.is("multiply") && hides_key(bias.input(1).number()) && bias.input(0).is("subtract")) {
-    const Value rest = bias.input(0);
-    const Value flags = unstretched(rest.input(1));
-    if (rest.input(0).number() == 1 && flags.is("cast") && !is_float(flags.input(0).dtype())) {
-      return unstretched(flags.input(0));
-    }
-  }
-  return {};
 }
 
 }  // namespace
@@ -169,7 +86,7 @@ Value dense(const Value& x, const Value& weight, const Value& bias) {
       if (leading.contains(1) || product_of(whole.from(count)) != x.dim(-1)) continue;
       return reshaped(dense(reshaped(x, leading + Dims{x.dim(-1)}), weight, bias), dims);
     }
-    if (const Value result = dense_on_held_order(x, weight, bias)) return result;
+    if (const Value held = dense_on_held_order(x, weight, bias)) return held;
   }
   const Value input = conformed(x, x.dims().with(x.rank() - 1, weight.dim(0)));
   const Ints order = order_with_last(input, -1);
@@ -184,13 +101,9 @@ Value dense(const Value& x, const Value& weight, const Value& bias) {
                             fmt::format("nn::Dense<{}, {}{}, Device>", type_of(x.dtype()),
                                         listed(matrix->dims), bias ? "" : ", nn::NoBias"),
                             {{"weight", weight}, {"bias", bias ? reshaped(bias, {width}) : bias}}});
-  call.role = "dense";
-  if (auto whole = as_attention_layer(call.operands[0], *call.field)) {
-    whole->dims = dims;
-    whole->order = order;
-    call = *whole;
-  }
-  return emit(x.program(), call).made_by("dense", {x, weight, bias});
+  const Value result = emit(x.program(), call).made_by("dense", {x, weight, bias});
+  const Value whole = self_attention(result);
+  return whole ? whole.made_by("dense", {x, weight, bias}) : result;
 }
 
 Value embedding(const Value& table, const Value& ids) {
@@ -271,49 +184,6 @@ Value softmax(const Value& x, Index axis, std::string_view name) {
   const Value result = emit(
       x.program(), {fmt::format("{}($0)", name), {code_of(x, order)}, x.dtype(), x.dims(), order});
   return x.axis(axis) == x.rank() - 1 ? result.made_by(name, {x}) : result;
-}
-
-Value attention(const Value& queries, const Value& keys, const Value& values, Exact scale,
-                const Value& bias) {
-  const Dims scores = queries.dims().with(3, keys.dim(2));
-  const Value own_keys = conformed(keys, queries.dims().with(1, keys.dim(1)).with(2, keys.dim(2)));
-  const Value own_values = conformed(values, own_keys.dims().with(3, values.dim(3)));
-  Call result{"attention($0, $1, $2",
-              {},
-              queries.dtype(),
-              queries.dims().with(3, values.dim(3)),
-              steps_before_heads};
-  for (const Value& x : {queries, own_keys, own_values})
-    result.operands.push_back(code_of(x, steps_before_heads));
-
-  const Value mask = bias ? mask_behind(unstretched(bias)) : Value();
-  const bool hides_none = !bias || uniform_number(bias) == 0 || (mask && uniform_number(mask) == 1);
-  const bool is_of_keys = mask && mask.rank() <= 4 &&
-                          with_rank(mask, 4).dims().part(1, 3) == Dims{1, 1} && mask.rank() > 0 &&
-                          mask.dim(-1) != 1;
-  if (!hides_none && is_of_keys) {
-    const Value flags =
-        cast(reshaped(mask, with_rank(mask, 4).dims().at_each({0, 3})), DataType::boolean);
-    const Dims dims = scores.at_each({0, 3});
-    result.operands.push_back(
-        code_of(conformed(flags.dim(0) == 1 ? expanded(flags, {dims[0], 1}) : flags, dims)));
-    if (result.operands[3]->hint.empty()) result.operands[3]->hint = "mask";
-  } else if (!hides_none) {
-    const Value whole = with_rank(bias, 4);
-    const Dims dims = counting(0, 4).map([&](Index axis) {
-      const Size& size = whole.dim(axis);
-      return size.name().empty() ? size : scores[axis];
-    });
-    result.operands.push_back(code_of(conformed(whole, dims)));
-  }
-  if (!hides_none) result.text += ", $3";
-  const auto size = queries.dim(3).number();
-  const bool is_usual = size && std::abs(scale * std::sqrt(static_cast<Exact>(*size)) - 1) < 1e-6;
-  result.text += is_usual ? ")"
-                          : fmt::format(", {{.scale = {}}})",
-                                        literal(DataType::float64, static_cast<float>(scale)));
-  if (is_usual && (hides_none || is_of_keys)) result.role = "attention";
-  return emit(queries.program(), result);
 }
 
 }  // namespace importer

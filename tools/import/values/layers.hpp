@@ -1,6 +1,6 @@
 #pragma once
 
-// Products, norms and attention. Each becomes a layer of tfdsl's if its weights are constant.
+// Products and norms. Each becomes a layer of tfdsl's if its weights are constant.
 
 #include "values/fields.hpp"
 
@@ -36,9 +36,5 @@ std::string norm_initializer(Exact epsilon, std::string_view more = {});
 
 /// `softmax` or `log_softmax`.
 Value softmax(const Value& x, Index axis, std::string_view name = "softmax");
-
-/// On [batch, heads, steps, size]. A bias is added to the scaled scores, and may be null.
-Value attention(const Value& queries, const Value& keys, const Value& values, Exact scale,
-                const Value& bias);
 
 }  // namespace importer

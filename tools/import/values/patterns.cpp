@@ -3,11 +3,13 @@
 #include <cmath>
 #include <numbers>
 
+#include "values/attention.hpp"
 #include "values/elementwise.hpp"
 #include "values/fields.hpp"
 #include "values/layers.hpp"
 #include "values/quantized.hpp"
 #include "values/structure.hpp"
+#include "values/views.hpp"
 
 namespace importer {
 namespace {
@@ -131,6 +133,16 @@ Value biased_dense(const Value& x) {
   });
 }
 
+/// The last layer of a self-attention may be on a matrix, whose rows are only then split again.
+Value unflattened_dense(const Value& x) {
+  if (!x.is("reshape") || x.rank() != 3 || !x.input(0).is("dense")) return {};
+  const Value flat = x.input(0);
+  const Value input = flat.input(0);
+  if (flat.rank() != 2 || flat.dim(1) != x.dim(2) || !view_of(input).source.is("attention"))
+    return {};
+  return dense(reshaped(input, x.dims().with(2, input.dim(1))), flat.input(1), flat.input(2));
+}
+
 /// The axis of `x` along which this constant has its elements, if it is only one.
 std::optional<Index> axis_of_vector(const Value& vector, const Value& x) {
   if (!fit_for_layer({vector}) || vector.rank() > x.rank() || vector.number()) return std::nullopt;
@@ -222,6 +234,20 @@ Value weighted_group_norm(const Value& x) {
   });
 }
 
+/// The bias, if `shift` is `bias - mean(x) * scale`.
+Value keras_bias(const Value& shift, const Value& x, const Value& scale, Index axis) {
+  const auto with = [&](const Value& bias, const Value& product, bool is_negated) {
+    return either_way(product, "multiply", [&](const Value& mean, const Value& by) {
+      const bool fits = by == scale && mean.is("negate") == is_negated &&
+                        axis_of_vector(bias, x) == axis &&
+                        averaged(is_negated ? mean.input(0) : mean, axis) == x;
+      return fits ? bias : Value();
+    });
+  };
+  if (shift.is("subtract")) return with(shift.input(0), shift.input(1), false);
+  return either_way(shift, "add", [&](const Value& a, const Value& b) { return with(a, b, true); });
+}
+
 /// Keras writes `x * scale + (bias - mean * scale)`, where the scale is the weight over the spread.
 Value keras_norm(const Value& x) {
   return either_way(x, "add", [](const Value& scaled, const Value& shift) {
@@ -231,17 +257,8 @@ Value keras_norm(const Value& x) {
         Exact epsilon = 0;
         const Value deviations = axis ? spread_of(inverted(inverse), *axis, epsilon) : Value();
         if (!deviations || uncentered(deviations, *axis) != input) return Value();
-        const auto with = [&](const Value& bias, const Value& product, bool is_negated) {
-          return either_way(product, "multiply", [&](const Value& mean, const Value& by) {
-            const bool fits = by == scale && mean.is("negate") == is_negated &&
-                              axis_of_vector(bias, input) == axis &&
-                              averaged(is_negated ? mean.input(0) : mean, *axis) == input;
-            return fits ? row_norm(input, *axis, true, weight, bias, epsilon) : Value();
-          });
-        };
-        if (shift.is("subtract")) return with(shift.input(0), shift.input(1), false);
-        return either_way(shift, "add",
-                          [&](const Value& a, const Value& b) { return with(a, b, true); });
+        const Value bias = keras_bias(shift, input, scale, *axis);
+        return bias ? row_norm(input, *axis, true, weight, bias, epsilon) : Value();
       });
     });
   });
@@ -305,8 +322,8 @@ Value whole_attention(const Value& x) {
 
 Value recognised(const Value& x) {
   for (const auto pattern :
-       {biased_dense, gelu, silu, weighted_norm, biased_norm, weighted_group_norm, keras_norm,
-        whole_log_softmax, whole_attention, rescaled_product}) {
+       {biased_dense, unflattened_dense, gelu, silu, weighted_norm, biased_norm,
+        weighted_group_norm, keras_norm, whole_log_softmax, whole_attention, rescaled_product}) {
     if (const Value whole = pattern(x); whole && whole.rank() == x.rank()) return whole;
   }
   return x;

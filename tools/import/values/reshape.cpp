@@ -119,7 +119,7 @@ Value rearranged(const Values& operands,
   constants.clear();
   for (const Value& x : operands) {
     constants.push_back(positions_in(x, all.count()));
-    all = all + sizes_in(x, "input");
+    all = all + known_elements(x).value_or(Dims());
   }
   const Constant positions = f(constants);
   if (positions.count() > max_folded_elements) return {};
@@ -162,8 +162,7 @@ Value reshaped(const Value& x, const Dims& dims) {
   if (x.is("reshape")) return reshaped(x.input(0), dims);
   const auto is_size = [](const Size& size) { return size.number().value_or(0) >= 0; };
   const Size count = product_of(x.dims());
-  if (!std::ranges::all_of(dims, is_size) ||
-      (numbers_of(dims) && count.number() && product_of(dims) != count)) {
+  if (!std::ranges::all_of(dims, is_size) || always_differ(count, product_of(dims))) {
     refuse("{} cannot be reshaped to {}", shape_of(x.dims()), shape_of(dims));
   }
   if (const auto numbers = numbers_of(dims)) {
@@ -182,7 +181,7 @@ Value reshaped(const Value& x, const Dims& dims) {
   const Ints order = kept.value_or(counting(0, dims.count()));
   Expression* source = code_of(x, source_order);
   Dims from = x.dims().at_each(source_order);
-  while (source->role == "reshape") {
+  while (source->is_reshape) {
     source = source->operands[0];
     from = source->dims;
   }
@@ -198,7 +197,7 @@ Value reshaped(const Value& x, const Dims& dims) {
   }
   Call call{unit_axis_text(from, to), {source}, x.dtype(), {}};
   if (call.text.empty()) call = reshape_call(source, from, to);
-  call.role = "reshape";
+  call.is_reshape = true;
   call.order = order;
   const bool is_sure = product_of(dims) == count;
   call.dims =

@@ -30,6 +30,11 @@ Size placed(const Size& bound, const Size& size, Index low) {
   return lesser(greater(from_front, low), size + low);
 }
 
+/// For patterns: what a slice is of, and then its axis, its first position and its size.
+Values cut_of(const Value& x, Index axis, const Size& begin, const Size& size) {
+  return {x, sizes_value(x.program(), DataType::int64, {3}, {axis, begin, size})};
+}
+
 /// The operand of a `concatenated` that is just this range of it, or null.
 Value joined_part(const Value& x, Index axis, const Size& begin, const Size& size) {
   if (x.is("transpose") && x.input(0).is("concat")) {
@@ -59,7 +64,7 @@ Value expanded(const Value& x, const Dims& dims) {
     const Size own = source.dim(axis);
     Size& size = to[axis];
     if (own == 1 || own == size) continue;
-    if (size == 1 || own.number() || (!own.name().empty() && !size.number())) {
+    if (size == 1 || own.number()) {
       size = size == 1 ? own : best_known(own, size);
       if (size == own) continue;
     }
@@ -106,7 +111,7 @@ Value sliced(const Value& x, Index axis, const Size& begin, const Size& size) {
   if (!numbers) {
     return resized(x, axis, fmt::format("slice<{}>($0, $1, $2)", x.place_of(axis)), {begin, size},
                    size, false)
-        .made_by("slice", {x});
+        .made_by("slice", cut_of(x, axis, begin, size));
   }
   const Index first = (*numbers)[0];
   const Index count = (*numbers)[1];
@@ -118,7 +123,7 @@ Value sliced(const Value& x, Index axis, const Size& begin, const Size& size) {
     return known;
   return resized(x, axis, fmt::format("slice<{}, {}, {}>($0)", x.place_of(axis), first, count), {},
                  size, true)
-      .made_by("slice", {x});
+      .made_by("slice", cut_of(x, axis, begin, size));
 }
 
 Value reversed(const Value& x, Index axis) {
@@ -148,7 +153,8 @@ Value strided(const Value& x, Index axis, const Size& begin, const Size& end, co
       if (const Value known = rearranged({x}, cut)) return known;
       size = count;
     }
-    if (*stride == -1 && begin == -1 && last == -1) return reversed(x, axis);
+    if (*stride == -1 && (begin == -1 || begin == x.dim(axis) - 1) && last == -1)
+      return reversed(x, axis);
   }
   return resized(x, axis, fmt::format("imported::strided<{}>($0, $1, $2, $3)", x.place_of(axis)),
                  {begin, bound, step}, size, false);
@@ -245,7 +251,7 @@ Value picked(const Value& x, Index axis, const Size& index) {
                             order,
                             {},
                             Binding::member})
-      .made_by("slice", {x});
+      .made_by("slice", cut_of(x, axis, position, 1));
 }
 
 Value gathered(const Value& x, Index axis, const Value& indices) {

@@ -1,6 +1,7 @@
 #include "values/value.hpp"
 
 #include <cmath>
+#include <limits>
 
 #include "code/names.hpp"
 #include "limits.hpp"
@@ -12,6 +13,8 @@ namespace {
 
 constexpr Index max_known_elements = 64;
 constexpr Index max_listed_elements = 16;
+/// So far from 0, a number only stands for the end of an axis.
+constexpr Index far_size = Index{1} << 60;
 
 std::optional<Exact> uniform_number(const Constant& constant) {
   const auto width = static_cast<std::size_t>(width_of(constant.dtype));
@@ -144,7 +147,7 @@ Value emit(Program& program, Call call) {
                                               .dtype = call.dtype,
                                               .dims = call.dims.at_each(call.order),
                                               .is_random = call.is_random,
-                                              .role = call.role});
+                                              .is_reshape = call.is_reshape});
   const Dims placed = value_of(expression).dims();
   for (Index place = 0; place < placed.count(); ++place) {
     Size& size = call.dims[call.order[place]];
@@ -254,14 +257,19 @@ std::optional<Dims> known_elements(const Value& x) {
   if (!x->elements.empty()) return x->elements;
   const auto& constant = x->constant;
   if (!constant || constant->count() > max_known_elements) return std::nullopt;
-  // So far from 0, a number only stands for the end of an axis.
-  constexpr Exact far = Index{1} << 60;
-  return constant->numbers().map(
-      [&](Exact number) { return Size(static_cast<Index>(std::clamp(number, -far, far))); });
+  const Sequence<Exact> numbers = constant->numbers();
+  const auto is_too_large = [](Exact own) { return own > std::numeric_limits<Index>::max(); };
+  if (std::ranges::any_of(numbers, is_too_large)) return std::nullopt;
+  return numbers.map([](Exact number) { return Size(static_cast<Index>(number)); });
 }
 
 Dims sizes_in(const Value& x, std::string_view what) {
-  if (const auto known = known_elements(x)) return *known;
+  if (const auto known = known_elements(x)) {
+    return known->map([](const Size& size) {
+      const auto number = size.number();
+      return number ? Size(std::clamp(*number, -far_size, far_size)) : size;
+    });
+  }
   const auto dims = numbers_of(x.dims());
   if (!dims || x.rank() > 1 || count_of(*dims) > max_known_elements || !is_integer(x.dtype())) {
     refuse("its {} must be integers, whose number is known", what);
@@ -302,7 +310,7 @@ std::optional<Exact> uniform_number(const Value& x) {
     source = source.input(0);
   }
   const auto& constant = source->constant;
-  return constant ? uniform_number(*constant) : std::nullopt;
+  return constant && !is_parameter(source) ? uniform_number(*constant) : std::nullopt;
 }
 
 Size best_known(const Size& a, const Size& b) {

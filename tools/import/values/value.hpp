@@ -71,7 +71,7 @@ struct Facts {
 };
 
 /// Stands for a size that only the result of an expression tells.
-inline const Size open_size = -1;
+inline constexpr Index open_size = -1;
 
 /// An expression that gives a tensor.
 struct Call {
@@ -85,7 +85,7 @@ struct Call {
   Ints unnamed = {};
   Binding binding = Binding::call;
   Field* field = nullptr;
-  std::string_view role = {};
+  bool is_reshape = false;
   bool is_random = false;
 };
 
@@ -117,14 +117,15 @@ std::string run_time_sizes(Program& program, const Dims& dims, Expressions& oper
 
 /// Its elements, if it holds a few integers that the importer knows.
 std::optional<Dims> known_elements(const Value& x);
-/// The same, or else code that reads them. `what` names the input in an error.
+/// The same, or else code that reads them, for use as sizes and bounds. `what` names the input in
+/// an error.
 Dims sizes_in(const Value& x, std::string_view what);
 Size size_in(const Value& x, std::string_view what);
 /// It must be a constant.
 Sequence<Exact> numbers_in(const Value& x, std::string_view what);
 Ints integers_in(const Value& x, std::string_view what);
 
-/// The number that all its elements are, if that is known.
+/// The number that all its elements are, if that is known and training cannot change it.
 std::optional<Exact> uniform_number(const Value& x);
 
 /// `x` with sizes that the op requires it to have. Where one is `open_size`, it forgets a name.

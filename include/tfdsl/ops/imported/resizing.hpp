@@ -98,9 +98,10 @@ class Resampling {
 
   [[nodiscard]] double place(Index position, Index tap) const {
     using imported::Kernel;
-    // So that rounding does not move a source that is whole, or halfway, to the other side.
-    constexpr double slack = 1e-9;
     const double at = source(position);
+    // So that rounding does not move a source that is whole, or halfway, to the other side. A scale
+    // that is given was a float.
+    const double slack = settings_.scale != 0 ? 1e-7 * (at + 1) : 1e-9;
     switch (settings_.kernel) {
       case Kernel::round_prefer_floor: return std::ceil(at - 0.5 - slack);
       case Kernel::round_prefer_ceil: return std::floor(at + 0.5 + slack);
