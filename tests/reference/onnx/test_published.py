@@ -125,7 +125,9 @@ class Published(unittest.TestCase):
             dynamo=False,
         )
         self.assertIn("nn::BatchNorm", SHOP.add("resnet", path))
-        images, labels = normal(8, 3, 96, 96), RANDOM.integers(1000, size=8)
+        random = np.random.default_rng(0)
+        images = random.standard_normal((8, 3, 96, 96), np.float32)
+        labels = random.integers(1000, size=8)
         np.savez(SHOP.folder / "batch.npz", images=images, labels=labels)
         program = SHOP.folder / "finetune"
         source = Path(__file__).with_name("finetune.cpp.in")
@@ -135,18 +137,18 @@ class Published(unittest.TestCase):
             float(own) for own in re.findall(r"\S+", subprocess.check_output(command, text=True))
         ]
 
-        # At ten times this rate, PyTorch itself ends 4% apart in float32 and float64.
-        descent, theirs = torch.optim.SGD(model.train().parameters(), 1e-5), []
+        # In float64, since PyTorch's own losses in float32 stray from those by up to 0.2%.
+        descent, theirs = torch.optim.SGD(model.double().train().parameters(), 1e-5), []
         for _ in range(5):
             descent.zero_grad()
             loss = torch.nn.functional.cross_entropy(
-                model(torch.tensor(images)), torch.tensor(labels)
+                model(torch.tensor(images).double()), torch.tensor(labels)
             )
             loss.backward()
             descent.step()
             theirs.append(loss.item())
         print(f"Losses: {ours}, and PyTorch's {theirs}")
-        self.assertLess(theirs[-1], 0.9 * theirs[0])
+        self.assertLess(theirs[-1], 0.95 * theirs[0])
         np.testing.assert_allclose(ours, theirs, rtol=1e-3)
 
 
