@@ -18,7 +18,7 @@ inline std::optional<Formula> definition_of(const void* function, DataType dtype
   if (function == id<Gelu>) return Formula::defining<Gelu, 0>(dtype);
   if (function == id<GeluTanh>) return Formula::defining<GeluTanh, 0>(dtype);
   if (function == id<HardSigmoid>) return Formula::defining<HardSigmoid, 0>(dtype);
-  if (function == id<Truncate>) return Formula::defining<Truncate, 0>(dtype);
+  if (function == id<formula::Truncate>) return Formula::defining<formula::Truncate, 0>(dtype);
   if (function == id<LeakyRelu>) return Formula::defining<LeakyRelu, 0, 1>(dtype);
   if (function == id<UnlessZero>) return Formula::defining<UnlessZero, 0, 1>(dtype);
   if (function == id<Gated>) return Formula::defining<Gated, 0, 1>(dtype);
