@@ -174,7 +174,7 @@ template <Reflected M>
 inline constexpr bool names_a_member_twice = [] {
   const auto& names = fields_of<M>.names;
   // Comparing the texts of every pair of 256 would take more steps than clang allows.
-  std::size_t hashes[fields_of<M>.count + 1]{};
+  std::size_t hashes[std::remove_cvref_t<decltype(fields_of<M>)>::count + 1]{};
   for (std::size_t i = 0; i != names.size(); ++i) {
     for (const char letter : names[i])
       hashes[i] = 31 * hashes[i] + static_cast<std::size_t>(letter);

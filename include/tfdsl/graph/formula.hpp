@@ -16,7 +16,7 @@ inline Array scalar_of(const Term& term) {
   if (term.dtype == DataType::resource || term.dtype == DataType::variant) return {};
   return visit<ValueTypes>(
       [&]<class T>(std::type_identity<T>) -> Array {
-        const auto scalar = Value<T, Cpu>::make("graph", {});
+        auto scalar = Value<T, Cpu>::make("graph", {});
         *scalar.writable() = *static_cast<const T*>(term.address);
         return scalar;
       },

@@ -38,7 +38,7 @@ Value<T, Device> vector_norms(const char* op, const Value<T, Device>& x, Axes ax
   const auto divisor = [](auto size) {
     return select(zero < size && call<IsFinite>(size), size, one);
   };
-  const V scale = map_untaped<T, Device>(op, divisor, largest);
+  const V scale = map_values<T, Device>(op, divisor, largest);
   const auto term = [](auto each, auto by, auto p) { return call<Pow>(each / by, p); };
   const auto root = [](auto total, auto by, auto p) {
     return select(equal(total, zero) && zero < p, zero, by * call<Pow>(total, one / p));

@@ -7,6 +7,7 @@
 
 namespace exports {
 namespace layers {
+namespace {
 
 using namespace tfdsl;
 
@@ -74,6 +75,7 @@ struct Sequences {
   }
 };
 
+}  // namespace
 }  // namespace layers
 
 void write_layers(const std::filesystem::path& folder) {

@@ -6,6 +6,7 @@
 
 namespace exports {
 namespace ops {
+namespace {
 
 using namespace tfdsl;
 
@@ -61,6 +62,7 @@ const auto shapes = [](const Series& x) {
       tril(matmul(x, matrix_transpose(x))), einsum<"bti,btj->bij">(x, x), mean<0, 1>(x));
 };
 
+}  // namespace
 }  // namespace ops
 
 void write_ops(const std::filesystem::path& folder) {

@@ -32,16 +32,8 @@ std::optional<Triangles> triangles_in(const Constant& all) {
   return both;
 }
 
-std::optional<Triangles> triangles_in(const Value& x, const Size& side, int depth = max_depth) {
-  if (const auto number = uniform_number(x)) return Triangles{*number, *number};
-  if (depth == 0 || x.rank() < 2 || x.dim(-1) != side || x.dim(-2) != side) return std::nullopt;
-  if (const auto& constant = x->constant) return triangles_in(*constant);
-  Sequence<Triangles> parts;
-  for (const Value& input : x->inputs) {
-    const auto own = input ? triangles_in(input, side, depth - 1) : std::nullopt;
-    if (!own) return std::nullopt;
-    parts.push_back(*own);
-  }
+/// `parts` are those of the inputs of `x`.
+std::optional<Triangles> triangles_after(const Value& x, const Sequence<Triangles>& parts) {
   if (x.is("reshape") || x.is("expand")) return parts[0];
   if (x.is("tril") && x.input(1).number() == 0) return Triangles{parts[0].lower, 0};
   if (x.is("triu") && x.input(1).number() == 1) return Triangles{0, parts[0].upper};
@@ -53,10 +45,23 @@ std::optional<Triangles> triangles_in(const Value& x, const Size& side, int dept
   return Triangles{of(&Triangles::lower), of(&Triangles::upper)};
 }
 
+std::optional<Triangles> triangles_in(const Value& x, const Size& side, int depth = max_depth) {
+  if (const auto number = uniform_number(x)) return Triangles{*number, *number};
+  if (depth == 0 || x.rank() < 2 || x.dim(-1) != side || x.dim(-2) != side) return std::nullopt;
+  if (const auto& constant = x->constant) return triangles_in(*constant);
+  Sequence<Triangles> parts;
+  for (const Value& input : x->inputs) {
+    const auto own = input ? triangles_in(input, side, depth - 1) : std::nullopt;
+    if (!own) return std::nullopt;
+    parts.push_back(*own);
+  }
+  return triangles_after(x, parts);
+}
+
 }  // namespace
 
-Value mask_behind(const Value& stretched) {
-  const Value bias = unstretched(stretched);
+Value mask_behind(Value bias) {
+  bias = unstretched(bias);
   if (bias.is("reshape")) {
     const Value mask = mask_behind(bias.input(0));
     if (mask && mask.dims() == bias.input(0).dims()) return reshaped(mask, bias.dims());

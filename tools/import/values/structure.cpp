@@ -153,7 +153,7 @@ Value strided(const Value& x, Index axis, const Size& begin, const Size& end, co
       if (const Value known = rearranged({x}, cut)) return known;
       size = count;
     }
-    if (*stride == -1 && (begin == -1 || begin == x.dim(axis) - 1) && last == -1)
+    if (*stride == -1 && last == -1 && Dims{-1, x.dim(axis) - 1}.contains(begin))
       return reversed(x, axis);
   }
   return resized(x, axis, fmt::format("imported::strided<{}>($0, $1, $2, $3)", x.place_of(axis)),

@@ -48,7 +48,7 @@ Sequence<Runs> by_axis(Runs runs, const Dims& dims) {
 }
 
 View followed(const Value& x, int depth) {
-  const View itself{x, 0, merged({{product_of(x.dims()), 1}})};
+  View itself{x, 0, merged({{product_of(x.dims()), 1}})};
   if (depth == 0 || !(x.is("reshape") || x.is("transpose") || x.is("slice"))) return itself;
   const Value input = x.input(0);
   View view = followed(input, depth - 1);

@@ -85,6 +85,7 @@ class GraphDefPrinter {
     if (std::holds_alternative<Opaque>(node.attributes)) refuse(node.name);
     builder_.enter(node.name);
     std::vector<Port> inputs;
+    inputs.reserve(node.inputs.size());
     for (const EdgeId input : node.inputs)
       inputs.push_back(input != no_edge ? port_of(input) : Port());
     const Edge& first = graph_.edges[node.outputs[0]];

@@ -35,6 +35,7 @@ TFDSL_ENTRY_POINT io::GraphDef trace_all(const TracedCall& call) {
   Traces traces;
   for (std::size_t k = 0; k < (batched ? traces.size() : 1); ++k) {
     std::vector<Extents> sizes;
+    sizes.reserve(examples.size());
     for (std::size_t i = 0; i < examples.size(); ++i) {
       sizes.push_back(are_batched[i] ? examples[i].extents.with(0, trial_sizes.at(k))
                                      : examples[i].extents);

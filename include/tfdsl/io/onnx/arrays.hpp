@@ -74,8 +74,9 @@ inline Wire print(const Site& at, const graph::Slice& first) {
       return is_cut ? own.cuts.step[axis] : own.steps[axis];
     });
     auto end = of_each([&](const graph::Slice& own, const Extents&) {
+      if (is_cut) return own.cuts.end[axis];
       const Index past = own.begin[axis] + own.steps[axis] * own.sizes[axis];
-      return is_cut ? own.cuts.end[axis] : (past < 0 ? -far_end : past);
+      return past < 0 ? -far_end : past;
     });
     if (!is_cut && end == size_along(whole, axis)) end.fill(far_end);
     if (begin == Trials<Index>{} && is_fixed(end) && end[0] == far_end && is_fixed(step) &&

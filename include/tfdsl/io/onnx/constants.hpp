@@ -90,6 +90,7 @@ class OpenConstant {
     if (!is_fixed(counts) || counts[0] > max_listed)
       return rules_.reshaped(range(counts), extents());
     std::vector<Wire> elements;
+    elements.reserve(max_listed);
     for (Index i = 0; i < counts[0]; ++i) elements.push_back(element(i));
     return rules_.reshaped(
         writer_.cast(writer_.add("Concat", elements, {{"axis", Index{0}}}), dtype_), extents());
@@ -110,9 +111,8 @@ class OpenConstant {
     const Wire positions =
         writer_.add("Range", {writer_.number(int64, 0), count, writer_.number(int64, 1)});
     const DataType wide = is_dtype_in<FloatTypes>(dtype_) ? DataType::float64 : int64;
-    const bool has_one_start =
-        std::ranges::count(in_each_trial([&](std::size_t k) { return at(k, 0); }), at(0, 0)) ==
-        trial_count;
+    const auto starts = in_each_trial([&](std::size_t k) { return at(k, 0); });
+    const bool has_one_start = std::ranges::min(starts) == std::ranges::max(starts);
     Wire all = writer_.cast(positions, wide);
     if (step != 1) all = writer_.add("Mul", {all, writer_.number(wide, step)});
     if (has_one_start && at(0, 0) == 0) return writer_.cast(all, dtype_);

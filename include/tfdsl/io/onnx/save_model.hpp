@@ -6,8 +6,10 @@
 #include <cctype>
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -20,18 +22,27 @@ namespace tfdsl::detail::onnx {
 
 /// "past_steps", for a text that ends with "app::PastSteps]".
 inline std::string name_in(std::string_view mention) {
-  const auto is_word = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || letter == '_';
+  const auto is_word = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
   };
-  const auto last = std::find_if(mention.rbegin(), mention.rend(), is_word);
+  while (!mention.empty() && !is_word(mention.back())) mention.remove_suffix(1);
+  std::size_t first = mention.size();
+  while (first > 0 && is_word(mention[first - 1])) --first;
   std::string name;
-  for (const char letter :
-       std::string_view(std::find_if_not(last, mention.rend(), is_word).base(), last.base())) {
+  for (const char letter : mention.substr(first)) {
     const bool is_capital = letter >= 'A' && letter <= 'Z';
     if (is_capital && !name.empty()) name += '_';
     name += is_capital ? static_cast<char>(letter - 'A' + 'a') : letter;
   }
   return name;
+}
+
+template <class Item, class F>
+auto listed(const std::vector<Item>& items, F f) {
+  std::vector<std::remove_cvref_t<std::invoke_result_t<F, const Item&>>> results;
+  results.reserve(items.size());
+  for (const Item& item : items) results.push_back(std::invoke(f, item));
+  return results;
 }
 
 class Exporter {
@@ -53,8 +64,7 @@ class Exporter {
     check_exportable(usual);
     for (std::size_t i = 0; i < open_.size(); ++i) choose_sizes(i);
     const auto graphs = in_each_trial([&](std::size_t k) {
-      std::vector<Index> sizes;
-      for (const Open& own : open_) sizes.push_back(own.symbol.size[k]);
+      const auto sizes = listed(open_, [k](const Open& own) { return own.symbol.size[k]; });
       try {
         return open_.empty() ? usual : trace(sizes);
       } catch (const Error& error) {
@@ -62,10 +72,9 @@ class Exporter {
                          error.what());
       }
     });
-    std::vector<Symbol> symbols;
-    for (const Open& own : open_) symbols.push_back(own.symbol);
-    return Printer(graphs, symbols)(names_of("inputs", usual.inputs, options.inputs),
-                                    names_of("outputs", usual.outputs, options.outputs));
+    return Printer(graphs, listed(open_, &Open::symbol))(
+        names_of("inputs", usual.inputs, options.inputs),
+        names_of("outputs", usual.outputs, options.outputs));
   }
 
  private:
@@ -90,9 +99,7 @@ class Exporter {
   static std::vector<std::string> names_of(const char* kind,
                                            const std::vector<graph::Terminal>& ports,
                                            std::vector<std::string> given) {
-    if (given.empty()) {
-      for (const graph::Terminal& port : ports) given.push_back(port.name);
-    }
+    if (given.empty()) given = listed(ports, &graph::Terminal::name);
     if (given.size() == ports.size()) return given;
     fail<ValueError>("save_onnx: the number of {} is {}, but that of their names is {}", kind,
                      ports.size(), given.size());
@@ -116,16 +123,11 @@ class Exporter {
     open_.push_back({mention, size, {place}, {name, {}}});
   }
 
-  [[nodiscard]] std::vector<Index> example_sizes() const {
-    std::vector<Index> sizes;
-    for (const Open& own : open_) sizes.push_back(own.example);
-    return sizes;
-  }
+  [[nodiscard]] std::vector<Index> example_sizes() const { return listed(open_, &Open::example); }
 
   /// `sizes` has one for each open dimension.
   [[nodiscard]] graph::Graph trace(const std::vector<Index>& sizes) const {
-    std::vector<Extents> extents;
-    for (const Array& example : examples_) extents.push_back(example.extents);
+    std::vector<Extents> extents = listed(examples_, &Array::extents);
     for (std::size_t i = 0; i < open_.size(); ++i) {
       for (const Place& place : open_[i].places) extents[place.input][place.axis] = sizes[i];
     }

@@ -30,7 +30,7 @@ auto in_each_trial(const F& f) {
 }
 
 inline bool is_fixed(const Trials<Index>& size) {
-  return std::ranges::count(size, size[0]) == trial_count;
+  return std::ranges::min(size) == std::ranges::max(size);
 }
 
 inline Trials<Index> size_along(const Trials<Extents>& extents, int axis) {

@@ -80,7 +80,8 @@ class Writer {
     const Wire wire{unique(name.empty() ? origin + "_constant" : name), value.buffer->dtype};
     const Index code = code_of(wire.dtype);
     const Array own = on_host(value);
-    if ((constant_bytes_ += elements_of(own).size()) > max_file_bytes) {
+    constant_bytes_ += elements_of(own).size();
+    if (constant_bytes_ > max_file_bytes) {
       fail<ValueError>("save_onnx: the weights are past protobuf's limit of 2 GiB");
     }
     graph_.add(5, [&](ProtoWriter& to) {
