@@ -73,7 +73,7 @@ constexpr void fill_in(Moves<T>& table) {
 
 template <class C>
 constexpr void fill_in(Maps<C>& table) {
-  table = {run_map, cpu::map_small};
+  table = {run_map, cpu::map_small<C>};
 }
 
 template <class T>

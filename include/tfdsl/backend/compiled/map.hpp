@@ -97,9 +97,10 @@ void map(On<Cpu> /*device*/, const Map<C, Pack<Ins...>, Pack<Outs...>, Program>&
   } else {
     cpu::MapLoop<C> loop = nullptr;
     if constexpr (OneOf<C, LoopTypes>) loop = loop_in_library<C, Program>();
-    if constexpr (std::is_same_v<Pack<Ins..., Outs...>, Pack<C, C>>) {
+    if constexpr ((std::is_same_v<Ins, C> && ...) && (std::is_same_v<Outs, C> && ...)) {
       if (loop != nullptr && !job.may_flush &&
-          table<Maps<C>>().run_small(loop, &job.program, job.extents, job.inputs, job.outputs))
+          table<Maps<C>>().run_small(loop, &job.program, job.extents, {job.inputs, sizeof...(Ins)},
+                                     {job.outputs, sizeof...(Outs)}))
         return;
     }
     MapJob<C> erased{loop,        &job.program, data_types<Ins...>, data_types<Outs...>,

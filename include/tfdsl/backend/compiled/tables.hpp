@@ -49,8 +49,8 @@ struct MapJob {
 template <class C>
 struct Maps {
   void (*run)(const MapJob<C>&);
-  bool (*run_small)(cpu::MapLoop<C>, const void* formulas, const Extents&, const MapInput*,
-                    void* const* output);
+  bool (*run_small)(cpu::MapLoop<C>, const void* formulas, const Extents&,
+                    std::span<const MapInput>, std::span<void* const> outputs);
 };
 
 template <class C>

@@ -99,24 +99,37 @@ union Room {
   Item item;
 };
 
-/// Less than a packet of operands that need no staging. It goes through the packet code too, whose
-/// last bit may differ from libm's.
+/// Runs a loop on the elements [begin, end) of operands that need no staging. What is less than a
+/// packet goes through the packet code too, whose last bit may differ from libm's.
 template <class C>
-[[gnu::noinline]] void map_tail(const MapKernel<C>& kernel, const void* formulas,
-                                const MapInput* inputs, void* const* outputs, Index first,
-                                Index count) {
-  alignas(block_alignment) Room<C[max_map_inputs + max_map_outputs][lane_count<C>]> room;
+[[gnu::always_inline]] inline void map_direct(MapLoop<C> loop, const void* formulas,
+                                              std::span<const MapInput> inputs,
+                                              std::span<void* const> outputs, Index begin,
+                                              Index end) {
+  const Index tail = (end - begin) % lane_count<C>;
   const C* from[max_map_inputs];
   C* to[max_map_outputs];
-  for (std::size_t i = 0; i < kernel.inputs.size(); ++i) {
-    from[i] = room.item[i];
-    if (const auto* input = static_cast<const C*>(inputs[i].data))
-      store(room.item[i], load_first(input + first, count, C{1}));
+  const auto input_at = [&](std::size_t i, Index first) {
+    return inputs[i].data == nullptr ? nullptr : static_cast<const C*>(inputs[i].data) + first;
+  };
+  if (end - begin > tail) {
+    for (std::size_t i = 0; i < inputs.size(); ++i) from[i] = input_at(i, begin);
+    for (std::size_t i = 0; i < outputs.size(); ++i) to[i] = static_cast<C*>(outputs[i]) + begin;
+    loop(formulas, from, to, end - begin - tail);
   }
-  for (std::size_t i = 0; i < kernel.outputs.size(); ++i) to[i] = room.item[max_map_inputs + i];
-  kernel.loop(formulas, from, to, lane_count<C>);
-  for (std::size_t i = 0; i < kernel.outputs.size(); ++i) {
-    store_first(static_cast<C*>(outputs[i]) + first, load(to[i]), count);
+  if (tail == 0) return;
+  alignas(block_alignment) Room<C[max_map_inputs + max_map_outputs][lane_count<C>]> room;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    from[i] = room.item[i];
+    // A masked load would wait until the op before has stored the number.
+    if (const C* const last = input_at(i, end - tail))
+      store(room.item[i], tail == 1 ? splat(*last) : load_first(last, tail, C{1}));
+  }
+  for (std::size_t i = 0; i < outputs.size(); ++i) to[i] = room.item[max_map_inputs + i];
+  loop(formulas, from, to, lane_count<C>);
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    C* const last = static_cast<C*>(outputs[i]) + end - tail;
+    tail == 1 ? void(*last = *to[i]) : store_first(last, load(to[i]), tail);
   }
 }
 
@@ -155,28 +168,12 @@ class MapDriver {
     return std::ranges::none_of(kernel_.outputs, &Conversion<C>::needed);
   }
 
-  [[nodiscard]] const C* input_at(std::size_t input, Index first) const {
-    return inputs_[input].data == nullptr ? nullptr
-                                          : static_cast<const C*>(inputs_[input].data) + first;
-  }
-
   void run_part(Index begin, Index end) const {
     if (begin == end) return;
     const FloatModeScope mode(may_flush_ ? flush_subnormals : 0);
     if (!is_direct()) return run_staged(begin, end);
-    const Index tail = (end - begin) % lane_count<C>;
-    run_direct(begin, end - begin - tail);
-    if (tail > 0) map_tail(kernel_, formulas_, inputs_, outputs_, end - tail, tail);
-  }
-
-  void run_direct(Index first, Index count) const {
-    const C* from[max_map_inputs];
-    C* to[max_map_outputs];
-    for (std::size_t i = 0; i < kernel_.inputs.size(); ++i) from[i] = input_at(i, first);
-    for (std::size_t i = 0; i < kernel_.outputs.size(); ++i) {
-      to[i] = static_cast<C*>(outputs_[i]) + first;
-    }
-    kernel_.loop(formulas_, from, to, count);
+    map_direct(kernel_.loop, formulas_, {inputs_, kernel_.inputs.size()},
+               {outputs_, kernel_.outputs.size()}, begin, end);
   }
 
   [[gnu::noinline]] void run_staged(Index begin, Index end) const {
@@ -229,19 +226,20 @@ template <class C>
   MapDriver<C>(kernel, formulas, extents, inputs, outputs, may_flush).run();
 }
 
-/// A function of one small tensor, which needs no conversion, takes less time than the driver would
-/// to find that out. Says whether this was one.
-template <class C>
-bool map_small(MapLoop<C> loop, const void* formulas, const Extents& extents, const MapInput* input,
-               void* const* output) {
+/// For operands that all have the dtype `C`. It spares them the driver, if they need neither
+/// threads nor broadcasting, and says whether that was so.
+template <class C, std::size_t Inputs = std::dynamic_extent,
+          std::size_t Outputs = std::dynamic_extent>
+[[gnu::noinline]] bool map_small(MapLoop<C> loop, const void* formulas, const Extents& extents,
+                                 std::span<const MapInput, Inputs> inputs,
+                                 std::span<void* const, Outputs> outputs) {
   const Index count = extents.count();
-  if (count >= parallel_grain || input->extents != &extents) return false;
-  const auto* const from = static_cast<const C*>(input->data);
-  auto* const to = static_cast<C*>(*output);
-  const Index tail = count % lane_count<C>;
-  static constexpr Conversion<C> none[1]{};
-  if (tail > 0) map_tail<C>({loop, none, none}, formulas, input, output, count - tail, tail);
-  loop(formulas, &from, &to, count - tail);
+  for (const MapInput& input : inputs) {
+    if (input.data != nullptr && input.extents != &extents && input.extents->count() != count)
+      return false;
+  }
+  if (count >= parallel_grain) return false;
+  map_direct<C>(loop, formulas, inputs, outputs, 0, count);
   return true;
 }
 
@@ -250,9 +248,12 @@ void map_plain(const Map<C, Pack<Ins...>, Pack<Outs...>, Program>& job) {
   static constexpr Conversion<C> inputs[] = {{!std::is_same_v<C, Ins>, read_as<C, Ins>, {}}...};
   static constexpr Conversion<C> outputs[] = {{!std::is_same_v<C, Outs>, {}, write_as<C, Outs>}...};
   static constexpr MapKernel<C> kernel{loop_of<C, Program>, inputs, outputs};
-  if constexpr (Vectorised<C> && std::is_same_v<Pack<Ins..., Outs...>, Pack<C, C>>) {
+  if constexpr (Vectorised<C> && (std::is_same_v<Ins, C> && ...) &&
+                (std::is_same_v<Outs, C> && ...)) {
     if (!job.may_flush &&
-        map_small(kernel.loop, &job.program, job.extents, job.inputs, job.outputs))
+        map_small(kernel.loop, &job.program, job.extents,
+                  std::span<const MapInput, sizeof...(Ins)>(job.inputs, sizeof...(Ins)),
+                  std::span<void* const, sizeof...(Outs)>(job.outputs, sizeof...(Outs))))
       return;
   }
   drive_map(kernel, &job.program, job.extents, job.inputs, job.outputs, job.may_flush);
