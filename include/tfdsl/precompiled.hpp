@@ -76,7 +76,7 @@ TFDSL_KERNELS(double);
 // The layers, and what they are made of, for float alone.
 using FloatValue = Host<float>;
 using IndexValue = Host<Index>;
-TFDSL_KERNEL void Node::add_to_gradient(FloatValue);
+TFDSL_KERNEL void Entry::add_to_gradient(FloatValue&&);
 TFDSL_KERNEL FloatValue initial<float>(const nn::VarianceScaling&, Generator&, const Extents&);
 TFDSL_KERNEL FloatValue initial<float>(const nn::RandomNormal&, Generator&, const Extents&);
 TFDSL_KERNEL Host<double> converted<double>(const FloatValue&);

@@ -1,5 +1,7 @@
 #include "support/slopes.hpp"
 
+#include <tfdsl/graph.hpp>
+
 void check_flat_slopes(const FlatFunction& f, const Flat& x) {
   constexpr double step = 1e-6;
   constexpr double tolerance = 2e-6;
@@ -19,4 +21,8 @@ void check_flat_slopes(const FlatFunction& f, const Flat& x) {
   const FlatFunction gradient = [&](const Flat& at) { return grad(loss, at); };
   check_close(sum(gradient(x) * direction), doubles(sum(cos(y + phases) * tangent)), 1e-9);
   check_close(hvp(loss, x, direction), difference(gradient), tolerance);
+
+  const auto sparing = [&](const Flat& at) { return recompute(loss, at); };
+  check_close(grad(sparing, x), doubles(gradient(x)), 0);
+  check_close(hvp(sparing, x, direction), doubles(hvp(loss, x, direction)), 0);
 }

@@ -10,7 +10,7 @@
 using Flat = Doubles<dynamic>;
 using FlatFunction = std::function<Flat(const Flat&)>;
 
-/// Checks `jvp`, `grad` and `hvp`.
+/// Checks `jvp`, `grad` and `hvp`, and that `recompute` changes no bit of the last two.
 void check_flat_slopes(const FlatFunction& f, const Flat& x);
 
 /// Complex numbers become pairs of real ones.

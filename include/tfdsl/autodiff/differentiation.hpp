@@ -18,7 +18,7 @@ class Differentiation {
  public:
   /// Tracks the trainable leaves of `copy`, after giving it variables and states of its own.
   [[gnu::noinline]] explicit Differentiation(ModelView copy)
-      : copy_(copy), leaves_(copy.leaves()), nodes_(leaves_.size()) {
+      : copy_(copy), leaves_(copy.leaves()), entries_(leaves_.size()) {
     for (std::size_t i = 0; i < leaves_.size(); ++i) {
       Leaf& leaf = leaves_[i];
       if (leaf.link != nullptr) {
@@ -27,8 +27,8 @@ class Differentiation {
       }
       if (leaf.role != Role::trainable) continue;
       if (leaf.variable != nullptr) replace(leaf, leaf.read());
-      nodes_[i] = &tape_.track(*leaf.array);
-      nodes_[i]->argument = i;
+      entries_[i] = &tape_.track(*leaf.array);
+      entries_[i]->argument = static_cast<unsigned>(i);
     }
   }
 
@@ -37,12 +37,12 @@ class Differentiation {
   template <class T, class Device, class Ready>
   void backward(const Value<T, Device>& loss, const Ready& ready) {
     check_fields_in_place();
-    const auto report = [&](const Node& leaf) {
-      if (leaf.gradient.buffer) ready(leaf.argument, leaves_[leaf.argument].dtype, leaf.gradient);
+    const auto report = [&](const Entry& leaf) {
+      if (leaf.gradient.buffer) ready(leaf.argument, leaves_[leaf.argument].dtype, leaf.total());
     };
     static_cast<void>(is_tracked(loss));  // Throws if it comes from another thread's tape.
-    const Node* itself = tape_.node_of(loss);
-    const bool is_unused_leaf = itself != nullptr && !itself->rule && itself->users == 0;
+    const Entry* itself = tape_.entry_of(loss);
+    const bool is_unused_leaf = itself != nullptr && itself->is_argument() && itself->users == 0;
     tape_.seed(loss, Value<T, Device>::filled("grad", {}, static_cast<T>(1)));
     tape_.unwind(report);
     if (is_unused_leaf) report(*itself);
@@ -65,7 +65,7 @@ class Differentiation {
       }
     };
     for_each_field(seed, results, weights);
-    tape_.unwind([](const Node& /*argument*/) {});
+    tape_.unwind([](const Entry& /*argument*/) {});
   }
 
   /// The gradient of the only leaf for this gradient of `result`. The tape stays for another.
@@ -74,14 +74,14 @@ class Differentiation {
     static_cast<void>(is_tracked(result));
     tape_.seed(result, std::move(seed));
     tape_.sweep();
-    Array gradient = nodes_[0]->take_gradient();
+    Array gradient = entries_[0]->take_gradient();
     return gradient.buffer ? gradient : leaves_[0].lazy_zeros(leaves_[0].array->extents);
   }
 
   /// Throws, naming it, if some trainable field got no gradient.
   void check_all_reached(const char* op) const {
-    for (std::size_t i = 0; i < nodes_.size(); ++i) {
-      if (nodes_[i] == nullptr || nodes_[i]->gradient.buffer) continue;
+    for (std::size_t i = 0; i < entries_.size(); ++i) {
+      if (entries_[i] == nullptr || entries_[i]->gradient.buffer) continue;
       fail<ValueError>(
           "{}: the loss does not reach {}. It must use the model it is passed, not one it "
           "captures; if the field is meant to be unused, pass {{.allow_unused = true}}",
@@ -93,9 +93,8 @@ class Differentiation {
   [[gnu::noinline]] void become_gradients() {
     for (std::size_t i = 0; i < leaves_.size(); ++i) {
       Leaf& leaf = leaves_[i];
-      const bool reached = nodes_[i] != nullptr && nodes_[i]->gradient.buffer;
-      replace(leaf,
-              reached ? std::move(nodes_[i]->gradient) : leaf.lazy_zeros(leaf.read().extents));
+      const bool reached = entries_[i] != nullptr && entries_[i]->gradient.buffer;
+      replace(leaf, reached ? entries_[i]->take_total() : leaf.lazy_zeros(leaf.read().extents));
     }
   }
 
@@ -133,7 +132,7 @@ class Differentiation {
   ModelView copy_;
   PoolVector<Leaf> leaves_;
   /// Null for a leaf that is not trained.
-  PoolVector<Node*> nodes_;
+  PoolVector<Entry*> entries_;
   Links links_;
   Tape tape_;
 };

@@ -35,9 +35,7 @@ inline Layout row_layout(const Extents& whole, Index position) {
   if (position < -whole[0] || position >= whole[0]) {
     fail<ValueError>("subscript: index {} is outside axis 0 of {}", position, Sizes{whole});
   }
-  Layout row = row_major(whole.part(1, whole.rank));
-  row.offset = (position < 0 ? position + whole[0] : position) * row.extents.count();
-  return row;
+  return layer_layout(whole, 0, position < 0 ? position + whole[0] : position);
 }
 
 inline Index size_along(const Extents& extents, int axis) {

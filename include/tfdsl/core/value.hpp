@@ -16,10 +16,14 @@ struct Value : Array {
   using Element = T;
   static constexpr On<Device> on{};
 
+  [[gnu::noinline]] static Shared<Buffer> room_for(const char* op, const Extents& extents) {
+    static_assert(requires { allocate<T>(on, 0); }, "a tensor on Cuda needs <tfdsl/cuda.hpp>");
+    return allocate<T>(on, checked_count(op, extents));
+  }
+
   /// With its elements unset.
   [[gnu::noinline]] static Value make(const char* op, const Extents& extents) {
-    static_assert(requires { allocate<T>(on, 0); }, "a tensor on Cuda needs <tfdsl/cuda.hpp>");
-    return {{allocate<T>(on, checked_count(op, extents)), {}, extents}};
+    return {{room_for(op, extents), {}, extents}};
   }
 
   [[gnu::noinline]] static Value filled(const char* op, const Extents& extents, const T& element) {

@@ -19,6 +19,17 @@ inline void check_same_but_along(const char* op, int axis, const Extents& a, con
   fail<ShapeError>("{}: sizes differ outside axis {}: {} and {}", op, axis, Sizes{a}, Sizes{b});
 }
 
+/// Each part gives its elements from `axis` on, for each position before that axis.
+template <class T, class Device>
+Value<T, Device> side_by_side(const char* op, Arrays parts, int axis, const Extents& whole) {
+  auto result = Value<T, Device>::make(op, whole);
+  PoolVector<Columns<T>> matrices(parts.size());
+  for (auto* next = matrices.data(); const Array* part : parts)
+    *next++ = {static_cast<const T*>(part->bytes()), part->extents.count(axis, part->extents.rank)};
+  join_columns<T>(result.on, matrices, whole.count(0, axis), result.writable());
+  return result;
+}
+
 template <class T, class Device>
 struct Concat {
   using V = Value<T, Device>;
@@ -35,15 +46,7 @@ struct Concat {
       whole[axis] += part->extents[axis];
       checked_count(name, whole);
     }
-    V result = V::make(name, whole);
-    PoolVector<Columns<T>> matrices;
-    matrices.reserve(parts.size());
-    for (const Array* part : parts) {
-      matrices.push_back(
-          {static_cast<const T*>(part->bytes()), part->extents.count(axis, whole.rank)});
-    }
-    join_columns<T>(V::on, matrices, whole.count(0, axis), result.writable());
-    return result;
+    return side_by_side<T, Device>(name, parts, axis, whole);
   }
 
   void backward(Backward& pass) const {
@@ -70,13 +73,46 @@ Value<T, Device> joined(int axis, const PoolVector<Value<T, Device>>& values) {
 }
 
 template <class T, class Device>
-Value<T, Device> stacked(int axis, PoolVector<Value<T, Device>> values) {
-  const Extents sizes = values[0].extents;
-  for (Value<T, Device>& value : values) {
-    check_same_sizes("stack", sizes, value.extents);
-    value = reshaped(value, sizes.splice(axis, axis, extents_of(1)));
+struct Stacking {
+  using V = Value<T, Device>;
+  static constexpr const char* name = "stack";
+  static constexpr Keeps keeps{};
+  int axis;
+
+  [[nodiscard]] V forward(Arrays parts) const {
+    return side_by_side<T, Device>(name, parts, axis,
+                                   parts[0]->extents.splice(axis, axis, extents_of(parts.size())));
   }
-  return joined(axis, values);
+
+  void backward(Backward& pass) const {
+    const V gradient{pass.gradient()};
+    for (std::size_t i = 0; i < pass.input_count(); ++i) {
+      if (pass.wants(i))
+        pass.give(i, extracted(name, gradient, layer_layout(gradient.extents, axis, to_index(i))));
+    }
+  }
+
+  [[nodiscard, gnu::cold]] V compose(Arrays parts) const {
+    PoolVector<V> layers;
+    for (const Array* part : parts)
+      layers.push_back(reshaped(V{*part}, part->extents.splice(axis, axis, extents_of(1))));
+    return joined(axis, layers);
+  }
+};
+
+template <class T, class Device>
+Value<T, Device> stacked(int axis, Arrays parts) {
+  for (const Array* part : parts) check_same_sizes("stack", parts[0]->extents, part->extents);
+  const Stacking<T, Device> op{axis};
+  if (observers != nullptr && is_composition_wanted({})) return op.compose(parts);
+  return run_on(op, parts, parts);
+}
+
+template <class T, class Device>
+Value<T, Device> stacked(int axis, const PoolVector<Value<T, Device>>& values) {
+  PoolVector<const Array*> parts;
+  for (const Array& value : values) parts.push_back(&value);
+  return stacked<T, Device>(axis, parts);
 }
 
 constexpr Extents concat_codes(const Extents& a, const Extents& b, int axis) {
@@ -137,9 +173,9 @@ template <int Axis = 0, TensorType T, class S, class Device, class... Ts, class.
            NewAxisInRange<S, Axis> && RankWithinLimit<S::rank + 1> && AllShapesAgree<S, Shapes...>
 auto stack(const Tensor<T, S, Device>& first, const Tensor<Ts, Shapes, Devices>&... rest) {
   using namespace detail;
+  const Array* const parts[] = {&Access::value(first), &Access::value(rest)...};
   return Access::tensor<Inserted<typename Common<S, Shapes...>::type, Axis, 1 + sizeof...(Ts)>>(
-      stacked<Canonical<T>, Device>(wrap_axis(Axis, S::rank + 1),
-                                    {Access::value(first), Access::value(rest)...}));
+      stacked<Canonical<T>, Device>(wrap_axis(Axis, S::rank + 1), Arrays(parts)));
 }
 
 template <int Axis = 0, TensorRange Range, class S = typename detail::ItemOf<Range>::shape_type>

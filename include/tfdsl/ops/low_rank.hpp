@@ -49,7 +49,8 @@ struct LowRankSum {
   static bool is_as_made(const Array& weight) {
     for (const Node* node = weight.node.get(); node != nullptr; node = node->sibling.get()) {
       if (Tape::recorder_of(*node) == nullptr) continue;
-      if (!node->rule || std::string_view(node->rule->name) != name) return false;
+      if (node->entry->is_argument() || std::string_view(node->entry->rule.name) != name)
+        return false;
     }
     return true;
   }

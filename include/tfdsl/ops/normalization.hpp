@@ -77,7 +77,7 @@ struct GroupNorm {
   const char* name;
   Index groups;
   T epsilon;
-  /// Where the forward pass leaves them, as [samples, 1, channels].
+  /// Where the first forward pass leaves them, as [samples, 1, channels].
   Moment<T, Device>* found;
   Moment<T, Device> moments = {};
 
@@ -87,7 +87,8 @@ struct GroupNorm {
     const auto square = [](auto each, auto centre) {
       return formula::call<formula::Square>(each - centre);
     };
-    *found = moments = {mean, over_group(map_untaped<T, Device>(name, square, x, mean))};
+    moments = {mean, over_group(map_untaped<T, Device>(name, square, x, mean))};
+    if (found != nullptr) *std::exchange(found, nullptr) = moments;
     return standardized<T, Device>(
         name, x, mean, P{inputs[1].detached()} / deviation_of(moments.variance, epsilon),
         inputs[2]);

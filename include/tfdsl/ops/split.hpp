@@ -59,8 +59,8 @@ auto unstack(const Tensor<T, S, Device>& x) {
   constexpr int axis = wrap_axis(Axis, S::rank);
   const auto& value = Access::value(x);
   const auto part = [&](Index position) {
-    return Access::tensor<Without<S, Axis>>(reshaped(sliced("unstack", value, axis, position, 1),
-                                                     value.extents.splice(axis, axis + 1, {})));
+    return Access::tensor<Without<S, Axis>>(
+        extracted("unstack", value, layer_layout(value.extents, axis, position)));
   };
   if constexpr (is_static_code(code_at<S, Axis>)) {
     return array_of<code_at<S, Axis>>(part);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <initializer_list>
 
 #include "tfdsl/types/extents.hpp"
 
@@ -39,6 +40,17 @@ inline Layout slice_layout(const Extents& whole, int axis, Index begin, Index si
   Layout layout = row_major(whole);
   layout.extents[axis] = size;
   layout.offset = begin * layout.strides[axis];
+  return layout;
+}
+
+/// One position along an axis, which the view lacks.
+inline Layout layer_layout(const Extents& whole, int axis, Index position) {
+  Layout layout = row_major(whole);
+  layout.offset = position * layout.strides[axis];
+  for (Extents* const own : {&layout.extents, &layout.strides}) {
+    for (int later = axis + 1; later < own->rank; ++later) (*own)[later - 1] = (*own)[later];
+    (*own)[--own->rank] = 0;
+  }
   return layout;
 }
 

@@ -91,6 +91,7 @@ class Pool {
   static void* pop(Bin& bin) noexcept {
     Spare* block = bin.first;
     bin.first = block->next;
+    __builtin_prefetch(bin.first, 1);
     --bin.kept;
     return block;
   }

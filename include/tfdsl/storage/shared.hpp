@@ -42,6 +42,8 @@ class Shared {
     if (object_ != nullptr) release(object_);
   }
 
+  void swap(Shared& other) noexcept { std::swap(object_, other.object_); }
+
   [[nodiscard]] T* get() const noexcept { return static_cast<T*>(object_); }
   T* operator->() const noexcept { return get(); }
   T& operator*() const noexcept { return *get(); }

@@ -1,3 +1,5 @@
+#include <tfdsl/graph.hpp>
+
 #include "classifier.hpp"
 #include "support/lambert_w.hpp"
 #include "surroundings.hpp"
@@ -38,6 +40,22 @@ TEST_CASE("gradients: auxiliary outputs") {
   // [/gradients-auxiliary]
   CHECK(loss.item() > 0);
   check_close(logits, doubles(before));
+}
+
+TEST_CASE("gradients: blocks are computed again") {
+  using Blocks = std::array<nn::TransformerBlock<float, 8, 2, 16>, 3>;
+  const auto tokens = random_normal<float, Shape<2, 5, 8>>();
+  // [gradients-recompute]
+  const auto loss = [&](const Blocks& blocks) {
+    auto x = tokens;
+    for (const auto& block : blocks) x = recompute(block, x, Mode::training);
+    return mean(square(x));
+  };
+  // [/gradients-recompute]
+  Blocks model;
+  optim::GradientDescent<float> descent({.learning_rate = 0.01F});
+  const float before = minimize_with(descent, loss, model).item();
+  CHECK(loss(model).item() < before);
 }
 
 TEST_CASE("gradients: an op of one's own") {

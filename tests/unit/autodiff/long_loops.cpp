@@ -107,3 +107,19 @@ TEST_CASE("a write in place spares the copies that the tape or the program holds
   check_close(jacobian(f, w), {3, 0, 0, 0, 4, 0, 0, 0, 7});
   check_close(w, {1, 2, 3}, 0);
 }
+
+TEST_CASE("a tape takes under 400 bytes for an op on numbers, and a long one is given back") {
+  const auto kept_after = [](int count) {
+    const auto loss = [&](const Doubles<>& x) {
+      Doubles<> y = x;
+      for (int i = 0; i < count; ++i) y = y * x;
+      return y;
+    };
+    release_cached_memory();
+    CHECK(grad(loss, scalar(1.0)).item() == count + 1);
+    return detail::pool.kept();
+  };
+  const std::size_t kept = kept_after(10'000);
+  CHECK((kept > 100 * 10'000 && kept < 400 * 10'000));
+  CHECK(kept_after(400'000) < 100'000);
+}

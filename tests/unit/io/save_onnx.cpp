@@ -1,5 +1,7 @@
 // That ONNX Runtime computes the same with these files is shown by scripts/check-onnx.
 
+#include <tfdsl/ops/grid_sample.hpp>
+
 #include "files.hpp"
 
 namespace onnx_files {
@@ -18,6 +20,10 @@ TEST_CASE("what ONNX cannot hold is refused by its name") {
               save([](const Series& x) { return lgamma(x); }));
   CHECK_FAILS(ValueError, "are read as C++ values",
               save([](const Series& x) { return x * x.at(0, 0, 0); }));
+  const auto sampled = [](const Floats<1, 2, 2, 2>& grid) { return grid_sample(grid, grid); };
+  CHECK_FAILS(
+      ValueError, "are read as C++ values",
+      io::save_onnx(Scratch().path / "model.onnx", sampled, zeros<float, Shape<1, 2, 2, 2>>()));
   CHECK_FAILS(ValueError, "the gradient of", save([](const Series& x) {
                 return grad([](const Series& own) { return sum(own); }, x);
               }));

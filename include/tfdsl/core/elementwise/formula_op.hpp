@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstddef>
+#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -72,7 +73,9 @@ struct TapedKernel {
 
     void record_outputs(Outputs& outputs, Arrays inputs) const {
       if (is_tracked)
-        (record_one(name, boost::hana::at_c<Each>(nodes), outputs[Each], inputs), ...);
+        (record_one<sizeof...(Nodes) == 1>(name, boost::hana::at_c<Each>(nodes), outputs[Each],
+                                           inputs),
+         ...);
     }
   };
 
@@ -91,11 +94,24 @@ struct TapedKernel {
     return 0;
   }
 
-  template <class Node>
+  /// One of several outputs would need a kernel of its own to run again.
+  template <bool IsAlone, class Node>
   static void record_one(const char* op, const Node& node, Array& result, Arrays inputs) {
     if constexpr (is_taped<Node>) {
-      record(FormulaRule<T, Device, Node, Ins...>{op, node}, result, inputs);
+      Forward forward = nullptr;
+      if constexpr (IsAlone) forward = run_again<Node>;
+      record(FormulaRule<T, Device, Node, Ins...>{op, node}, forward, result, inputs);
     }
+  }
+
+  template <class Node>
+  [[gnu::cold]] static Array run_again(const void* op, std::span<const Array> inputs,
+                                       const Extents& result) {
+    const auto& rule = *static_cast<const FormulaRule<T, Device, Node, Ins...>*>(op);
+    Operands operands;
+    for (std::size_t i = 0; i < operands.size(); ++i)
+      operands[i] = {.array = &inputs[i], .expendable = true};
+    return std::move(Kernel<T, Device, Ins...>::run(rule.name, result, operands, 0, rule.node)[0]);
   }
 };
 
@@ -150,12 +166,16 @@ auto map_untaped_erased(const char* op, const Make& make,
                         const Erased&... operands) {
   const auto node = make(Slot<Erased>::template node<Position>(operands)...);
   const std::array inputs{Slot<Erased>::operand(operands)...};
+  for (const Input& input : inputs) {
+    if (observers != nullptr && input.array != nullptr) observe_read(*input.array);
+  }
   return Value<ResultOf<T, decltype(node)>, Device>{
       std::move(Kernel<T, Device, typename Slot<Erased>::template Dtype<T>...>::run(
           op, broadcast_extents(op, inputs), inputs, 0, node)[0])};
 }
 
-/// The same as a constant, for which no gradient is compiled. The values may have any dtypes.
+/// The same as a constant, for which no gradient is compiled. The values may have any dtypes. It is
+/// no op, so observers see only that they are read.
 template <class T, class Device, class Make, class... Operands>
 auto map_untaped(const char* op, const Make& make, const Operands&... operands) {
   return map_untaped_erased<T, Device>(

@@ -100,8 +100,10 @@ struct Replay {
 
 /// To an input that may have been broadcast.
 template <class V>
-[[gnu::noinline]] void give_summed(Backward& pass, std::size_t position, V gradient) {
-  pass.give(position, sum_to(std::move(gradient), pass.input(position).extents));
+[[gnu::noinline]] void give_summed(Backward& pass, std::size_t position, V&& gradient) {
+  const Extents& narrow = pass.input(position).extents;
+  if (gradient.extents != narrow) gradient = sum_to(V{std::move(gradient)}, narrow);
+  pass.give(position, std::forward<V>(gradient));
 }
 
 /// The gradient rule of the formula `Node`.

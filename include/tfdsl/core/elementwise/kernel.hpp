@@ -32,7 +32,7 @@ template <class T, class Device>
       spare = array;
   }
   if (spare != nullptr) return {spare->buffer.twin(), {}, extents};
-  return Value<T, Device>::make(op, extents);
+  return {Value<T, Device>::room_for(op, extents), {}, extents};
 }
 
 /// Formulas in the dtype `T` over operands of the dtypes `Ins`.

@@ -67,10 +67,10 @@ struct Composite : Op {
       if (pass.wants(i)) tape.track(inputs.back());
     }
     tape.seed(Op::compose(inputs), V{pass.gradient()});
-    tape.unwind([](const Node& /*input*/) {});
+    tape.unwind([](const Entry& /*input*/) {});
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (!pass.wants(i)) continue;
-      const Array& gradient = tape.node_of(inputs[i])->gradient;
+      const Array gradient = tape.entry_of(inputs[i])->total();
       pass.give(i, V{gradient.buffer ? gradient : V::lazy_zeros(inputs[i].extents)});
     }
   }

@@ -34,7 +34,7 @@ Value<T, Device> dense_sum(const Value<T, Device>& a, const Value<T, Device>& b,
   using formula::Argument;
   using formula::call;
   MapInput inputs[] = {{a.data(), &a.extents}, {b.data(), &b.extents}, {}};
-  V sum = a.is_exclusive() ? V{a.detached()} : V::make("grad", a.extents);
+  V sum = a.is_exclusive() ? V{{a.buffer.twin(), {}, a.extents}} : V::make("grad", a.extents);
   void* outputs[] = {sum.writable(), nullptr};
   if constexpr (is_half<T>) {
     if (dropped.buffer) {

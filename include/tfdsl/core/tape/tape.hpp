@@ -5,129 +5,28 @@
 // its inputs. A tape stops recording when it unwinds, so the ops of its gradient rules land on the
 // tapes around it and on no other. That is all that nesting needs.
 
-#include <atomic>
 #include <cstddef>
+#include <cstring>
+#include <memory>
 #include <utility>
 
 #include "tfdsl/common/errors.hpp"
-#include "tfdsl/common/threading.hpp"
+#include "tfdsl/core/tape/entry.hpp"
+#include "tfdsl/core/tape/node.hpp"
 #include "tfdsl/core/tape/observer.hpp"
-#include "tfdsl/storage/array.hpp"
-#include "tfdsl/storage/pool.hpp"
-#include "tfdsl/storage/shared.hpp"
+#include "tfdsl/core/tape/segment.hpp"
+#include "tfdsl/storage/stack.hpp"
 
 namespace tfdsl::detail {
 
-class Backward;
-class Tape;
-
-/// What a gradient rule reads, besides the gradient. The tape keeps nothing else alive.
-struct Keeps {
-  /// One bit for each input.
-  unsigned inputs = 0;
-  bool output = false;
-
-  [[nodiscard]] constexpr bool input(std::size_t index) const {
-    return index < 32 && (inputs >> index & 1U) != 0;
-  }
-};
-
-/// An op's attributes and its gradient rule.
-struct Rule : Counted {
-  const char* name = nullptr;
-  void (*backward)(const Rule& rule, Backward& pass) = nullptr;
-};
-
-/// What rounding has dropped from a sum of float16 or bfloat16 gradients. It joins the next term,
-/// so that a sum of thousands does not stall.
-struct Remainder {
-  /// Floats, or null while the sum has few terms.
-  Shared<Buffer> buffer;
-  int terms = 0;
-};
-
-/// One value on one tape. It outlives the tape, as an empty shell, while a tensor points to it.
-struct Node : Counted {
-  struct Input {
-    /// Only the extents, unless the rule keeps it.
-    Array saved;
-    /// Null if this tape does not track the input.
-    Node* node;
-    /// False for a number in a formula.
-    bool is_tensor;
-  };
-
-  /// Null once the tape has unwound past it.
-  std::atomic<Tape*> tape{nullptr};
-  ThreadId thread;
-  /// The same value on another tape.
-  Shared<Node> sibling;
-  Node* previous = nullptr;
-
-  /// Null for an argument of the function.
-  Shared<Rule> rule;
-  PoolVector<Input> inputs;
-  Array output;
-  /// Has no buffer until some gradient arrives.
-  Array gradient;
-  Remainder remainder;
-
-  /// For an argument: its number, and how many recorded ops have yet to give it a gradient.
-  std::size_t argument = 0;
-  std::size_t users = 0;
-
-  template <class V>
-  [[gnu::noinline]] void add_to_gradient(V more) {
-    if (gradient.buffer) more = add_gradients(V{std::move(gradient)}, more, &remainder);
-    gradient = std::move(more);
-  }
-
-  Array take_gradient() {
-    remainder = {};
-    return std::exchange(gradient, {});
-  }
-};
-
-/// What a gradient rule is given.
-class Backward {
- public:
-  explicit Backward(Node& node) : node_(node) {}
-
-  [[nodiscard]] const Array& gradient() const { return node_.gradient; }
-  [[nodiscard]] const Array& output() const { return node_.output; }
-  [[nodiscard]] const Array& input(std::size_t index) const { return node_.inputs[index].saved; }
-  [[nodiscard]] std::size_t input_count() const { return node_.inputs.size(); }
-
-  [[nodiscard]] bool wants(std::size_t index) const {
-    return index < input_count() && node_.inputs[index].node != nullptr;
-  }
-
-  /// Whether an outer tape is recording this pass, so that no fused kernel may stand in for ops.
-  [[nodiscard]] bool is_recorded() const;
-
-  /// Adds to the gradient of an input that it `wants`.
-  template <class V>
-  void give(std::size_t index, V&& gradient) {
-    node_.inputs[index].node->add_to_gradient(std::forward<V>(gradient));
-  }
-
-  /// Removes the gradient that an input has so far, for the rule to add to and `give` back.
-  Array take_total(std::size_t index) {
-    return std::exchange(node_.inputs[index].node->gradient, {});
-  }
-
-  [[nodiscard]] Remainder& remainder_of(std::size_t index) const {
-    return node_.inputs[index].node->remainder;
-  }
-
-  /// The result's gradient and its remainder, for a rule that changes them in place and gives them
-  /// on.
-  std::pair<Array, Remainder> take_gradient() {
-    return {std::move(node_.gradient), std::move(node_.remainder)};
-  }
-
- private:
-  Node& node_;
+/// An op on its way to the tapes.
+struct Recording {
+  Rule rule;
+  /// Those of an op that has no owner.
+  std::size_t op_bytes;
+  Keeps keeps;
+  /// It may be null.
+  Forward forward;
 };
 
 class Tape {
@@ -137,41 +36,68 @@ class Tape {
   Tape& operator=(const Tape&) = delete;
 
   /// Whatever escaped becomes a constant.
-  ~Tape() {
+  [[gnu::noinline]] ~Tape() {
     while (last_ != nullptr) pop();
+    handle_.close();
+    if (memory_.total_bytes() > long_tape_bytes && current_region == nullptr) pool.release();
   }
 
   /// The tape on which a use of `node` is recorded, if any.
   static Tape* recorder_of(const Node& node) {
-    Tape* tape = node.tape.load(std::memory_order_acquire);
+    Tape* tape = node.handle.tape();
     if (tape == nullptr) return nullptr;
-    if (node.thread != this_thread()) {
+    if (!node.handle.is_on_this_thread()) {
       fail<ValueError>("grad: a tensor that is being differentiated was used on another thread");
     }
     return tape->recording_ ? tape : nullptr;
   }
 
-  [[nodiscard]] Node* node_of(const Array& array) const {
-    Node* node = array.node.get();
-    while (node != nullptr && node->tape.load(std::memory_order_relaxed) != this) {
-      node = node->sibling.get();
-    }
-    return node;
+  [[nodiscard]] Entry* entry_of(const Array& array) const {
+    const Node* node = array.node.get();
+    while (node != nullptr && !is_own(*node)) node = node->sibling.get();
+    return node != nullptr ? node->entry : nullptr;
   }
 
-  /// Puts `array` on this tape, beside the others that track it.
-  [[gnu::noinline]] Node& track(Array& array) {
-    Shared<Node> node = make_pooled<Node>();
-    node->tape.store(this, std::memory_order_relaxed);
-    node->thread = this_thread();
+  /// Puts `array` on this tape as an argument, beside the others that track it.
+  [[gnu::noinline]] Entry& track(Array& array) {
     forget_closed_tapes(array);
-    node->sibling = std::exchange(array.node, node);
-    node->previous = std::exchange(last_, node.get());
-    return *node.leak();
+    Index* room = nullptr;
+    return add_entry(array, 0, 0, room);
+  }
+
+  /// Notes that the op made `output` from `inputs`, but keeps no output yet.
+  void record(const Recording& op, Array& output, Arrays inputs) {
+    const Segment* const segment = own_segment();
+    std::size_t more =
+        round_up_bytes(op.op_bytes, Stack::alignment) + (segment != nullptr ? sizeof(Redo) : 0);
+    for (const Array* input : inputs)
+      more += input != nullptr ? StoredExtents::bytes_for(input->extents) : 0;
+    Index* room = nullptr;
+    Entry& entry = add_entry(output, inputs.size(), more, room);
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      Entry::Input& own = *new (&entry.inputs()[i]) Entry::Input;
+      if (inputs[i] == nullptr) continue;
+      own.source = entry_of(*inputs[i]);
+      own.extents = {inputs[i]->extents, room};
+      if (own.source != nullptr) ++own.source->users;
+      if (op.keeps.input(i)) own.saved = held(*inputs[i]);
+    }
+    void* rest = room;
+    if (segment != nullptr) {
+      entry.redo = new (rest) Redo{segment->number, segment->restore, op.forward, op.keeps};
+      rest = entry.redo + 1;
+    }
+    entry.rule = op.rule;
+    if (!op.rule.owner) entry.rule.op = std::memcpy(rest, op.rule.op, op.op_bytes);
+  }
+
+  /// What this tape keeps of a value. Its own node is of no use to its gradient rules.
+  [[nodiscard]] Held held(const Array& array) const {
+    return {array.buffer, array.node && is_own(*array.node) ? array.node->sibling : array.node};
   }
 
   static void forget_closed_tapes(Array& array) {
-    while (array.node && array.node->tape.load(std::memory_order_acquire) == nullptr) {
+    while (array.node && array.node->handle.tape() == nullptr) {
       array.node = array.node->sibling;
     }
   }
@@ -180,67 +106,116 @@ class Tape {
   template <class V>
   void seed(const Array& result, V gradient) {
     recording_ = false;
-    if (Node* node = node_of(result)) node->add_to_gradient(std::move(gradient));
+    if (Entry* entry = entry_of(result)) entry->add_to_gradient(std::move(gradient));
   }
 
   /// Runs the gradient rules from the seeds back, and keeps the ops for other seeds.
   void sweep() {
-    for (Node* node = last_; node != nullptr && node->rule; node = node->previous) {
-      pass_back(*node);
-      node->take_gradient();
+    Backward pass;
+    for (Entry* entry = last_; entry != nullptr && !entry->is_argument(); entry = entry->previous) {
+      pass_back(*entry, pass);
+      entry->gradient = {};
+      entry->remainder = {};
     }
   }
 
   /// Runs the gradient rules from the seeds back, and frees each op's saved values behind it.
-  /// `finished(node)` is called for an argument as soon as its last user has been passed.
+  /// `finished(entry)` is called for an argument as soon as its last user has been passed.
   template <class Finished>
   void unwind(const Finished& finished) {
     recording_ = false;
-    for (; last_ != nullptr && last_->rule; pop()) {
-      pass_back(*last_);
-      for (const Node::Input& input : last_->inputs) {
-        if (input.node != nullptr && --input.node->users == 0 && !input.node->rule) {
-          finished(*input.node);
-        }
+    Entry* ahead = last_;
+    for (int i = 0; i < entries_ahead; ++i) look_ahead(ahead);
+    for (Backward pass; last_ != nullptr && !last_->is_argument(); pop()) {
+      look_ahead(ahead);
+      pass_back(*last_, pass);
+      for (const Entry::Input& input : last_->inputs()) {
+        if (input.source != nullptr && --input.source->users == 0 && input.source->is_argument())
+          finished(*input.source);
       }
     }
   }
 
  private:
-  static void pass_back(Node& node) {
-    if (!node.gradient.buffer) return;
-    Backward pass(node);
-    if (observers != nullptr) return pass_back_observed(node, pass);
-    node.rule->backward(*node.rule, pass);
+  /// After a longer one, which is some 300,000 ops, the thread gives its spare memory back.
+  static constexpr std::size_t long_tape_bytes = std::size_t{64} << 20U;
+
+  static constexpr int entries_ahead = 6;
+
+  /// Asks for the values of an entry and for the memory before it, and moves on to the one before.
+  static void look_ahead(Entry*& entry) {
+    if (entry == nullptr) return;
+    for (int line = 0; line < 5; ++line) prefetch_beside(entry, -2048 + 64 * line);
+    for (const Entry::Input& input : entry->inputs()) {
+      if (!input.saved.buffer) continue;
+      prefetch_beside(input.saved.buffer.get(), 0);
+      prefetch_beside(input.saved.buffer.get(), block_alignment);
+    }
+    entry = entry->previous;
   }
 
-  [[gnu::cold, gnu::noinline]] static void pass_back_observed(const Node& node, Backward& pass) {
-    PoolVector<const Array*> read{&node.gradient};
+  [[nodiscard]] bool is_own(const Node& node) const { return &node.handle == &handle_; }
+
+  /// The outermost of those that began after the tape, or null.
+  [[nodiscard]] const Segment* own_segment() const {
+    const Segment* own = segments;
+    while (own != around_ && own != nullptr && own->outer != around_) own = own->outer;
+    return own != around_ ? own : nullptr;
+  }
+
+  /// The caller must make the inputs. `room` then has `more` bytes.
+  Entry& add_entry(Array& array, std::size_t input_count, std::size_t more, Index*& room) {
+    Shared<Node> node = make_pooled<Node>(handle_);
+    const std::size_t head = sizeof(Entry) + input_count * sizeof(Entry::Input);
+    std::byte* const place = memory_.push(head + StoredExtents::bytes_for(array.extents) + more);
+    room = reinterpret_cast<Index*>(place + head);
+    Entry& entry = *new (place) Entry;
+    entry.previous = std::exchange(last_, &entry);
+    entry.input_count = input_count;
+    entry.extents = {array.extents, room};
+    node->entry = &entry;
+    node->sibling.swap(array.node);
+    array.node.swap(node);
+    return entry;
+  }
+
+  [[gnu::noinline]] static void pass_back(Entry& entry, Backward& pass) {
+    if (entry.redo != nullptr) entry.redo->restore(entry);
+    if (!entry.gradient.buffer) return;
+    pass.borrow(entry);
+    observers != nullptr ? pass_back_observed(entry, pass)
+                         : entry.rule.backward(entry.rule.op, pass);
+    pass.swap_values();
+  }
+
+  [[gnu::cold, gnu::noinline]] static void pass_back_observed(Entry& entry, Backward& pass) {
+    PoolVector<const Array*> read{&pass.gradient()};
+    for (std::size_t i = 0; i < entry.input_count; ++i)
+      read.push_back(entry.inputs()[i].extents ? &pass.input(i) : nullptr);
+    read.push_back(&pass.output());
+    PoolVector<Array> totals;
     PoolVector<const Array*> written;
-    for (const Node::Input& input : node.inputs) {
-      read.push_back(input.is_tensor ? &input.saved : nullptr);
-      if (input.node != nullptr) written.push_back(&input.node->gradient);
-    }
-    read.push_back(&node.output);
-    observed({node.rule->name, read, true}, [&] {
-      node.rule->backward(*node.rule, pass);
+    observed({entry.rule.name, read, true}, [&] {
+      entry.rule.backward(entry.rule.op, pass);
+      totals.reserve(entry.input_count);
+      for (const Entry::Input& input : entry.inputs()) {
+        if (input.source != nullptr) written.push_back(&totals.emplace_back(input.source->total()));
+      }
       return Arrays(written);
     });
   }
 
   [[gnu::noinline]] void pop() noexcept {
-    const Shared<Node> node(last_);
-    last_ = node->previous;
-    node->tape.store(nullptr, std::memory_order_release);
-    node->rule = {};
-    PoolVector<Node::Input>().swap(node->inputs);
-    node->output = {};
-    node->gradient = {};
-    node->remainder = {};
+    Entry* const entry = std::exchange(last_, last_->previous);
+    std::destroy(entry->inputs().begin(), entry->inputs().end());
+    entry->~Entry();
+    memory_.pop(entry);
   }
 
-  /// The tape owns a reference to each node, so that no chain of them is freed recursively.
-  Node* last_ = nullptr;
+  TapeHandle& handle_ = *TapeHandle::open(this);
+  Stack memory_;
+  const Segment* around_ = segments;
+  Entry* last_ = nullptr;
   bool recording_ = true;
 };
 
@@ -252,42 +227,27 @@ class Tape {
 /// Whether an op on `array` has to be recorded.
 inline bool is_tracked(const Array& array) { return array.node && is_tracked(array.node.get()); }
 
-[[gnu::noinline]] inline bool Backward::is_recorded() const {
-  for (const Node::Input& input : node_.inputs) {
-    if (is_tracked(input.saved)) return true;
+inline bool Backward::is_recorded() const {
+  for (std::size_t i = 0; i < input_count(); ++i) {
+    if (is_tracked(inputs_[i])) return true;
   }
-  return is_tracked(node_.gradient) || is_tracked(node_.output);
+  return is_tracked(gradient_) || is_tracked(output_);
 }
 
-/// Records that `rule` made `output` from `inputs`, of which some may be null.
-[[gnu::noinline]] inline void record_rule(const Shared<Rule>& rule, Keeps keeps, Array& output,
-                                          Arrays inputs) {
-  const auto record_on = [&](Tape& tape) {
-    PoolVector<Node::Input> saved(inputs.size());
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      if (inputs[i] == nullptr) continue;
-      saved[i].is_tensor = true;
-      saved[i].node = tape.node_of(*inputs[i]);
-      saved[i].saved.extents = inputs[i]->extents;
-      if (keeps.input(i)) saved[i].saved = *inputs[i];
-    }
-    Node& node = tape.track(output);
-    node.rule = rule;
-    node.inputs = std::move(saved);
-    for (const Node::Input& input : node.inputs) {
-      if (input.node != nullptr) ++input.node->users;
-    }
-  };
+/// Records on each tape that tracks one of the `inputs`, of which some may be null.
+[[gnu::noinline]] inline void record_rule(const Recording& op, Array& output, Arrays inputs) {
+  const Node* const older = output.node.get();
   for (const Array* input : inputs) {
     if (input == nullptr) continue;
     for (const Node* node = input->node.get(); node != nullptr; node = node->sibling.get()) {
       Tape* tape = Tape::recorder_of(*node);
-      if (tape != nullptr && tape->node_of(output) == nullptr) record_on(*tape);
+      if (tape != nullptr && tape->entry_of(output) == nullptr) tape->record(op, output, inputs);
     }
   }
-  for (Node* node = output.node.get(); keeps.output && node != nullptr;
-       node = node->sibling.get()) {
-    node->output = output;
+  for (const Node* node = output.node.get(); node != older; node = node->sibling.get()) {
+    const Tape& tape = *node->handle.tape();
+    if (op.keeps.output) node->entry->output = tape.held(output);
+    if (node->entry->redo != nullptr) segments->thin(tape, *node->entry, output, inputs);
   }
 }
 
