@@ -16,6 +16,9 @@ target_link_libraries(idle PRIVATE tfdsl::tfdsl tfdsl_warnings)
 add_executable(growth growth.cpp)
 target_link_libraries(growth PRIVATE tfdsl::tfdsl tfdsl_warnings)
 
+add_executable(recompute recompute.cpp)
+target_link_libraries(recompute PRIVATE tfdsl::tfdsl tfdsl_warnings)
+
 if(TARGET tfdsl::mpi)
   add_executable(ranks ranks.cpp)
   target_link_libraries(ranks PRIVATE tfdsl::mpi tfdsl_warnings)

@@ -79,7 +79,8 @@ def main() -> None:
         description=__doc__,
         epilog="`--cliffs [TEXT]` times single ops beside plain loops, `--latency` gives the "
         "percentiles of policy_infer, `--idle` gives the CPU cost of a short periodic step, "
-        "`--growth` times loops that append under grad, `--text TOKENIZER...` long lines, and "
+        "`--growth` times loops that append under grad, `--recompute` a deep gradient, "
+        "`--text TOKENIZER...` long lines, and "
         "`--ranks [N]` times gpt_train under MPI.",
     )
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help="default: all")
