@@ -39,11 +39,12 @@ class Recomputing : Segment {
   static void thin_entry(const Tape& tape, Entry& entry, const Array& output, Arrays inputs) {
     Forward& forward = entry.redo->forward;
     for (std::size_t i = 0; i < inputs.size(); ++i) {
-      if (inputs[i] == nullptr) continue;
+      if (inputs[i] == nullptr || !inputs[i]->buffer) continue;
+      const bool may_change = inputs[i]->buffer->is_borrowed && !entry.redo->keeps.input(i);
       if (is_redone(entry, entry.inputs()[i])) {
         entry.inputs()[i].saved.buffer = {};
-      } else if (inputs[i]->buffer.get() == output.buffer.get()) {
-        // It may have written over that input.
+      } else if (inputs[i]->buffer.get() == output.buffer.get() || may_change) {
+        // The op may have written over that input, or its owner may.
         forward = nullptr;
       }
     }

@@ -79,7 +79,6 @@ struct Attend {
     if constexpr (keeps_output) {
       log_totals = V::make(name, extents_of(job.batch, job.heads, job.queries));
       job.log_totals = log_totals.writable();
-      job.output = output.data();
     }
     attend(V::on, job, parts<const T>([&](std::size_t i) -> const Array& { return inputs[i]; }),
            output.writable());
@@ -93,7 +92,10 @@ struct Attend {
       gradients[i] = is_empty() ? V{V::lazy_zeros(sizes)} : V::make(name, sizes);
     }
     if (!is_empty()) {
-      attend_gradient(V::on, job,
+      // The output may have been dropped and computed again since the forward pass.
+      Attention<T> backward = job;
+      if constexpr (keeps_output) backward.output = V{pass.output()}.data();
+      attend_gradient(V::on, backward,
                       parts<const T>([&](std::size_t i) -> const Array& { return pass.input(i); }),
                       V{pass.gradient()}.data(),
                       parts<T>([&](std::size_t i) -> const Array& { return gradients[i]; }));

@@ -181,20 +181,18 @@ class Graphs(Importing):
         found = self.shop.run(self.name, {"x": normal(3)})
         self.assertEqual([*found["y"].tolist(), *found["z"].tolist()], [3, 2**63 - 2, 2**63 - 5])
 
-    def test_a_parameter_that_is_all_zeros_stays_a_field(self):
-        model = model_of(
-            """g (float[n, 2, 3, 4] x) => (float[n, 2, 3, 4] y) {
-              keys = Transpose <perm = [0, 1, 3, 2]> (x)
-              products = MatMul(x, keys)
-              scores = Add(products, offsets)
-              weights = Softmax(scores)
-              y = MatMul(weights, x)
-            }""",
-            offsets=np.zeros((2, 3, 3), np.float32),
-        )
-        header = self.add(model)
-        self.assertIn("attention(", header)
-        self.assertIn("TFDSL_FIELDS(Model, offsets);", header)
+    def test_a_parameter_that_looks_like_no_bias_or_a_causal_mask_stays_a_field(self):
+        text = """g (float[n, 2, 3, 4] x) => (float[n, 2, 3, 4] y) {
+          keys = Transpose <perm = [0, 1, 3, 2]> (x)
+          products = MatMul(x, keys)
+          scores = Add(products, offsets)
+          weights = Softmax(scores)
+          y = MatMul(weights, x)
+        }"""
+        for later in (0, -1e4):
+            header = self.add(model_of(text, offsets=np.triu(np.full((2, 3, 3), later, "f"), 1)))
+            self.assertIn("attention(", header)
+            self.assertIn("TFDSL_FIELDS(Model, offsets);", header)
 
     def test_stale_output_shapes_are_not_believed(self):
         header = self.add(model_of("g (float[n, 3] x) => (float[2, 9] y) { y = Relu(x) }"))

@@ -3,6 +3,7 @@
 #include <functional>
 #include <tfdsl/debug.hpp>
 #include <tfdsl/graph.hpp>
+#include <tfdsl/io/borrow.hpp>
 
 #include "support/test.hpp"
 
@@ -69,6 +70,16 @@ TEST_CASE("recompute: an op that wrote over a constant is not run on its own res
   check_close(
       grad([&](const Doubles<2>& x) { return sum(recompute(f, x)); }, vector_of({3.0, 5.0})),
       {8, 14}, 0);
+}
+
+TEST_CASE("recompute: borrowed memory that no gradient needs is not read again") {
+  std::vector<double> lent{1, 2};
+  const auto loss = [&](const Doubles<2>& x) {
+    const auto y = recompute([&] { return square(x + io::borrow<Shape<2>>(lent)); });
+    lent = {7, 7};
+    return sum(y);
+  };
+  check_close(grad(loss, vector_of({3.0, 5.0})), {8, 14}, 0);
 }
 
 TEST_CASE("recompute: it nests in itself, around grad, and under a jacobian") {

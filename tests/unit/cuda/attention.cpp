@@ -1,5 +1,7 @@
 // Attention and recurrent layers, whose threads work together through many steps.
 
+#include <tfdsl/graph.hpp>
+
 #include "beside.hpp"
 
 namespace {
@@ -22,6 +24,14 @@ void check_attention(double tolerance, const Heads& sizes, const AttentionOption
 }
 
 }  // namespace
+
+TEST_CASE("the gradient of attention reads an output that recompute has made again") {
+  const auto thrice = [](auto x) {
+    for (int i = 0; i < 3; ++i) x = recompute([&] { return sin(attention(x, 2 * x, cos(x))); });
+    return x;
+  };
+  check_same_gradients(1e-4, thrice, drawn<float>(1, 9, 2, 8));
+}
 
 TEMPLATE_TEST_CASE("attention agrees with the CPU, masked or causal", "", float, double) {
   AT_BOTH_SCALES;

@@ -38,6 +38,10 @@ TEST_CASE("what depends on a size by no rule is refused") {
               save([](const Series& x) { return x.dim(1) % 2 == 0 ? exp(x) : sin(x); }));
   CHECK_FAILS(ValueError, "runs other ops there for other sizes",
               save([](const Series& x) { return x.dim(1) < 100 ? exp(x) : sin(x); }));
+  CHECK_FAILS(ValueError, "runs other ops there for other sizes", save([](const Series& x) {
+                const auto y = max_pool<32, Window{.padding = Padding::same}>(x);
+                return x.dim(1) < 20 ? y : sin(y);
+              }));
   CHECK_FAILS(ValueError, "slice cannot be exported",
               save([](const Series& x) { return slice<1>(x, 0, x.dim(1) - x.dim(1) / 32); }));
   CHECK_FAILS(ValueError, "steps cannot stay open, since the function fails at other sizes than 8",

@@ -1,6 +1,7 @@
 #include "values/masks.hpp"
 
 #include "values/elementwise.hpp"
+#include "values/fields.hpp"
 #include "values/structure.hpp"
 
 namespace importer {
@@ -48,7 +49,10 @@ std::optional<Triangles> triangles_after(const Value& x, const Sequence<Triangle
 std::optional<Triangles> triangles_in(const Value& x, const Size& side, int depth = max_depth) {
   if (const auto number = uniform_number(x)) return Triangles{*number, *number};
   if (depth == 0 || x.rank() < 2 || x.dim(-1) != side || x.dim(-2) != side) return std::nullopt;
-  if (const auto& constant = x->constant) return triangles_in(*constant);
+  if (const auto& constant = x->constant) {
+    const auto both = triangles_in(*constant);
+    return both && is_parameter(x) && hides_key(both->upper) ? std::nullopt : both;
+  }
   Sequence<Triangles> parts;
   for (const Value& input : x->inputs) {
     const auto own = input ? triangles_in(input, side, depth - 1) : std::nullopt;

@@ -58,6 +58,24 @@ inline void check_same_ops(const graph::Graph& a, const graph::Graph& b) {
   }
 }
 
+/// A size of 1 spares only ops that fold or move elements. Any other difference is a branch.
+inline void check_only_spared(const graph::Graph& small, const graph::Graph& large) {
+  const auto computations = [](const graph::Graph& own) {
+    std::vector<std::string> names;
+    for (const graph::Node& node : own.nodes) {
+      const bool moves = std::visit(
+          []<class Own>(const Own&) {
+            return is_among<Own, op::Reshape, op::Transpose, op::Broadcast, op::Reduce,
+                            graph::Slice>;
+          },
+          node.attributes);
+      if (!moves) names.push_back(node.name);
+    }
+    return names;
+  };
+  if (computations(small) != computations(large)) check_same_ops(small, large);
+}
+
 class TrialSizes {
  public:
   using Tracing = std::function<graph::Graph(Index)>;
@@ -86,6 +104,7 @@ class TrialSizes {
         check_same_ops(first, far);
         return plan;
       }
+      check_only_spared(first, far);
       reason = "a size that follows from it hardly changes; give a larger example";
     }
     fail<ValueError>("save_onnx: {} cannot stay open, since {}", name_, reason);

@@ -77,7 +77,8 @@ class Writer {
   }
 
   Wire constant(const Array& value, const std::string& name = {}) {
-    const Wire wire{unique(name.empty() ? origin + "_constant" : name), value.buffer->dtype};
+    // As in PyTorch's files, a slash marks a constant that is not a parameter of the model.
+    const Wire wire{unique(name.empty() ? '/' + origin + "_constant" : name), value.buffer->dtype};
     const Index code = code_of(wire.dtype);
     const Array own = on_host(value);
     constant_bytes_ += elements_of(own).size();
