@@ -4,7 +4,6 @@
 // dropped, and the tape runs the ops again from its own copies of them. So none of the program's
 // code runs twice.
 
-#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -76,7 +75,7 @@ class Recomputing : Segment {
       }
     }
     observed({"recompute", {}}, [&] {
-      std::for_each(entries.rbegin(), entries.rend(), restore_entry);
+      for (std::size_t i = entries.size(); i-- > 0;) restore_entry(entries[i]);
       return Arrays{};
     });
     for (Entry* const own : entries) own->redo = nullptr;

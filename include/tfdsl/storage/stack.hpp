@@ -33,7 +33,7 @@ class Stack {
 
   /// `bytes` is a multiple of `alignment`.
   std::byte* push(std::size_t bytes) {
-    if (bytes > static_cast<std::size_t>(end_ - top_)) add_block(bytes);
+    if (std::cmp_greater(bytes, end_ - top_)) add_block(bytes);
     for (int line = 0; line < 4; ++line) prefetch_beside(top_, 1024 + 64 * line);
     return std::exchange(top_, top_ + bytes);
   }

@@ -120,6 +120,6 @@ TEST_CASE("a tape takes under 400 bytes for an op on numbers, and a long one is 
     return detail::pool.kept();
   };
   const std::size_t kept = kept_after(10'000);
-  CHECK((kept > 100 * 10'000 && kept < 400 * 10'000));
+  CHECK((kept / 10'000 > 100 && kept / 10'000 < 400));
   CHECK(kept_after(400'000) < 100'000);
 }

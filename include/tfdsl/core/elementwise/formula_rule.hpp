@@ -102,8 +102,8 @@ struct Replay {
 template <class V>
 [[gnu::noinline]] void give_summed(Backward& pass, std::size_t position, V&& gradient) {
   const Extents& narrow = pass.input(position).extents;
-  if (gradient.extents != narrow) gradient = sum_to(V{std::move(gradient)}, narrow);
-  pass.give(position, std::forward<V>(gradient));
+  if (gradient.extents == narrow) return pass.give(position, std::forward<V>(gradient));
+  pass.give(position, sum_to(std::forward<V>(gradient), narrow));
 }
 
 /// The gradient rule of the formula `Node`.

@@ -14,7 +14,7 @@ namespace tfdsl::detail {
 template <class T>
 void sort_positions(On<Cpu> /*device*/, const Fold<T, Index>& job, Index kept, bool descending) {
   using C = Compute<T>;
-  struct Entry {
+  struct Placed {
     C value;
     Index place;
   };
@@ -22,15 +22,15 @@ void sort_positions(On<Cpu> /*device*/, const Fold<T, Index>& job, Index kept, b
     return formula::Less::scalar(a, b) ||
            (formula::Equal::scalar(a, a) && !formula::Equal::scalar(b, b));
   };
-  const auto comes_first = [&](const Entry& a, const Entry& b) {
+  const auto comes_first = [&](const Placed& a, const Placed& b) {
     if (is_less(a.value, b.value)) return !descending;
     return is_less(b.value, a.value) ? descending : a.place < b.place;
   };
   if (kept == 0) return;
   cpu::parallel_for(
       job.outer * job.inner, cpu::grain_for(8 * job.length), [&](Index begin, Index end) {
-        PoolVector<Entry> entries(static_cast<std::size_t>(job.length));
-        Entry* const line = entries.data();
+        PoolVector<Placed> entries(static_cast<std::size_t>(job.length));
+        Placed* const line = entries.data();
         for (Index i = begin; i < end; ++i) {
           const T* from = job.input + i / job.inner * job.length * job.inner + i % job.inner;
           Index* to = job.output + i / job.inner * kept * job.inner + i % job.inner;
