@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <stdexcept>
-#include <tfdsl/tfdsl.hpp>
+#include <tfdsl/graph.hpp>
 #include <utility>
 #include <vector>
 
@@ -33,6 +33,17 @@ void check_first(const Tensor<T, S, Device>& result) {
   }(std::make_index_sequence<S::rank>{});
 }
 
+enum class Running { eager, compiled };
+
+template <Running How>
+auto as(auto f) {
+  if constexpr (How == Running::compiled) {
+    return compile(f);
+  } else {
+    return f;
+  }
+}
+
 inline constexpr struct Batch : NamedDim {
 } batch;
 
@@ -48,7 +59,8 @@ struct Policy {
   explicit Policy(Scale size)
       : first(size(16), size(64)), second(size(64), size(64)), head(size(64), 4) {}
 
-  auto operator()(const Tensor<float, Rows, Device>& x) const {
+  template <class S>
+  auto operator()(const Tensor<float, S, Device>& x) const {
     return head(tanh(second(tanh(first(x)))));
   }
 };
@@ -90,15 +102,18 @@ struct Gpt {
 /// Adam steps that rotate through 64 batches. A step must change the loss on its batch.
 /// `products` are the multiply-adds of a forward pass, and `first` those on the input, which needs
 /// no gradient.
-template <Model M>
-auto train(M start, auto make_batch, auto loss, Index products, Index first) {
+template <Running How, Model M, class Loss>
+auto train(M start, auto make_batch, Loss /*loss*/, Index products, Index first) {
   std::vector<decltype(make_batch())> batches(64);
   std::ranges::generate(batches, make_batch);
   optim::Adam<float> adam;
   adam.sparse_updates = false;  // As the peers, it moves every row of an embedding.
+  const auto take_step = as<How>([](M& model, auto& minimizer, const auto& x, const auto& y) {
+    return minimize_with(minimizer, [&](const M& m) { return Loss{}(m(x), y); }, model);
+  });
   auto step_on = [=, model = std::move(start)](std::size_t number) mutable {
     const auto& [x, y] = batches[number % batches.size()];
-    return minimize_with(adam, [&](const M& m) { return loss(m(x), y); }, model);
+    return take_step(model, adam, x, y);
   };
   if (const float before = step_on(0).item(); step_on(0).item() == before)
     throw std::runtime_error("the loss is stuck");
@@ -117,10 +132,10 @@ auto labels(Index count) {
   return random_integers<std::int32_t, Shape<batch>, Device>(10, count);
 }
 
-template <class Device>
+template <class Device, Running How = Running::eager>
 auto policy_train(Scale size) {
   const Index rows = size.batch(32);
-  return train(
+  return train<How>(
       Policy<Device>(size),
       [=] {
         return std::pair(random_normal<float, Rows, Device>(rows, size(16)),
@@ -130,10 +145,10 @@ auto policy_train(Scale size) {
       rows * size(64) * (size(16) + size(64) + 4), rows * size(64) * size(16));
 }
 
-template <class Device>
+template <class Device, Running How = Running::eager>
 auto mlp_train(Scale size) {
   const Index rows = size.batch(100);
-  return train(
+  return train<How>(
       nn::Sequential(Linear<Device>(size(784), size(500)), nn::Relu(),
                      Linear<Device>(size(500), 10)),
       [=] {
@@ -142,14 +157,14 @@ auto mlp_train(Scale size) {
       classify, rows * size(500) * (size(784) + 10), rows * size(500) * size(784));
 }
 
-template <class Device>
+template <class Device, Running How = Running::eager>
 auto cnn_train(Scale size) {
   using Conv = nn::Conv2d<float, dynamic, dynamic, 3, Window{.padding = Padding::same}, Device>;
   const Index rows = size.batch(64);
   const Index side = size(28);
   const Index features = (side / 4) * (side / 4) * size(64);
   const Index first = rows * side * side * 9 * size(32);
-  return train(
+  return train<How>(
       nn::Sequential(Conv(1, size(32)), nn::Relu(), nn::MaxPool<2>(), Conv(size(32), size(64)),
                      nn::Relu(), nn::MaxPool<2>(), nn::Flatten(),
                      Linear<Device>(features, size(128)), nn::Relu(),
@@ -165,11 +180,11 @@ auto cnn_train(Scale size) {
       first);
 }
 
-template <class Device>
+template <class Device, Running How = Running::eager>
 auto lstm_train(Scale size) {
   const Index rows = size.batch(32);
   const Index gates = rows * size(50) * 4 * size(128);
-  return train(
+  return train<How>(
       Reader<Device>{nn::Lstm<float, dynamic, dynamic, Device>(size(32), size(128)),
                      Linear<Device>(size(128), 10)},
       [=] {
@@ -184,7 +199,7 @@ struct GptSizes {
   int sequences, steps, head_size;
 };
 
-template <class Device, int Heads>
+template <class Device, int Heads, Running How = Running::eager>
 auto gpt_of(Scale size, GptSizes sizes) {
   const Index width = Heads * size(sizes.head_size);
   const Index hidden = size(4 * Heads * sizes.head_size);
@@ -195,15 +210,15 @@ auto gpt_of(Scale size, GptSizes sizes) {
   };
   // A causal step attends to half of the others.
   const Index block = width * (4 * width + 2 * hidden + steps);
-  return train(
+  return train<How>(
       Gpt<Device, Heads>(size(256), steps, width, hidden),
       [=] { return std::pair(draw(), draw()); }, classify,
       rows * steps * (4 * block + width * size(256)), 0);
 }
 
-template <class Device>
+template <class Device, Running How = Running::eager>
 auto gpt_train(Scale size) {
-  return gpt_of<Device, 4>(size, {16, 64, 32});
+  return gpt_of<Device, 4, How>(size, {16, 64, 32});
 }
 
 /// Its work is counted in weights.

@@ -23,7 +23,7 @@ include(Unity.cmake)
 
 # One program for each folder of the library, one of seeded random cases, one that replaces the
 # allocator, and one of the manual's snippets.
-set(folders types formula storage backend core ops graph autodiff debug optim nn data io packed properties)
+set(folders types formula storage backend core ops graph autodiff debug optim compile nn data io packed properties)
 list(TRANSFORM folders PREPEND unit/)
 foreach(folder IN LISTS folders ITEMS system/allocation system/manual)
   cmake_path(GET folder FILENAME suite)

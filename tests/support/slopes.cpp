@@ -25,4 +25,18 @@ void check_flat_slopes(const FlatFunction& f, const Flat& x) {
   const auto sparing = [&](const Flat& at) { return recompute(loss, at); };
   check_close(grad(sparing, x), doubles(gradient(x)), 0);
   check_close(hvp(sparing, x, direction), doubles(hvp(loss, x, direction)), 0);
+
+  const Flat beside = x + 1e-3 * direction;
+  const auto both = [&](const Flat& at) { return concat<0>(f(at), gradient(at)); };
+  const auto points = stack(x, beside);
+  const Flat expected = both(beside);
+  check_close(vmap(both)(points), doubles(stack(both(x), expected)), 1e-10);
+  check_close(grad([&](const auto& all) { return sum(vmap(loss)(all)); }, points)[1],
+              doubles(gradient(beside)), 1e-10);
+
+  // `f` captures, which `compile` would refuse; what it captures does not change here.
+  detail::plan::Cache recordings;
+  recordings.call([&] { return both(x); }, x, phases);
+  check_close(recordings.call([&] { return both(beside); }, beside, phases), doubles(expected),
+              1e-13);
 }

@@ -10,7 +10,8 @@
 using Flat = Doubles<dynamic>;
 using FlatFunction = std::function<Flat(const Flat&)>;
 
-/// Checks `jvp`, `grad` and `hvp`, and that `recompute` changes no bit of the last two.
+/// Checks `jvp`, `grad` and `hvp`; that `recompute` changes no bit of the last two; and that `vmap`
+/// and `compile` give the same.
 void check_flat_slopes(const FlatFunction& f, const Flat& x);
 
 /// Complex numbers become pairs of real ones.

@@ -17,6 +17,7 @@ LAYERS = [
     "autodiff",
     "debug",
     "optim",
+    "compile",
     "nn",
     "data",
     "io",

@@ -14,11 +14,29 @@
 
 namespace tfdsl::detail {
 
+/// `f(value, other)` for the trainable tensors of a model, and those of a vector that has its
+/// sizes.
+template <class M, class Vector, class F>
+void for_each_pair(const char* op, const M& model, const Vector& vector, const F& f) {
+  const auto visit = [&]<class X>(const Field& field, const X& own, const X& other) {
+    if constexpr (GradientCompatible<typename X::value_type>) {
+      if (field.role() != Role::trainable) return;
+      if (own.dims() != other.dims()) {
+        fail<ShapeError>("{}: a tensor of sizes {} was given a vector of sizes {}", op,
+                         Sizes{Access::value(own).extents}, Sizes{Access::value(other).extents});
+      }
+      f(Access::value(own), Access::value(other));
+    }
+  };
+  for_each_field(visit, model, vector);
+}
+
 class Differentiation {
  public:
-  /// Tracks the trainable leaves of `copy`, after giving it variables and states of its own.
-  [[gnu::noinline]] explicit Differentiation(ModelView copy)
-      : copy_(copy), leaves_(copy.leaves()), entries_(leaves_.size()) {
+  /// Tracks the trainable leaves of `copy`, after giving it variables and states of its own. With
+  /// `push`, that is in forward mode.
+  [[gnu::noinline]] explicit Differentiation(ModelView copy, Tape::PushTangents push = nullptr)
+      : copy_(copy), leaves_(copy.leaves()), entries_(leaves_.size()), tape_(push) {
     for (std::size_t i = 0; i < leaves_.size(); ++i) {
       Leaf& leaf = leaves_[i];
       if (leaf.link != nullptr) {
@@ -32,13 +50,13 @@ class Differentiation {
     }
   }
 
-  /// Differentiates the scalar `loss`. `ready(position, dtype, gradient)` is called for each
+  /// Differentiates the scalar `loss`. `ready(position, gradient)` is called for each
   /// trainable leaf that it reaches, as soon as that gradient is complete.
   template <class T, class Device, class Ready>
   void backward(const Value<T, Device>& loss, const Ready& ready) {
     check_fields_in_place();
     const auto report = [&](const Entry& leaf) {
-      if (leaf.gradient.buffer) ready(leaf.argument, leaves_[leaf.argument].dtype, leaf.total());
+      if (leaf.gradient.buffer) ready(leaf.argument, leaf.total());
     };
     static_cast<void>(is_tracked(loss));  // Throws if it comes from another thread's tape.
     const Entry* itself = tape_.entry_of(loss);
@@ -52,19 +70,10 @@ class Differentiation {
   template <class Y>
   void backward_from(const char* op, const Y& results, const Y& weights) {
     check_fields_in_place();
-    const auto seed = [&]<class X>(const Field& field, const X& result, const X& weight) {
-      if constexpr (GradientCompatible<typename X::value_type>) {
-        if (field.role() != Role::trainable) return;
-        if (result.dims() != weight.dims()) {
-          fail<ShapeError>("{}: a tensor of sizes {} was given a vector of sizes {}", op,
-                           Sizes{Access::value(result).extents},
-                           Sizes{Access::value(weight).extents});
-        }
-        static_cast<void>(is_tracked(Access::value(result)));
-        tape_.seed(Access::value(result), Access::value(weight));
-      }
-    };
-    for_each_field(seed, results, weights);
+    for_each_pair(op, results, weights, [&](const auto& result, const auto& weight) {
+      static_cast<void>(is_tracked(result));
+      tape_.seed(result, weight);
+    });
     tape_.unwind([](const Entry& /*argument*/) {});
   }
 
@@ -77,6 +86,8 @@ class Differentiation {
     Array gradient = entries_[0]->take_gradient();
     return gradient.buffer ? gradient : leaves_[0].lazy_zeros(leaves_[0].array->extents);
   }
+
+  [[nodiscard]] const Tape& tape() const { return tape_; }
 
   /// Throws, naming it, if some trainable field got no gradient.
   void check_all_reached(const char* op) const {

@@ -17,6 +17,7 @@ template <std::destructible Value, std::destructible Gradient>
 struct ValueAndGrad {
   Value value;
   Gradient gradient;
+  TFDSL_FIELDS(ValueAndGrad, value, gradient);
 };
 
 namespace detail {
@@ -36,7 +37,7 @@ auto value_and_grad(F&& f, const X& x)
   Gradients<X> copy = x;
   detail::Differentiation pass(detail::ModelView::of(copy));
   auto value = detail::call_loss<X>(f, copy);
-  pass.backward(detail::loss_in(value), [](std::size_t, DataType, const detail::Array&) {});
+  pass.backward(detail::loss_in(value), [](std::size_t, const detail::Array&) {});
   pass.become_gradients();
   return {std::move(value), std::move(copy)};
 }

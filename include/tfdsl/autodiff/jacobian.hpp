@@ -3,11 +3,15 @@
 // Derivatives of functions that return more than a scalar. Each calls its function once, and nests
 // as `grad` does.
 
+#include <algorithm>
+#include <span>
 #include <type_traits>
 #include <utility>
 
+#include "tfdsl/autodiff/batching/batched_run.hpp"
 #include "tfdsl/autodiff/differentiation.hpp"
 #include "tfdsl/autodiff/grad.hpp"
+#include "tfdsl/autodiff/tangents.hpp"
 #include "tfdsl/ops/concat.hpp"
 #include "tfdsl/ops/ravel.hpp"
 #include "tfdsl/ops/reshape.hpp"
@@ -19,6 +23,7 @@ template <Differentiable Value>
 struct ValueAndTangent {
   Value value;
   Value tangent;
+  TFDSL_FIELDS(ValueAndTangent, value, tangent);
 };
 
 namespace detail {
@@ -27,28 +32,52 @@ template <class F, class X>
 using Returned = std::remove_cvref_t<decltype(std::declval<F&>()(any_model<X>()))>;
 
 template <class Y, class F, class X>
-ValueAndGrad<Y, Gradients<X>> pulled_back(const char* op, F& f, const X& x, const Y& cotangent) {
+ValueAndTangent<Y> pushed_forward(const char* op, F& f, const X& x, const Gradients<X>& tangent) {
   Gradients<X> copy = x;
-  Differentiation pass(ModelView::of(copy));
+  const Differentiation pass(ModelView::of(copy), TangentRule::push);
+  for_each_pair(op, copy, tangent, [&]<class V>(const V& value, const V& rate) {
+    Node& node = *pass.tape().node_of(value);
+    node.tangent = {rate.buffer, rate.node};
+    node.space = space_of<V>();
+  });
   Y value = call_loss<X>(f, copy);
-  pass.backward_from(op, value, cotangent);
-  pass.become_gradients();
-  return {std::move(value), std::move(copy)};
+  Y rates = independent_copy(value);
+  ModelView::of(rates).each([&](const Field& /*field*/, const Leaf& leaf) {
+    static_cast<void>(is_tracked(*leaf.array));  // Throws if it comes from another thread's tape.
+    const Array rate = tangent_of(pass.tape(), *leaf.array);
+    const bool moves = leaf.role == Role::trainable && rate.buffer;
+    *leaf.array = moves ? rate : leaf.lazy_zeros(leaf.array->extents);
+    if (leaf.link != nullptr) *leaf.link = {};
+  });
+  return {std::move(value), std::move(rates)};
 }
 
-/// One backward pass for each element of `y`, which `pass` computed from a tensor of sizes `x`.
+/// Each takes as much memory as one backward pass.
+inline constexpr Index jacobian_rows_at_once = 64;
+
+/// The backward pass, under `vmap`, for each element of `y`, which `pass` computed from a tensor of
+/// sizes `x`.
 template <class T, class U, class Device>
 Value<T, Device> jacobian_of(Differentiation& pass, const Extents& x, const Value<U, Device>& y) {
   using V = Value<T, Device>;
+  using Seeds = Value<U, Device>;
+  constexpr const char* name = "jacobian";
   const Extents whole = x.splice(0, 0, y.extents);
-  if (checked_count("jacobian", whole) == 0) return V::make("jacobian", whole);
-  const auto unit = Value<U, Device>::filled("jacobian", extents_of(1), static_cast<U>(1));
-  PoolVector<V> rows;
-  for (Index i = 0, count = y.extents.count(); i < count; ++i) {
-    auto seed = reshaped(padded("jacobian", unit, 0, i, count - 1 - i), y.extents);
-    rows.push_back(reshaped(V{pass.gradient_for(y, std::move(seed))}, extents_of(x.count())));
+  if (checked_count(name, whole) == 0) return V::make(name, whole);
+  const batching::MovesTable moves(batching::MovesFor<Union<Pack<V>, Pack<Seeds>>>::all);
+  const auto row_for = [&](std::span<const Array> seed) {
+    const V row{pass.gradient_for(y, reshaped(Seeds{seed[0]}, y.extents))};
+    return PoolVector<Array>{reshaped(row, extents_of(x.count()))};
+  };
+  PoolVector<V> blocks;
+  for (Index first = 0, count = y.extents.count(); first < count; first += jacobian_rows_at_once) {
+    const Extents rows = extents_of(std::min(jacobian_rows_at_once, count - first));
+    const Embed<U, Device> diagonal{
+        name, {rows, extents_of(count + 1), first}, extents_of(rows[0], count)};
+    const Array units = run(diagonal, Seeds::filled(name, rows, static_cast<U>(1)));
+    blocks.push_back({batching::over_samples(moves, {&units, 1}, row_for)[0]});
   }
-  return reshaped(joined(0, rows), whole);
+  return reshaped(blocks.size() > 1 ? joined(0, blocks) : blocks[0], whole);
 }
 
 }  // namespace detail
@@ -57,38 +86,33 @@ Value<T, Device> jacobian_of(Differentiation& pass, const Extents& x, const Valu
 /// are tensors or models.
 template <class F, Differentiable X, Differentiable Y = detail::Returned<F, X>>
 ValueAndGrad<Y, Gradients<X>> vjp(F&& f, const X& x, const std::type_identity_t<Y>& cotangent) {
-  return detail::pulled_back<Y>("vjp", f, x, cotangent);
+  Gradients<X> copy = x;
+  detail::Differentiation pass(detail::ModelView::of(copy));
+  Y value = detail::call_loss<X>(f, copy);
+  pass.backward_from("vjp", value, cotangent);
+  pass.become_gradients();
+  return {std::move(value), std::move(copy)};
 }
 
-/// `f(x)`, and the rate at which it changes as `x` moves along `tangent`. The backward pass is
-/// linear in its cotangent, and this is that pass differentiated, so it costs about two.
+/// `f(x)`, and the rate at which it changes as `x` moves along `tangent`. It is forward mode: each
+/// op gives its tangent at once, so the memory does not grow with the length of `f`.
 template <class F, Differentiable X, Differentiable Y = detail::Returned<F, X>>
 ValueAndTangent<Y> jvp(F&& f, const X& x, const Gradients<X>& tangent) {
-  using detail::ModelView;
-  Gradients<X> copy = x;
-  detail::Differentiation pass(ModelView::of(copy));
-  Y value = detail::call_loss<X>(f, copy);
-  Y cotangent = value;
-  detail::Differentiation(ModelView::of(cotangent)).become_gradients();  // All zeros.
-  detail::Differentiation transposed(ModelView::of(cotangent));
-  pass.backward_from("jvp", value, cotangent);
-  pass.become_gradients();
-  transposed.backward_from("jvp", copy, tangent);
-  transposed.become_gradients();
-  return {std::move(value), std::move(cotangent)};
+  return detail::pushed_forward<Y>("jvp", f, x, tangent);
 }
 
-/// The Hessian of the scalar `f` at `x`, times `vector`, without making the Hessian.
+/// The Hessian of the scalar `f` at `x`, times `vector`, without making the Hessian: forward mode
+/// over reverse.
 template <class F, Differentiable X,
           class Rule = typename detail::ResultFlaw<detail::Returned<F, X>>::type>
   requires detail::NoneBroken<Rule>
 Gradients<X> hvp(F&& f, const X& x, const Gradients<X>& vector) {
   const auto gradient = [&](const auto& at) { return grad(f, at); };
-  return detail::pulled_back("hvp", gradient, x, vector).gradient;
+  return detail::pushed_forward<Gradients<X>>("hvp", gradient, x, vector).tangent;
 }
 
 /// The derivative of each element of the tensor `f(x)` by each of `x`: the result's dimensions,
-/// and then those of `x`. It takes one backward pass for each element of the result.
+/// and then those of `x`. The backward pass runs under `vmap`, over the elements of the result.
 template <class F, OneOf<FloatTypes> T, class S, class Device,
           TypedTensor Y = detail::Returned<F, Tensor<T, S, Device>>>
   requires OneOf<typename Y::value_type, FloatTypes> && RankWithinLimit<Y::rank + S::rank>

@@ -98,9 +98,9 @@ class Recomputing : Segment {
       if (!redo.keeps.input(i)) input.saved = {};
     }
     if (!runs) return;
-    Extents extents;
-    entry->extents.read(extents);
-    entry->output.buffer = redo.forward(entry->rule.op, inputs, extents).buffer;
+    Array output;
+    redo.forward(entry->rule.op, inputs, &output, nullptr);
+    entry->output.buffer = std::move(output.buffer);
   }
 };
 

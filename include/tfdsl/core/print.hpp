@@ -24,7 +24,8 @@ class ElementsFormatter {
 
  protected:
   fmt::appender format_array(const Array& array, fmt::format_context& context) const {
-    format_axis(static_cast<const T*>(on_host(array).bytes()), array.extents, 0, context);
+    if (active_recorder != nullptr) active_recorder->note_read("printing", array);
+    format_axis(static_cast<const T*>(placed(array, nullptr).bytes()), array.extents, 0, context);
     return context.out();
   }
 

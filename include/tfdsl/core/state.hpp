@@ -40,6 +40,7 @@ class State {
 
   /// No gradient flows through the new value.
   [[gnu::noinline]] void update(X next) const {
+    detail::let_escape(detail::Access::value(next));
     detail::Access::value(next).node = {};
     value_ = next;
     home() = std::move(next);

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "tfdsl/core/sizes.hpp"
+#include "tfdsl/core/tape/broadcast.hpp"
 #include "tfdsl/core/tape/gradient_sum.hpp"
 #include "tfdsl/core/tape/tape.hpp"
 #include "tfdsl/core/tape/view.hpp"
@@ -137,6 +138,7 @@ class Tensor {
     requires SameDevice<Device, Cpu>
   void mutate(Write&& write) {
     detail::check_untracked("mutate", value_);
+    if (detail::active_recorder != nullptr) detail::active_recorder->note_read("mutate", value_);
     Value::unshare(value_);
     struct Loan {
       Value& owner;
@@ -157,6 +159,7 @@ class Tensor {
 
   const Value& handed_over(const char* method) const {
     if (detail::observers != nullptr) detail::observe_hand_over(method, value_);
+    if (detail::active_recorder != nullptr) detail::active_recorder->note_read(method, value_);
     return value_;
   }
 

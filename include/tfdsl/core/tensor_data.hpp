@@ -92,7 +92,7 @@ class TensorData {
   [[nodiscard]] Index size() const { return value_.extents.count(); }
 
   [[nodiscard]] std::span<const value_type> values() const& {
-    return {value_.data(), static_cast<std::size_t>(size())};
+    return {value_.inspected(0, size()), static_cast<std::size_t>(size())};
   }
   template <class Rule = detail::TemporaryMustBeReadBy_to_vector>
   [[nodiscard]] std::span<const value_type> values() const&& = delete;
@@ -104,7 +104,7 @@ class TensorData {
   /// Throws `ShapeError` unless there is exactly one value.
   [[nodiscard]] Scalar<T> to_scalar() const {
     detail::check_one_element("to_scalar", value_.extents);
-    return {*value_.data()};
+    return {value_.element()};
   }
 
   /// Throws `ShapeError` unless the rank and the static sizes are those of `S`.

@@ -2,8 +2,11 @@
 
 #include <utility>
 
+#include "tfdsl/backend/api/any_device.hpp"
 #include "tfdsl/backend/cpu.hpp"
+#include "tfdsl/backend/via.hpp"
 #include "tfdsl/core/tape/observer.hpp"
+#include "tfdsl/core/tape/op_trace.hpp"
 #include "tfdsl/storage/array.hpp"
 #include "tfdsl/storage/layout.hpp"
 
@@ -14,10 +17,11 @@ namespace tfdsl::detail {
 template <class T, class Device>
 struct Value : Array {
   using Element = T;
-  static constexpr On<Device> on{};
+  static constexpr Via<Device> on{};
 
   [[gnu::noinline]] static Shared<Buffer> room_for(const char* op, const Extents& extents) {
-    static_assert(requires { allocate<T>(on, 0); }, "a tensor on Cuda needs <tfdsl/cuda.hpp>");
+    static_assert(
+        requires { allocate<T>(On<Device>{}, 0); }, "a tensor on Cuda needs <tfdsl/cuda.hpp>");
     return allocate<T>(on, checked_count(op, extents));
   }
 
@@ -58,14 +62,24 @@ struct Value : Array {
   /// On another device than the CPU, it waits for the element.
   [[nodiscard]] T element(Index position = 0) const {
     if constexpr (std::is_same_v<Device, Cpu>) {
-      return data()[position];
+      return *inspected(position, 1);
     } else {
+      if (active_recorder != nullptr) active_recorder->note_read(nullptr, *this);
       T copy{};
       remote_of<T>(on)->download(data() + position, &copy, sizeof(T));
       return copy;
     }
   }
 
+  /// Elements of the CPU by which the host decides something.
+  [[nodiscard]] const T* inspected(Index first, Index count) const {
+    const T* const elements = data() + first;
+    if (active_recorder != nullptr) [[unlikely]]
+      active_recorder->rely_on(elements, static_cast<std::size_t>(count) * sizeof(T));
+    return elements;
+  }
+
+  /// For a primitive. The host may read them only where no recording is under way.
   [[nodiscard]] const T* data() const {
     if (observers != nullptr) observe_read(*this);
     return static_cast<const T*>(bytes());
@@ -97,15 +111,24 @@ struct Value : Array {
   }
 };
 
-/// The elements of `x` in another dtype.
+/// The elements of `x` in another dtype, as a constant.
 template <class To, class From, class Device>
 Value<To, Device> converted(const Value<From, Device>& x) {
   if constexpr (std::is_same_v<To, From>) {
     return {x.detached()};
   } else {
+    const Array* const inputs[] = {&x};
+    const Tracing tracing(inputs);
     const From* from = x.data();
     auto result = Value<To, Device>::make("cast", x.extents);
     convert_all(x.on, from, result.writable(), x.extents);
+    if (tracing) [[unlikely]] {
+      const Forward again = [](const void*, std::span<Array> given, Array* output, Batch*) {
+        *output = converted<To>(Value<From, Device>{std::move(given[0])});
+        return true;
+      };
+      tracing->note({nullptr, 0, again}, inputs, {static_cast<Array*>(&result), 1});
+    }
     return result;
   }
 }

@@ -20,6 +20,7 @@ struct Cell : Counted {
   }
 
   void write(const Array& next) {
+    let_escape(next);
     const std::scoped_lock lock(mutex);
     value = next.detached();
   }
@@ -90,6 +91,7 @@ class Variable {
   template <class Function>
   void update(const char* op, const tensor_type& delta) {
     const Value change{detail::Access::value(delta).detached()};
+    detail::let_escape(change);
     const std::scoped_lock lock(*this);
     detail::Array& value = value_->value;
     detail::check_same_sizes(op, value.extents, change.extents);

@@ -71,6 +71,8 @@ class Profile final : detail::Observer {
  private:
   using Clock = std::chrono::steady_clock;
 
+  [[nodiscard]] bool takes_steps() const override { return true; }
+
   void before(const detail::OpRun& op) const override {
     current_ = 0;
     while (current_ < entries_.size() &&

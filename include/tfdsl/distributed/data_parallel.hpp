@@ -46,6 +46,7 @@ class DataParallel {
     }
 
     [[nodiscard]] double tfdsl_weight() const { return weight_; }
+    [[nodiscard]] DataParallel& tfdsl_whole() const { return *whole_; }
 
    private:
     friend DataParallel;

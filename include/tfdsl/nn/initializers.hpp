@@ -23,7 +23,9 @@ Value<T, Cpu> drawn_weights(Generator& generator, const Extents& extents, Distri
   if (!holds_finite(centre) || !holds_finite(spread) || spread < 0) {
     fail<ValueError>("initialize: the values cannot lie at {} with a spread of {}", centre, spread);
   }
-  const auto values = draw<C, Cpu>("initialize", generator, extents, distribution);
+  stop_recording("it initializes weights");
+  auto values = draw<C, Cpu>("initialize", generator, extents, distribution);
+  Value<C, Cpu>::unshare(values);
   C* const first = values.writable();
   std::transform(first, first + extents.count(), first,
                  [=](C x) { return static_cast<C>(centre + spread * x); });

@@ -34,6 +34,11 @@ struct ArgBest {
     arg_reduce<Beats>(x.on, lines_of(x, axis, result));
     return result;
   }
+
+  bool to_batch(Batch& batch) {
+    ++axis;
+    return batch.stretch();
+  }
 };
 
 template <class Beats, int Axis, class T, class S, class Device>

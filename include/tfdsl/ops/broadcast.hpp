@@ -9,11 +9,6 @@ namespace tfdsl {
 namespace detail {
 
 template <class T, class Device>
-Value<T, Device> stretched(const Value<T, Device>& x, const Extents& to) {
-  return x.extents == to ? x : run(Broadcast<T, Device>{x.extents, to}, x);
-}
-
-template <class T, class Device>
 Value<T, Device> tiled(const Value<T, Device>& x, int axis, Index count) {
   if (count < 0) fail<ValueError>("tile: the count is negative: {}", count);
   const Extents& sizes = x.extents;

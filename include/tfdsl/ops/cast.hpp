@@ -12,10 +12,13 @@ template <class To, class From, class Device>
 struct Cast {
   static constexpr const char* name = "cast";
   static constexpr Keeps keeps{};
+  static constexpr Slope slope = Slope::linear;
 
   static void explain(const Listener& tell) { tell(op::Cast{}); }
 
   static Value<To, Device> forward(const Value<From, Device>& x) { return converted<To>(x); }
+
+  static bool to_batch(Batch& batch) { return batch.stretch(); }
 
   static void backward(Backward& pass) {
     if constexpr (GradientCompatible<From>) {

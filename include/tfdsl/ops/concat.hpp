@@ -35,6 +35,7 @@ struct Concat {
   using V = Value<T, Device>;
   static constexpr const char* name = "concat";
   static constexpr Keeps keeps{};
+  static constexpr Slope slope = Slope::linear;
   int axis;
 
   void explain(const Listener& tell) const { tell(op::Concat{axis}); }
@@ -47,6 +48,11 @@ struct Concat {
       checked_count(name, whole);
     }
     return side_by_side<T, Device>(name, parts, axis, whole);
+  }
+
+  bool to_batch(Batch& batch) {
+    ++axis;
+    return batch.stretch();
   }
 
   void backward(Backward& pass) const {
@@ -77,11 +83,17 @@ struct Stacking {
   using V = Value<T, Device>;
   static constexpr const char* name = "stack";
   static constexpr Keeps keeps{};
+  static constexpr Slope slope = Slope::linear;
   int axis;
 
   [[nodiscard]] V forward(Arrays parts) const {
     return side_by_side<T, Device>(name, parts, axis,
                                    parts[0]->extents.splice(axis, axis, extents_of(parts.size())));
+  }
+
+  bool to_batch(Batch& batch) {
+    ++axis;
+    return batch.stretch();
   }
 
   void backward(Backward& pass) const {

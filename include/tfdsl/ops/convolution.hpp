@@ -23,6 +23,7 @@ template <class T, class Device>
 struct Convolve {
   using V = Value<T, Device>;
   static constexpr Keeps keeps{.inputs = 0b11};
+  static constexpr Slope slope = Slope::bilinear;
   const char* name;
   Convolution<T> job;
   Extents result;
@@ -52,6 +53,17 @@ struct Convolve {
     Convolve biased = *this;
     biased.job.bias = bias.data();
     return biased.forward(x, filter);
+  }
+
+  /// With one filter for all.
+  bool to_batch(Batch& batch) {
+    const std::size_t images = job.wanted == ConvolutionPart::output ? 0 : 1;
+    if (job.wanted == ConvolutionPart::filter || batch.has(1 - images) || batch.has(2))
+      return false;
+    batch.merge_first_axes(images);
+    job.windows.batch *= batch.size();
+    result[0] *= batch.size();
+    return true;
   }
 
   void backward(Backward& pass) const {

@@ -29,6 +29,8 @@ struct SparseCrossEntropy {
     return losses;
   }
 
+  static bool to_batch(Batch& batch) { return batch.stretch(); }
+
   static void backward(Backward& pass) {
     const V logits{pass.input(0)};
     const Labels labels{pass.input(1)};

@@ -10,7 +10,6 @@
 #include "tfdsl/ops/cast.hpp"
 #include "tfdsl/ops/concat.hpp"
 #include "tfdsl/ops/reshape.hpp"
-#include "tfdsl/storage/remote.hpp"
 
 namespace tfdsl {
 namespace detail {
@@ -35,7 +34,17 @@ Value<Index, Device> indices_of(const Tensor<I, S, Device>& indices) {
 template <class Device>
 void check_indices(const char* op, const char* noun, const Value<Index, Device>& indices,
                    Index bound, Index low = 0) {
-  check_range(indices.on, {op, noun, indices.data(), indices.extents.count(), low, bound});
+  const Array* const inputs[] = {&indices};
+  const Tracing tracing(inputs);
+  const IndexCheck job{op, noun, indices.data(), indices.extents.count(), low, bound};
+  check_range(indices.on, job);
+  if (!tracing) return;
+  const Forward again = [](const void* same, std::span<Array> all, Array*, Batch*) {
+    const auto& own = *static_cast<const IndexCheck*>(same);
+    check_indices(own.op, own.noun, Value<Index, Device>{std::move(all[0])}, own.bound, own.low);
+    return true;
+  };
+  tracing->note({&job, sizeof job, again}, inputs, {});
 }
 
 template <class T, class I, class Device>
@@ -58,6 +67,7 @@ struct Gather {
   using V = Value<T, Device>;
   using Indices = Value<I, Device>;
   static constexpr Keeps keeps{.inputs = 0b10};
+  static constexpr Slope slope = Slope::linear_in_first;
   const char* name;
   int axis;
 
@@ -82,6 +92,12 @@ struct Gather {
     return rows;
   }
 
+  bool to_batch(Batch& batch) {
+    if (batch.has(1)) return axis == 0 && !batch.has(0);
+    ++axis;
+    return true;
+  }
+
   void backward(Backward& pass) const {
     pass.give(0, run(ScatterSum<T, Device>{name, axis, pass.input(0).extents}, V{pass.gradient()},
                      as_indices(Indices{pass.input(1)})));
@@ -96,6 +112,7 @@ struct ScatterSum {
   using Indices = Value<Index, Device>;
   using C = Compute<T>;
   static constexpr Keeps keeps{.inputs = 0b10};
+  static constexpr Slope slope = Slope::linear_in_first;
   const char* name;
   int axis;
   Extents table;
@@ -121,6 +138,11 @@ struct ScatterSum {
     sparse.merge = merge;
     sparse.add_to = add_to;
     return result;
+  }
+
+  bool to_batch(Batch& batch) {
+    *this = {name, axis + 1, batch.of(table)};
+    return !batch.has(1);
   }
 
   void backward(Backward& pass) const {

@@ -16,6 +16,7 @@ namespace detail {
 /// For values that no tape tracks. Observers are shown no output, which would be all of `x`.
 template <class Op, class V>
 void run_in_place(const Op& op, V& x, const V& part) {
+  if (open_trace != nullptr) return void(x = run(op, x, part));
   const Array* const inputs[] = {&x, &part};
   observed({op.name, inputs}, [&] {
     x = op.forward(x, part);
@@ -35,10 +36,16 @@ struct Overwrite {
   using V = Value<T, Device>;
   static constexpr const char* name = "assign_slice";
   static constexpr Keeps keeps{};
+  static constexpr Slope slope = Slope::linear_in_place;
   Layout view;
 
   [[nodiscard]] V forward(const V& whole, const V& part) const {
     return with_view(name, whole, view, part);
+  }
+
+  bool to_batch(Batch& batch) {
+    view = batch.of(view, batch.sample(0));
+    return batch.stretch();
   }
 
   void backward(Backward& pass) const {
@@ -62,6 +69,7 @@ struct Append {
   using V = Value<T, Device>;
   static constexpr const char* name = "append";
   static constexpr Keeps keeps{};
+  static constexpr Slope slope = Slope::linear_in_place;
 
   /// It writes behind an `x` that nothing else holds, if there is room.
   static V forward(const V& x, const V& rows) {
@@ -94,6 +102,7 @@ struct Truncate {
   using V = Value<T, Device>;
   static constexpr const char* name = "append";
   static constexpr Keeps keeps{};
+  static constexpr Slope slope = Slope::linear;
   Index rows;
 
   [[nodiscard]] V forward(const V& x) const {

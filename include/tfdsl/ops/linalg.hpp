@@ -52,6 +52,8 @@ struct Solve {
     });
   }
 
+  static bool to_batch(Batch& batch) { return batch.stretch(); }
+
   void backward(Backward& pass) const {
     const V for_b = run(Solve{name, !is_lower}, adjoint_of(V{pass.input(0)}), V{pass.gradient()});
     if (pass.wants(1)) pass.give(1, for_b);
@@ -72,6 +74,8 @@ struct Cholesky {
     return solved_by(name, "not positive definite", a, a,
                      [](const Systems<T>& job) { return factor_cholesky(V::on, job); });
   }
+
+  static bool to_batch(Batch& batch) { return batch.stretch(); }
 
   /// Murray (2016): the Hermitian part of `inverse(L)' * P * inverse(L)`, where `P` is the lower
   /// triangle of `L' * gradient` with half its diagonal.

@@ -29,6 +29,7 @@ struct MatMul {
   using V = Value<T, Device>;
   static constexpr const char* name = "matmul";
   static constexpr Keeps keeps{.inputs = 0b11};
+  static constexpr Slope slope = Slope::bilinear;
   bool transpose_a = false;
   bool transpose_b = false;
 
@@ -37,6 +38,17 @@ struct MatMul {
   [[nodiscard]] V forward(const V& a, const V& b) const { return multiply(a, b, nullptr); }
   [[nodiscard]] V forward(const V& a, const V& b, const V& bias) const {
     return multiply(a, b, bias.data());
+  }
+
+  bool to_batch(Batch& batch) const {
+    const Extents a = batch.sample(0);
+    const bool has_one_matrix = batch.sample(1).rank == 2;
+    if (batch.has(2)) return false;
+    if (has_one_matrix && !batch.has(1) && !transpose_a) return true;
+    if (!batch.stretch(2)) return false;
+    if (has_one_matrix)
+      batch.reshape(0, extents_of(batch.size(), a.count(0, a.rank - 1), a.back()));
+    return true;
   }
 
   void backward(Backward& pass) const {
@@ -109,7 +121,9 @@ struct MatMul {
   [[gnu::noinline]] static void multiply_packed(Product<T> job, const V& b) {
     const PackedMatrix* const matrix = packed_factor(b, job.transpose_b);
     if (matrix != nullptr && b.extents.rank == 2 && job.rows > 0) {
-      cpu::multiplied_by(matrix, cpu::of_product(job, 0));
+      issue([](const PackedMatrix* by,
+               const Product<T>& own) { cpu::multiplied_by(by, cpu::of_product(own, 0)); },
+            matrix, job);
       return;
     }
     const V floats = unpacked(b);

@@ -3,7 +3,6 @@
 // How ops read a weight that may be packed, without leaving its floats behind.
 
 #include "tfdsl/core/tape/operation.hpp"
-#include "tfdsl/storage/remote.hpp"
 
 namespace tfdsl::detail {
 

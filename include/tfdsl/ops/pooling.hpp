@@ -12,6 +12,22 @@
 namespace tfdsl {
 namespace detail {
 
+/// Where in `x` each window has its largest element.
+template <class T, class Device>
+struct Winners {
+  using V = Value<T, Device>;
+  using Gradient = None;
+  static constexpr const char* name = "max_pool";
+  Sliding sliding;
+
+  [[nodiscard]] Value<Index, Device> forward(const V& x, const V& largest) const {
+    auto winners = Value<Index, Device>::make(name, sliding.output);
+    if (winners.extents.count() > 0)
+      find_in_windows(V::on, sliding.windows, x.data(), largest.data(), winners.writable());
+    return winners;
+  }
+};
+
 template <class T, class Device>
 struct MaxPool {
   using V = Value<T, Device>;
@@ -29,6 +45,13 @@ struct MaxPool {
     return result;
   }
 
+  bool to_batch(Batch& batch) {
+    batch.merge_first_axes(0);
+    sliding.windows.batch *= batch.size();
+    sliding.output[0] *= batch.size();
+    return true;
+  }
+
   void backward(Backward& pass) const {
     const V x{pass.input(0)};
     if (!pass.is_recorded()) {
@@ -37,11 +60,7 @@ struct MaxPool {
                            V{pass.gradient()}.data(), gradient.writable());
       return pass.give(0, std::move(gradient));
     }
-    const auto winners = Value<Index, Device>::make(name, sliding.output);
-    if (winners.extents.count() > 0) {
-      find_in_windows(V::on, sliding.windows, x.data(), V{pass.output()}.data(),
-                      winners.writable());
-    }
+    const auto winners = run(Winners<T, Device>{sliding}, x, V{pass.output()});
     const ScatterSum<T, Device> to_winners{name, 0, extents_of(x.extents.count())};
     pass.give(0, reshaped(run(to_winners, V{pass.gradient()}, winners), x.extents));
   }

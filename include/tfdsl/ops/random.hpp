@@ -27,26 +27,39 @@ namespace detail {
 template <class T, class Device>
 struct RandomDraw {
   using Gradient = None;
+  static constexpr bool is_random = true;
   const char* name;
-  Generator& generator;
+  Generator generator;
+  Extents extents;
   Distribution distribution;
   std::uint64_t bound;
 
   void explain(const Listener& tell) const { tell(op::Draw{distribution}); }
 
-  [[nodiscard]] Value<T, Device> forward(const Extents& extents) const {
+  [[nodiscard]] Value<T, Device> forward() const {
     auto result = Value<T, Device>::make(name, extents);
-    const Index count = extents.count();
-    random_fill(result.on, RandomFill<T>{result.writable(), count, distribution,
-                                         Draw::blocks(generator, blocks_for(count)), bound});
+    if (active_recorder != nullptr) active_recorder->draw_from(generator);
+    random_fill(result.on, RandomFill<T>{result.writable(), extents.count(), distribution,
+                                         Draw::state(generator), bound});
     return result;
+  }
+
+  bool to_batch(Batch& batch) {
+    extents = batch.of(extents);
+    return true;
   }
 };
 
+/// Under `vmap` it takes a stream of its own, since the other samples read on.
 template <class T, class Device>
 Value<T, Device> draw(const char* op, Generator& generator, const Extents& extents,
                       Distribution distribution, std::uint64_t bound = 0) {
-  return run_on(RandomDraw<T, Device>{op, generator, distribution, bound}, {}, extents);
+  using Op = RandomDraw<T, Device>;
+  if (open_trace != nullptr) return run(Op{op, generator.split(), extents, distribution, bound});
+  auto result = run(Op{op, generator, extents, distribution, bound});
+  Draw::state(generator).position += blocks_for(extents.count());
+  ++unseen_draws;
+  return result;
 }
 
 template <class T>

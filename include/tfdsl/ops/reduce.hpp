@@ -48,6 +48,11 @@ struct Extreme {
     return fold<Function>(x, axes, is_maximum ? lowest<C> : highest<C>, result);
   }
 
+  bool to_batch(Batch& batch) {
+    *this = {axes << 1U, batch.of(result)};
+    return true;
+  }
+
   void backward(Backward& pass) const {
     const Extents kept = pass.input(0).extents.reduced(axes, true);
     const V best{{pass.output().buffer, {}, kept}};
@@ -83,6 +88,11 @@ struct Prod {
       }
     }
     return fold<formula::Multiply>(x, axis_bit(axis), T{1}, result);
+  }
+
+  bool to_batch(Batch& batch) {
+    ++axis;
+    return batch.stretch();
   }
 
   void backward(Backward& pass) const {
@@ -134,6 +144,11 @@ struct Logical {
   }
 
   [[nodiscard]] V forward(const V& x) const { return fold<Function>(x, axes, is_all, result); }
+
+  bool to_batch(Batch& batch) {
+    *this = {axes << 1U, batch.of(result)};
+    return true;
+  }
 };
 
 template <class T, class Device>

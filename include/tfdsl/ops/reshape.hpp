@@ -20,11 +20,17 @@ struct Reshape {
   using V = Value<T, Device>;
   static constexpr const char* name = "reshape";
   static constexpr Keeps keeps{};
+  static constexpr Slope slope = Slope::linear;
   Extents to;
 
   static void explain(const Listener& tell) { tell(op::Reshape{}); }
 
   [[nodiscard]] V forward(const V& x) const { return {{x.buffer, {}, to}}; }
+
+  bool to_batch(Batch& batch) {
+    to = batch.of(to);
+    return true;
+  }
 
   static void backward(Backward& pass) {
     pass.give(0, run(Reshape{pass.input(0).extents}, V{pass.gradient()}));

@@ -16,7 +16,9 @@ namespace detail {
 template <class Device>
 Index first_failure(const Value<bool, Device>& holds) {
   const auto flags = Value<bool, Cpu>::from(holds);
-  return std::find(flags.data(), flags.data() + flags.extents.count(), false) - flags.data();
+  const Index count = flags.extents.count();
+  const bool* const first = flags.inspected(0, count);
+  return std::find(first, first + count, false) - first;
 }
 
 template <class Device>

@@ -35,6 +35,7 @@ struct Recurrence {
   using V = Value<T, Device>;
   static constexpr const char* name = HasFactors ? "cumprod" : "cumsum";
   static constexpr Keeps keeps{.inputs = HasFactors ? 1U : 0U, .output = HasFactors};
+  static constexpr Slope slope = HasFactors ? Slope::transposed : Slope::linear;
   int axis;
   bool reverse;
 
@@ -51,6 +52,11 @@ struct Recurrence {
                         result.writable(), sizes.count(0, axis), sizes[axis],
                         sizes.count(axis + 1, sizes.rank), reverse});
     return result;
+  }
+
+  bool to_batch(Batch& batch) {
+    ++axis;
+    return batch.stretch();
   }
 
   void backward(Backward& pass) const {

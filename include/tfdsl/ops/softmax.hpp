@@ -39,6 +39,8 @@ struct Softmax {
     return result;
   }
 
+  static bool to_batch(Batch& batch) { return batch.stretch(); }
+
   static void backward(Backward& pass) {
     const V y{pass.output()};
     const V dy{pass.gradient()};

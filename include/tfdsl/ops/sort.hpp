@@ -32,6 +32,11 @@ struct SortPositions {
     sort_positions(x.on, lines_of(x, axis, result), kept, order == Order::descending);
     return result;
   }
+
+  bool to_batch(Batch& batch) {
+    ++axis;
+    return batch.stretch();
+  }
 };
 
 template <class T, class Device>

@@ -9,8 +9,11 @@ template <class T, class To, class From>
 struct Transfer {
   static constexpr const char* name = "to";
   static constexpr Keeps keeps{};
+  static constexpr Slope slope = Slope::linear;
 
   static Value<T, To> forward(const Value<T, From>& x) { return Value<T, To>::from(x); }
+
+  static bool to_batch(Batch& batch) { return batch.stretch(); }
 
   static void backward(Backward& pass) {
     pass.give(0, run(Transfer<T, From, To>{}, Value<T, To>{pass.gradient()}));

@@ -20,12 +20,19 @@ struct Transpose {
   using V = Value<T, Device>;
   static constexpr const char* name = "transpose";
   static constexpr Keeps keeps{};
+  static constexpr Slope slope = Slope::linear;
   Extents order;
 
   void explain(const Listener& tell) const { tell(op::Transpose{order}); }
 
   [[nodiscard]] V forward(const V& x) const {
     return x.copy_of("transpose", permuted_layout(x.extents, order));
+  }
+
+  bool to_batch(Batch& /*batch*/) {
+    for (int axis = 0; axis < order.rank; ++axis) ++order[axis];
+    order = order.splice(0, 0, extents_of(0));
+    return true;
   }
 
   void backward(Backward& pass) const {

@@ -50,7 +50,8 @@ template <class T, class Device>
 Value<double, Device> sum_of_squares(const Value<T, Device>& x) {
   if constexpr (SameDevice<Device, Cpu>) {
     auto total = sum_of_squares_in<Compute<T>>(x);
-    if (!holds_infinity(total.element())) return total;
+    const auto overflows = [](auto sum) { return formula::call<formula::IsInfinite>(sum); };
+    if (!map_untaped<double, Cpu>("norm", overflows, total).element()) return total;
   }
   return sum_of_squares_in<ForComplex<T, std::complex<double>, double>>(x);
 }
@@ -130,7 +131,9 @@ namespace optim {
 /// The root of the sum of the squares of all the gradients.
 template <Differentiable G>
 double global_norm(const G& gradients) {
-  return std::sqrt(detail::total_of_squares(gradients).element());
+  const auto total = detail::total_of_squares(gradients);
+  if (detail::active_recorder != nullptr) detail::active_recorder->note_read("global_norm", total);
+  return std::sqrt(total.element());
 }
 
 template <Differentiable G>
@@ -160,7 +163,7 @@ Gradients<G> clip_by_global_norm(const G& gradients, double limit) {
   };
   const auto factor = map_untaped<double, TrainedDevice<G>>(
       name, share, total_of_squares(gradients), formula::number(limit));
-  if (SameDevice<TrainedDevice<G>, Cpu> && factor.element() == 1)
+  if (SameDevice<TrainedDevice<G>, Cpu> && active_recorder == nullptr && factor.element() == 1)
     return independent_copy(gradients);
   return map_gradients(name, gradients, [&]<class T, class Device>(const Value<T, Device>& values) {
     return scaled(name, values, Value<double, Device>::from(factor));

@@ -9,6 +9,7 @@
 #include "tfdsl/core/any_tensor.hpp"
 #include "tfdsl/core/reflection/leaves.hpp"
 #include "tfdsl/core/reflection/state_guard.hpp"
+#include "tfdsl/optim/machinery/recorded_step.hpp"
 #include "tfdsl/optim/machinery/replicas.hpp"
 
 namespace tfdsl {
@@ -44,6 +45,12 @@ StepOutcome take_step(Optimizer& minimizer, M& model, const G& gradients) {
     return StepOutcome::taken;
   }
 }
+
+struct TakeStep {
+  bool operator()(auto& minimizer, auto& model, const auto& gradients) const {
+    return take_step(minimizer, model, gradients) == StepOutcome::taken;
+  }
+};
 
 template <class Optimizer, class M>
 struct MinimizerMustAcceptModel;
@@ -112,6 +119,34 @@ class WorkingCopy {
   }
 };
 
+template <class M, class Optimizer, class F>
+auto minimize(RecordedStep& recorded, Optimizer& minimizer, F& loss,
+              std::remove_reference_t<M>& model, MinimizeOptions options) {
+  auto replicas = [&] {
+    const Unrecorded aside = recorded.aside();
+    return Replicas::join(minimizer);
+  }();
+  StateGuard state(model);
+  WorkingCopy<Gradients<M>> working(model);
+  Differentiation pass(ModelView::of(working.copy));
+  auto value = call_loss<M>(loss, working.copy);
+  pass.backward(loss_in(value), [&](std::size_t position, const Array& gradient) {
+    const Unrecorded aside = recorded.aside();
+    recorded.note_ready(position);
+    offer_gradient(minimizer, replicas, position, gradient);
+  });
+  if (!options.allow_unused) pass.check_all_reached("minimize_with");
+  PoolVector<Array> next_state;
+  if constexpr (TreeOf<M>::has_state) {
+    next_state = state.prepared(states_of(ModelView::of(working.copy)));
+  }
+  pass.become_gradients();
+  const Unrecorded aside = recorded.before_minimizer(ModelView::of(working.copy), next_state);
+  replicas.meet();
+  if (TakeStep{}(minimizer, model, working.copy)) state.commit(std::move(next_state));
+  return value;
+}
+
 }  // namespace detail
 
 /// `M` is `Differentiable` and can be written, and `Optimizer` is a `Minimizer` of it.
@@ -125,29 +160,9 @@ concept TrainableBy = detail::passes<detail::StepFlaw<Optimizer, M>>;
 template <class Optimizer, class F, TrainableBy<Optimizer> M>
 auto minimize_with(Optimizer&& minimizer, F&& loss, M&& model, MinimizeOptions options = {})
     -> detail::IfScalar<decltype(detail::try_loss<M>(loss, 0))> {
-  using detail::ModelView;
-  auto replicas = detail::Replicas::join(minimizer);
-  detail::StateGuard state(model);
-  detail::WorkingCopy<Gradients<M>> working(model);
-  detail::Differentiation pass(ModelView::of(working.copy));
-  auto value = detail::call_loss<M>(loss, working.copy);
-  pass.backward(detail::loss_in(value), [&](std::size_t position, DataType dtype,
-                                            const detail::Array& gradient) {
-    replicas.offer(position, gradient);
-    if constexpr (requires { minimizer.gradient_ready(position, AnyTensor(dtype, gradient)); }) {
-      minimizer.gradient_ready(position, AnyTensor(dtype, gradient));
-    }
-  });
-  if (!options.allow_unused) pass.check_all_reached("minimize_with");
-  detail::PoolVector<detail::Array> next_state;
-  if constexpr (detail::TreeOf<M>::has_state) {
-    next_state = state.prepared(states_of(ModelView::of(working.copy)));
-  }
-  pass.become_gradients();
-  replicas.meet();
-  if (detail::take_step(minimizer, model, working.copy) == StepOutcome::taken) {
-    state.commit(std::move(next_state));
-  }
+  detail::RecordedStep recorded(minimizer, model, detail::TakeStep{});
+  auto value = detail::minimize<M>(recorded, minimizer, loss, model, options);
+  recorded.finish();
   return value;
 }
 

@@ -13,6 +13,7 @@
 #include "tfdsl/core/any_tensor.hpp"
 #include "tfdsl/core/reflection/leaves.hpp"
 #include "tfdsl/optim/machinery/float_copies.hpp"
+#include "tfdsl/optim/machinery/recorded_step.hpp"
 #include "tfdsl/optim/machinery/update.hpp"
 #include "tfdsl/optim/machinery/weights.hpp"
 #include "tfdsl/optim/schedules.hpp"
@@ -33,6 +34,13 @@ struct WeightsFlaw<T, Pack<Value<First, D>, Value<Ts, Ds>...>>
     : FirstOf<Unless<SameDtype<T, First>, WeightsMustHaveMinimizerDtype<First, T>>,
               Unless<SameDtype<T, Ts>, WeightsMustHaveMinimizerDtype<Ts, T>>...,
               Unless<SameDevice<D, Ds>, DevicesMustMatch<D, Ds>>...> {};
+
+struct CallMinimizer {
+  bool operator()(auto& minimizer, auto& model, const auto& gradients) const {
+    minimizer(model, gradients);
+    return true;
+  }
+};
 
 /// The library's rules derive from a public struct of their settings.
 template <class Rule>
@@ -108,10 +116,20 @@ class RuleMinimizer {
   template <class M, class G, class BrokenRule = typename Flaw<M, G>::type>
     requires detail::NoneBroken<BrokenRule>
   void operator()(M&& model, const G& gradients) {
-    step<detail::TrainedDevice<M>>(detail::ModelView::of(model), detail::ModelView::of(gradients));
+    using detail::ModelView;
+    detail::RecordedStep recorded(*this, model, detail::CallMinimizer{});
+    if (!recorded) detail::stop_recording("it calls a minimizer that is not one of its arguments");
+    {
+      const detail::Unrecorded aside = recorded.before_minimizer(ModelView::of(gradients));
+      step<detail::TrainedDevice<M>>(ModelView::of(model), ModelView::of(gradients));
+    }
+    recorded.finish();
   }
 
-  [[nodiscard]] std::int64_t step_count() const { return steps_; }
+  [[nodiscard]] std::int64_t step_count() const {
+    detail::stop_recording("it reads a minimizer's step_count");
+    return steps_;
+  }
 
   /// On the CPU it shares the slots' memory, so while it lives the next step copies them.
   [[nodiscard]] MinimizerState state() const {

@@ -26,6 +26,8 @@ struct Buffer : Counted {
   bool keeps_floats = false;
   /// Whether it is a `PackedWeight`.
   bool is_packed = false;
+  /// Whether it stands for all the samples of a `vmap`, which must learn of each read.
+  bool is_sample = false;
   /// Null if the host can read them.
   const Remote* remote = nullptr;
 };
@@ -51,6 +53,7 @@ struct Deferred : Buffer {
 
   /// Threads that race each make the buffer, and all use the first.
   Buffer& densify() {
+    if (is_sample) return *make_dense(*this);
     Buffer* made = dense.load(std::memory_order_acquire);
     if (made != nullptr) return *made;
     Shared<Buffer> mine = make_dense(*this);
@@ -100,7 +103,8 @@ struct Array {
 
   /// Whether it is zero but for the rows that it lists.
   [[nodiscard]] bool is_sparse() const {
-    return is_deferred() && !buffer->is_packed && deferred().multiply == nullptr;
+    return is_deferred() && !buffer->is_packed && !buffer->is_sample &&
+           deferred().multiply == nullptr;
   }
 
   [[nodiscard]] bool is_lazy_zero() const { return is_sparse() && deferred().rows.empty(); }

@@ -4,6 +4,9 @@
 #include <atomic>
 #include <concepts>
 #include <cstdint>
+#include <type_traits>
+
+#include "tfdsl/storage/recorder.hpp"
 
 namespace tfdsl {
 namespace detail {
@@ -58,37 +61,48 @@ class Generator {
 
   /// A new generator that is independent of this one, which advances.
   [[nodiscard]] constexpr Generator split() {
-    const detail::RandomBlock bits = state_[0];
+    const Generator child = derived(state_[0], nullptr);
     ++state_.position;
-    return from_bits(bits);
+    return child;
   }
 
   /// An independent generator for each `number`, such as an epoch. This one does not advance.
   [[nodiscard]] constexpr Generator fold_in(std::integral auto number) const {
     // The inverted key keeps these apart from what this generator draws and splits off.
     const auto [key, stream] = detail::philox(~state_.key, {state_.position, state_.stream});
-    return from_bits(detail::philox(key, {static_cast<std::uint64_t>(number), stream}));
+    const auto word = static_cast<std::uint64_t>(number);
+    return derived(detail::philox(key, {word, stream}), &word);
   }
 
-  bool operator==(const Generator&) const = default;
+  constexpr bool operator==(const Generator& other) const { return state_ == other.state_; }
 
  private:
   friend struct detail::Draw;
 
-  static constexpr Generator from_bits(const detail::RandomBlock& bits) {
+  [[nodiscard]] constexpr Generator derived(const detail::RandomBlock& bits,
+                                            const std::uint64_t* number) const {
     Generator made(bits[0]);
     made.state_.stream = bits[1];
+    if (!std::is_constant_evaluated() && detail::active_recorder != nullptr)
+      made.origin_ = detail::active_recorder->derive(this, number);
     return made;
   }
 
   detail::RandomStream state_;
+  /// How a recording knows where it came from; 0 outside one.
+  std::uint64_t origin_ = 0;
 };
 
 namespace detail {
 
+/// Counts the draws that are no op, and which `vmap` therefore cannot repeat for other samples.
+[[gnu::visibility("default")]] inline constinit TFDSL_THREAD_LOCAL std::uint64_t unseen_draws = 0;
+
 struct Draw {
   /// The next `count` blocks of a generator.
   static RandomStream blocks(Generator& generator, std::uint64_t count) {
+    ++unseen_draws;
+    stop_recording("it draws random numbers outside a kernel");
     const RandomStream start = generator.state_;
     generator.state_.position += count;
     return start;
@@ -100,6 +114,9 @@ struct Draw {
   }
 
   static RandomStream& state(Generator& generator) { return generator.state_; }
+  static const RandomStream& state(const Generator& generator) { return generator.state_; }
+  static std::uint64_t& origin(Generator& generator) { return generator.origin_; }
+  static std::uint64_t origin(const Generator& generator) { return generator.origin_; }
 };
 
 /// It takes no lock. A split that races with `set` may mix the two states, and is still random.
@@ -109,12 +126,19 @@ class DefaultGenerator {
 
   void set(Generator generator) {
     const RandomStream& state = Draw::state(generator);
+    stop_recording("it seeds the default generator");
     key_ = state.key;
     stream_ = state.stream;
     position_ = state.position;
   }
 
-  Generator split() { return at(position_++).split(); }
+  Generator split() {
+    Recorder* const recorder = active_recorder;
+    const Unrecorded own;
+    Generator child = at(position_++).split();
+    if (recorder != nullptr) Draw::origin(child) = recorder->derive(nullptr, nullptr);
+    return child;
+  }
 
  private:
   [[nodiscard]] Generator at(std::uint64_t position) const {

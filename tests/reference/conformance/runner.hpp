@@ -62,46 +62,65 @@ using Flats = std::vector<Of<T, 1>>;
 /// Flattened tensors of each dtype with gradients. It is a model, so one `vjp` serves every case.
 using Bundle = ListOf<Flats, FractionalTypes>;
 
-template <class T>
-auto& flats_of(auto& bundle) {
-  constexpr auto dtypes = from_tensor_types<FractionalTypes>();
+/// The same of every dtype that `compile` and `vmap` follow.
+using FullBundle = ListOf<Flats, PlainTypes>;
+
+template <class T, class B>
+auto& flats_of(B& bundle) {
+  using Types =
+      std::conditional_t<std::is_same_v<const B, const Bundle>, FractionalTypes, PlainTypes>;
+  constexpr auto dtypes = from_tensor_types<Types>();
   return get<std::ranges::find(dtypes, data_type<T>) - dtypes.begin()>(bundle);
 }
+
+/// One that nothing else holds, so that an op may write over it; and that a recording sees made.
+AnyTensor own_copy(const AnyTensor& tensor);
 
 /// One run of a case, which hands out its inputs in order and collects its outputs.
 struct Call {
   const std::vector<AnyTensor>& inputs;
   /// Under `vjp`, stands in for the inputs that have gradients.
   const Bundle* tracked = nullptr;
+  /// Under `compile` or `vmap`, stands in for the others. The outputs are then not read.
+  const FullBundle* given = nullptr;
+  /// Whether integers and single numbers are constants instead, for an op that reads them.
+  bool fixes_settings = false;
   std::vector<AnyTensor> outputs = {};
   Bundle tracked_outputs = {};
+  FullBundle flat_outputs = {};
 
   template <class X>
   [[nodiscard]] X input(std::size_t position) const {
     using T = typename X::value_type;
-    // A copy that nothing else holds, so that the op may write over it.
-    auto copy = inputs[position].as<OnDevice<X, Cpu>>();
-    copy.mutate([](auto /*values*/) {});
-    X x = to<Device>(copy);
-    if constexpr (GradientCompatible<T>) {
-      if (tracked == nullptr) return x;
+    const AnyTensor& own = inputs[position];
+    const auto stand_in = [&](const auto& bundle) -> X {
       const auto earlier =
           std::ranges::count(inputs.begin(), inputs.begin() + static_cast<Index>(position),
                              data_type<T>, &AnyTensor::dtype);
-      const auto& flat = flats_of<T>(*tracked)[static_cast<std::size_t>(earlier)];
-      return std::apply([&](auto... sizes) { return reshape<AnyShape<X::rank>>(flat, sizes...); },
-                        x.dims());
-    } else {
-      return x;
+      const auto& flat = flats_of<T>(bundle)[static_cast<std::size_t>(earlier)];
+      const auto shaped = [&](auto... sizes) { return reshape<AnyShape<X::rank>>(flat, sizes...); };
+      return with_shape<typename X::shape_type>(
+          std::apply(shaped, own.as<OnDevice<X, Cpu>>().dims()));
+    };
+    if constexpr (GradientCompatible<T>) {
+      if (tracked != nullptr) return stand_in(*tracked);
     }
+    if constexpr (OneOf<T, PlainTypes>) {
+      const bool is_setting = fixes_settings && (std::is_integral_v<T> || X::rank == 0);
+      if (given != nullptr && !is_setting) return stand_in(*given);
+    }
+    auto copy = own_copy(own).as<OnDevice<X, Cpu>>();
+    return to<Device>(std::move(copy));
   }
 
   template <class T, class S, class Own>
   void output(const Tensor<T, S, Own>& y) {
     static_assert(std::is_same_v<Own, Device>);
-    outputs.emplace_back(to<Cpu>(y));
-    if constexpr (GradientCompatible<T>) {
-      flats_of<T>(tracked_outputs).push_back(reshape<Shape<dynamic>>(y));
+    if (given == nullptr) outputs.emplace_back(to<Cpu>(y));
+    if constexpr (OneOf<T, PlainTypes>) {
+      const auto flat = reshape<Shape<dynamic>>(y);
+      flats_of<T>(flat_outputs).push_back(flat);
+      if constexpr (GradientCompatible<T>) flats_of<T>(tracked_outputs).push_back(flat);
     }
   }
   template <class Y>

@@ -12,6 +12,7 @@
 #include <mutex>
 #include <string_view>
 
+#include <tfdsl/graph.hpp>
 #include <tfdsl/packed.hpp>
 
 #include "hooks.hpp"
@@ -102,6 +103,39 @@ TEST_CASE("in an arena, a model with a vector of layers allocates only in its fi
   };
   const float first = arena.run(step);
   CHECK(offence_of([&] { return arena.run(step) < first; }) == "none");
+}
+
+TEST_CASE("a replayed step neither allocates, locks nor calls, in an arena or outside one") {
+  const Threads threads(1);
+  std::vector<std::byte> memory(1 << 20);
+  Arena arena(memory);
+  using Layers = std::vector<nn::Dense<float, 10, 10>>;
+  Layers layers(2);
+  optim::Adam<float> adam;
+  const auto x = random_normal<float, Shape<5, 10>>();
+  const auto compiled = compile([](Layers& model, optim::Adam<float>& own,
+                                   const Floats<5, 10>& rows) {
+    const auto loss = [&](const Layers& m) { return mean_squared_error(m[1](m[0](rows)), rows); };
+    return minimize_with(own, loss, model);
+  });
+  const auto step = [&] { return compiled(layers, adam, x).item(); };
+  const float first = step();
+  const auto is_replayed = [&] { return step() < first && compiled.replay_count() > 0; };
+  CHECK(offence_of([&] { return arena.run(is_replayed); }) == "none");
+  step();
+  CHECK(offence_of(is_replayed) == "none");
+}
+
+TEST_CASE("in an arena, even recording neither allocates, locks nor calls") {
+  std::vector<std::byte> memory(1 << 20);
+  Arena arena(memory);
+  const auto compiled = compile(
+      [](const Floats<2>& x) { return grad([](const auto& at) { return sum(at * at); }, x); });
+  const auto x = vector_of({1.0F, 2.0F});
+  const auto work = [&] {
+    return compiled(x).at(1) == 4 && compiled(-x).at(1) == -4 && compiled.replay_count() == 1;
+  };
+  CHECK(offence_of([&] { return arena.run(work); }) == "none");
 }
 
 TEST_CASE("in an arena, dropping another thread's tensor frees nothing") {

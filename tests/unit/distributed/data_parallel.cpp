@@ -1,3 +1,5 @@
+#include <tfdsl/graph.hpp>
+
 #include "ranks.hpp"
 
 namespace {
@@ -219,4 +221,26 @@ TEST_CASE("a batch norm keeps its statistics on a rank with no samples") {
   minimize_with(parallel.weighted(x.size()), loss, norm);
   check_close(*norm.running_mean, {is_last() ? 0 : 0.1});
   check_close(norm.bias, {-0.02}, 1e-4);
+}
+
+TEST_CASE("a compiled step follows the eager one, while some ranks replay and others record") {
+  constexpr auto take_step = [](Tagger<>& model, auto& parallel, const Words<>& own) {
+    const auto loss = [&](const Tagger<>& m) {
+      return cross_entropy(m.output(dropout(m.hidden(m.words(own.ids)), 0.5)), own.tags);
+    };
+    minimize_with(parallel.weighted(own.ids.size()), loss, model);
+  };
+  const auto train = [](const auto& step) {
+    Tagger<> model = start_of(world().rank());
+    mpi::DataParallel parallel(world(), make_adam(), model);
+    for (const int count : {8, 8, 9, 8, 9, 1})
+      step(model, parallel, mpi::shard(world(), make_words(count)));
+    Words<> bad = mpi::shard(world(), make_words(8));
+    if (is_last()) bad.tags = bad.tags + 3;
+    CHECK_THROWS_AS(step(model, parallel, bad), Error);
+    return numbers(model);
+  };
+  const auto compiled = compile(take_step);
+  CHECK(train(compiled) == train(take_step));
+  CHECK(compiled.replay_count() >= 3);
 }

@@ -34,7 +34,11 @@ Shared<Buffer> allocate(On<Cpu> /*device*/, Index count) {
     if constexpr (is_object<T>) std::destroy_n(static_cast<T*>(dying->data), dying->capacity);
     pool_free(dying, bytes_for(dying->capacity));
   };
-  return Shared<Buffer>(buffer);
+  Shared<Buffer> made(buffer);
+  if (active_recorder != nullptr) [[unlikely]] {
+    active_recorder->note_buffer(*buffer, [](Index size) { return allocate<T>(On<Cpu>{}, size); });
+  }
+  return made;
 }
 
 /// Each update runs at once.

@@ -80,6 +80,15 @@ struct Multiplication {
   bool accumulates = false;
   /// Whether `b` is what `pack_panels` gave.
   bool is_packed = false;
+  const Epilogue* epilogue = nullptr;
+
+  /// Hands a finished block of the result to the epilogue, in runs that are as long as can be.
+  void finish(Index first_row, Index end_row, Index column, Index width) const {
+    for (Index row = first_row, next = 0; row < end_row; row = next) {
+      for (next = row + 1; next < end_row && result[next] == result[next - 1] + width;) ++next;
+      epilogue->run(*epilogue, result[row] + column, (next - row) * width);
+    }
+  }
 };
 
 template <class T>
@@ -113,6 +122,7 @@ Multiplication<T> of_product(const Product<T>& p, Index matrix) {
       view(p.a, p.rows, p.depth, p.transpose_a), view(p.b, p.depth, p.columns, p.transpose_b),
       Strided<T>{p.result + matrix * p.rows * p.columns, p.columns, 1}, p.rows, p.columns, p.depth);
   job.bias = p.bias;
+  job.epilogue = p.epilogue;
   return job;
 }
 

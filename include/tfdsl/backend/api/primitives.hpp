@@ -13,6 +13,7 @@
 #include "tfdsl/storage/array.hpp"
 #include "tfdsl/storage/generator.hpp"
 #include "tfdsl/storage/layout.hpp"
+#include "tfdsl/storage/recorder.hpp"
 #include "tfdsl/storage/remote.hpp"
 #include "tfdsl/types/device.hpp"
 #include "tfdsl/types/non_finite.hpp"
@@ -47,8 +48,8 @@ struct Map {
 };
 
 /// The `map` that only changes the dtype.
-template <class Device, class From, class To>
-void convert_all(On<Device> device, const From* from, To* to, const Extents& extents) {
+template <class Where, class From, class To>
+void convert_all(Where device, const From* from, To* to, const Extents& extents) {
   using Copy = formula::Program<formula::Argument<0>>;
   const MapInput input{from, &extents};
   void* const output = to;
@@ -86,6 +87,11 @@ struct Scan {
   bool reverse;
 };
 
+/// What the CPU does with each run of a product's result, on the thread that has just finished it.
+struct Epilogue {
+  void (*run)(const Epilogue& self, const void* first, Index count);
+};
+
 /// `result[i] = a[i] * b[i] + bias` for each of `batch` products of [rows, depth] by [depth,
 /// columns]. An operand marked as transposed is stored the other way round.
 template <class T>
@@ -101,6 +107,8 @@ struct Product {
   Index depth;
   bool transpose_a;
   bool transpose_b;
+  /// Null, unless the depth is over 0 and there are several rows.
+  const Epilogue* epilogue = nullptr;
 };
 
 /// `batch` matrices of [size, size], and as many results and right-hand sides of [size, columns].
@@ -213,6 +221,8 @@ struct Convolution {
   const T* bias = nullptr;
   /// On the CPU, it may stand for the filter of such an output.
   const PackedMatrix* packed = nullptr;
+  /// Null but for such an output, with a filter that is not packed.
+  const Epilogue* epilogue = nullptr;
 };
 
 template <class T>

@@ -89,6 +89,11 @@ inline constexpr DataType data_types[] = {data_type<Ts>...};
 
 inline namespace compiled {
 
+template <class C, class Program>
+cpu::MapLoop<C> map_loop(On<Cpu> /*device*/) {
+  return library::loop_in_library<C, Program>();
+}
+
 template <class C, class... Ins, class... Outs, class Program>
 void map(On<Cpu> /*device*/, const Map<C, Pack<Ins...>, Pack<Outs...>, Program>& job) {
   using namespace library;

@@ -43,7 +43,7 @@ struct TapedKernel {
     for (std::size_t i = 0; i < operands.size(); ++i) arrays[i] = operands[i].array;
     const bool tracked = (is_taped<Nodes> || ...) && is_any_tracked(arrays);
     using Each = std::index_sequence_for<Nodes...>;
-    return run_on(Op<Each, Nodes...>{op, tracked, formula::Program<Nodes...>(nodes...)}, arrays,
+    return run_on(Op<Each, Nodes...>{{op, formula::Program<Nodes...>(nodes...)}, tracked}, arrays,
                   operands);
   }
 
@@ -52,11 +52,12 @@ struct TapedKernel {
   struct Op;
 
   template <std::size_t... Each, class... Nodes>
-  struct Op<std::index_sequence<Each...>, Nodes...> {
+  struct Op<std::index_sequence<Each...>, Nodes...> : NamedFormulas<Nodes...> {
     using Outputs = std::array<Array, sizeof...(Nodes)>;
-    const char* name;
+    using Formulas = NamedFormulas<Nodes...>;
+    using Formulas::name;
+    using Formulas::nodes;
     bool is_tracked;
-    formula::Program<Nodes...> nodes;
 
     void explain(const Listener& tell) const {
       op::Formula own;
@@ -71,11 +72,26 @@ struct TapedKernel {
                                             boost::hana::at_c<Each>(nodes)...);
     }
 
+    [[nodiscard]] TracedOp traced() const {
+      return {static_cast<const Formulas*>(this), sizeof(Formulas), again};
+    }
+
+    /// One of several outputs would need a kernel of its own to run again.
     void record_outputs(Outputs& outputs, Arrays inputs) const {
-      if (is_tracked)
-        (record_one<sizeof...(Nodes) == 1>(name, boost::hana::at_c<Each>(nodes), outputs[Each],
-                                           inputs),
-         ...);
+      if (!is_tracked) return;
+      const Forward alone = sizeof...(Nodes) == 1 ? again : nullptr;
+      (record_one(name, boost::hana::at_c<Each>(nodes), alone, outputs[Each], inputs), ...);
+    }
+
+    [[gnu::cold]] static bool again(const void* op, std::span<Array> inputs, Array* outputs,
+                                    Batch* batch) {
+      const auto& own = *static_cast<const Formulas*>(op);
+      if (batch != nullptr) batch->align();
+      Operands operands;
+      list_expendable(inputs, operands.data());
+      Outputs results = run(own.name, operands, boost::hana::at_c<Each>(own.nodes)...);
+      ((outputs[Each] = std::move(results[Each])), ...);
+      return true;
     }
   };
 
@@ -94,24 +110,14 @@ struct TapedKernel {
     return 0;
   }
 
-  /// One of several outputs would need a kernel of its own to run again.
-  template <bool IsAlone, class Node>
-  static void record_one(const char* op, const Node& node, Array& result, Arrays inputs) {
-    if constexpr (is_taped<Node>) {
-      Forward forward = nullptr;
-      if constexpr (IsAlone) forward = run_again<Node>;
-      record(FormulaRule<T, Device, Node, Ins...>{op, node}, forward, result, inputs);
-    }
-  }
-
   template <class Node>
-  [[gnu::cold]] static Array run_again(const void* op, std::span<const Array> inputs,
-                                       const Extents& result) {
-    const auto& rule = *static_cast<const FormulaRule<T, Device, Node, Ins...>*>(op);
-    Operands operands;
-    for (std::size_t i = 0; i < operands.size(); ++i)
-      operands[i] = {.array = &inputs[i], .expendable = true};
-    return std::move(Kernel<T, Device, Ins...>::run(rule.name, result, operands, 0, rule.node)[0]);
+  static void record_one(const char* op, const Node& node, [[maybe_unused]] Forward forward,
+                         Array& result, Arrays inputs) {
+    if constexpr (is_taped<Node>) {
+      record<Value<T, Device>>(
+          FormulaRule<T, Device, Node, Ins...>{{op, formula::Program<Node>(node)}}, forward, result,
+          inputs);
+    }
   }
 };
 
@@ -170,8 +176,8 @@ auto map_untaped_erased(const char* op, const Make& make,
     if (observers != nullptr && input.array != nullptr) observe_read(*input.array);
   }
   return Value<ResultOf<T, decltype(node)>, Device>{
-      std::move(Kernel<T, Device, typename Slot<Erased>::template Dtype<T>...>::run(
-          op, broadcast_extents(op, inputs), inputs, 0, node)[0])};
+      Kernel<T, Device, typename Slot<Erased>::template Dtype<T>...>::run_alone(
+          op, broadcast_extents(op, inputs), inputs, 0, node)};
 }
 
 /// The same as a constant, for which no gradient is compiled. The values may have any dtypes. It is

@@ -46,7 +46,7 @@ struct Replay {
   [[gnu::cold]] auto operator()(const formula::Call<Function, Nodes...>& call) const
       -> Value<ResultOf<T, formula::Call<Function, Nodes...>>, Device> {
     if constexpr (formula::Call<Function, Nodes...>::is_condition) {
-      return {std::move(Whole::run("grad", extents, operands, ~formula::Uses{0}, call)[0])};
+      return {Whole::run_alone("grad", extents, operands, ~formula::Uses{0}, call)};
     } else if constexpr (std::is_same_v<Function, formula::Where>) {
       using boost::hana::at_c;
       const auto test = (*this)(at_c<0>(call.operands));
@@ -106,20 +106,28 @@ template <class V>
   pass.give(position, sum_to(std::forward<V>(gradient), narrow));
 }
 
+/// All that it takes to run formulas again.
+template <class... Nodes>
+struct NamedFormulas {
+  const char* name;
+  formula::Program<Nodes...> nodes;
+};
+
 /// The gradient rule of the formula `Node`.
 template <class T, class Device, class Node, class... Ins>
-struct FormulaRule {
+struct FormulaRule : NamedFormulas<Node> {
   using V = Value<T, Device>;
   static constexpr int count = sizeof...(Ins);
   using Positions = std::make_integer_sequence<int, count>;
   /// Its operands are the inputs, then the result, then the result's gradient.
   using Derivatives = Kernel<T, Device, Ins..., T, T>;
 
-  const char* name;
-  Node node;
+  /// A complex gradient has the conjugate's slope.
+  static constexpr Slope slope = is_complex<T> ? Slope::transposed : Slope::diagonal;
 
   template <int Position>
-  using Derivative = decltype(formula::gradient<Position, count, is_complex<T>>(node));
+  using Derivative =
+      decltype(formula::gradient<Position, count, is_complex<T>>(std::declval<const Node&>()));
 
   static constexpr Keeps keeps = []<int... Position>(std::integer_sequence<int, Position...>) {
     const formula::Uses uses = (Derivative<Position>::uses | ...);
@@ -136,7 +144,8 @@ struct FormulaRule {
   template <int Position>
   void give(Backward& pass) const {
     if constexpr (!formula::is_zero<Derivative<Position>>) {
-      const auto derivative = formula::gradient<Position, count, is_complex<T>>(node);
+      const auto derivative =
+          formula::gradient<Position, count, is_complex<T>>(boost::hana::at_c<0>(this->nodes));
       give_summed(pass, Position, evaluate(pass, Position, derivative));
     }
   }
@@ -151,8 +160,9 @@ struct FormulaRule {
     typename Derivatives::Operands operands;
     list_saved(pass, position, operands.data());
     const Extents& extents = pass.gradient().extents;
-    if (pass.is_recorded()) return Replay<T, Device, Derivatives>{operands, extents}(derivative);
-    return {std::move(Derivatives::run("grad", extents, operands, 0, derivative)[0])};
+    if (pass.is_differentiated())
+      return Replay<T, Device, Derivatives>{operands, extents}(derivative);
+    return {Derivatives::run_alone("grad", extents, operands, 0, derivative)};
   }
 };
 

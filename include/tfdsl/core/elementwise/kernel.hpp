@@ -35,6 +35,17 @@ template <class T, class Device>
   return {Value<T, Device>::room_for(op, extents), {}, extents};
 }
 
+[[gnu::noinline]] inline void list_used(std::span<const Input> operands, formula::Uses uses,
+                                        const Array** arrays) {
+  for (std::size_t i = 0; i < operands.size(); ++i)
+    arrays[i] = (uses >> i & 1U) != 0 ? operands[i].array : nullptr;
+}
+
+[[gnu::noinline]] inline void list_expendable(std::span<const Array> arrays, Input* operands) {
+  for (const Array& array : arrays)
+    *operands++ = {.array = array.buffer ? &array : nullptr, .expendable = true};
+}
+
 /// Formulas in the dtype `T` over operands of the dtypes `Ins`.
 template <class T, class Device, class... Ins>
 struct Kernel {
@@ -56,12 +67,48 @@ struct Kernel {
     void* outputs[1 + sizeof...(Rest)];
     for (std::size_t i = 0; i < results.size(); ++i) outputs[i] = results[i].buffer->data;
     using Program = formula::Program<First, Rest...>;
-    map(On<Device>{}, Map<Compute<T>, Pack<Ins...>, Pack<Result, ResultOf<T, Rest>...>, Program>{
-                          Program(first, rest...), extents, inputs, outputs});
+    map(Via<Device>{}, Map<Compute<T>, Pack<Ins...>, Pack<Result, ResultOf<T, Rest>...>, Program>{
+                           Program(first, rest...), extents, inputs, outputs});
     return results;
   }
 
+  /// The same for one result that has no gradient, and is no part of an op: `vmap` must see it.
+  template <class Node>
+  static Array run_alone(const char* op, const Extents& extents, const Operands& operands,
+                         formula::Uses kept, const Node& node) {
+    if (open_trace == nullptr) [[likely]]
+      return std::move(run(op, extents, operands, kept, node)[0]);
+    return Alone<Node>{op, extents, node}.trace(operands);
+  }
+
  private:
+  template <class Node>
+  struct Alone {
+    const char* name;
+    Extents extents;
+    Node node;
+
+    [[nodiscard, gnu::cold]] Array trace(const Operands& operands) const {
+      const Array* inputs[count];
+      list_used(operands, Node::uses, inputs);
+      const Tracing tracing(inputs);
+      auto result = run(name, extents, operands, ~formula::Uses{0}, node);
+      tracing->note({this, sizeof *this, again}, inputs, result);
+      return std::move(result[0]);
+    }
+
+    [[gnu::cold]] static bool again(const void* op, std::span<Array> inputs, Array* output,
+                                    Batch* batch) {
+      const auto& own = *static_cast<const Alone*>(op);
+      if (batch != nullptr) batch->align(own.extents.rank);
+      Operands operands;
+      list_expendable(inputs, operands.data());
+      *output = run_alone(own.name, batch != nullptr ? batch->of(own.extents) : own.extents,
+                          operands, 0, own.node);
+      return true;
+    }
+  };
+
   template <class U>
   static constexpr formula::Uses of_dtype() {
     formula::Uses uses = 0;

@@ -86,6 +86,7 @@ struct Broadcast {
   using V = Value<T, Device>;
   static constexpr const char* name = "broadcast_to";
   static constexpr Keeps keeps{};
+  static constexpr Slope slope = Slope::linear;
   /// The input's elements are read as having these sizes.
   Extents from;
   Extents to;
@@ -95,6 +96,12 @@ struct Broadcast {
   [[nodiscard]] V forward(const V& x) const {
     if (checked_count("broadcast_to", to) == from.count()) return {{x.buffer, {}, to}};
     return x.copy_of("broadcast_to", broadcast_layout(from, to));
+  }
+
+  bool to_batch(Batch& batch) {
+    while (from.rank < to.rank) from = from.splice(0, 0, extents_of(1));
+    *this = {batch.of(from), batch.of(to)};
+    return true;
   }
 
   void backward(Backward& pass) const {
@@ -116,12 +123,18 @@ struct Sum {
   using V = Value<T, Device>;
   static constexpr const char* name = "sum";
   static constexpr Keeps keeps{};
+  static constexpr Slope slope = Slope::linear;
   Axes axes;
   Extents result;
 
   void explain(const Listener& tell) const { tell(op::Reduce{op::Reduce::sum, axes}); }
 
   [[nodiscard]] V forward(const V& x) const { return fold<formula::Add>(x, axes, {}, result); }
+
+  bool to_batch(Batch& batch) {
+    *this = {axes << 1U, batch.of(result)};
+    return true;
+  }
 
   void backward(Backward& pass) const {
     const Extents& whole = pass.input(0).extents;
@@ -135,6 +148,20 @@ template <class T, class Device>
   if (gradient.extents == narrow) return gradient;
   const Axes axes = Broadcast<T, Device>::stretched_axes(narrow, gradient.extents);
   return run(Sum<T, Device>{axes, narrow}, gradient);
+}
+
+template <class T, class Device>
+Value<T, Device> stretched(const Value<T, Device>& x, const Extents& to) {
+  return x.extents == to ? x : run(Broadcast<T, Device>{x.extents, to}, x);
+}
+
+template <class V>
+const VectorSpace* space_of() {
+  static constexpr VectorSpace space{
+      V::lazy_zeros,
+      [](Array a, Array b) -> Array { return add_gradients(V{std::move(a)}, V{std::move(b)}); },
+      [](Array x, const Extents& to) -> Array { return stretched(V{std::move(x)}, to); }};
+  return &space;
 }
 
 }  // namespace tfdsl::detail

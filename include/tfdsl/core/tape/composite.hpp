@@ -1,8 +1,8 @@
 #pragma once
 
 // An op with kernels of its own that can also `compose(inputs)` itself of plain ops. The kernels
-// give its value and its first derivative. The composition serves an outer tape, and an observer
-// that must know what the op does.
+// give its value and its first derivative. The composition serves an outer tape, `vmap`,
+// forward mode, and an observer that must know what the op does.
 
 #include <cstddef>
 #include <span>
@@ -78,9 +78,14 @@ struct Composite : Op {
 
 template <class Op, class V = typename Op::V>
 V run_composite(Op op, std::span<const std::type_identity_t<V>> inputs) {
-  if (observers != nullptr && is_composition_wanted(AttributeSource(op))) return op.compose(inputs);
+  bool is_composed =
+      open_trace != nullptr || (observers != nullptr && is_composition_wanted(AttributeSource(op)));
   const Array* room[8];
-  for (std::size_t i = 0; i < inputs.size(); ++i) room[i] = &inputs[i];
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    room[i] = &inputs[i];
+    is_composed = is_composed || (inputs[i].node && has_tangent(inputs[i]));
+  }
+  if (is_composed) return op.compose(inputs);
   const Arrays arrays(room, inputs.size());
   return run_on(Composite<Op>{std::move(op)}, arrays, inputs);
 }

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "tfdsl/core/tape/node.hpp"
 #include "tfdsl/storage/array.hpp"
 #include "tfdsl/storage/pool.hpp"
 #include "tfdsl/storage/shared.hpp"
@@ -37,26 +38,12 @@ struct Rule {
   Shared<Counted> owner;
 };
 
-/// Runs a recorded op again. A number in a formula is an input with no buffer.
-using Forward = Array (*)(const void* op, std::span<const Array> inputs, const Extents& result);
-
 /// What rounding has dropped from a sum of float16 or bfloat16 gradients. It joins the next term,
 /// so that a sum of thousands does not stall.
 struct Remainder {
   /// Floats, or null while the sum has few terms.
   Shared<Buffer> buffer;
   int terms = 0;
-};
-
-/// An array without its extents, which would be most of it.
-struct Held {
-  Shared<Buffer> buffer;
-  Shared<Node> node;
-
-  void swap(Array& array) noexcept {
-    buffer.swap(array.buffer);
-    node.swap(array.node);
-  }
 };
 
 /// The rank and then the sizes, among the bytes of an entry.
@@ -163,7 +150,9 @@ class Backward {
     return index < input_count() && entry_->inputs()[index].source != nullptr;
   }
 
-  /// Whether an outer tape is recording this pass, so that no fused kernel may stand in for ops.
+  /// Whether an outer tape is recording this pass.
+  [[nodiscard]] bool is_differentiated() const;
+  /// Whether that or a `vmap` follows its ops, so that no fused kernel may stand in for them.
   [[nodiscard]] bool is_recorded() const;
 
   /// Adds to the gradient of an input that it `wants`.

@@ -18,6 +18,8 @@ Value<float, Device> floats_for_next_term([[maybe_unused]] Remainder* remainder,
   if constexpr (is_half<T>) {
     if (remainder != nullptr && (remainder->buffer || ++remainder->terms > 2)) {
       Shared<Buffer>& buffer = remainder->buffer;
+      // All samples at once would have no such floats.
+      if (open_trace != nullptr) open_trace->give_up();
       if (!buffer) buffer = Floats::filled("grad", extents, 0).buffer;
       return {{buffer, {}, extents}};
     }
@@ -54,12 +56,17 @@ Value<T, Device> dense_sum(const Value<T, Device>& a, const Value<T, Device>& b,
   return sum;
 }
 
+template <class T, class Device>
+Value<T, Device> add_gradients(const Value<T, Device>& a, const Value<T, Device>& b,
+                               Remainder* remainder = nullptr);
+
 /// The sum of two gradients of one value. It may write over `a`.
 template <class T, class Device>
 struct AddGradients {
   using V = Value<T, Device>;
   static constexpr const char* name = "add";
   static constexpr Keeps keeps{};
+  static constexpr Slope slope = Slope::linear;
 
   static V forward(const V& a, const V& b, Remainder* remainder) {
     if (a.is_lazy_zero() || b.is_lazy_zero()) return {(a.is_lazy_zero() ? b : a).detached()};
@@ -78,6 +85,12 @@ struct AddGradients {
     return dense_sum(a, b, dropped);
   }
 
+  static V run_with(std::span<Array> inputs) {
+    return add_gradients(V{std::move(inputs[0])}, V{std::move(inputs[1])});
+  }
+
+  static bool to_batch(Batch& batch) { return batch.stretch(); }
+
   static void backward(Backward& pass) {
     if (pass.wants(0)) pass.give(0, V{pass.gradient()});
     if (pass.wants(1)) pass.give(1, V{pass.gradient()});
@@ -86,8 +99,9 @@ struct AddGradients {
 
 template <class T, class Device>
 [[gnu::noinline]] Value<T, Device> add_gradients(const Value<T, Device>& a,
-                                                 const Value<T, Device>& b,
-                                                 Remainder* remainder = nullptr) {
+                                                 const Value<T, Device>& b, Remainder* remainder) {
+  if (is_half<T> && open_trace != nullptr && remainder != nullptr && remainder->terms >= 2)
+    open_trace->give_up();
   const Array* const inputs[] = {&a, &b};
   return run_on(AddGradients<T, Device>{}, inputs, a, b, remainder);
 }

@@ -7,12 +7,14 @@
 #include <new>
 
 #include "tfdsl/common/threading.hpp"
+#include "tfdsl/storage/array.hpp"
 #include "tfdsl/storage/shared.hpp"
 
 namespace tfdsl::detail {
 
 class Tape;
 struct Entry;
+struct VectorSpace;
 
 /// Leads to a tape, and outlives it while a tensor needs to learn that it has ended. While the tape
 /// lives, its own thread counts the nodes without a locked instruction.
@@ -57,6 +59,17 @@ class TapeHandle {
   std::atomic<std::ptrdiff_t> balance_{0};
 };
 
+/// An array without its extents, which would be most of it.
+struct Held {
+  Shared<Buffer> buffer;
+  Shared<Node> node;
+
+  void swap(Array& array) noexcept {
+    buffer.swap(array.buffer);
+    node.swap(array.node);
+  }
+};
+
 /// The place of a value on one tape. Only tensors own it.
 struct Node : Counted {
   explicit Node(TapeHandle& of) : handle(of) { handle.add_node(); }
@@ -69,6 +82,9 @@ struct Node : Counted {
   Shared<Node> sibling;
   /// It is gone once the tape has unwound past it.
   Entry* entry = nullptr;
+  /// These two are for forward mode, where the tangent lives only as long as the value.
+  Held tangent;
+  const VectorSpace* space = nullptr;
 };
 
 }  // namespace tfdsl::detail

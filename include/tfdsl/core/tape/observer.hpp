@@ -59,6 +59,7 @@ class Observer {
 
   friend void observe_read(const Array& array);
   friend void observe_hand_over(const char* method, const Array& array);
+  friend bool are_steps_enough();
   friend bool is_composition_wanted(const AttributeSource& attributes);
 
   // A scope is usually const, so what these change is mutable.
@@ -67,6 +68,8 @@ class Observer {
   [[nodiscard]] virtual bool wants_composition(const AttributeSource& /*attributes*/) const {
     return false;
   }
+  /// Whether it may be shown the steps of a compiled function, in place of its ops.
+  [[nodiscard]] virtual bool takes_steps() const { return false; }
   /// Elements are read outside any op, as by `item()`.
   virtual void read(const Array& /*array*/) const {}
   /// A method of a tensor gives its elements to the program, as plain numbers.
@@ -92,6 +95,12 @@ class Observer {
   const Observer* each = observers;
   while (each != nullptr && !each->wants_composition(attributes)) each = each->older_;
   return each != nullptr;
+}
+
+[[gnu::cold, gnu::noinline]] inline bool are_steps_enough() {
+  const Observer* each = observers;
+  while (each != nullptr && each->takes_steps()) each = each->older_;
+  return each == nullptr;
 }
 
 /// Spans the run of one op. `observed` is the way to make one.

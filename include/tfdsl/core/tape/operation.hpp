@@ -2,9 +2,10 @@
 
 // An op is a struct: its `name` and attributes, `forward` on the back end's primitives, and either
 // `backward` written in other ops, with what it `keeps`, or `using Gradient = None`. One that can
-// be exported to a graph also has `explain`. A tape keeps a copy of the op, whose `forward` it may
-// run again for `recompute`.
+// be exported to a graph also has `explain`. The transforms run a copy of the op again, and need
+// nothing more of it. A `to_batch` makes it faster under `vmap`, and a `slope` under `jvp`.
 
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <span>
@@ -44,54 +45,103 @@ void run_backward(const void* op, Backward& pass) {
   static_cast<const Op*>(op)->backward(pass);
 }
 
-template <class Passed, HasGradient Op = std::remove_cvref_t<Passed>>
+/// It is defined with the ops that it runs, in broadcast.hpp.
+template <class V>
+const VectorSpace* space_of();
+
+template <class V, class Passed, HasGradient Op = std::remove_cvref_t<Passed>>
 void record(Passed&& op, Forward forward, Array& output, Arrays inputs) {
+  Slope slope = Slope::transposed;
+  if constexpr (requires { op.slope; }) slope = op.slope;
   if constexpr (std::is_trivially_copyable_v<Op> && alignof(Op) <= Stack::alignment) {
-    record_rule({{op.name, run_backward<Op>, &op, {}}, sizeof(Op), Op::keeps, forward}, output,
-                inputs);
+    record_rule({{op.name, run_backward<Op>, &op, {}},
+                 sizeof(Op),
+                 Op::keeps,
+                 forward,
+                 slope,
+                 space_of<V>()},
+                output, inputs);
   } else {
     auto owner = make_pooled<SharedOp<Op>, Counted>(std::forward<Passed>(op));
     const Op& own = static_cast<const SharedOp<Op>&>(*owner).op;
-    record_rule({{own.name, run_backward<Op>, &own, std::move(owner)}, 0, Op::keeps, forward},
+    record_rule({{own.name, run_backward<Op>, &own, std::move(owner)},
+                 0,
+                 Op::keeps,
+                 forward,
+                 slope,
+                 space_of<V>()},
                 output, inputs);
   }
 }
 
-/// The `Forward` of an op whose `forward` takes just its inputs. Any other op has none.
+template <class Passed, class... Arguments, Operation Op = std::remove_cvref_t<Passed>>
+auto run_on(Passed&& op, Arrays inputs, const Arguments&... arguments);
+
+template <Operation Op, class... Inputs>
+auto run(const Op& op, const Inputs&... inputs) {
+  const std::array<const Array*, sizeof...(Inputs)> arrays{&inputs...};
+  return run_on(op, arrays, inputs...);
+}
+
+/// Runs an op on erased inputs, if its `forward` takes just those or it has a `run_with` for them.
 template <class Op, class... Arguments>
 struct Again {
+  static constexpr bool has_own_way =
+      requires(const Op& op, std::span<Array> inputs) { op.run_with(inputs); };
   static constexpr bool takes_values = (std::derived_from<Arguments, Array> && ...);
+  static constexpr bool exists = has_own_way || takes_values;
 
-  static Forward for_inputs([[maybe_unused]] std::size_t count) {
-    if constexpr (takes_values) return count == sizeof...(Arguments) ? run : nullptr;
-    return nullptr;
-  }
+  static bool takes(std::size_t count) { return has_own_way || count == sizeof...(Arguments); }
 
-  [[gnu::cold]] static Array run(const void* op, std::span<const Array> inputs, const Extents&) {
-    return [&]<std::size_t... Each>(std::index_sequence<Each...>) {
-      return static_cast<const Op*>(op)->forward(Arguments{inputs[Each]}...);
-    }(std::index_sequence_for<Arguments...>{});
+  static Array run_with(const Op& op, std::span<Array> inputs) {
+    if constexpr (has_own_way) {
+      return op.run_with(inputs);
+    } else {
+      return [&]<std::size_t... Each>(std::index_sequence<Each...>) {
+        return run(op, Arguments{std::move(inputs[Each])}...);
+      }(std::index_sequence_for<Arguments...>{});
+    }
   }
 };
 
-/// It runs on a copy of the op, which may keep things for its gradient.
 template <class Op, class Item>
 struct Again<Op, std::span<const Item>> {
-  static Forward for_inputs(std::size_t /*count*/) { return run; }
+  static constexpr bool exists = true;
 
-  [[gnu::cold]] static Array run(const void* op, std::span<const Array> inputs, const Extents&) {
-    PoolVector<Item> items;
-    items.reserve(inputs.size());
-    for (const Array& input : inputs) {
-      if constexpr (std::is_pointer_v<Item>) {
-        items.push_back(&input);
-      } else {
-        items.push_back({input});
-      }
+  static bool takes(std::size_t /*count*/) { return true; }
+
+  /// `op` is a copy, which may keep things for its gradient.
+  static Array run_with(Op& op, std::span<Array> inputs) {
+    PoolVector<const Array*> arrays;
+    for (const Array& input : inputs) arrays.push_back(&input);
+    if constexpr (std::is_pointer_v<Item>) {
+      return run_on(std::as_const(op), arrays, Arrays(arrays));
+    } else {
+      PoolVector<Item> items;
+      for (const Array& input : inputs) items.push_back({input});
+      return run_on(std::move(op), arrays, std::span<const Item>(items));
     }
-    return Op(*static_cast<const Op*>(op)).forward(items);
   }
 };
+
+template <class Op, class Way>
+[[gnu::cold]] bool run_again(const void* op, std::span<Array> inputs, Array* output, Batch* batch) {
+  Op own = *static_cast<const Op*>(op);
+  if constexpr (requires { own.to_batch(*batch); }) {
+    if (batch != nullptr && !own.to_batch(*batch)) return false;
+  } else {
+    if (batch != nullptr) return false;
+  }
+  *output = Way::run_with(own, inputs);
+  return true;
+}
+
+template <class Op, class... Arguments>
+Forward forward_of([[maybe_unused]] std::size_t input_count) {
+  using Way = Again<Op, Arguments...>;
+  if constexpr (Way::exists) return Way::takes(input_count) ? run_again<Op, Way> : nullptr;
+  return nullptr;
+}
 
 inline bool is_any_tracked(Arrays inputs) {
   bool tracked = false;
@@ -100,28 +150,39 @@ inline bool is_any_tracked(Arrays inputs) {
   return tracked;
 }
 
-/// `op.forward(arguments...)`, observed and recorded as an op on `inputs`. Every op that gives a
-/// new tensor runs through here.
-template <class Passed, class... Arguments, Operation Op = std::remove_cvref_t<Passed>>
+/// `op.forward(arguments...)`, observed, traced and recorded as an op on `inputs`. Every op that
+/// gives a new tensor runs through here.
+template <class Passed, class... Arguments, Operation Op>
 auto run_on(Passed&& op, Arrays inputs, const Arguments&... arguments) {
-  auto output = observed({op.name, inputs, false, AttributeSource(op)},
+  auto output = [&] {
+    const Tracing tracing(inputs);
+    auto made = observed({op.name, inputs, false, AttributeSource(op)},
                          [&] { return op.forward(arguments...); });
+    if (tracing) [[unlikely]] {
+      if constexpr (RecordsItself<Op>) {
+        tracing->note(op.traced(), inputs, made);
+      } else {
+        constexpr bool is_plain =
+            std::is_trivially_copyable_v<Op> && alignof(Op) <= Stack::alignment;
+        tracing->note(
+            {&op, sizeof op, is_plain ? forward_of<Op, Arguments...>(inputs.size()) : nullptr,
+             requires { requires Op::is_random; }},
+            inputs, {static_cast<Array*>(&made), 1});
+      }
+    }
+    return made;
+  }();
   if constexpr (RecordsItself<Op>) {
     op.record_outputs(output, inputs);
   } else if constexpr (HasGradient<Op>) {
-    if constexpr (GradientCompatible<typename decltype(output)::Element>) {
+    using V = decltype(output);
+    if constexpr (GradientCompatible<typename V::Element>) {
       if (is_any_tracked(inputs))
-        record(std::forward<Passed>(op), Again<Op, Arguments...>::for_inputs(inputs.size()), output,
-               inputs);
+        record<V>(std::forward<Passed>(op), forward_of<Op, Arguments...>(inputs.size()), output,
+                  inputs);
     }
   }
   return output;
-}
-
-template <Operation Op, class... Inputs>
-auto run(const Op& op, const Inputs&... inputs) {
-  const Array* const arrays[] = {&inputs...};
-  return run_on(op, arrays, inputs...);
 }
 
 }  // namespace tfdsl::detail

@@ -8,6 +8,7 @@
 #include "tfdsl/common/threading.hpp"
 #include "tfdsl/core/tape/entry.hpp"
 #include "tfdsl/core/tape/observer.hpp"
+#include "tfdsl/core/tape/op_trace.hpp"
 
 namespace tfdsl::detail {
 

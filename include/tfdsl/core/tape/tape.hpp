@@ -3,9 +3,11 @@
 // Reverse-mode differentiation. No global says which tapes are open: a tensor carries a chain of
 // nodes, one for each tape that tracks it, and an op is recorded on every tape that tracks one of
 // its inputs. A tape stops recording when it unwinds, so the ops of its gradient rules land on the
-// tapes around it and on no other. That is all that nesting needs.
+// tapes around it and on no other. That is all that nesting needs. A tape of forward mode keeps no
+// ops: see autodiff/tangents.hpp.
 
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <memory>
 #include <utility>
@@ -19,6 +21,28 @@
 
 namespace tfdsl::detail {
 
+/// How forward mode finds an op's tangent.
+enum class Slope {
+  /// Its gradient rule is linear in the gradient, and so can be differentiated in turn.
+  transposed,
+  /// It is elementwise, so its gradient rule gives tangents too.
+  diagonal,
+  /// It runs on the tangents of all its inputs, or of the first.
+  linear,
+  linear_in_first,
+  /// As `linear`, and it may write over the first.
+  linear_in_place,
+  /// It runs on each of two tangents beside the other input. A third input is added.
+  bilinear
+};
+
+/// What forward mode needs of a dtype and a device.
+struct VectorSpace {
+  Array (*zeros)(const Extents&);
+  Array (*add)(Array a, Array b);
+  Array (*stretch)(Array x, const Extents& to);
+};
+
 /// An op on its way to the tapes.
 struct Recording {
   Rule rule;
@@ -27,11 +51,21 @@ struct Recording {
   Keeps keeps;
   /// It may be null.
   Forward forward;
+  Slope slope;
+  const VectorSpace* space;
 };
+
+/// Visible, so that tapes of different shared libraries have one order.
+[[gnu::visibility("default")]] inline constinit TFDSL_THREAD_LOCAL std::uint64_t tape_count = 0;
 
 class Tape {
  public:
-  Tape() = default;
+  /// Gives a tangent to each node of the output, up to `older`, that is of forward mode.
+  using PushTangents = void (*)(const Recording& op, Array& output, Arrays inputs,
+                                const Node* older);
+
+  /// With `push`, it is of forward mode.
+  explicit Tape(PushTangents push = nullptr) : push_tangents_(push) {}
   Tape(const Tape&) = delete;
   Tape& operator=(const Tape&) = delete;
 
@@ -52,9 +86,19 @@ class Tape {
     return tape->recording_ ? tape : nullptr;
   }
 
-  [[nodiscard]] Entry* entry_of(const Array& array) const {
-    const Node* node = array.node.get();
+  [[nodiscard]] PushTangents push_tangents() const { return push_tangents_; }
+  [[nodiscard]] bool is_older_than(const Tape& other) const { return number_ < other.number_; }
+  /// It gives the setting before.
+  bool set_recording(bool records) { return std::exchange(recording_, records); }
+
+  [[nodiscard]] Node* node_of(const Array& array) const {
+    Node* node = array.node.get();
     while (node != nullptr && !is_own(*node)) node = node->sibling.get();
+    return node;
+  }
+
+  [[nodiscard]] Entry* entry_of(const Array& array) const {
+    const Node* const node = node_of(array);
     return node != nullptr ? node->entry : nullptr;
   }
 
@@ -67,6 +111,7 @@ class Tape {
 
   /// Notes that the op made `output` from `inputs`, but keeps no output yet.
   void record(const Recording& op, Array& output, Arrays inputs) {
+    if (push_tangents_ != nullptr) return add_node(output, make_pooled<Node>(handle_));
     const Segment* const segment = own_segment();
     std::size_t more =
         round_up_bytes(op.op_bytes, Stack::alignment) + (segment != nullptr ? sizeof(Redo) : 0);
@@ -173,10 +218,14 @@ class Tape {
     entry.previous = std::exchange(last_, &entry);
     entry.input_count = input_count;
     entry.extents = {array.extents, room};
-    node->entry = &entry;
+    add_node(array, std::move(node));
+    return entry;
+  }
+
+  void add_node(Array& array, Shared<Node>&& node) const {
+    node->entry = last_;
     node->sibling.swap(array.node);
     array.node.swap(node);
-    return entry;
   }
 
   [[gnu::noinline]] static void pass_back(Entry& entry, Backward& pass) {
@@ -213,6 +262,8 @@ class Tape {
   }
 
   TapeHandle& handle_ = *TapeHandle::open(this);
+  PushTangents push_tangents_;
+  std::uint64_t number_ = ++tape_count;
   Stack memory_;
   const Segment* around_ = segments;
   Entry* last_ = nullptr;
@@ -227,7 +278,16 @@ class Tape {
 /// Whether an op on `array` has to be recorded.
 inline bool is_tracked(const Array& array) { return array.node && is_tracked(array.node.get()); }
 
-inline bool Backward::is_recorded() const {
+[[gnu::cold]] inline bool has_tangent(const Array& array) {
+  for (const Node* node = array.node.get(); node != nullptr; node = node->sibling.get()) {
+    if (node->space != nullptr && Tape::recorder_of(*node) != nullptr) return true;
+  }
+  return false;
+}
+
+inline bool Backward::is_recorded() const { return open_trace != nullptr || is_differentiated(); }
+
+inline bool Backward::is_differentiated() const {
   for (std::size_t i = 0; i < input_count(); ++i) {
     if (is_tracked(inputs_[i])) return true;
   }
@@ -244,11 +304,17 @@ inline bool Backward::is_recorded() const {
       if (tape != nullptr && tape->entry_of(output) == nullptr) tape->record(op, output, inputs);
     }
   }
+  Tape::PushTangents push_tangents = nullptr;
   for (const Node* node = output.node.get(); node != older; node = node->sibling.get()) {
     const Tape& tape = *node->handle.tape();
+    if (tape.push_tangents() != nullptr) {
+      push_tangents = tape.push_tangents();
+      continue;
+    }
     if (op.keeps.output) node->entry->output = tape.held(output);
     if (node->entry->redo != nullptr) segments->thin(tape, *node->entry, output, inputs);
   }
+  if (push_tangents != nullptr) push_tangents(op, output, inputs, older);
 }
 
 }  // namespace tfdsl::detail

@@ -29,6 +29,7 @@ template <class T, class Device>
 struct Extract {
   using V = Value<T, Device>;
   static constexpr Keeps keeps{};
+  static constexpr Slope slope = Slope::linear;
   const char* name;
   Layout view;
   /// What the view was made from, if that was a `Slice`. Only `explain` reads it.
@@ -37,6 +38,11 @@ struct Extract {
   void explain(const Listener& tell) const { tell(op::Extract{view, cuts}); }
 
   [[nodiscard]] V forward(const V& x) const { return x.copy_of(name, view); }
+
+  bool to_batch(Batch& batch) {
+    *this = {name, batch.of(view, batch.sample(0))};
+    return true;
+  }
 
   void backward(Backward& pass) const {
     V total{pass.take_total(0)};
@@ -54,6 +60,7 @@ template <class T, class Device>
 struct AddToView {
   using V = Value<T, Device>;
   static constexpr Keeps keeps{};
+  static constexpr Slope slope = Slope::linear_in_place;
   const char* name;
   Layout view;
 
@@ -67,6 +74,18 @@ struct AddToView {
       if (rest.buffer) write_view(V::on, rest.data(), dropped.writable(), view);
     }
     return with_view(name, whole, view, sum);
+  }
+
+  [[nodiscard]] V run_with(std::span<Array> given) const {
+    const V whole{std::move(given[0])};
+    const V part{std::move(given[1])};
+    const Array* const inputs[] = {&whole, &part};
+    return run_on(AddToView(*this), inputs, whole, part, Value<float, Device>{});
+  }
+
+  bool to_batch(Batch& batch) {
+    view = batch.of(view, batch.sample(0));
+    return batch.stretch();
   }
 
   void backward(Backward& pass) const {
@@ -83,6 +102,13 @@ struct Embed {
   Layout view;
   Extents whole;
   T background{};
+  Slope slope = is_zero(background) ? Slope::linear : Slope::transposed;
+
+  static bool is_zero([[maybe_unused]] const T& element) {
+    if constexpr (GradientCompatible<T>)
+      return formula::Equal::scalar(Compute<T>(element), Compute<T>{});
+    return false;
+  }
 
   void explain(const Listener& tell) const {
     tell(op::Embed{view, {Term::Kind::number, sizeof(T), &background, data_type<T>}});
@@ -93,6 +119,12 @@ struct Embed {
     V result = is_covered ? V::make(name, whole) : V::filled(name, whole, background);
     write_view(V::on, part.data(), result.writable(), view);
     return result;
+  }
+
+  bool to_batch(Batch& batch) {
+    view = batch.of(view, whole);
+    whole = batch.of(whole);
+    return true;
   }
 
   void backward(Backward& pass) const {

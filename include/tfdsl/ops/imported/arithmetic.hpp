@@ -57,8 +57,12 @@ template <OneOf<RealTypes> To, OneOf<RealTypes, bool> From, class S, class Devic
 auto bit_cast(const Tensor<From, S, Device>& x) {
   const auto from = detail::Value<From, Cpu>::from(detail::Access::value(x));
   const auto bits = detail::Value<To, Cpu>::make("bit_cast", from.extents);
-  std::transform(from.data(), from.data() + x.size(), bits.writable(),
-                 [](From own) { return std::bit_cast<To>(own); });
+  detail::issue(
+      [](const From* first, Index count, To* result) {
+        std::transform(first, first + count, result,
+                       [](From own) { return std::bit_cast<To>(own); });
+      },
+      from.data(), x.size(), bits.writable());
   return to<Device>(detail::Access::tensor<S>(bits));
 }
 

@@ -48,6 +48,8 @@ struct Determinant {
     return fold_last_axis<formula::Multiply>(pivots_of(name, a), T{1});
   }
 
+  static bool to_batch(Batch& batch) { return batch.stretch(); }
+
   static void backward(Backward& pass) {
     const M given{V{pass.input(0)}};
     const int last = given.extents.rank - 1;
@@ -112,7 +114,7 @@ struct Determinant {
     const V weights = V::filled(name, values.extents, {});
     Index degree = 1;
     for (Index first = 0; first < values.extents.count(); first += size) {
-      const double* const s = values.data() + first;
+      const double* const s = values.inspected(first, size);
       const double noise = s[0] * static_cast<double>(size) * rounding_of<T>;
       const Index rank = std::count_if(s, s + size - 1, [&](double each) { return each > noise; });
       std::fill(weights.writable() + first + rank, weights.writable() + first + size,

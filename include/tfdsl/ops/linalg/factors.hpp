@@ -45,6 +45,8 @@ struct Decompose {
     return packed;
   }
 
+  static bool to_batch(Batch& batch) { return batch.stretch(); }
+
   void backward(Backward& pass) const {
     const Index rows = rows_of(pass.input(0).extents);
     const Factors<T> y(name, V{pass.output()}, rows);

@@ -85,7 +85,9 @@ Value<double, Cpu> share_of_largest(const char* op, const Value<T, Cpu>& a, doub
 }
 
 inline bool is_any_true(const Value<bool, Cpu>& flags) {
-  return std::count(flags.data(), flags.data() + flags.extents.count(), true) > 0;
+  const Index count = flags.extents.count();
+  const bool* const first = flags.inspected(0, count);
+  return std::count(first, first + count, true) > 0;
 }
 
 /// That of a matrix that is not finite is NaN.

@@ -21,6 +21,7 @@ template <class In, class Out>
 struct Dft {
   using R = Real<In>;
   static constexpr Keeps keeps{};
+  static constexpr Slope slope = Slope::linear;
   const char* name;
   Index length;
   Index count;
@@ -40,6 +41,8 @@ struct Dft {
                          scale});
     return y;
   }
+
+  static bool to_batch(Batch& batch) { return batch.stretch(); }
 
   void backward(Backward& pass) const {
     const Dft<Out, In> adjoint{name, length, pass.input(0).extents.back(), !is_inverse, scale};

@@ -47,6 +47,7 @@ struct Frames {
   using V = Value<T, Cpu>;
   static constexpr const char* name = "stft";
   static constexpr Keeps keeps{};
+  static constexpr Slope slope = Slope::linear;
   Index width;
   Index hop;
 
@@ -56,6 +57,8 @@ struct Frames {
     return x.copy_of(name, {x.extents.splice(last, last + 1, each),
                             row_major(x.extents).strides.splice(last, last, extents_of(hop))});
   }
+
+  static bool to_batch(Batch& batch) { return batch.stretch(); }
 
   void backward(Backward& pass) const {
     pass.give(0, overlapped(name, V{pass.gradient()}, hop, pass.input(0).extents.back()));

@@ -36,6 +36,7 @@ class WeightedStep {
   }
 
   [[nodiscard]] double tfdsl_weight() const { return weight_; }
+  [[nodiscard]] Wrapper& tfdsl_whole() const { return inner; }
 
   Wrapper& inner;
 

@@ -47,13 +47,16 @@ inline void invert_indices(On<Cpu> /*device*/, const Index* indices, Index count
 }
 
 /// Moves the distinct indices to the front, in order, and returns their count. `groups` gets the
-/// new position of each.
+/// new position of each. Here and in the two kernels that write rows, -1 names no row.
 template <std::same_as<Index> I>
 Index group_indices(On<Cpu> /*device*/, I* indices, Index count, I* groups) {
   std::copy_n(indices, count, groups);
-  std::sort(indices, indices + count);
-  I* const end = std::unique(indices, indices + count);
-  for (Index i = 0; i < count; ++i) groups[i] = std::lower_bound(indices, end, groups[i]) - indices;
+  I* end = std::remove(indices, indices + count, -1);
+  std::sort(indices, end);
+  end = std::unique(indices, end);
+  for (I& group : std::span(groups, groups + count)) {
+    if (group != -1) group = std::lower_bound(indices, end, group) - indices;
+  }
   return end - indices;
 }
 
@@ -63,6 +66,7 @@ void put_rows(On<Cpu> /*device*/, const IndexedRows<T>& job) {
   const Index size = job.row_size;
   cpu::parallel_for(job.count, 2 * cpu::grain_for(size), [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
+      if (job.indices[i] < 0) continue;
       cpu::copy_run(job.input + i * size, job.output + job.indices[i] * size, size);
     }
   });
@@ -107,7 +111,7 @@ class CrowdedRows {
     Index* const places = places_.data();
     // Each row counts down, and then holds its place.
     for (Index i = 0; i < count; ++i) {
-      if (--places[indices[i]] == -short_sum - 1) rows_.push_back(indices[i]);
+      if (indices[i] >= 0 && --places[indices[i]] == -short_sum - 1) rows_.push_back(indices[i]);
     }
     for (Index place = 0; const Index row : rows_) places[row] = place++;
   }
@@ -134,6 +138,7 @@ template <class T>
   for (const Index row : crowded.rows()) copy_run(to + row * size, total_of(row), width);
   for (Index i = 0; i < job.count; ++i, from += size) {
     const Index row = job.indices[i];
+    if (row < 0) continue;
     if (crowded.place_of(row) < 0) {
       map_run(add, to + row * size, width, to + row * size, from);
     } else {

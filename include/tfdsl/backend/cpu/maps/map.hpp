@@ -261,6 +261,11 @@ void map_plain(const Map<C, Pack<Ins...>, Pack<Outs...>, Program>& job) {
 
 }  // namespace cpu::inline TFDSL_INSTRUCTION_SET
 
+template <class C, class Program>
+cpu::MapLoop<C> map_loop(On<Cpu> /*device*/) {
+  return cpu::loop_of<C, Program>;
+}
+
 template <class C, class InputTypes, class OutputTypes, class Program>
 void map(On<Cpu> /*device*/, const Map<C, InputTypes, OutputTypes, Program>& job) {
   if constexpr (is_object<C>) {

@@ -6,10 +6,10 @@
 #include <optional>
 #include <span>
 
+#include "tfdsl/backend/api/any_device.hpp"
 #include "tfdsl/backend/api/host.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
 #include "tfdsl/storage/packed_rows.hpp"
-#include "tfdsl/storage/remote.hpp"
 
 namespace tfdsl::detail {
 

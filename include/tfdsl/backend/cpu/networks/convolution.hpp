@@ -37,7 +37,8 @@ inline Layout pixels_of(const Windows& windows, Index Slide::* size, Index chann
 template <class T>
 [[gnu::noinline]] void correlate(const Windows& windows, Index filters, const T* input,
                                  const T* filter, const T* bias, T* output, const Layout& pixels,
-                                 const PackedMatrix* packed = nullptr) {
+                                 const PackedMatrix* packed = nullptr,
+                                 const Epilogue* epilogue = nullptr) {
   const Index group = images_at_once(windows);
   const bool is_large =
       is_worth_threads(pixels.extents.count() * filters, windows.taps() * windows.channels);
@@ -48,13 +49,14 @@ template <class T>
     const Offsets sources(patches.corners());
     const Offsets targets({pixels.extents.with(0, images), pixels.strides, pixels.offset});
     const Runs taps(patches.taps());
-    const Multiplication<T> product{{patches.data(), 0, sources.data()},
-                                    taps.path(),
-                                    {filter, filters, 1},
-                                    {output + first * pixels.strides[0], 0, targets.data()},
-                                    images * windows.outputs(),
-                                    filters,
-                                    bias};
+    Multiplication<T> product{{patches.data(), 0, sources.data()},
+                              taps.path(),
+                              {filter, filters, 1},
+                              {output + first * pixels.strides[0], 0, targets.data()},
+                              images * windows.outputs(),
+                              filters,
+                              bias};
+    product.epilogue = epilogue;
     if (!multiplied_by(packed, product)) multiply_deep(product);
   });
 }
@@ -156,7 +158,8 @@ void convolve(On<Cpu> /*device*/, const Convolution<T>& job, const T* a, const T
   if (job.wanted == ConvolutionPart::input) return cpu::convolve_to_input(job, a, b, result);
   if (job.wanted == ConvolutionPart::filter) return cpu::convolve_to_filter(job, a, b, result);
   cpu::correlate(job.windows, job.filters, a, b, job.bias, result,
-                 cpu::pixels_of(job.windows, &Slide::output, job.filters), job.packed);
+                 cpu::pixels_of(job.windows, &Slide::output, job.filters), job.packed,
+                 job.epilogue);
 }
 
 }  // namespace tfdsl::detail

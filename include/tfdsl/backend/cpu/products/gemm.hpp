@@ -81,6 +81,8 @@ class BlockedProduct {
   static Index block_elements() { return second_cache_bytes() / 32 * 13 / Index{sizeof(T)}; }
   /// An operand this small is read where it lies.
   static constexpr Index small_elements = Index{16} * 1024 / sizeof(T);
+  /// Enough to pay for a call of the epilogue, and few enough to be in the nearest cache still.
+  static constexpr Index epilogue_elements = 1024;
   /// Several, so that a thread that is held up leaves its share to the others.
   static constexpr Index tasks_per_member = 8;
 
@@ -127,12 +129,18 @@ class BlockedProduct {
           b = packed.panels;
         }
         strip.b_stride = b.row_stride;
-        for (Index row = rows.begin; row < rows.end; row += tile_rows) {
+        const bool finishes =
+            job_.epilogue != nullptr && run + runs_ >= whole.runs && k + length_ >= whole.length;
+        for (Index row = rows.begin, finished = row; row < rows.end; row += tile_rows) {
           const Index height = std::min<Index>(tile_rows, rows.end - row);
           job_.a.list(row, height, k * whole.step, strip.a);
           job_.result.list(row, height, 0, strip.result);
           strip.path = path;
           run_strip(strip, b, height, columns);
+          const Index end = row + height;
+          if (finishes &&
+              (end == rows.end || (end - finished) * columns.size() >= epilogue_elements))
+            job_.finish(std::exchange(finished, end), end, columns.begin, columns.size());
         }
       }
     }
@@ -179,6 +187,7 @@ template <class T>
     return BlockedProduct<T>(job).run();
   multiply_row<T>({job.a[0] + *path.starts, job.b, job.accumulates ? job.result[0] : job.bias,
                    job.result[0], job.columns, path.length});
+  if (job.epilogue != nullptr) job.finish(0, 1, 0, job.columns);
 }
 
 /// A product deeper than this is the sum of two, so that its rounding errors stay small.
@@ -187,13 +196,19 @@ inline constexpr Index deepest_product = 16'384;
 /// `multiply_matrices` in the chosen precision, for a job of any depth whose `b` is not packed.
 template <class T>
 void multiply_deep(const Multiplication<T>& job) {
+  const auto finish = [&] {
+    if (job.epilogue == nullptr) return;
+    parallel_for(job.rows, grain_for(job.columns),
+                 [&](Index begin, Index end) { job.finish(begin, end, 0, job.columns); });
+  };
   if constexpr (std::is_same_v<T, float>) {
     const RoundedProduct rounded = rounded_product.load(std::memory_order_relaxed);
-    if (rounded != nullptr && rounded(job)) return;
+    if (rounded != nullptr && rounded(job)) return finish();
   }
   const Path& path = job.path;
   if (path.depth() <= deepest_product) return multiply_matrices(job);
   Multiplication<T> first = job;
+  first.epilogue = nullptr;
   const Scratch<T> sums(job.rows * job.columns);
   Multiplication<T> rest{job.a, path, job.b, {sums.data(), job.columns}, job.rows, job.columns};
   if (path.runs > 1) {
@@ -211,6 +226,7 @@ void multiply_deep(const Multiplication<T>& job) {
   for (Index row = 0; row < job.rows; ++row) {
     map_run(add, job.result[row], job.columns, job.result[row], rest.result[row]);
   }
+  finish();
 }
 
 template <class T>

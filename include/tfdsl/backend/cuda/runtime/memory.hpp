@@ -41,6 +41,7 @@ struct DeviceBuffer : Buffer {
   buffer->capacity = count;
   buffer->dtype = dtype;
   buffer->remote = remote;
+  if (active_recorder != nullptr) active_recorder->note_buffer(*buffer, remote->allocate);
   return buffer;
 }
 

@@ -1,0 +1,325 @@
+#include <tfdsl/debug.hpp>
+#include <tfdsl/graph.hpp>
+#include <tfdsl/linalg.hpp>
+#include <tfdsl/packed.hpp>
+
+#include "support/lambert_w.hpp"
+#include "support/test.hpp"
+
+namespace {
+
+using Numbers = Floats<dynamic>;
+
+int runs = 0;
+Floats<2> global_offset;
+
+Numbers numbers(Index count) { return random_normal<float, Shape<dynamic>>(count); }
+
+/// The names of the steps that `f` runs.
+std::string steps_of(const auto& f) {
+  const Profile profile;
+  f();
+  std::vector<std::string> names;
+  for (const Profile::Entry& entry : profile.entries()) names.push_back(entry.op);
+  std::ranges::sort(names);
+  return fmt::format("{}", fmt::join(names, " "));
+}
+
+}  // namespace
+
+TEST_CASE("a compiled function runs once for each set of sizes, and keeps the last 16") {
+  const auto f = compile([](const Numbers& x) { return ++runs, tanh(x) * x + sum(x); });
+  const auto runs_for = [&](Index size) {
+    runs = 0;
+    const Numbers x = numbers(size);
+    check_close(f(x), doubles(tanh(x) * x + sum(x)), 0);
+    return runs;
+  };
+  for (Index size = 0; size < 16; ++size) CHECK(runs_for(7 * size) == 1);
+  for (Index size = 0; size < 16; ++size) CHECK(runs_for(7 * size) == 0);
+  CHECK(runs_for(50'001) == 1);
+  CHECK(runs_for(50'001) == 0);
+  CHECK(runs_for(7) == 0);
+  CHECK(runs_for(0) == 1);
+  CHECK(f.recording_count() == 18);
+  CHECK(f.replay_count() == 18);
+  CHECK(f.obstacle().empty());
+}
+
+TEST_CASE("a function that captures does not compile") {
+  const float gain = numbers(1).item();
+  const auto compiles = [](auto f) -> decltype(compile(f)) { return compile(f); };
+  const auto capturing = [gain](const Numbers& x) { return gain * x; };
+  const auto plain = [](const Numbers& x) { return 2 * x; };
+  STATIC_REQUIRE(!accepts<decltype(capturing)>(compiles));
+  STATIC_REQUIRE(accepts<decltype(plain)>(compiles));
+  check_close(compile(numbers)(0), {});
+}
+
+TEST_CASE("plain arguments and a model's settings each get a recording of their own") {
+  struct Settings {
+    float gain;
+    int repeats;
+  };
+  class Unnamed {
+   public:
+    Floats<> weight = scalar(1.0F);
+    TFDSL_FIELDS(Unnamed, weight);
+
+    [[nodiscard]] float& shift() { return shift_; }
+
+   private:
+    float shift_ = 0;
+  } model;
+  const auto f = compile(
+      [](Unnamed& m, const Settings& settings, const std::string& word, std::optional<int> more) {
+        return m.weight * settings.gain * settings.repeats + m.shift() + std::ssize(word) +
+               more.value_or(0);
+      });
+  const std::string word = "ab";
+  check_close(f(model, Settings{2, 3}, word, std::optional<int>()), {8});
+  check_close(f(model, Settings{2, 3}, word, std::optional<int>()), {8});
+  CHECK(f.replay_count() == 1);
+  check_close(f(model, Settings{2, 4}, word, std::optional<int>()), {10});
+  check_close(f(model, Settings{2, 3}, word + "c", std::optional<int>()), {9});
+  check_close(f(model, Settings{2, 3}, word, std::optional(5)), {13});
+  model.shift() = 100;
+  check_close(f(model, Settings{2, 3}, word, std::optional<int>()), {108});
+
+  const auto dropped =
+      compile([](const nn::Dropout& layer, const Numbers& x) { return layer(x, Mode::training); });
+  const auto x = ones<float, Shape<dynamic>>(3);
+  check_close(dropped(nn::Dropout{0}, x), {1, 1, 1});
+  check_close(dropped(nn::Dropout{1}, x), {0, 0, 0});
+}
+
+TEST_CASE("reading a number that depends on an argument throws, and names the remedy") {
+  const auto x = vector_of({1.0F, 2.0F});
+  const auto branches =
+      compile([](const Floats<2>& own) { return sum(own).item() > 0 ? own : -own; });
+  CHECK_FAILS(ValueError, "compile: item reads a tensor whose values change from call to call",
+              branches(x));
+  CHECK_FAILS(ValueError, "Return the tensor and read it outside, or choose by `where`",
+              branches(x));
+  CHECK_FAILS(ValueError, "compile: printing reads",
+              compile([](const Floats<2>& own) { text(own); })(x));
+  CHECK_FAILS(ValueError, "compile: mutate reads",
+              compile([](Floats<2> own) { own.mutate([](auto) {}); })(x));
+  CHECK_FAILS(ValueError, "compile: global_norm reads",
+              compile([](const Floats<2>& own) { return optim::global_norm(own); })(x));
+
+  const auto of_constants = compile([](const Floats<2>& own) {
+    auto table = ones<float, Shape<2>>();
+    table.mutate([](auto values) { values[1] = 5; });
+    return std::move(table) * own * sum(counting<float, Shape<4>>()).item();
+  });
+  check_close(of_constants(x), {6, 60});
+  check_close(of_constants(-x), {-6, -60});
+  CHECK(of_constants.replay_count() == 1);
+}
+
+TEST_CASE("what no replay could repeat is run each time, and the reason is given") {
+  const auto x = vector_of({1.0F, 2.0F});
+  const auto global = compile([](const Floats<2>& own) { return own + global_offset; });
+  global(x);
+  global_offset = x;
+  check_close(global(x), {2, 4});
+  CHECK(global.obstacle() == "it uses a tensor that is not among its arguments");
+
+  const auto custom = compile([](const Floats<2>& own) { return lambert_w(own); });
+  custom(2 * x);
+  check_close(custom(x), doubles(lambert_w(x)), 0);
+  CHECK(custom.obstacle() == "an op reads numbers on the host");
+
+  float gain = 1;
+  const auto pointer = compile([](const Floats<2>& own, const float* by) { return own * *by; });
+  pointer(x, &gain);
+  gain = 3;
+  check_close(pointer(x, &gain), {3, 6});
+
+  const auto noise = compile([](const Floats<2>& own) {
+    static Generator generator;
+    return own + random_normal<float, Shape<2>>(generator);
+  });
+  CHECK(doubles(noise(x)) != doubles(noise(x)));
+  CHECK(noise.obstacle() == "it uses a generator that is not among its arguments");
+
+  Variable<float, Shape<2>> cell;
+  const auto add = compile([](auto& variable, const Floats<2>& own) { variable.assign_add(own); });
+  add(cell, x);
+  add(cell, x);
+  check_close(cell.read_value(), {2, 4});
+  CHECK(global.replay_count() + custom.replay_count() + pointer.replay_count() +
+            add.replay_count() ==
+        0);
+}
+
+TEST_CASE("an op whose way depends on the values is replayed only while it takes the same way") {
+  const auto positives =
+      compile([](const Floats<4>& x) { return dropout(boolean_mask(x, x > 0), 0.5); });
+  const auto check = [&](const Floats<4>& x) {
+    set_seed(1);
+    const auto found = std::pair(positives(x), numbers(1));
+    set_seed(1);
+    check_close(found.first, doubles(dropout(boolean_mask(x, x > 0), 0.5)), 0);
+    check_close(found.second, doubles(numbers(1)), 0);
+  };
+  check(vector_of({1.0F, -1.0F, 2.0F, -2.0F}));
+  check(vector_of({-5.0F, -1.0F, 7.0F, 3.0F}));
+  CHECK(positives.replay_count() == 1);
+  check(vector_of({5.0F, 1.0F, 7.0F, 3.0F}));
+  CHECK(positives.replay_count() == 1);
+
+  const auto solved =
+      compile([](const Doubles<2, 2>& a) { return solve(a, ones<double, Shape<2>>()); });
+  solved(eye<double, 2>());
+  CHECK_FAILS(ValueError, "is singular", solved(ones<double, Shape<2, 2>>()));
+  const auto picked =
+      compile([](const Floats<2>& x, const Tensor<int, Shape<>>& i) { return gather(x, i); });
+  picked(Floats<2>(), scalar(1));
+  CHECK_FAILS(ValueError, "index 2 at position 0 is outside [0, 2)",
+              picked(Floats<2>(), scalar(2)));
+}
+
+TEST_CASE(
+    "a compiled function changes its arguments as the function does, and leaves copies alone") {
+  const auto advance = compile([](Floats<2>& position, Floats<2>& speed) {
+    std::swap(position, speed);
+    position += speed;
+    return speed;
+  });
+  auto a = vector_of({0.0F, 2.0F});
+  auto b = vector_of({1.0F, 1.0F});
+  std::vector<Floats<2>> past;
+  for (int i = 0; i < 4; ++i) past.push_back(advance(a, b));
+  check_close(stack(past), {0, 2, 1, 3, 1, 5, 2, 8});
+  check_close(stack(a, b), {3, 13, 2, 8});
+  CHECK(advance.replay_count() == 3);
+  advance(a, a);
+  check_close(a, {6, 26});
+}
+
+TEST_CASE("arguments that shared their elements when it was recorded need not do so later") {
+  const auto difference = compile([](const Numbers& a, const Numbers& b) { return a - 2 * b; });
+  const Numbers a = numbers(40);
+  const Numbers b = numbers(40);
+  check_close(difference(a, Numbers(a)), doubles(-a), 0);
+  check_close(difference(a, b), doubles(a - 2 * b), 0);
+  check_close(difference(b, Numbers(b)), doubles(-b), 0);
+}
+
+TEST_CASE("generators advance in a replay as they do in the function") {
+  constexpr auto draws = [](Generator& own, const Generator& fixed) {
+    Generator child = own.split();
+    const auto first = random_normal<float, Shape<3>>(own) + random_uniform<float, Shape<3>>(child);
+    return stack(first, random_normal<float, Shape<3>>(fixed.fold_in(4)),
+                 random_normal<float, Shape<3>>(own.fold_in(1)),
+                 random_normal<float, Shape<3>>(child), random_normal<float, Shape<3>>());
+  };
+  const auto sequence = [](const auto& f) {
+    set_seed(0);
+    Generator own(0);
+    std::vector<Floats<5, 3>> all;
+    for (std::uint64_t seed = 0; seed < 4; ++seed) {
+      const Generator fixed(seed);
+      all.push_back(f(own, fixed));
+    }
+    return doubles(stack(all) + random_normal<float, Shape<>>(own) +
+                   random_normal<float, Shape<>>());
+  };
+  const auto compiled = compile(draws);
+  CHECK(sequence(compiled) == sequence(draws));
+  CHECK(compiled.replay_count() == 3);
+}
+
+TEST_CASE("a replay fuses chains, folds them into products, and drops dead work") {
+  using Matrix = Floats<dynamic, dynamic>;
+  constexpr auto layer = [](const Matrix& x, const Matrix& w, const Numbers& bias) {
+    static_cast<void>(softmax(x));
+    const auto hidden = relu(matmul(x, w) + bias) + x;
+    return exp(transpose(hidden)) * 0.5F - 1;
+  };
+  const auto compiled = compile(layer);
+  for (const auto& [rows, width] : {std::pair(200, 64), std::pair(13, 1001), std::pair(777, 35)}) {
+    const auto x = random_normal<float, Shape<dynamic, dynamic>>(rows, width);
+    const auto w = random_normal<float, Shape<dynamic, dynamic>>(width, width) / 30;
+    const Numbers bias = numbers(width);
+    compiled(-x, -w, -bias);
+    CHECK(steps_of([&] { compiled(x, w, bias); }) ==
+          "exp+multiply+subtract matmul+add+relu+add transpose");
+    for (const int count : {1, 3}) {
+      const Threads threads(count);
+      check_close(compiled(x, w, bias), doubles(layer(x, w, bias)), 0);
+    }
+  }
+}
+
+TEST_CASE("a convolution takes the maps after it too") {
+  using Layer = nn::Conv2d<float, 3, 20, 3>;
+  constexpr auto f = [](const Layer& layer, const Floats<9, 15, 15, 3>& x) {
+    return tanh(layer(x));
+  };
+  const auto compiled = compile(f);
+  const Layer layer;
+  const auto x = random_normal<float, Shape<9, 15, 15, 3>>();
+  compiled(Layer(), -x);
+  CHECK(steps_of([&] { compiled(layer, x); }) == "Conv+tanh");
+  check_close(compiled(layer, x), doubles(f(layer, x)), 0);
+}
+
+TEST_CASE("ops on single numbers become scalar steps, with their gradient") {
+  constexpr auto slope = [](const Doubles<2>& start) {
+    const auto spiral = [](Doubles<2> state) {
+      for (int i = 0; i < 50; ++i) {
+        const auto [x, y] = unstack(state);
+        state += 0.1 * stack(x * y - x, abs(x) / (1 + y * y));
+      }
+      return state[0] * state[1];
+    };
+    return value_and_grad(spiral, start);
+  };
+  const auto compiled = compile(slope);
+  compiled(vector_of({1.0, 2.0}));
+  const auto at = vector_of({-0.3, 0.2});
+  CHECK(steps_of([&] { compiled(at); }) == "scalar steps");
+  check_close(compiled(at).value, doubles(slope(at).value), 1e-14);
+  check_close(compiled(at).gradient, doubles(slope(at).gradient), 1e-14);
+}
+
+TEST_CASE(
+    "a compiled function serves under grad, vmap, compile and FiniteCheck, and on several "
+    "threads") {
+  static const auto root = compile([](const Floats<2>& x) { return sqrt(x); });
+  const auto x = vector_of({4.0F, 16.0F});
+  root(x);
+  check_close(grad([](const auto& at) { return sum(root(at)); }, x), {0.25, 0.125});
+  check_close(vmap(root)(stack(x, 4 * x)), {2, 4, 4, 8});
+  const auto twice = compile([](const Floats<2>& own) { return root(root(own)); });
+  twice(x);
+  check_close(twice(x * x), {2, 4});
+  {
+    const FiniteCheck check;
+    CHECK_FAILS(ValueError, "sqrt: the forward pass made a NaN", root(-x));
+  }
+  std::atomic<int> wrong = 0;
+  const auto work = [&](float number) {
+    for (int i = 0; i < 2000; ++i)
+      wrong += std::abs(root(number * number * ones<float, Shape<2>>()).at(1) - number) > 1e-5F;
+  };
+  std::thread other(work, 3.0F);
+  work(5);
+  other.join();
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("packed weights are constants of a recording, and other weights get another") {
+  using Layer = nn::Dense<float, 64, 32>;
+  const auto f = compile([](const auto& layer, const Floats<3, 64>& x) { return relu(layer(x)); });
+  for (int round = 0; round < 2; ++round) {
+    const auto layer = pack<Q8_0>(Layer());
+    f(layer, Floats<3, 64>());
+    const auto x = random_normal<float, Shape<3, 64>>();
+    check_close(f(layer, x), doubles(relu(layer(x))), 0);
+  }
+  CHECK(f.replay_count() == 2);
+}
