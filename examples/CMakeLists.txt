@@ -34,7 +34,7 @@ function(add_examples)
 endfunction()
 
 add_examples(linear_regression pinn cartpole fashion_mnist fashion_cnn click_through optimizers char_gpt
-  resnet18 finetune stream_gru sac calibrate)
+  resnet18 finetune stream_gru sac calibrate robot)
 add_examples(gpt2 chat lora search to_gguf NEEDS tfdsl::text)
 add_examples(transcribe NEEDS tfdsl::text tfdsl::audio)
 

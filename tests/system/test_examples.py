@@ -106,6 +106,29 @@ class Calibrate(unittest.TestCase):
         self.assertIn("must end in .svg", self.fit("--plot", self.table).stderr)
 
 
+class Robot(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.plot = Path(scratch.name, "path.svg")
+
+    def test_it_reaches_its_goals_and_touches_no_obstacle(self):
+        self.assertIn("reached 3 of 3", run("robot", "--fast", "--plot", self.plot).stdout)
+        drawing = ElementTree.parse(self.plot)
+        points = drawing.find("{*}polyline").get("points").split()
+        path = [tuple(map(float, point.split(","))) for point in points]
+        obstacles = drawing.findall("{*}circle[@fill='#999']")
+        self.assertEqual(len(obstacles), 4)
+        for obstacle in obstacles:
+            x, y, radius = (float(obstacle.get(name)) for name in ("cx", "cy", "r"))
+            self.assertGreater(min(math.dist(point, (x, y)) for point in path), radius)
+
+    def test_it_keeps_to_the_clock(self):
+        start = time.monotonic()
+        self.assertIn("reached 0", run("robot", "--ticks", "25", "--plot", self.plot).stdout)
+        self.assertGreaterEqual(time.monotonic() - start, 0.5)
+
+
 class Devices(unittest.TestCase):
     def test_every_example_takes_a_device(self):
         for name in examples_with_devices():

@@ -147,7 +147,6 @@ Outcome run_case(const std::string& line, std::string name, Tally* tally) {
     const Case own(json);
     if (!own.is_for_device()) return skipped;
     tally != nullptr ? own.check_transformed(*tally) : own.check();
-    fmt::print("{}\n", json.at("op").get<std::string>());
     return passed;
   } catch (const std::exception& error) {
     fmt::print("FAILED {}: {}\n", name, error.what());

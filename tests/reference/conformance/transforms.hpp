@@ -58,7 +58,6 @@ struct Transformed {
     const auto compiled = compiled_call();
     compiled(decoy, upstream);
     std::vector<Results> all{compiled(real, upstream), through_vmap(decoy, real, tally)};
-    if (compiled.replay_count() == 0) fmt::print("[{}] ", compiled.obstacle());
     tally.replayed += static_cast<int>(compiled.replay_count());
     ++tally.cases;
     return all;
@@ -119,7 +118,6 @@ struct Transformed {
     };
     const auto both = vmap(on_sample)(to<Device>(constant<Index, Shape<2>>({0, 1})));
     tally.batched += calls == 1 ? 1 : 0;
-    if (calls != 1) fmt::print("LOOP ");
     const auto second = []<class Rows>(const std::vector<Rows>& stacked) {
       Flats<typename Rows::value_type> flats;
       for (const Rows& rows : stacked) flats.push_back(rows[1]);
