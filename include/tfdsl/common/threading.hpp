@@ -11,7 +11,21 @@
 #define TFDSL_THREAD_LOCAL thread_local
 #endif
 
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#endif
+
 namespace tfdsl::detail {
+
+/// Whether it is known that the process has one thread, so that a count needs no locked
+/// instruction.
+inline bool is_single_threaded() {
+#if __has_include(<sys/single_threaded.h>)
+  return __libc_single_threaded != 0;
+#else
+  return false;
+#endif
+}
 
 #ifdef TFDSL_NO_THREADS
 struct RecursiveMutex {

@@ -106,7 +106,14 @@ class Cache {
 
   struct Turn {
     std::atomic<bool>& is_busy;
-    bool is_mine = !is_busy.exchange(true, std::memory_order_acquire);
+    bool is_mine = take(is_busy);
+
+    static bool take(std::atomic<bool>& flag) {
+      if (!is_single_threaded()) return !flag.exchange(true, std::memory_order_acquire);
+      const bool was_free = !flag.load(std::memory_order_relaxed);
+      flag.store(true, std::memory_order_relaxed);
+      return was_free;
+    }
 
     explicit Turn(std::atomic<bool>& flag) : is_busy(flag) {}
     Turn(const Turn&) = delete;

@@ -90,7 +90,11 @@ class Replay {
     [[nodiscard]] bool calls() const { return replay_.run_calls(); }
 
     /// For each tensor of the result in turn.
-    Shared<Buffer> next_result() { return replay_.buffer_of(replay_.end_.results[next_++]); }
+    Shared<Buffer> next_result() {
+      const Supply& supply = replay_.end_.results[next_++];
+      return supply.is_last ? std::move(replay_.bases_[supply.slot].buffer)
+                            : replay_.buffer_of(supply);
+    }
 
    private:
     Replay& replay_;
@@ -98,6 +102,9 @@ class Replay {
   };
 
  private:
+  /// A larger block goes back to the pool after each run, so that 16 recordings do not hold 16.
+  static constexpr Index kept_workspace = Index{64} << 10U;
+
   /// A buffer, and the pointers into it.
   struct Base {
     struct Pointer {
@@ -159,6 +166,10 @@ class Replay {
                           : divide_up(space.size(), slot.element_bytes());
     }
     if (slot.role == Slot::Role::scratch) workspace_bytes_ += space.size();
+    if (slot.role == Slot::Role::scratch && space.size() <= kept_workspace) {
+      base.buffer = std::exchange(base.allocate, nullptr)(base.capacity);
+      constants_.emplace_back(bases_.count(), base.buffer->data);
+    }
     return bases_.add(std::move(base));
   }
 
@@ -215,6 +226,13 @@ class Replay {
     }
     for (Assignment& own : end_.assignments) rename(own.value);
     std::ranges::for_each(end_.results, rename);
+    Table<char> is_named(bases_.size());
+    for (auto own = end_.results.rbegin(); own != end_.results.rend(); ++own) {
+      for (const Supply::Rows& rows : own->rows) is_named[rows.indices] = is_named[rows.values] = 1;
+      if (own->slot != none)
+        own->is_last =
+            std::exchange(is_named[own->slot], 1) == 0 && bases_[own->slot].allocate != nullptr;
+    }
     for (const auto& [base, data] : std::exchange(constants_, {})) bases_[base].point_at(data);
     for (Base& base : bases_) {
       if (base.allocate != nullptr) made_.push_back(&base);

@@ -134,6 +134,8 @@ struct Supply {
   /// With no slot, it is like this one, with other rows.
   Array sparse = {};
   PoolVector<Rows> rows = {};
+  /// Whether it may take the replay's own reference.
+  bool is_last = false;
 };
 
 /// A tensor of the arguments that the function replaced.

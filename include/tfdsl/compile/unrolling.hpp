@@ -89,15 +89,6 @@ class Unrolling {
     contents_[to.slot].is_computed = true;
   }
 
-  static Index offset_in(const Layout& view, Index position) {
-    Index offset = view.offset;
-    for (int axis = view.extents.rank - 1; axis >= 0; --axis) {
-      offset += position % view.extents[axis] * view.strides[axis];
-      position /= view.extents[axis];
-    }
-    return offset;
-  }
-
   bool unroll(const Instruction& call) {
     switch (call.form()) {
       case CallForm::fill: return unroll_fill(call);

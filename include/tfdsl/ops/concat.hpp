@@ -55,6 +55,12 @@ struct Concat {
     return batch.stretch();
   }
 
+  bool backward_few(Entry& entry) const
+    requires HasFewPath<T, Device>
+  {
+    return entry.extents.count(axis) == 1 && split_few<T>(entry);
+  }
+
   void backward(Backward& pass) const {
     Index begin = 0;
     for (std::size_t i = 0; i < pass.input_count(); ++i) {
@@ -94,6 +100,12 @@ struct Stacking {
   bool to_batch(Batch& batch) {
     ++axis;
     return batch.stretch();
+  }
+
+  bool backward_few(Entry& entry) const
+    requires HasFewPath<T, Device>
+  {
+    return entry.extents.count(axis) == 1 && split_few<T>(entry);
   }
 
   void backward(Backward& pass) const {

@@ -39,7 +39,7 @@ optim::LbfgsResult run_lbfgs(F& loss, std::remove_reference_t<M>& model, Region 
     Owned<M> copy = point.weights.spread_over(start);
     Differentiation pass(ModelView::of(copy));
     const auto value = call_loss<M>(loss, copy);
-    pass.backward(loss_in(value), [](std::size_t, DataType, const Array&) {});
+    pass.backward(loss_in(value), [](std::size_t /*position*/, const Array& /*gradient*/) {});
     point.loss = converted<double>(loss_in(value)).element();
     // Later, a loss may answer a trial point with a constant.
     if (std::exchange(is_first, false) && !config.allow_unused && holds_finite(point.loss)) {

@@ -65,6 +65,16 @@ inline void flip(Layout& view, int axis) {
   view.strides[axis] *= -1;
 }
 
+/// Where the element of a view lies that is at `position` in row-major order.
+inline Index offset_in(const Layout& view, Index position) {
+  Index offset = view.offset;
+  for (int axis = view.extents.rank - 1; axis >= 0 && position > 0; --axis) {
+    offset += position % view.extents[axis] * view.strides[axis];
+    position /= view.extents[axis];
+  }
+  return offset;
+}
+
 /// The position in a row-major tensor of the element at `offset`.
 inline Extents position_of(Index offset, const Extents& whole) {
   Extents position = whole;

@@ -4,6 +4,7 @@
 #include <new>
 #include <utility>
 
+#include "tfdsl/common/threading.hpp"
 #include "tfdsl/storage/pool.hpp"
 
 namespace tfdsl::detail {
@@ -14,12 +15,21 @@ struct Counted {
   void (*destroy)(Counted*) noexcept = nullptr;
 };
 
+inline void retain(Counted* object) noexcept {
+  std::atomic<int>& count = object->references;
+  if (is_single_threaded())
+    return count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  count.fetch_add(1, std::memory_order_relaxed);
+}
+
 [[gnu::noinline]] inline void release(Counted* object) noexcept {
+  std::atomic<int>& count = object->references;
   // A sole owner races with no one, and skips the locked instruction.
-  if (object->references.load(std::memory_order_acquire) == 1 ||
-      object->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
-    object->destroy(object);
+  if (const int owners = count.load(std::memory_order_acquire); owners > 1) {
+    if (is_single_threaded()) return count.store(owners - 1, std::memory_order_relaxed);
+    if (count.fetch_sub(1, std::memory_order_acq_rel) > 1) return;
   }
+  object->destroy(object);
 }
 
 /// A counted pointer of one word. Unlike `std::shared_ptr` it can tell, with the memory order that
@@ -31,7 +41,7 @@ class Shared {
   /// Takes over one reference.
   explicit Shared(Counted* object) noexcept : object_(object) {}
   Shared(const Shared& other) noexcept : object_(other.object_) {
-    if (object_ != nullptr) object_->references.fetch_add(1, std::memory_order_relaxed);
+    if (object_ != nullptr) retain(object_);
   }
   Shared(Shared&& other) noexcept : object_(std::exchange(other.object_, nullptr)) {}
   Shared& operator=(Shared other) noexcept {

@@ -68,6 +68,10 @@ struct TapedKernel {
 
     [[nodiscard]] Outputs forward(const Operands& operands) const {
       const formula::Uses kept = is_tracked ? (kept_by<Nodes>() | ...) : 0;
+      if constexpr (sizeof...(Nodes) == 1 && (is_one_step<T, Device, Nodes, Ins...> && ...)) {
+        if (const Extents* const sizes = few_alike(operands))
+          return {on_few(boost::hana::at_c<0>(nodes), operands, *sizes, kept)};
+      }
       return Kernel<T, Device, Ins...>::run(name, extents_of_all(name, operands), operands, kept,
                                             boost::hana::at_c<Each>(nodes)...);
     }
@@ -94,6 +98,40 @@ struct TapedKernel {
       return true;
     }
   };
+
+  /// The sizes of all the operands, if those are the same few plain numbers; or null.
+  [[gnu::always_inline]] static const Extents* few_alike(const Operands& operands) {
+    const Extents* sizes = nullptr;
+    for (const Input& operand : operands) {
+      const Array* const array = operand.array;
+      if (array == nullptr) continue;
+      if (!array->buffer || array->is_deferred() || (sizes != nullptr && *sizes != array->extents))
+        return nullptr;
+      sizes = &array->extents;
+    }
+    return sizes->count() <= few_elements && active_recorder == nullptr ? sizes : nullptr;
+  }
+
+  template <class Node>
+  [[gnu::always_inline]] static Array on_few(const Node& node, const Operands& operands,
+                                             const Extents& sizes, formula::Uses kept) {
+    const T* numbers[sizeof...(Ins)]{};
+    const Array* spare = nullptr;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      const Array* const array = operands[i].array;
+      if (array == nullptr) continue;
+      numbers[i] = static_cast<const T*>(array->buffer->data);
+      if (spare == nullptr && operands[i].expendable && (kept >> i & 1U) == 0 &&
+          array->is_exclusive())
+        spare = array;
+    }
+    const Index count = sizes.count();
+    Array result{
+        spare != nullptr ? spare->buffer.twin() : allocate<T>(On<Cpu>{}, count), {}, sizes};
+    for (Index i = 0; i < count; ++i)
+      static_cast<T*>(result.buffer->data)[i] = element_of(node, numbers, i);
+    return result;
+  }
 
   static decltype(auto) extents_of_all([[maybe_unused]] const char* op,
                                        const std::array<Input, sizeof...(Ins)>& operands) {

@@ -106,6 +106,24 @@ template <class V>
   pass.give(position, sum_to(std::forward<V>(gradient), narrow));
 }
 
+/// One step of arithmetic on operands of its own dtype. In it and in its derivatives a compiler
+/// finds nothing to contract, so single elements give the bits of packets.
+template <class T, class Device, class Node, class... Ins>
+inline constexpr bool is_one_step = false;
+template <class T, class Device, class Function, class... Leaves, class... Ins>
+  requires HasFewPath<T, Device> && (std::is_same_v<Ins, T> && ...)
+inline constexpr bool is_one_step<T, Device, formula::Call<Function, Leaves...>, Ins...> =
+    is_among<Function, formula::Add, formula::Subtract, formula::Multiply, formula::Divide,
+             formula::Negate, formula::Square> &&
+    !(is_instance<Leaves, formula::Call> || ...);
+
+/// A formula's value at one position of its operands.
+template <class T>
+T element_of(const auto& node, const T* const* operands, Index position) {
+  return evaluate(cpu::InElements<T>{}, node,
+                  [&]<int Which>(formula::Argument<Which>) { return operands[Which][position]; });
+}
+
 /// All that it takes to run formulas again.
 template <class... Nodes>
 struct NamedFormulas {
@@ -140,7 +158,41 @@ struct FormulaRule : NamedFormulas<Node> {
     }(Positions{});
   }
 
+  [[gnu::flatten]] bool backward_few(Entry& entry) const
+    requires is_one_step<T, Device, Node, Ins...>
+  {
+    const Index size = entry.extents.count();
+    const T* operands[count + 2];
+    operands[count] = plain_numbers<T>(entry.output);
+    operands[count + 1] = plain_numbers<T>(entry.gradient);
+    bool fits = size <= few_elements && operands[count + 1] != nullptr &&
+                (!keeps.output || operands[count] != nullptr);
+    const Entry::Input* const inputs = entry.inputs().data();
+    for (std::size_t i = 0; i < sizeof...(Ins); ++i) {
+      if ((Node::uses >> i & 1U) == 0) continue;
+      operands[i] = plain_numbers<T>(inputs[i].saved);
+      fits = fits && inputs[i].extents.count() == size && takes_few<T>(inputs[i]) &&
+             (!keeps.input(i) || operands[i] != nullptr);
+    }
+    if (!fits) return false;
+    [&]<int... Position>(std::integer_sequence<int, Position...>) {
+      (give_few<Position>(inputs[Position].source, operands, size), ...);
+    }(Positions{});
+    return true;
+  }
+
  private:
+  template <int Position>
+  void give_few([[maybe_unused]] Entry* source, [[maybe_unused]] const T* const* operands,
+                [[maybe_unused]] Index size) const {
+    if constexpr (!formula::is_zero<Derivative<Position>>) {
+      if (source == nullptr) return;
+      const auto derivative =
+          formula::gradient<Position, count, false>(boost::hana::at_c<0>(this->nodes));
+      add_few<T>(*source, size, [&](Index i) { return element_of(derivative, operands, i); });
+    }
+  }
+
   template <int Position>
   void give(Backward& pass) const {
     if constexpr (!formula::is_zero<Derivative<Position>>) {

@@ -29,10 +29,16 @@ struct Keeps {
   }
 };
 
+struct RuleCode {
+  void (*backward)(const void* op, Backward& pass);
+  /// It may be null: see few.hpp.
+  bool (*backward_few)(const void* op, Entry& entry);
+};
+
 /// An op's attributes and its gradient rule.
 struct Rule {
   const char* name = nullptr;
-  void (*backward)(const void* op, Backward& pass) = nullptr;
+  const RuleCode* code = nullptr;
   const void* op = nullptr;
   /// Null if the op is plain bytes, of which each tape has a copy.
   Shared<Counted> owner;
@@ -62,6 +68,13 @@ class StoredExtents {
   }
 
   explicit operator bool() const { return words_ != nullptr; }
+
+  /// Of the first `axes`, or of all.
+  [[nodiscard]] Index count(Index axes = max_rank) const {
+    Index product = 1;
+    for (Index axis = std::min(axes, words_[0]); axis > 0; --axis) product *= words_[axis];
+    return product;
+  }
 
   void read(Extents& extents) const {
     extents = {};
@@ -103,7 +116,7 @@ struct Entry {
   unsigned argument = 0;
   unsigned users = 0;
 
-  [[nodiscard]] bool is_argument() const { return rule.backward == nullptr; }
+  [[nodiscard]] bool is_argument() const { return rule.code == nullptr; }
 
   std::span<Input> inputs() { return {reinterpret_cast<Input*>(this + 1), input_count}; }
 

@@ -11,6 +11,7 @@
 #include "tfdsl/core/tape/observer.hpp"
 #include "tfdsl/storage/array.hpp"
 #include "tfdsl/storage/layout.hpp"
+#include "tfdsl/storage/recorder.hpp"
 
 namespace tfdsl::detail {
 
@@ -89,6 +90,11 @@ class OpTrace {
 
 /// The innermost of this thread; null within an op. Visible, so that it holds for shared libraries.
 [[gnu::visibility("default")]] inline constinit TFDSL_THREAD_LOCAL OpTrace* open_trace = nullptr;
+
+/// Whether nothing follows this thread's ops or kernels.
+inline bool is_unwatched() {
+  return observers == nullptr && open_trace == nullptr && active_recorder == nullptr;
+}
 
 /// Spans the run of one op.
 class Tracing {

@@ -12,6 +12,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "tfdsl/core/tape/few.hpp"
 #include "tfdsl/core/tape/tape.hpp"
 #include "tfdsl/core/value.hpp"
 #include "tfdsl/types/constraints.hpp"
@@ -45,6 +46,17 @@ void run_backward(const void* op, Backward& pass) {
   static_cast<const Op*>(op)->backward(pass);
 }
 
+template <class Op>
+inline constexpr RuleCode code_of = [] {
+  RuleCode code{run_backward<Op>, nullptr};
+  if constexpr (requires(const Op& op, Entry& entry) { op.backward_few(entry); }) {
+    code.backward_few = [](const void* op, Entry& entry) {
+      return static_cast<const Op*>(op)->backward_few(entry);
+    };
+  }
+  return code;
+}();
+
 /// It is defined with the ops that it runs, in broadcast.hpp.
 template <class V>
 const VectorSpace* space_of();
@@ -54,17 +66,13 @@ void record(Passed&& op, Forward forward, Array& output, Arrays inputs) {
   Slope slope = Slope::transposed;
   if constexpr (requires { op.slope; }) slope = op.slope;
   if constexpr (std::is_trivially_copyable_v<Op> && alignof(Op) <= Stack::alignment) {
-    record_rule({{op.name, run_backward<Op>, &op, {}},
-                 sizeof(Op),
-                 Op::keeps,
-                 forward,
-                 slope,
-                 space_of<V>()},
-                output, inputs);
+    record_rule(
+        {{op.name, &code_of<Op>, &op, {}}, sizeof(Op), Op::keeps, forward, slope, space_of<V>()},
+        output, inputs);
   } else {
     auto owner = make_pooled<SharedOp<Op>, Counted>(std::forward<Passed>(op));
     const Op& own = static_cast<const SharedOp<Op>&>(*owner).op;
-    record_rule({{own.name, run_backward<Op>, &own, std::move(owner)},
+    record_rule({{own.name, &code_of<Op>, &own, std::move(owner)},
                  0,
                  Op::keeps,
                  forward,

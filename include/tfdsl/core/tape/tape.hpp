@@ -231,9 +231,11 @@ class Tape {
   [[gnu::noinline]] static void pass_back(Entry& entry, Backward& pass) {
     if (entry.redo != nullptr) entry.redo->restore(entry);
     if (!entry.gradient.buffer) return;
+    const RuleCode& code = *entry.rule.code;
+    if (code.backward_few != nullptr && is_unwatched() && code.backward_few(entry.rule.op, entry))
+      return;
     pass.borrow(entry);
-    observers != nullptr ? pass_back_observed(entry, pass)
-                         : entry.rule.backward(entry.rule.op, pass);
+    observers != nullptr ? pass_back_observed(entry, pass) : code.backward(entry.rule.op, pass);
     pass.swap_values();
   }
 
@@ -245,7 +247,7 @@ class Tape {
     PoolVector<Array> totals;
     PoolVector<const Array*> written;
     observed({entry.rule.name, read, true}, [&] {
-      entry.rule.backward(entry.rule.op, pass);
+      entry.rule.code->backward(entry.rule.op, pass);
       totals.reserve(entry.input_count);
       for (const Entry::Input& input : entry.inputs()) {
         if (input.source != nullptr) written.push_back(&totals.emplace_back(input.source->total()));

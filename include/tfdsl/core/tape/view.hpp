@@ -44,6 +44,28 @@ struct Extract {
     return true;
   }
 
+  bool backward_few(Entry& entry) const
+    requires HasFewPath<T, Device>
+  {
+    const Entry::Input& whole = entry.inputs()[0];
+    Held& total = whole.source->gradient;
+    const T* const terms = plain_numbers<T>(entry.gradient);
+    const Index count = view.extents.count();
+    if (terms == nullptr || count > few_elements || !takes_few<T>(whole)) return false;
+    const bool is_first = !total.buffer;
+    if (is_first) {
+      if (whole.extents.count() > few_elements) return false;
+      add_few<T>(*whole.source, whole.extents.count(), [](Index /*each*/) { return T{}; });
+    } else if (total.buffer->is_borrowed || !total.buffer.is_only_owner()) {
+      return false;
+    }
+    for (Index i = 0; i < count; ++i) {
+      T& sum = static_cast<T*>(total.buffer->data)[offset_in(view, i)];
+      sum = is_first ? terms[i] : sum + terms[i];
+    }
+    return true;
+  }
+
   void backward(Backward& pass) const {
     V total{pass.take_total(0)};
     const V gradient{pass.gradient()};

@@ -150,7 +150,8 @@ void read_transposed(const T* from, const Layout& view, int axis, T* to) {
 template <class T>
 void read_view(On<Cpu> /*device*/, const T* from, const Layout& view, T* to) {
   const Index count = view.extents.count();
-  if (count == 0) return;
+  if (count == 1) *to = from[view.offset];
+  if (count <= 1) return;
   const Layout layout = collapse(view);
   for (int axis = 0; axis < layout.strides.rank - 1 && std::abs(layout.strides.back()) > 1;
        ++axis) {
@@ -183,6 +184,11 @@ void join_columns(On<Cpu> /*device*/, std::span<const Columns<T>> parts, Index r
   Index width = 0;
   for (const Columns<T>& part : parts) width += part.count;
   if (rows * width == 0) return;
+  if (rows == 1 && width < cpu::parallel_grain) {
+    for (const auto& [data, count] : parts)
+      cpu::copy_run(data, std::exchange(to, to + count), count);
+    return;
+  }
   const Index at_once = width < 128 ? 2048 / width : 1;
   cpu::parallel_for(rows * width, 2 * cpu::parallel_grain, [&](Index begin, Index end) {
     while (begin < end) {

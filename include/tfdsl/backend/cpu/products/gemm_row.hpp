@@ -3,7 +3,6 @@
 // The product of a single row reads each element of the matrix once, so nothing is worth packing.
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 
 #include "tfdsl/backend/cpu/maps/copy.hpp"
@@ -85,40 +84,6 @@ template <class T, int Packets = row_sums>
   if constexpr (Packets > 1) add_scaled_rows<T, Vectorised<T> ? Packets - 1 : 1>(row, column);
 }
 
-/// `quotients[d][i]` is `i / d`.
-inline constexpr auto quotients = [] {
-  std::array<std::array<int, 32>, 9> table{};
-  for (std::size_t d = 1; d < table.size(); ++d) {
-    for (std::size_t i = 0; i < table[d].size(); ++i) table[d][i] = static_cast<int>(i / d);
-  }
-  return table;
-}();
-
-/// For a `b` so narrow that a packet holds several of its rows, as in the head of a network.
-template <class T>
-[[gnu::flatten, gnu::noinline]] void add_narrow_rows(const RowProduct<T>& row) {
-  const Index width = row.columns;
-  const int* const row_of_lane = quotients[static_cast<std::size_t>(width)].data();
-  const Index rows = row_of_lane[lane_count<T>];
-  const auto step = [&](Lanes<T>& sum, Index k, Index count) {
-    sum = multiply_add(pick_lanes(load_first(row.a + k, count), row_of_lane),
-                       load_first(row.b.data + k * width, count * width), sum);
-  };
-  Lanes<T> even = row.start != nullptr ? load_first(row.start, width) : splat(T{});
-  Lanes<T> odd = splat(T{});
-  Index k = 0;
-  for (; k + 2 * rows <= row.depth; k += 2 * rows) {
-    step(even, k, rows);
-    step(odd, k + rows, rows);
-  }
-  for (; k < row.depth; k += rows) step(even, k, std::min(rows, row.depth - k));
-  const Lanes<T> sums = even + odd;
-  Lanes<T> total = sums;
-  for (Index i = 1; i < rows; ++i)
-    total = total + pick_lanes(sums, quotients[1].data() + i * width);
-  store_first(row.result, total, width);
-}
-
 /// For a `b` whose columns are consecutive.
 template <class T>
 [[gnu::flatten, gnu::noinline]] void dot_columns(const RowProduct<T>& row) {
@@ -189,11 +154,6 @@ template <class T>
 template <class T>
 [[gnu::always_inline]] inline void multiply_row(const RowProduct<T>& row) {
   if (row.depth * row.columns >= 4 * parallel_grain) return multiply_long_row(row);
-  if constexpr (requires(Lanes<T> x) { pick_lanes(x, nullptr); }) {
-    const bool is_dense = row.b.column_stride == 1 && row.b.row_stride == row.columns;
-    if (is_dense && row.columns > 0 && 2 * row.columns <= lane_count<T>)
-      return add_narrow_rows(row);
-  }
   row.b.column_stride == 1 ? add_scaled_rows(row) : dot_columns(row);
 }
 

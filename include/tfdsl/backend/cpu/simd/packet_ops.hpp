@@ -147,13 +147,6 @@ Packet<T> compute(formula::Exp, Packet<T> x) {
   return {(x < splat(-87.3365F)).lanes ? splat(T{}).lanes : bounded};
 }
 
-#ifdef EIGEN_VECTORIZE_AVX512
-/// Lane `i` of the result is lane `order[i]` of `x`.
-inline Packet<float> pick_lanes(Packet<float> x, const int* order) {
-  return {_mm512_permutexvar_ps(_mm512_loadu_si512(order), x.lanes)};
-}
-#endif
-
 /// On x86, Eigen refines an estimate that differs between processors. The instruction is exact.
 template <class T>
 Packet<T> compute(formula::Sqrt, Packet<T> x) {
