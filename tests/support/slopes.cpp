@@ -36,7 +36,10 @@ void check_flat_slopes(const FlatFunction& f, const Flat& x) {
 
   // `f` captures, which `compile` would refuse; what it captures does not change here.
   detail::plan::Cache recordings;
-  recordings.call([&] { return both(x); }, x, phases);
-  check_close(recordings.call([&] { return both(beside); }, beside, phases), doubles(expected),
-              1e-13);
+  const auto compiled = [&](const Flat& at, const Flat& shifts) {
+    const auto shifted = [&](const Flat& own) { return sum(sin(f(own) + shifts)); };
+    return concat<0>(f(at), grad(shifted, at));
+  };
+  recordings.call(compiled, x, phases);
+  check_close(recordings.call(compiled, beside, phases), doubles(expected), 1e-13);
 }

@@ -31,6 +31,7 @@ namespace detail {
 template <class F, class X>
 using Returned = std::remove_cvref_t<decltype(std::declval<F&>()(any_model<X>()))>;
 
+/// Some of the result's tangents may be a `NoTangent`.
 template <class Y, class F, class X>
 ValueAndTangent<Y> pushed_forward(const char* op, F& f, const X& x, const Gradients<X>& tangent) {
   Gradients<X> copy = x;
@@ -50,6 +51,15 @@ ValueAndTangent<Y> pushed_forward(const char* op, F& f, const X& x, const Gradie
     if (leaf.link != nullptr) *leaf.link = {};
   });
   return {std::move(value), std::move(rates)};
+}
+
+/// The first that is a `NoTangent`; or null.
+inline const Array* lost_tangent(ModelView tangents) {
+  const Array* lost = nullptr;
+  tangents.each([&](const Field& /*field*/, const Leaf& leaf) {
+    if (lost == nullptr && NoTangent::is(*leaf.array)) lost = leaf.array;
+  });
+  return lost;
 }
 
 /// Each takes as much memory as one backward pass.
@@ -98,7 +108,11 @@ ValueAndGrad<Y, Gradients<X>> vjp(F&& f, const X& x, const std::type_identity_t<
 /// op gives its tangent at once, so the memory does not grow with the length of `f`.
 template <class F, Differentiable X, Differentiable Y = detail::Returned<F, X>>
 ValueAndTangent<Y> jvp(F&& f, const X& x, const Gradients<X>& tangent) {
-  return detail::pushed_forward<Y>("jvp", f, x, tangent);
+  using namespace detail;
+  auto result = pushed_forward<Y>("jvp", f, x, tangent);
+  if (const Array* lost = lost_tangent(ModelView::of(result.tangent)))
+    NoTangent::raise(lost->deferred());
+  return result;
 }
 
 /// The Hessian of the scalar `f` at `x`, times `vector`, without making the Hessian: forward mode
@@ -108,7 +122,10 @@ template <class F, Differentiable X,
   requires detail::NoneBroken<Rule>
 Gradients<X> hvp(F&& f, const X& x, const Gradients<X>& vector) {
   const auto gradient = [&](const auto& at) { return grad(f, at); };
-  return detail::pushed_forward<Gradients<X>>("hvp", gradient, x, vector).tangent;
+  auto product = detail::pushed_forward<Gradients<X>>("hvp", gradient, x, vector).tangent;
+  if (detail::lost_tangent(detail::ModelView::of(product)) == nullptr) return product;
+  // A custom op in the backward pass has a gradient, but no tangent.
+  return tfdsl::vjp(gradient, x, vector).gradient;
 }
 
 /// The derivative of each element of the tensor `f(x)` by each of `x`: the result's dimensions,

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <exception>
 #include <utility>
 
 #include "tfdsl/core/tape/tape.hpp"
@@ -17,6 +18,20 @@ inline Array tangent_of(const Tape& tape, const Array& value) {
   if (node == nullptr) return {};
   return {node->tangent.buffer, node->tangent.node, value.extents};
 }
+
+/// Stands for the tangent of an op whose gradient rule cannot be transposed, and for all that
+/// follow from it. That is an error only if one of them is wanted in the end.
+struct NoTangent : Deferred {
+  std::exception_ptr error;
+
+  static Shared<Buffer> raise(const Deferred& self) {
+    std::rethrow_exception(static_cast<const NoTangent&>(self).error);
+  }
+
+  static bool is(const Array& tangent) {
+    return tangent.is_deferred() && tangent.deferred().make_dense == raise;
+  }
+};
 
 class TangentRule {
  public:
@@ -57,8 +72,10 @@ class TangentRule {
   Array apply() {
     if (std::ranges::none_of(tangents_, [](const Array& own) { return bool(own.buffer); }))
       return {};
+    if (const auto lost = std::ranges::find_if(tangents_, NoTangent::is); lost != tangents_.end())
+      return *lost;
     switch (op_.slope) {
-      case Slope::transposed: return transposed();
+      case Slope::transposed: return try_transposed();
       case Slope::diagonal: return diagonal();
       case Slope::bilinear: return bilinear();
       case Slope::linear_in_first: return run_with(0);
@@ -131,6 +148,21 @@ class TangentRule {
       add(total, std::move(given[i]));
     }
     return total;
+  }
+
+  [[nodiscard]] Array try_transposed() const {
+#ifdef __cpp_exceptions
+    try {
+      return transposed();
+    } catch (const ValueError&) {
+      Array lost{make_pooled<NoTangent, Buffer>(), {}, output_.extents};
+      lost.deferred().make_dense = NoTangent::raise;
+      static_cast<NoTangent&>(*lost.buffer).error = std::current_exception();
+      return lost;
+    }
+#else
+    return transposed();
+#endif
   }
 
   [[nodiscard]] Array transposed() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <concepts>
 #include <cstddef>
@@ -18,6 +19,7 @@ namespace tfdsl {
 namespace detail {
 
 // clang-format off
+template <class Argument> struct VmapTakesTensors_PassFieldsOrCaptureModel;
 template <class Result> struct VmapMustReturnTensors;
 template <class Result> struct ResultMustLeaveRoomForBatchAxis;
 // clang-format on
@@ -42,8 +44,8 @@ using VmapFlaw =
     FirstNonVoid<Unless<Model<Y> && std::is_same_v<Y, Owned<Y>>, VmapMustReturnTensors<Y>>,
                  Unless<has_room_for_batch<Y>, ResultMustLeaveRoomForBatchAxis<Y>>>;
 
-template <class T, class S, class Device>
-Tensor<T, Without<S, 0>, Device> sample_like(const Tensor<T, S, Device>& batch);
+template <class S>
+using OneSample = Splice<S, 0, std::min(S::rank, 1), Shape<>>;
 
 /// Makes the result of `vmap` from that of the first sample and from the stacked tensors, in the
 /// order of their fields. `First` is the shape of the batch's dimension alone.
@@ -127,22 +129,25 @@ class Vmapped {
  public:
   explicit Vmapped(F f) : f_(std::move(f)) {}
 
-  /// The first dimensions of the arguments must agree.
-  template <class... Ts, class... Shapes, class... Devices>
+  /// The first dimensions of the arguments must agree. `F` is called on one sample of each.
+  template <class... Ts, class... Shapes, class... Devices,
+            class Y = std::remove_cvref_t<decltype(std::declval<const F&>()(
+                std::declval<const Tensor<Ts, detail::OneSample<Shapes>, Devices>&>()...))>,
+            class Rule = detail::VmapFlaw<Y>>
     requires(sizeof...(Ts) > 0) && (RankAtLeast<Shapes, 1> && ...) &&
-            AllShapesAgree<Shape<dimension<Shapes, 0>>...>
+            AllShapesAgree<Shape<dimension<Shapes, 0>>...> && detail::NoneBroken<Rule>
   auto operator()(const Tensor<Ts, Shapes, Devices>&... batches) const {
-    using namespace detail;
-    using Y =
-        std::remove_cvref_t<decltype(f_(std::declval<const decltype(sample_like(batches))&>()...))>;
-    return map<Y, typename Common<Shape<dimension<Shapes, 0>>...>::type>(
+    return map<Y, typename detail::Common<Shape<dimension<Shapes, 0>>...>::type>(
         std::index_sequence_for<Ts...>{}, batches...);
   }
+  template <class... Xs,
+            class Rule = detail::FirstNonVoid<detail::Unless<
+                TypedTensor<Xs>, detail::VmapTakesTensors_PassFieldsOrCaptureModel<Xs>>...>>
+    requires detail::Broken<Rule>
+  auto operator()(const Xs&...) const = delete;
 
  private:
-  template <class Y, class First, std::size_t... Each, class... Xs,
-            class Rule = detail::VmapFlaw<Y>>
-    requires detail::NoneBroken<Rule>
+  template <class Y, class First, std::size_t... Each, class... Xs>
   auto map(std::index_sequence<Each...> /*arguments*/, const Xs&... batches) const {
     using namespace detail;
     const Array arguments[] = {Access::value(batches)...};

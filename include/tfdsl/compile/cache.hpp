@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -16,6 +17,7 @@
 #include "tfdsl/compile/fusion.hpp"
 #include "tfdsl/compile/replay.hpp"
 #include "tfdsl/compile/signature.hpp"
+#include "tfdsl/compile/stand_in.hpp"
 #include "tfdsl/compile/unrolling.hpp"
 
 namespace tfdsl::detail::plan {
@@ -28,6 +30,7 @@ struct Recorded : Counted {
   Replay replay;
   /// Replays that had to be abandoned, less those that did not.
   Index misses = 0;
+  bool has_served = false;
 
   [[nodiscard]] bool suits(const Signature& signature) const {
     if (signature.words.size() != words.size()) return false;
@@ -51,53 +54,49 @@ class Cache {
   Cache() = default;
   /// A copy records for itself.
   Cache(const Cache& /*other*/) {}
-  Cache(Cache&& other) noexcept
-      : recordings(other.recordings),
-        replays(other.replays),
-        obstacle(other.obstacle),
-        all_(std::move(other.all_)) {}
+  Cache(Cache&& other) noexcept : tally(other.tally), all_(std::move(other.all_)) {}
   Cache& operator=(Cache other) noexcept {
-    recordings = other.recordings;
-    replays = other.replays;
-    obstacle = other.obstacle;
+    tally = other.tally;
     all_ = std::move(other.all_);
     return *this;
   }
   ~Cache() = default;
 
-  /// `f()` calls the function on the `arguments`.
-  template <class F, class... Xs, class Result = std::invoke_result_t<const F&>>
+  /// `f(arguments...)`, which returns a value.
+  template <class F, class... Xs, class Result = std::invoke_result_t<const F&, Xs&...>>
   Result call(const F& f, Xs&... arguments) {
     const Turn turn(is_busy_);
-    if (!turn.is_mine) return f();
+    if (!turn.is_mine) return f(arguments...);
     signature_.take<Result>(arguments...);
-    obstacle = signature_.obstacle != nullptr ? signature_.obstacle : obstacle_around();
-    if (obstacle != nullptr) return f();
-    auto* const found = static_cast<RecordedWith<Result>*>(find());
-    if (found == nullptr) return record<Result>(f, [&] { signature_.take<Result>(arguments...); });
-    if constexpr (std::is_copy_constructible_v<Result>) {
-      if (found->obstacle == nullptr) {
+    tally.obstacle = obstacle_to_any();
+    Recorded* const found = tally.obstacle == nullptr ? find() : nullptr;
+    if (found != nullptr && found->obstacle != nullptr) {
+      tally.obstacle = found->obstacle;
+    } else if (found != nullptr) {
+      if constexpr (std::is_copy_constructible_v<Result>) {
         Replay::Run run(found->replay, signature_);
-        if (run.calls()) {
-          Result result =
-              *found->shell;  // NOLINT(bugprone-unchecked-optional-access): it has no obstacle
-          for_each_tensor(result, [&](Array& array) { array.buffer = run.next_result(); });
-          ++replays;
-          found->misses -= found->misses > 0 ? 1 : 0;
-          return result;
-        }
-        obstacle = "an op took another way for these values than when it was recorded";
-        if (++found->misses == most_misses) found->obstacle = obstacle;
+        if (run.calls()) return result_of(run, static_cast<RecordedWith<Result>&>(*found));
       }
+      note_miss();
+    } else if (tally.obstacle == nullptr && is_worth_recording()) {
+      return record<Result>(f, StandIn<Xs>(arguments, !signature_.has_repeats()).get()...);
     }
-    if (obstacle == nullptr) obstacle = found->obstacle;
-    return f();
+    return f(arguments...);
   }
 
-  Index recordings = 0;
-  Index replays = 0;
-  /// Why the last call could not be replayed; or null.
-  const char* obstacle = nullptr;
+  struct Tally {
+    Index recordings = 0;
+    Index replays = 0;
+    /// Why the last call could not be replayed; or null.
+    const char* obstacle = nullptr;
+    /// One that holds for every call.
+    const char* lasting_obstacle = nullptr;
+    /// The recordings in a row that were dropped before they served, and the calls since the last.
+    std::size_t wasted = 0;
+    std::size_t unrecorded = 0;
+    /// The recordings that were dropped for their misses.
+    Index outgrown = 0;
+  } tally;
 
  private:
   static constexpr Index most_misses = 8;
@@ -123,11 +122,43 @@ class Cache {
     }
   };
 
-  static const char* obstacle_around() {
-    if (active_recorder != nullptr || open_trace != nullptr)
+  [[nodiscard]] const char* obstacle_to_any() const {
+    if (signature_.obstacle != nullptr) return signature_.obstacle;
+    if (open_recorder != nullptr || open_trace != nullptr)
       return "it is called within compile or vmap";
     if (observers != nullptr && !are_steps_enough()) return "a check or an export must see its ops";
-    return nullptr;
+    return tally.lasting_obstacle;
+  }
+
+  template <class Result>
+  Result result_of(Replay::Run& run, RecordedWith<Result>& recorded) {
+    Result result = *recorded.shell;  // NOLINT(bugprone-unchecked-optional-access): no obstacle
+    for_each_tensor(result, [&](Array& array) { array.buffer = run.next_result(); });
+    ++tally.replays;
+    recorded.misses -= recorded.misses > 0 ? 1 : 0;
+    recorded.has_served = true;
+    return result;
+  }
+
+  /// Of the first. The values may have moved on for good, so it is worth recording again, a few
+  /// times.
+  void note_miss() {
+    tally.obstacle = "an op took another way for these values than when it was recorded";
+    if (++all_.front()->misses < most_misses) return;
+    if (++tally.outgrown > most_misses) {
+      all_.front()->obstacle = tally.obstacle;
+    } else {
+      all_.erase(all_.begin());
+    }
+  }
+
+  /// While recordings only push each other out, it makes few.
+  bool is_worth_recording() {
+    if (tally.wasted < most_recordings || ++tally.unrecorded % (4 * most_recordings) == 0)
+      return true;
+    tally.obstacle =
+        "its sizes or plain arguments seldom repeat: pass a number that changes as a tensor";
+    return false;
   }
 
   /// It becomes the first.
@@ -139,16 +170,22 @@ class Cache {
     return all_.front().get();
   }
 
-  template <class Result, class F, class Retake>
-  [[gnu::noinline]] Result record(const F& f, const Retake& retake) {
+  /// The signature is still that of the arguments for which these stand in.
+  template <class Result, class F, class... Xs>
+  [[gnu::noinline]] Result record(const F& f, Xs&... arguments) {
     Shared<Recorded> fresh = make_pooled<RecordedWith<Result>, Recorded>();
+    fresh->words.assign(signature_.words.all().begin(), signature_.words.all().end());
+    const auto retake = [&] { signature_.take<Result>(arguments...); };
+    retake();
     std::optional<Script> script(std::in_place, fresh->replay.memory());
     std::optional<FunctionRecorder> recorder(std::in_place, *script, signature_, retake);
-    Result result = f();
+    Result result = f(arguments...);
     const bool is_whole =
         for_each_tensor(result, [&](const Array& array) { recorder->add_result(array); });
     if (!is_whole || !std::is_copy_constructible_v<Result>)
-      recorder->give_up("its result holds more than tensors and plain values");
+      recorder->give_up(
+          "its result holds more than tensors and plain values, or is a struct without "
+          "TFDSL_FIELDS");
     recorder->finish();
     if constexpr (std::is_copy_constructible_v<Result>) {
       auto& shell = static_cast<RecordedWith<Result>&>(*fresh).shell;
@@ -162,11 +199,12 @@ class Cache {
 
   void keep(Shared<Recorded> fresh, std::optional<FunctionRecorder>& recorder,
             std::optional<Script>& script) {
-    fresh->words = std::move(recorder->words);
     fresh->masks = std::move(recorder->masks);
-    obstacle = fresh->obstacle = recorder->obstacle();
+    tally.obstacle = fresh->obstacle = recorder->obstacle();
+    // It may have gone unseen in another recording, where it wrote the value that was there.
+    if (tally.obstacle == changes_minimizer) tally.lasting_obstacle = changes_minimizer;
     recorder.reset();
-    if (obstacle == nullptr) {
+    if (tally.obstacle == nullptr) {
       drop_dead_work(*script);
       Unrolling::apply(*script);
       Fusion::apply(*script);
@@ -176,8 +214,11 @@ class Cache {
     script.reset();
     if (fresh->replay.workspace_bytes() + passing > large_workspace && current_region == nullptr)
       pool.release();
-    ++recordings;
-    if (all_.size() == most_recordings) all_.pop_back();
+    ++tally.recordings;
+    if (all_.size() == most_recordings) {
+      tally.wasted = all_.back()->has_served ? 0 : tally.wasted + 1;
+      all_.pop_back();
+    }
     all_.insert(all_.begin(), std::move(fresh));
   }
 

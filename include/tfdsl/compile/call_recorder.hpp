@@ -31,11 +31,13 @@ class CallRecorder : public Recorder, Observer {
   }
 
  protected:
-  explicit CallRecorder(Script& script) : script_(script) { active_recorder = this; }
+  explicit CallRecorder(Script& script) : script_(script) {
+    open_recorder = active_recorder = this;
+  }
   ~CallRecorder() { stop(); }
 
   void stop() {
-    if (active_recorder == this) active_recorder = nullptr;
+    if (open_recorder == this) open_recorder = active_recorder = nullptr;
   }
 
   static Slot slot_like(const Buffer& buffer, Slot::Role role) {
@@ -52,7 +54,10 @@ class CallRecorder : public Recorder, Observer {
   /// Null, and it gives up, for memory that is neither an argument's nor made by the function.
   Known* find(const void* address) {
     Known* const known = memory_.find(address);
-    if (known == nullptr) give_up("it uses a tensor that is not among its arguments");
+    if (known == nullptr)
+      give_up(
+          "it uses a tensor that is not among its arguments, or is in a struct without "
+          "TFDSL_FIELDS");
     if (known != nullptr && known->is_ambiguous)
       give_up("it uses a copy of a weight, or a weight that is shared, after a step");
     return obstacle_ == nullptr ? known : nullptr;
@@ -107,6 +112,7 @@ class CallRecorder : public Recorder, Observer {
   void after(const OpRun& /*op*/, Arrays /*outputs*/) const final { op_ = {}; }
 
   void note_buffer(Buffer& made, Allocate allocate) final {
+    if (active_recorder != this) return memory_.forget(made.data, slot_like(made, {}).bytes());
     if (!is_plain(made)) return give_up("it has tensors of strings or other objects");
     memory_.add(made.data, slot_like(made, {}).bytes(), made).allocate = allocate;
   }
@@ -179,6 +185,7 @@ class CallRecorder : public Recorder, Observer {
   /// A map's result is a new slot even where it lies over an input, so that no slot changes
   /// between the maps of a chain.
   void assign_slots(CallForm form) {
+    const int first_fresh = script_.slots.count();
     const bool keeps_rest = form == CallForm::update || form == CallForm::write_view;
     for (std::size_t i = 0; i < touched_.size(); ++i) {
       Known& known = *touched_[i];
@@ -192,7 +199,7 @@ class CallRecorder : public Recorder, Observer {
     for (std::size_t i = 0; i < touched_.size(); ++i) {
       if (!references_[i].is_written) continue;
       Known& known = *touched_[i];
-      if (form == CallForm::map && reads(known))
+      if (form == CallForm::map && (known.slot < first_fresh || reads(known)))
         known.slot = script_.slots.add(script_.slots[known.slot]);
       references_[i].slot = known.slot;
     }

@@ -35,18 +35,19 @@ class Compiled {
 
   /// `f(arguments...)`, which it may change as `f` would.
   template <class... Xs>
-  auto operator()(Xs&&... arguments) const {
+  auto operator()(Xs&&... arguments) const
+      -> std::remove_cvref_t<decltype(std::declval<const F&>()(arguments...))> {
     return call<detail::AsRecorded<std::remove_reference_t<Xs>>...>(arguments...);
   }
 
   /// How often `f` was recorded, and how many calls did not run it.
-  [[nodiscard]] Index recording_count() const { return cache_.recordings; }
-  [[nodiscard]] Index replay_count() const { return cache_.replays; }
+  [[nodiscard]] Index recording_count() const { return cache_.tally.recordings; }
+  [[nodiscard]] Index replay_count() const { return cache_.tally.replays; }
 
   /// Why the last call could be neither recorded nor replayed, and only ran `f`. It is empty if
   /// there was no such reason.
   [[nodiscard]] std::string_view obstacle() const {
-    return cache_.obstacle != nullptr ? cache_.obstacle : "";
+    return cache_.tally.obstacle != nullptr ? cache_.tally.obstacle : "";
   }
 
  private:
@@ -54,9 +55,9 @@ class Compiled {
   auto call(Xs... arguments) const {
     using Result = std::remove_cvref_t<decltype(f_(arguments...))>;
     if constexpr (std::is_void_v<Result>) {
-      cache_.call([&] { return f_(arguments...), std::tuple<>(); }, arguments...);
+      cache_.call([this](auto&... given) { return f_(given...), std::tuple<>(); }, arguments...);
     } else {
-      return cache_.call([&]() -> Result { return f_(arguments...); }, arguments...);
+      return cache_.call([this](auto&... given) -> Result { return f_(given...); }, arguments...);
     }
   }
 

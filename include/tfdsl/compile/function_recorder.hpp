@@ -19,6 +19,8 @@ namespace tfdsl::detail::plan {
 /// Visible, so that no two recordings give a generator the same origin.
 [[gnu::visibility("default")]] inline constinit std::atomic<std::uint32_t> recordings_begun{0};
 
+inline constexpr char changes_minimizer[] = "it changes a minimizer other than by a step";
+
 class FunctionRecorder final : public CallRecorder {
  public:
   /// `retake` fills the signature again, from the arguments as they are then.
@@ -40,6 +42,7 @@ class FunctionRecorder final : public CallRecorder {
   }
 
   void finish() {
+    check_objects();
     if (obstacle() == nullptr) script_.end.assignments = assignments();
     for (std::size_t i = 0; obstacle() == nullptr && i < signature_.generators.size(); ++i) {
       const StreamSource last = source_of(*signature_.generators[i]);
@@ -49,15 +52,14 @@ class FunctionRecorder final : public CallRecorder {
     for (std::size_t i = 0; i < is_stepped_.size(); ++i) {
       if (signature_.arguments[i].is_opaque && is_stepped_[i] == 0)
         give_up(
-            "an argument is neither tensors, plain values, a generator, nor a minimizer that "
-            "steps");
+            "an argument holds a pointer, a Variable, or a member that neither TFDSL_FIELDS nor "
+            "TFDSL_SKIP names");
     }
     mark(ending);
     stop();
   }
 
-  /// The words of the signature at the start, and which bits of them count: none of a minimizer.
-  PoolVector<std::uint64_t> words;
+  /// Which bits of the signature's words count: none of a minimizer.
   PoolVector<std::uint64_t> masks;
 
  private:
@@ -74,13 +76,27 @@ class FunctionRecorder final : public CallRecorder {
   };
 
   void bind_arguments() {
-    words.assign(signature_.words.all().begin(), signature_.words.all().end());
-    masks.assign(words.size(), ~std::uint64_t{0});
+    words_.assign(signature_.words.all().begin(), signature_.words.all().end());
+    masks.assign(words_.size(), ~std::uint64_t{0});
     is_stepped_.resize(signature_.arguments.size());
+    for (const Signature::Argument& own : signature_.arguments.all())
+      objects_.emplace_back(bytes_of(own).begin(), bytes_of(own).end());
     for (const Array* leaf : signature_.leaves.all()) bind(bound_.add(leaf->buffer), none);
     for (Generator* const generator : signature_.generators.all()) {
       Draw::origin(*generator) = add_lineage(Draw::state(*generator).position);
       script_.end.generators.push_back({lineages_.back().replayed, {}});
+    }
+  }
+
+  static std::span<const std::byte> bytes_of(const Signature::Argument& argument) {
+    return {static_cast<const std::byte*>(argument.address), argument.bytes};
+  }
+
+  void check_objects() {
+    for (std::size_t i = 0; i < objects_.size(); ++i) {
+      const Signature::Argument& own = signature_.arguments[i];
+      if (is_stepped_[i] != 0 && !std::ranges::equal(bytes_of(own), objects_[i]))
+        give_up(changes_minimizer);
     }
   }
 
@@ -141,10 +157,10 @@ class FunctionRecorder final : public CallRecorder {
   /// Whether the arguments have the form that they had.
   bool retake() {
     call_retake_(retake_);
-    bool is_same = signature_.obstacle == nullptr && signature_.words.size() == words.size() &&
+    bool is_same = signature_.obstacle == nullptr && signature_.words.size() == words_.size() &&
                    signature_.leaves.size() == bound_.size();
-    for (std::size_t i = 0; is_same && i < words.size(); ++i)
-      is_same = ((signature_.words[i] ^ words[i]) & masks[i]) == 0;
+    for (std::size_t i = 0; is_same && i < words_.size(); ++i)
+      is_same = ((signature_.words[i] ^ words_[i]) & masks[i]) == 0;
     if (!is_same) give_up("it changes the sizes or the settings of an argument");
     return is_same;
   }
@@ -212,6 +228,7 @@ class FunctionRecorder final : public CallRecorder {
     if (std::exchange(is_stepping_, true)) give_up("it takes a step within the loss of another");
     const auto position = static_cast<std::size_t>(found - all.begin());
     is_stepped_[position] = 1;
+    check_objects();
     const std::size_t first = position > 0 ? all[position - 1].end : Signature::first_word;
     std::fill(masks.data() + first, masks.data() + found->end, 0);
     const Unrecorded own;
@@ -246,7 +263,7 @@ class FunctionRecorder final : public CallRecorder {
       const auto found =
           std::ranges::lower_bound(places, std::pair<const Array*, int>(weights[i].array, 0));
       if (found == places.end() || found->first != weights[i].array)
-        return give_up("it steps a model that is not among its arguments");
+        return give_up("it steps a model that is not an argument that it takes by reference");
       Step::Field& field = step.fields.emplace_back(Step::Field{found->second,
                                                                 own_weights[i].array,
                                                                 own_gradients[i].array,
@@ -267,6 +284,8 @@ class FunctionRecorder final : public CallRecorder {
   void after_minimizer() override {
     is_stepping_ = false;
     if (!retake()) return;
+    const std::size_t minimizer = script_.steps.back().argument;
+    std::ranges::copy(bytes_of(signature_.arguments[minimizer]), objects_[minimizer].begin());
     for (std::size_t i = 0; i < stepped_.size(); ++i) {
       const Array& now = leaf_at(stepped_[i]);
       // Another name may lead to it, and would not follow it where a replay replaces it.
@@ -285,6 +304,9 @@ class FunctionRecorder final : public CallRecorder {
   }
 
   Signature& signature_;
+  PoolVector<std::uint64_t> words_;
+  /// The bytes of each argument, as its last step left them.
+  PoolVector<PoolVector<std::byte>> objects_;
   const void* retake_;
   void (*call_retake_)(const void* retake);
   /// What each tensor of the arguments was last seen to hold.

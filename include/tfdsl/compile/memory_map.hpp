@@ -38,11 +38,15 @@ class MemoryMap {
   /// It replaces all that it overlaps.
   Known& add(const void* data, Index bytes, Buffer& buffer) {
     const Known fresh = range(data, bytes, &buffer);
-    auto next = first_past(fresh.begin);
+    const auto next = first_past(fresh.begin);
     if (next != all_.end() && next->first == fresh.end && next->second.begin == fresh.begin)
       return next->second = fresh;
-    while (next != all_.end() && next->second.begin < fresh.end) next = all_.erase(next);
-    return all_.emplace_hint(next, fresh.end, fresh)->second;
+    return all_.emplace_hint(erase_before(next, fresh.end), fresh.end, fresh)->second;
+  }
+
+  void forget(const void* data, Index bytes) {
+    const Known taken = range(data, bytes, nullptr);
+    erase_before(first_past(taken.begin), taken.end);
   }
 
   /// The first that has any of these bytes; or null.
@@ -63,6 +67,11 @@ class MemoryMap {
   }
 
   All::iterator first_past(std::uintptr_t address) { return all_.upper_bound(address); }
+
+  All::iterator erase_before(All::iterator next, std::uintptr_t end) {
+    while (next != all_.end() && next->second.begin < end) next = all_.erase(next);
+    return next;
+  }
 
   All all_;
 };

@@ -15,6 +15,7 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "tfdsl/core/model.hpp"
@@ -29,8 +30,10 @@ concept PlainBytes = std::is_trivially_copyable_v<X> && requires {
                                true)>;
 };
 
-/// Walks any value. `Visitor` has `tensor(array, codes)`, `generator(g)`, `bytes(data, count)`, and
-/// `opaque()` for a part that it cannot see into.
+/// Walks any value. `Visitor` has `tensor(array, codes)`, `generator(g)`, `bytes(data, count)`,
+/// `borrowed()` for a reference or a view, and `opaque()` for a part that it cannot see into. The
+/// library's types give their other members by `tfdsl_settings()`, which unlike `TFDSL_SKIP` leaves
+/// a derived class free to make fields of them.
 template <class Visitor>
 class Parts {
  public:
@@ -55,14 +58,21 @@ class Parts {
     } else if constexpr (kind == Kind::tuple) {
       [&]<std::size_t... Each>(std::index_sequence<Each...>) {
         using std::get;
+        if ((std::is_reference_v<std::tuple_element_t<Each, Own>> || ...)) visitor_.borrowed();
         ((*this)(get<Each>(x)), ...);
       }(std::make_index_sequence<std::tuple_size_v<Own>>{});
     } else if constexpr (kind == Kind::structure) {
       members(x);
+    } else if constexpr (requires { x.tfdsl_settings(); }) {
+      each_setting(x, *this);
+    } else if constexpr (is_instance<Own, std::variant>) {
+      number(x.index());
+      std::visit(*this, x);
     } else if constexpr (std::is_same_v<Own, std::vector<bool>>) {
       number(x.size());
       for (const bool each : x) number(each);
     } else if constexpr (std::ranges::contiguous_range<X> && std::ranges::sized_range<X>) {
+      if (std::ranges::borrowed_range<Own>) visitor_.borrowed();
       number(std::ranges::size(x));
       for (auto& each : x) (*this)(each);
     } else if constexpr (PlainBytes<Own>) {
@@ -75,31 +85,49 @@ class Parts {
  private:
   void number(std::size_t value) const { visitor_.bytes(&value, sizeof value); }
 
+  template <class X>
+  [[gnu::always_inline]] static void each_setting([[maybe_unused]] X& x,
+                                                  [[maybe_unused]] const auto& f) {
+    if constexpr (requires { x.tfdsl_settings(); }) {
+      std::apply([&](auto&... each) { (f(each), ...); }, x.tfdsl_settings());
+    }
+  }
+
+  template <class M>
+  [[gnu::always_inline]] static void each_member(M& model, const auto& f) {
+    const auto of_all = [&](auto... member) { (f(model.*member), ...); };
+    boost::hana::unpack(fields_of<std::remove_const_t<M>>.pointers, of_all);
+    boost::hana::unpack(skipped_of<std::remove_const_t<M>>.pointers, of_all);
+    each_setting(model, f);
+  }
+
+  /// Only an aggregate has to name all its members. Another class may hide one in what would be
+  /// padding, or if there is more room, one that points elsewhere.
   template <class M>
   [[gnu::always_inline]] void members(M& model) const {
-    using Own = std::remove_const_t<M>;
-    const auto each_member = [&](const auto& f) {
-      const auto of_all = [&](auto... member) { (f(model.*member), ...); };
-      boost::hana::unpack(fields_of<Own>.pointers, of_all);
-      boost::hana::unpack(skipped_of<Own>.pointers, of_all);
-    };
-    each_member(*this);
-    constexpr auto size_of = []<class... Types, class... Owners>(Types Owners::*...) {
-      return (std::size_t{0} + ... + sizeof(Types));
-    };
-    constexpr std::size_t named = boost::hana::unpack(fields_of<Own>.pointers, size_of) +
-                                  boost::hana::unpack(skipped_of<Own>.pointers, size_of);
-    // Only an aggregate has to name all its members.
-    if constexpr (!std::is_aggregate_v<Own> && !std::is_empty_v<Own> && named != sizeof(Own)) {
-      const auto* const first = reinterpret_cast<const std::byte*>(std::addressof(model));
-      std::byte rest[sizeof(Own)];
-      std::memcpy(rest, first, sizeof rest);
-      each_member([&]<class Member>(const Member& member) {
-        const auto offset = reinterpret_cast<const std::byte*>(std::addressof(member)) - first;
-        if constexpr (!std::is_empty_v<Member>) std::memset(rest + offset, 0, sizeof member);
+    each_member(model, *this);
+    if constexpr (!std::is_aggregate_v<M> && !std::is_empty_v<M>) {
+      std::size_t named = 0;
+      std::size_t padded = 0;
+      each_member(model, [&](const auto& member) {
+        named += sizeof member;
+        padded += round_up_bytes(sizeof member, alignof(M));
       });
-      visitor_.bytes(rest, sizeof rest);
+      if (sizeof(M) >= padded + sizeof(void*)) return visitor_.opaque();
+      if (sizeof(M) > named) unnamed_bytes(model);
     }
+  }
+
+  template <class M>
+  void unnamed_bytes(const M& model) const {
+    const auto* const first = reinterpret_cast<const std::byte*>(std::addressof(model));
+    std::byte rest[sizeof(M)];
+    std::memcpy(rest, first, sizeof rest);
+    each_member(model, [&]<class Member>(const Member& member) {
+      const auto offset = reinterpret_cast<const std::byte*>(std::addressof(member)) - first;
+      if constexpr (!std::is_empty_v<Member>) std::memset(rest + offset, 0, sizeof member);
+    });
+    visitor_.bytes(rest, sizeof rest);
   }
 
   Visitor& visitor_;
@@ -150,16 +178,25 @@ class Signature {
     generators.clear();
     arguments.clear();
     obstacle = nullptr;
-    const void* const addresses[] = {std::addressof(given)..., nullptr};
+    const std::uintptr_t starts[] = {reinterpret_cast<std::uintptr_t>(std::addressof(given))..., 0};
+    constexpr std::size_t sizes[] = {sizeof(Xs)..., 0};
     std::uint64_t repeats = 0;
+#pragma GCC unroll 8
     for (std::size_t i = 0; i != sizeof...(Xs); ++i) {
-      for (std::size_t k = 0; k != i; ++k) repeats = 3 * repeats + (addresses[i] == addresses[k]);
+#pragma GCC unroll 8
+      for (std::size_t k = 0; k != sizeof...(Xs); ++k) {
+        const std::uint64_t offset = starts[i] - starts[k];
+        repeats = 1'000'003 * repeats + (i != k && offset < sizes[k] ? offset + 1 : 0);
+      }
     }
     words.add(
         reinterpret_cast<std::uintptr_t>(&identity_of<Pack<Result, std::remove_const_t<Xs>...>>));
     words.add(repeats);
     (add_argument(given), ...);
   }
+
+  /// Whether one argument is another, or a member of it.
+  [[nodiscard]] bool has_repeats() const { return words[1] != 0; }
 
   /// Where the words of the first argument begin.
   static constexpr std::size_t first_word = 2;
@@ -216,26 +253,30 @@ class Signature {
     }
   }
 
+  void borrowed() const {}
   void opaque() { is_opaque_ = true; }
 
   bool is_opaque_ = false;
 };
 
-/// `f(array)` for each tensor of a result. It says whether those are all that could differ between
-/// two calls.
-template <class Result, class F>
-bool for_each_tensor(Result& result, F f) {
-  struct Visitor {
-    F& take;
-    bool is_whole = true;
+template <class F>
+struct TensorVisitor {
+  F& take;
+  bool is_whole = true;
 
-    void tensor(Array& array, const Extents& /*dims*/) { take(array); }
-    void generator(Generator& /*own*/) { is_whole = false; }
-    void bytes(const void* /*data*/, std::size_t /*count*/) {}
-    void opaque() { is_whole = false; }
-  } visitor{f};
-  const Parts<Visitor> walk(visitor);
-  walk(result);
+  void tensor(auto& value, const Extents& /*dims*/) { take(value); }
+  void generator(Generator& /*own*/) { is_whole = false; }
+  void bytes(const void* /*data*/, std::size_t /*count*/) {}
+  void borrowed() { is_whole = false; }
+  void opaque() { is_whole = false; }
+};
+
+/// `f(value)` for each tensor in `whole`. It says whether all the rest is plain values.
+template <class Whole, class F>
+bool for_each_tensor(Whole& whole, F f) {
+  TensorVisitor<F> visitor{f};
+  const Parts<TensorVisitor<F>> walk(visitor);
+  walk(whole);
   return visitor.is_whole;
 }
 

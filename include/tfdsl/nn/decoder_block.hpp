@@ -27,6 +27,7 @@ struct DecoderBlock {
   detail::DenseLike<T, Hidden, Width, Options...> down;
   Dropout dropout{0};
   TFDSL_FIELDS(DecoderBlock, norm1, attention, norm2, cross_attention, norm3, up, down);
+  [[nodiscard]] auto tfdsl_settings() const { return std::tie(dropout); }
 
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<Width, Heads, Hidden>, Arguments...>

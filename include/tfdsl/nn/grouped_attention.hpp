@@ -97,6 +97,7 @@ struct GroupedQueryAttention {
   std::optional<double> scale;
   Index window = 0;
   TFDSL_FIELDS(GroupedQueryAttention, query, key, value, output);
+  [[nodiscard]] auto tfdsl_settings() const { return std::tie(rotary, scale, window); }
 
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<Width, Heads, KeyHeads, HeadSize>, Arguments...>

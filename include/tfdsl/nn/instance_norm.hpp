@@ -37,6 +37,7 @@ struct InstanceNorm {
   Tensor<T, detail::Normal<Shape<Channels>>, Device> weight, bias;
   double epsilon = 1e-5;
   TFDSL_FIELDS(InstanceNorm, weight, bias);
+  [[nodiscard]] auto tfdsl_settings() const { return std::tie(epsilon); }
 
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<Channels>, Arguments...>

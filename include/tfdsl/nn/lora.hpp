@@ -39,6 +39,8 @@ struct DenseWeight {
   std::string path;
   Extents extents;
 
+  [[nodiscard]] auto tfdsl_settings() const { return std::tie(position); }
+
   [[nodiscard]] std::string_view layer() const {
     const std::size_t dot = path.rfind('.');
     return std::string_view(path).substr(0, dot == std::string::npos ? 0 : dot);
@@ -141,6 +143,7 @@ class Lora {
   Frozen<M> base;
   std::vector<Adapter> adapters;
   TFDSL_FIELDS(Lora, base, adapters);
+  [[nodiscard]] auto tfdsl_settings() const { return std::tie(weights_, rank_, alpha_); }
 
   explicit Lora(M model, const LoraOptions& options = {})
       : Lora(detail::split_default_generator(), std::move(model), options) {}

@@ -26,6 +26,7 @@ struct LayerNorm {
   detail::BiasOf<T, Width, Options...> bias;
   double epsilon = 1e-5;
   TFDSL_FIELDS(LayerNorm, weight, bias);
+  [[nodiscard]] auto tfdsl_settings() const { return std::tie(epsilon); }
 
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<Width>, Arguments...>
@@ -60,6 +61,7 @@ struct RmsNorm {
   Tensor<T, detail::Normal<Shape<Width>>, Device> weight;
   double epsilon = std::numeric_limits<detail::Compute<T>>::epsilon();
   TFDSL_FIELDS(RmsNorm, weight);
+  [[nodiscard]] auto tfdsl_settings() const { return std::tie(epsilon); }
 
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<Width>, Arguments...>
@@ -87,6 +89,7 @@ struct GroupNorm {
   Tensor<T, detail::Normal<Shape<Channels>>, Device> weight, bias;
   double epsilon = 1e-5;
   TFDSL_FIELDS(GroupNorm, weight, bias);
+  [[nodiscard]] auto tfdsl_settings() const { return std::tie(epsilon); }
 
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<Channels>, Arguments...>
@@ -125,6 +128,7 @@ struct BatchNorm {
   /// The weight of a batch in the running statistics, which PyTorch calls momentum.
   double update_rate = 0.1;
   TFDSL_FIELDS(BatchNorm, weight, bias, running_mean, running_var, num_batches_tracked);
+  [[nodiscard]] auto tfdsl_settings() const { return std::tie(epsilon, update_rate); }
 
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<Channels>, Arguments...>

@@ -32,6 +32,7 @@ template <TypedTensor Outputs, std::copyable Last>
 struct Unrolled {
   Outputs outputs;
   Last state;
+  TFDSL_FIELDS(Unrolled, outputs, state);
 };
 
 }  // namespace nn

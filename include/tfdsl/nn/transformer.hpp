@@ -80,6 +80,7 @@ struct TransformerBlock {
   detail::DenseLike<T, Hidden, Width, Options...> down;
   Dropout dropout{0};
   TFDSL_FIELDS(TransformerBlock, norm1, attention, norm2, up, down);
+  [[nodiscard]] auto tfdsl_settings() const { return std::tie(dropout); }
 
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<Width, Heads, Hidden>, Arguments...>

@@ -14,6 +14,7 @@ using cuda::Precision;
 template <DeviceType Device>
 void set_precision(Precision precision) {
   using namespace detail;
+  stop_recording("it sets the precision");
   if constexpr (SameDevice<Device, Cpu>)
     cpu::rounded_product = precision == Precision::bfloat16 ? mixed_product(On<Device>{}) : nullptr;
   precision_of<Device> = precision;

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numbers>
 #include <optional>
+#include <tuple>
 #include <variant>
 
 #include "tfdsl/core/tape/composite.hpp"
@@ -47,6 +48,10 @@ struct YarnScaling {
   double high_turns = 32;
   /// If it is left out: `1 + 0.1 * log(factor)`.
   std::optional<double> gain = std::nullopt;
+
+  [[nodiscard]] auto tfdsl_settings() const {
+    return std::tie(factor, original_context, low_turns, high_turns, gain);
+  }
 };
 
 struct RotaryOptions {
@@ -55,6 +60,8 @@ struct RotaryOptions {
   /// How many of a head's elements are turned. If it is left out: all.
   std::optional<Index> size = std::nullopt;
   std::variant<LinearScaling, Llama3Scaling, YarnScaling> scaling = {};
+
+  [[nodiscard]] auto tfdsl_settings() const { return std::tie(base, pairing, size, scaling); }
 };
 
 namespace detail {

@@ -2,6 +2,7 @@
 
 // Equal elements keep their order, and NaN is the largest. Positions are `std::int64_t`.
 
+#include "tfdsl/core/reflection.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/argmax.hpp"
 #include "tfdsl/ops/gather.hpp"
@@ -15,6 +16,7 @@ template <TypedTensor Values, TypedTensor Indices>
 struct TopK {
   Values values;
   Indices indices;
+  TFDSL_FIELDS(TopK, values, indices);
 };
 
 namespace detail {

@@ -42,7 +42,7 @@ class Accumulate {
     requires Minimizer<Inner, std::remove_cvref_t<M>> && detail::is_writable<M>
   StepOutcome flush(M&& model) {
     using namespace detail;
-    if (pending_ == 0) return StepOutcome::skipped;
+    if (pending() == 0) return StepOutcome::skipped;
     Gradients<M> zeros = independent_copy(model);
     ModelView::of(zeros).each([](const Field& /*field*/, const Leaf& leaf) {
       *leaf.array = leaf.lazy_zeros(leaf.array->extents);
@@ -51,10 +51,11 @@ class Accumulate {
   }
 
   /// How many calls have not yet reached `inner`.
-  [[nodiscard]] int pending() const { return pending_; }
+  [[nodiscard]] int pending() const { return detail::unrecordable(pending_); }
 
   /// Drops their gradients.
   void reset() {
+    detail::stop_recording("it resets a minimizer");
     pending_ = 0;
     weight_ = 0;
     sums_.clear();

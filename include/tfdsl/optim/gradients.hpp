@@ -41,17 +41,17 @@ Value<double, Device> sum_of_squares_in(const Value<T, Device>& x) {
     return formula::call<ForComplex<C, formula::SquaredDistance, formula::SquaredDifference>>(
         each, formula::zero);
   };
-  return converted<double>(fold<formula::Add>(map_untaped<C, Device>("norm", square, x),
-                                              all_axes(x.extents.rank), {}, {}));
+  return converted<double>(sum_to(map_untaped<C, Device>("norm", square, x), {}));
 }
 
-/// A scalar. The CPU sums in double only if a float overflows; a GPU would have to wait to know.
+/// A scalar. The CPU sums in double only if a float overflows; a GPU would have to wait to know,
+/// and `vmap` to ask each sample.
 template <class T, class Device>
 Value<double, Device> sum_of_squares(const Value<T, Device>& x) {
-  if constexpr (SameDevice<Device, Cpu>) {
+  if (SameDevice<Device, Cpu> && open_trace == nullptr) {
     auto total = sum_of_squares_in<Compute<T>>(x);
     const auto overflows = [](auto sum) { return formula::call<formula::IsInfinite>(sum); };
-    if (!map_untaped<double, Cpu>("norm", overflows, total).element()) return total;
+    if (!map_untaped<double, Device>("norm", overflows, total).element()) return total;
   }
   return sum_of_squares_in<ForComplex<T, std::complex<double>, double>>(x);
 }
@@ -163,7 +163,8 @@ Gradients<G> clip_by_global_norm(const G& gradients, double limit) {
   };
   const auto factor = map_untaped<double, TrainedDevice<G>>(
       name, share, total_of_squares(gradients), formula::number(limit));
-  if (SameDevice<TrainedDevice<G>, Cpu> && active_recorder == nullptr && factor.element() == 1)
+  if (SameDevice<TrainedDevice<G>, Cpu> && active_recorder == nullptr && open_trace == nullptr &&
+      factor.element() == 1)
     return independent_copy(gradients);
   return map_gradients(name, gradients, [&]<class T, class Device>(const Value<T, Device>& values) {
     return scaled(name, values, Value<double, Device>::from(factor));

@@ -118,7 +118,9 @@ class RuleMinimizer {
   void operator()(M&& model, const G& gradients) {
     using detail::ModelView;
     detail::RecordedStep recorded(*this, model, detail::CallMinimizer{});
-    if (!recorded) detail::stop_recording("it calls a minimizer that is not one of its arguments");
+    if (!recorded)
+      detail::stop_recording(
+          "it calls a minimizer that is not itself an argument that it takes by reference");
     {
       const detail::Unrecorded aside = recorded.before_minimizer(ModelView::of(gradients));
       step<detail::TrainedDevice<M>>(ModelView::of(model), ModelView::of(gradients));
@@ -126,10 +128,7 @@ class RuleMinimizer {
     recorded.finish();
   }
 
-  [[nodiscard]] std::int64_t step_count() const {
-    detail::stop_recording("it reads a minimizer's step_count");
-    return steps_;
-  }
+  [[nodiscard]] std::int64_t step_count() const { return detail::unrecordable(steps_); }
 
   /// On the CPU it shares the slots' memory, so while it lives the next step copies them.
   [[nodiscard]] MinimizerState state() const {
@@ -141,6 +140,7 @@ class RuleMinimizer {
 
   /// The next step checks the number and the sizes of the slots against its model.
   void restore(const MinimizerState& state) {
+    detail::stop_recording("it resets a minimizer");
     if (state.rule != Rule::name) {
       detail::fail<ValueError>("{}: the state is that of {:?}", Rule::name, state.rule);
     }

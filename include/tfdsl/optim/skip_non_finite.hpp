@@ -34,7 +34,7 @@ class SkipNonFinite {
     return {*this, static_cast<double>(samples)};
   }
 
-  [[nodiscard]] std::int64_t skipped_count() const { return skipped_; }
+  [[nodiscard]] std::int64_t skipped_count() const { return detail::unrecordable(skipped_); }
 
   Inner inner;
 

@@ -60,6 +60,10 @@ class Recorder {
 [[gnu::visibility("default")]] inline constinit TFDSL_THREAD_LOCAL Recorder* active_recorder =
     nullptr;
 
+/// The same, but also while it is paused: memory that is taken then is no longer what it knew.
+[[gnu::visibility("default")]] inline constinit TFDSL_THREAD_LOCAL Recorder* open_recorder =
+    nullptr;
+
 /// While it lives, the thread's recorder sees nothing.
 class Unrecorded {
  public:

@@ -18,3 +18,21 @@ auto batches_of_two_sizes(const Floats<5, 3>& a, [[maybe_unused]] const Floats<4
   return dots(a, a);
 #endif
 }
+
+auto mapping_a_model([[maybe_unused]] const Net& net, const Floats<batch, 8>& x) {
+  const auto each = vmap([](const auto& row) { return sum(row); });
+#ifdef MAPPING_A_MODEL  // VmapTakesTensors_PassFieldsOrCaptureModel<
+  return each(net);
+#else
+  return each(x);
+#endif
+}
+
+auto compiled_on_other_shape(const Floats<3>& x, [[maybe_unused]] const Floats<4>& longer) {
+  const auto total = compile([](const Floats<3>& own) { return sum(own); });
+#ifdef COMPILED_ON_OTHER_SHAPE  // Shape<4>
+  return total(longer);
+#else
+  return total(x);
+#endif
+}

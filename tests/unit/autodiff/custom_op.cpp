@@ -88,3 +88,36 @@ TEST_CASE("the tape frees each op as it unwinds past it") {
   CHECK(*token == std::vector<long>{4, 3, 2});
   CHECK(token.use_count() == 1);
 }
+
+namespace {
+
+/// `3 x^2`, with a gradient that is computed on the host.
+struct ThreeSquares {
+  static constexpr auto name = "three_squares";
+  static Floats<> forward(const Floats<>& x) { return 3 * x * x; }
+  static Floats<> backward(const Floats<>& gradient, const Floats<>& /*y*/, const Floats<>& x) {
+    return scalar(6 * gradient.item() * x.item());
+  }
+};
+
+struct Cubed {
+  static constexpr auto name = "cubed";
+  static Floats<> forward(const Floats<>& x) { return x * x * x; }
+  static Floats<> backward(const Floats<>& gradient, const Floats<>& /*y*/, const Floats<>& x) {
+    return gradient * custom_op(ThreeSquares{}, x);
+  }
+};
+
+}  // namespace
+
+TEST_CASE("an op with no tangent stops jvp only if that is needed, and not hvp of one around it") {
+  const auto x = scalar(2.0F);
+  const auto one = scalar(1.0F);
+  const auto fixed = [](const Floats<>& at) {
+    return at * stop_gradient(custom_op(ThreeSquares{}, at));
+  };
+  check_close(jvp(fixed, x, one).tangent, {12});
+  CHECK_FAILS(ValueError, "three_squares: jvp and higher derivatives need",
+              jvp([](const Floats<>& at) { return at * custom_op(ThreeSquares{}, at); }, x, one));
+  check_close(hvp([](const Floats<>& at) { return custom_op(Cubed{}, at); }, x, one), {12});
+}

@@ -125,6 +125,7 @@ TEST_CASE("vmap calls the function once for the layers, and for an op with no ru
             xs) == 1);
   CHECK(calls_of_vmap(with_slope([](const auto& m, const auto& x) { return m(x).outputs; }, lstm),
                       xs) == 1);
+  CHECK(calls_of_vmap([](const auto& x) { return optim::clip_by_global_norm(x, 4.4); }, xs) == 1);
   const auto pooled = [](const auto& m, const auto& x) {
     return max_pool<2>(m(expand_dims<3>(x)));
   };

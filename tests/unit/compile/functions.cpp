@@ -1,5 +1,6 @@
 #include <tfdsl/debug.hpp>
 #include <tfdsl/graph.hpp>
+#include <tfdsl/layers.hpp>
 #include <tfdsl/linalg.hpp>
 #include <tfdsl/packed.hpp>
 
@@ -61,19 +62,15 @@ TEST_CASE("plain arguments and a model's settings each get a recording of their 
     float gain;
     int repeats;
   };
-  class Unnamed {
-   public:
+  struct Shifted {
     Floats<> weight = scalar(1.0F);
-    TFDSL_FIELDS(Unnamed, weight);
-
-    [[nodiscard]] float& shift() { return shift_; }
-
-   private:
-    float shift_ = 0;
+    float shift = 0;
+    TFDSL_FIELDS(Shifted, weight);
+    TFDSL_SKIP(Shifted, shift);
   } model;
   const auto f = compile(
-      [](Unnamed& m, const Settings& settings, const std::string& word, std::optional<int> more) {
-        return m.weight * settings.gain * settings.repeats + m.shift() + std::ssize(word) +
+      [](Shifted& m, const Settings& settings, const std::string& word, std::optional<int> more) {
+        return m.weight * settings.gain * settings.repeats + m.shift + std::ssize(word) +
                more.value_or(0);
       });
   const std::string word = "ab";
@@ -83,7 +80,7 @@ TEST_CASE("plain arguments and a model's settings each get a recording of their 
   check_close(f(model, Settings{2, 4}, word, std::optional<int>()), {10});
   check_close(f(model, Settings{2, 3}, word + "c", std::optional<int>()), {9});
   check_close(f(model, Settings{2, 3}, word, std::optional(5)), {13});
-  model.shift() = 100;
+  model.shift = 100;
   check_close(f(model, Settings{2, 3}, word, std::optional<int>()), {108});
 
   const auto dropped =
@@ -124,7 +121,7 @@ TEST_CASE("what no replay could repeat is run each time, and the reason is given
   global(x);
   global_offset = x;
   check_close(global(x), {2, 4});
-  CHECK(global.obstacle() == "it uses a tensor that is not among its arguments");
+  CHECK(global.obstacle().starts_with("it uses a tensor that is not among its arguments"));
 
   const auto custom = compile([](const Floats<2>& own) { return lambert_w(own); });
   custom(2 * x);
@@ -154,6 +151,32 @@ TEST_CASE("what no replay could repeat is run each time, and the reason is given
         0);
 }
 
+TEST_CASE("a global is not taken for an argument that begins as a copy of it, or is it") {
+  global_offset = vector_of({1.0F, 2.0F});
+  constexpr auto error = [](const Floats<2>& x) { return x - global_offset; };
+  Floats<2> copy = global_offset;
+  for (const Floats<2>* first : {&global_offset, &copy}) {
+    const auto compiled = compile(error);
+    check_close(compiled(*first), {0, 0});
+    check_close(compiled(vector_of({5.0F, 5.0F})), {4, 3});
+  }
+}
+
+TEST_CASE("while plain arguments seldom repeat, it records seldom, and says so") {
+  const auto scaled = compile([](const Floats<>& x, int by) { return x * by; });
+  for (int by = 0; by < 200; ++by) check_close(scaled(scalar(2.0F), by), {2.0 * by});
+  CHECK(scaled.recording_count() == 34);
+  CHECK(scaled.obstacle().ends_with("pass a number that changes as a tensor"));
+}
+
+TEST_CASE("a State in a const argument is updated") {
+  const auto count = compile([](const State<Floats<>>& total) { total.update(*total + 1); });
+  const State<Floats<>> total;
+  for (int i = 0; i < 3; ++i) count(total);
+  check_close(*total, {3});
+  CHECK(count.replay_count() == 2);
+}
+
 TEST_CASE("an op whose way depends on the values is replayed only while it takes the same way") {
   const auto positives =
       compile([](const Floats<4>& x) { return dropout(boolean_mask(x, x > 0), 0.5); });
@@ -169,6 +192,9 @@ TEST_CASE("an op whose way depends on the values is replayed only while it takes
   CHECK(positives.replay_count() == 1);
   check(vector_of({5.0F, 1.0F, 7.0F, 3.0F}));
   CHECK(positives.replay_count() == 1);
+  for (int i = 0; i < 9; ++i) check(vector_of({5.0F, 1.0F, 7.0F, 3.0F}));
+  CHECK(positives.recording_count() == 2);
+  CHECK(positives.replay_count() == 2);
 
   const auto solved =
       compile([](const Doubles<2, 2>& a) { return solve(a, ones<double, Shape<2>>()); });
@@ -322,4 +348,58 @@ TEST_CASE("packed weights are constants of a recording, and other weights get an
     check_close(f(layer, x), doubles(relu(layer(x))), 0);
   }
   CHECK(f.replay_count() == 2);
+}
+
+TEST_CASE("the layers' settings are followed, and members that no macro names are not trusted") {
+  const auto x = random_normal<float, Shape<1, 3, 8>>();
+  const auto check = [&](auto layer, auto change) {
+    const auto f = compile([](const auto& own, const Floats<1, 3, 8>& rows) { return own(rows); });
+    f(layer, -x);
+    check_close(f(layer, x), doubles(layer(x)), 0);
+    change(layer);
+    check_close(f(layer, x), doubles(layer(x)), 0);
+    return f.replay_count();
+  };
+  CHECK(check(nn::LayerNorm<float, 8>(), [](auto& layer) { layer.epsilon = 3; }) == 1);
+  nn::GroupedQueryAttention<float, 8, 2, 1, 4> attention;
+  attention.rotary = RotaryOptions{.scaling = YarnScaling{}};
+  CHECK(check(attention,
+              [](auto& layer) { std::get<YarnScaling>(layer.rotary->scaling).gain = 2; }) == 1);
+  CHECK(check(nn::Lora(nn::Dense<float, 8, 8>()), [](auto& layer) { layer.adapters[0].up += 1; }) ==
+        2);
+
+  class Hiding {
+   public:
+    Floats<> weight = scalar(1.0F);
+    TFDSL_FIELDS(Hiding, weight);
+
+    [[nodiscard]] float& gain() { return gains_[0]; }
+    auto operator()(const Floats<1, 3, 8>& rows) const { return weight * gains_[0] * rows; }
+
+   private:
+    std::vector<float> gains_{2};
+  };
+  CHECK(check(Hiding(), [](Hiding& layer) { layer.gain() = 7; }) == 0);
+}
+
+TEST_CASE("a map may write over an operand that it does not read") {
+  const auto f = compile([](const Numbers& x, const Numbers& y) {
+    return fuse([](auto /*unread*/, auto b) { return b * 10; }, x * 2, y) + 1;
+  });
+  f(numbers(40), numbers(40));
+  const Numbers y = numbers(40);
+  check_close(f(numbers(40), y), doubles(y * 10 + 1));
+}
+
+TEST_CASE("a result may refer to an argument, and an argument may be a part of another") {
+  const auto next = compile([](Floats<>& x) { return x += 1, std::tie(x); });
+  Floats<> x;
+  next(x);
+  check_close(std::get<0>(next(x)), {2});
+
+  using Two = std::pair<Floats<>, Floats<>>;
+  const auto bumped = compile([](Two& two, Floats<>& one) { return one += 1, two.second + 0; });
+  Two two;
+  check_close(bumped(two, x), {0});
+  check_close(bumped(two, two.second), {1});
 }

@@ -115,6 +115,11 @@ TEST_CASE("a step that no replay could take is still taken") {
     return plain_step(model, adam, ids, labels) * adam.step_count();
   };
   CHECK(check_same_course(counted, scheduled_adam()) == 0);
+  const auto waiting = [](Reader& model, auto& sums, const Ids& ids, const Labels& labels) {
+    const auto loss = plain_step(model, sums, ids, labels);
+    return loss * sums.pending();
+  };
+  CHECK(check_same_course(waiting, optim::Accumulate(scheduled_adam(), 3)) == 0);
   const auto scaled = [](Reader& model, auto& both, const Ids& ids, const Labels& labels) {
     return both.first.minimize(both.second, loss_on(ids, labels), model);
   };
@@ -124,6 +129,29 @@ TEST_CASE("a step that no replay could take is still taken") {
     return minimize_with(scheduled_adam(), loss_on(ids, labels), model);
   };
   CHECK(check_same_course(own, 0) == 0);
+}
+
+TEST_CASE("rows that a minimizer has made dense are read rightly after the step") {
+  const auto measured = [](Reader& model, auto& lamb, const Ids& ids, const Labels& labels) {
+    const Reader slopes = grad(loss_on(ids, labels), model);
+    const auto size = sum(exp(model.words.weight) * sin(model.words.weight));
+    lamb(model, slopes);
+    return size + sum(square(slopes.words.weight));
+  };
+  check_same_course(measured, optim::Lamb<float>());
+}
+
+TEST_CASE("a function that sets its minimizer's rate does so in every call") {
+  using Descent = optim::GradientDescent<float>;
+  const auto step = compile([](Floats<>& x, Descent& descent, float rate) {
+    descent.config.learning_rate = rate;
+    descent(x, scalar(1.0F));
+  });
+  Floats<> x;
+  Descent descent{{.learning_rate = 1}};
+  for (const float rate : {1.0F, 10.0F, 1.0F, 10.0F}) step(x, descent, rate);
+  check_close(x, {-22});
+  CHECK(step.obstacle() == "it changes a minimizer other than by a step");
 }
 
 TEST_CASE("a replayed step that throws changes nothing, and the next one goes on") {

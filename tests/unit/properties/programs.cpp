@@ -19,7 +19,16 @@ Square definite(const Square& a) {
   return matmul(a, transpose(a)) + 2.0 * eye<double, dynamic>(a.dim(0));
 }
 
-/// Between them, they run every op that has a kernel or a gradient rule of its own.
+struct Tripled {
+  static constexpr auto name = "tripled";
+  static Square forward(const Square& x) { return 3 * x; }
+  static Square backward(const Square& gradient, const Square& /*y*/, const Square& /*x*/) {
+    return 3 * gradient;
+  }
+};
+
+/// Between them, they run each family of kernels and of gradient rules. Random ops are left out,
+/// since `vmap` draws other numbers.
 // clang-format off
 constexpr Move moves[] = {
     [](const Square& a, const Square& b) -> Square { return a + b; },
@@ -71,6 +80,17 @@ constexpr Move moves[] = {
     [](const Square& a, const Square& b) -> Square {
       return b + from_image(max_pool<2, Window{.stride = 1, .padding = Padding::same}>(as_image(a)));
     },
+    [](const Square& a, const Square& b) -> Square {
+      using detail::Access;
+      const auto weight = concat<1>(b, a, b) / 3;
+      const auto x = expand_dims<0>(a);
+      const auto bias = weight[0];
+      const auto start = slice<1>(x, 0, 1);
+      const auto states = detail::recurred("gru", detail::RecurrentCell::gru, Access::value(x), Access::value(weight),
+                                           Access::value(bias), Access::value(weight), Access::value(bias), Access::value(start));
+      return slice<0>(Access::tensor<Shape<dynamic, dynamic, dynamic>>(states)[0], 0, a.dim(0));
+    },
+    [](const Square& a, const Square& b) -> Square { return custom_op(Tripled{}, a) - b; },
     [](const Square& a, const Square& b) -> Square { return cast<double>(cast<int>(3 * a)) + b; },
     [](const Square& a, const Square& b) -> Square { return real(fft(complex(a, b))); },
     [](const Square& a, const Square& b) -> Square { return solve(definite(a), b) + cholesky(definite(b)); },
@@ -153,9 +173,13 @@ TEST_CASE("random programs give under compile, vmap, jvp and recompute what they
     check_close(sum(jvp(of_weights, w, direction).tangent),
                 doubles(sum(expected[0][1] * direction)), rounding);
 
+    const auto loss = [&](const Square& own) { return sum(of_weights(own)); };
+    const auto slope = [&](const Square& own) { return grad(loss, own); };
+    check_close(hvp(loss, w, direction), doubles(vjp(slope, w, direction).gradient),
+                100 * rounding);
+
     const auto sparing = [&](const Square& own) { return sum(recompute(of_weights, own)); };
-    check_close(grad(sparing, w),
-                doubles(grad([&](const Square& own) { return sum(of_weights(own)); }, w)), 0);
+    check_close(grad(sparing, w), doubles(slope(w)), 0);
   }
   CHECK(replays == program_count);
 }

@@ -35,8 +35,8 @@ Shared<Buffer> allocate(On<Cpu> /*device*/, Index count) {
     pool_free(dying, bytes_for(dying->capacity));
   };
   Shared<Buffer> made(buffer);
-  if (active_recorder != nullptr) [[unlikely]] {
-    active_recorder->note_buffer(*buffer, [](Index size) { return allocate<T>(On<Cpu>{}, size); });
+  if (open_recorder != nullptr) [[unlikely]] {
+    open_recorder->note_buffer(*buffer, [](Index size) { return allocate<T>(On<Cpu>{}, size); });
   }
   return made;
 }

@@ -3,6 +3,7 @@
 // Decompositions of the matrices in the last two axes, on the CPU only. Of [..., M, N], `K` is the
 // lesser of `M` and `N`. A matrix with NaN or an infinity gives factors of NaN.
 
+#include "tfdsl/core/reflection.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/linalg/factors.hpp"
 
@@ -14,6 +15,7 @@ struct Qr {
   Q q;
   /// [..., K, N]: upper triangular, with a real diagonal that is not negative.
   R r;
+  TFDSL_FIELDS(Qr, q, r);
 };
 
 template <TypedTensor Values, TypedTensor Vectors>
@@ -22,6 +24,7 @@ struct Eigh {
   Values values;
   /// [..., N, N], with a vector in each column.
   Vectors vectors;
+  TFDSL_FIELDS(Eigh, values, vectors);
 };
 
 template <TypedTensor U, TypedTensor S, TypedTensor Vt>
@@ -32,6 +35,7 @@ struct Svd {
   S s;
   /// [..., K, N].
   Vt vt;
+  TFDSL_FIELDS(Svd, u, s, vt);
 };
 
 namespace detail {

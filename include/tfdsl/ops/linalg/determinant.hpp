@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "tfdsl/core/reflection.hpp"
 #include "tfdsl/core/tensor.hpp"
 #include "tfdsl/ops/linalg/factors.hpp"
 #include "tfdsl/ops/vector_norm.hpp"
@@ -17,6 +18,7 @@ template <TypedTensor Sign, TypedTensor LogAbs>
 struct Slogdet {
   Sign sign;
   LogAbs log_abs;
+  TFDSL_FIELDS(Slogdet, sign, log_abs);
 };
 
 namespace detail {

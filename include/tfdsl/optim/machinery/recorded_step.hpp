@@ -143,6 +143,12 @@ template <class... Parts>
 inline constexpr bool has_shell<std::tuple<Parts...>> =
     (std::is_same_v<Parts, Owned<Parts>&> && ...);
 
+template <class Count>
+Count unrecordable(Count count) {
+  stop_recording("it reads a minimizer's count");
+  return count;
+}
+
 /// It does nothing unless a recording is under way, and the minimizer is one of its arguments.
 class RecordedStep {
  public:

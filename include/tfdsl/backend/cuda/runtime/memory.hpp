@@ -41,7 +41,7 @@ struct DeviceBuffer : Buffer {
   buffer->capacity = count;
   buffer->dtype = dtype;
   buffer->remote = remote;
-  if (active_recorder != nullptr) active_recorder->note_buffer(*buffer, remote->allocate);
+  if (open_recorder != nullptr) open_recorder->note_buffer(*buffer, remote->allocate);
   return buffer;
 }
 

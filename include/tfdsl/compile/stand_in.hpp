@@ -1,0 +1,80 @@
+#pragma once
+
+// A recording knows a tensor by its address. So it would take a global for an argument that shares
+// its elements, as after `state = start`, unless it is given a copy with elements of its own.
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include "tfdsl/compile/signature.hpp"
+
+namespace tfdsl::detail::plan {
+
+/// Past this, an argument is not copied.
+inline constexpr Index most_copied_bytes = Index{1} << 20U;
+
+template <class X>
+class StandIn {
+ public:
+  StandIn(X& argument, bool /*may_copy*/) : argument_(argument) {}
+
+  [[nodiscard]] X& get() const { return argument_; }
+
+ private:
+  X& argument_;
+};
+
+/// What the function does to the copy is done to the argument in the end, after a throw too.
+template <Model X>
+  requires std::copyable<std::remove_const_t<X>> && std::is_same_v<std::remove_const_t<X>, Owned<X>>
+class StandIn<X> {
+ public:
+  StandIn(X& argument, bool may_copy) : argument_(argument) {
+    Index bytes = 0;
+    const bool is_whole = for_each_tensor(argument, [&]<class V>(const V& value) {
+      bytes += value.extents.count() * Index{sizeof(typename V::Element)};
+    });
+    if (!may_copy || !is_whole || bytes > most_copied_bytes) return;
+    for_each_tensor(copy_.emplace(argument), [&]<class V>(V& value) {
+      if (!value.is_deferred()) V::unshare(value);
+      buffers_.push_back(value.buffer);
+    });
+    before_.take<void>(*copy_);
+    after_ = before_;
+  }
+
+  StandIn(const StandIn&) = delete;
+  StandIn& operator=(const StandIn&) = delete;
+
+  ~StandIn() {
+    if (!copy_) return;
+    after_.take<void>(*copy_);
+    const bool has_same_leaves = after_.leaves.size() == buffers_.size();
+    if constexpr (!std::is_const_v<X>) {
+      if (!has_same_leaves || !std::ranges::equal(after_.words.all(), before_.words.all())) {
+        argument_ = *std::move(copy_);
+        return;
+      }
+    }
+    if (!has_same_leaves) return;
+    for_each_tensor(argument_, [&, next = std::size_t{0}](Array& own) mutable {
+      if (after_.leaves[next]->buffer.get() != buffers_[next].get()) own = *after_.leaves[next];
+      ++next;
+    });
+  }
+
+  [[nodiscard]] X& get() { return copy_ ? *copy_ : argument_; }
+
+ private:
+  X& argument_;
+  std::optional<std::remove_const_t<X>> copy_;
+  /// Those that the copy began with. They are shared, so any write replaces them.
+  PoolVector<Shared<Buffer>> buffers_;
+  Signature before_;
+  Signature after_;
+};
+
+}  // namespace tfdsl::detail::plan
