@@ -47,6 +47,7 @@
   TFDSL_UNARY(T, Gelu); TFDSL_UNARY(T, GeluTanh); \
   TFDSL_BINARY(T, Add); TFDSL_BINARY(T, Subtract); TFDSL_BINARY(T, Multiply); TFDSL_BINARY(T, Divide); \
   TFDSL_FUNCTION(T, UnlessZero, const ErasedOperand<T>&, const ErasedOperand<T>&); \
+  TFDSL_FUNCTION(T, GatedByBoth, const ErasedOperand<T>&, const ErasedOperand<T>&); \
   TFDSL_FUNCTION(T, Where, const ErasedOperand<bool>&, const ErasedOperand<T>&, const ErasedOperand<T>&); \
   TFDSL_KERNEL Host<T> add_gradients(const Host<T>&, const Host<T>&, Remainder*); \
   TFDSL_KERNEL Host<T> sum_to(Host<T>, const Extents&); \

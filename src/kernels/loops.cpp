@@ -64,8 +64,9 @@ constexpr void add_functions_of_floats(Catalog<C>& catalog) {
       Pack<Relu, Relu6, Elu, Selu, Sigmoid, Softplus, Silu, Gelu, GeluTanh>{});
   add_operators(catalog, Pack<Divide, Pow, LeakyRelu>{});
   catalog.template add_functions<Number<C>, Y>(Pack<Divide>{});
-  catalog.template add_functions<X, Y>(Pack<Atan2, FloorDivide, FloorModulo, Polygamma,
-                                            SquaredDifference, SigmoidCrossEntropy, UnlessZero>{});
+  catalog.template add_functions<X, Y>(
+      Pack<Atan2, FloorDivide, FloorModulo, Polygamma, SquaredDifference, SigmoidCrossEntropy,
+           UnlessZero, GatedByBoth>{});
   catalog.template add_functions<X, Number<C>, Number<C>>(Pack<Clip>{});
   if constexpr (std::is_same_v<C, float>) {
     catalog.template add_functions<X>(Pack<RoundTo<float16>, RoundTo<bfloat16>>{});

@@ -34,10 +34,10 @@ struct Recorded : Counted {
 
   [[nodiscard]] bool suits(const Signature& signature) const {
     if (signature.words.size() != words.size()) return false;
-    std::uint64_t differences = 0;
-    for (std::size_t i = 0; i < words.size(); ++i)
-      differences |= (signature.words[i] ^ words[i]) & masks[i];
-    return differences == 0 && replay.suits(signature);
+    for (std::size_t i = 0; i < words.size(); ++i) {
+      if (signature.words[i] != words[i] && masks[i] != 0) return false;
+    }
+    return replay.suits(signature);
   }
 };
 

@@ -44,11 +44,6 @@ class CallRecorder : public Recorder, Observer {
     return {role, buffer.dtype, buffer.capacity, buffer.remote};
   }
 
-  static Shared<Buffer> share(Buffer& buffer) {
-    ++buffer.references;
-    return Shared<Buffer>(&buffer);
-  }
-
   static bool is_plain(const Buffer& buffer) { return size_among(buffer.dtype, PlainTypes{}) > 0; }
 
   /// Null, and it gives up, for memory that is neither an argument's nor made by the function.
@@ -71,7 +66,7 @@ class CallRecorder : public Recorder, Observer {
   int slot_of(Known& known) {
     if (known.slot != none) return known.slot;
     Slot slot = slot_like(*known.buffer, Slot::Role::constant);
-    slot.held = share(*known.buffer);
+    slot.held = new_owner(*known.buffer);
     slot.data = reinterpret_cast<void*>(known.begin);  // NOLINT(performance-no-int-to-ptr)
     return known.slot = script_.slots.add(std::move(slot));
   }

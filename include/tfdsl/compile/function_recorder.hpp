@@ -117,7 +117,7 @@ class FunctionRecorder final : public CallRecorder {
 
   /// Its kernels take the address of the weight itself.
   void bind_packed(PackedWeight& weight) {
-    script_.constants.push_back(share(weight));
+    script_.constants.push_back(new_owner<Buffer>(weight));
     memory_.add(&weight, sizeof weight, weight);
     if (Buffer* const dense = weight.dense)
       memory_.add(dense->data, slot_like(*dense, {}).bytes(), *dense);

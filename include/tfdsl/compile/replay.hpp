@@ -124,7 +124,8 @@ class Replay {
     bool is_held = false;
 
     void point_at(void* now) {
-      if (std::exchange(data, now) == now) return;
+      if (data == now) return;
+      data = now;
       for (const auto& [member, offset] : pointers) *member = static_cast<std::byte*>(now) + offset;
     }
   };
@@ -244,7 +245,7 @@ class Replay {
 
   void bind(Base& input) const {
     const Array& array = leaf(*signature_, input.leaf);
-    input.point_at(array.bytes());
+    input.point_at(array.buffer->data);
     if (input.is_held) input.buffer = array.buffer;
   }
 
@@ -354,7 +355,10 @@ class Replay {
             "recorded");
     }
     for (Base* const input : stepped_) {
-      if (input->step == number) bind(*input);
+      if (input->step != number) continue;
+      Array& weight = leaf(*signature_, input->leaf);
+      if (weight.is_deferred()) weight.buffer = new_owner(weight.deferred().densify());
+      bind(*input);
     }
   }
 

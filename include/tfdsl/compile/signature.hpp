@@ -40,7 +40,7 @@ class Parts {
   explicit Parts(Visitor& visitor) : visitor_(visitor) {}
 
   template <class X>
-  [[gnu::always_inline]] void operator()(X& x) const {
+  void operator()(X& x) const {
     using Own = std::remove_const_t<X>;
     constexpr Kind kind = Tree<Own>::kind;
     if constexpr (is_tensor<Own>) {
@@ -86,15 +86,14 @@ class Parts {
   void number(std::size_t value) const { visitor_.bytes(&value, sizeof value); }
 
   template <class X>
-  [[gnu::always_inline]] static void each_setting([[maybe_unused]] X& x,
-                                                  [[maybe_unused]] const auto& f) {
+  static void each_setting([[maybe_unused]] X& x, [[maybe_unused]] const auto& f) {
     if constexpr (requires { x.tfdsl_settings(); }) {
       std::apply([&](auto&... each) { (f(each), ...); }, x.tfdsl_settings());
     }
   }
 
   template <class M>
-  [[gnu::always_inline]] static void each_member(M& model, const auto& f) {
+  static void each_member(M& model, const auto& f) {
     const auto of_all = [&](auto... member) { (f(model.*member), ...); };
     boost::hana::unpack(fields_of<std::remove_const_t<M>>.pointers, of_all);
     boost::hana::unpack(skipped_of<std::remove_const_t<M>>.pointers, of_all);
@@ -104,7 +103,7 @@ class Parts {
   /// Only an aggregate has to name all its members. Another class may hide one in what would be
   /// padding, or if there is more room, one that points elsewhere.
   template <class M>
-  [[gnu::always_inline]] void members(M& model) const {
+  void members(M& model) const {
     each_member(model, *this);
     if constexpr (!std::is_aggregate_v<M> && !std::is_empty_v<M>) {
       std::size_t named = 0;
@@ -137,27 +136,32 @@ class Parts {
 template <class Item>
 class Refilled {
  public:
-  void clear() { size_ = 0; }
+  Refilled() = default;
+  Refilled(const Refilled&) = delete;
+  Refilled& operator=(const Refilled&) = delete;
+  ~Refilled() = default;
 
-  [[gnu::always_inline]] void add(const Item& item) {
-    if (size_ == room_) [[unlikely]]
+  void clear() { next_ = items_.data(); }
+
+  void add(const Item& item) {
+    if (next_ == std::to_address(items_.end())) [[unlikely]]
       grow();
-    items_[size_++] = item;
+    *next_++ = item;
   }
 
-  [[nodiscard]] std::span<const Item> all() const { return {items_.data(), size_}; }
-  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::span<const Item> all() const { return {items_.data(), size()}; }
+  [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(next_ - items_.data()); }
   const Item& operator[](std::size_t position) const { return items_[position]; }
 
  private:
-  [[gnu::noinline]] void grow() {
-    items_.resize(2 * room_ + 16);
-    room_ = items_.size();
+  [[gnu::cold, gnu::noinline]] void grow() {
+    const std::size_t count = size();
+    items_.resize(2 * count + 16);
+    next_ = items_.data() + count;
   }
 
   PoolVector<Item> items_;
-  std::size_t size_ = 0;
-  std::size_t room_ = 0;
+  Item* next_ = nullptr;
 };
 
 class Signature {
@@ -172,7 +176,7 @@ class Signature {
 
   /// A temporary and a constant of one type share a recording.
   template <class Result, class... Xs>
-  void take(Xs&... given) {
+  [[gnu::flatten]] void take(Xs&... given) {
     words.clear();
     leaves.clear();
     generators.clear();
@@ -212,7 +216,7 @@ class Signature {
   friend Parts<Signature>;
 
   template <class X>
-  [[gnu::always_inline]] void add_argument(X& argument) {
+  void add_argument(X& argument) {
     is_opaque_ = false;
     const Parts<Signature> walk(*this);
     walk(argument);
@@ -220,7 +224,7 @@ class Signature {
                    words.size(), is_opaque_});
   }
 
-  [[gnu::always_inline]] void tensor(Array& array, const Extents& dims) {
+  void tensor(Array& array, const Extents& dims) {
     leaves.add(&array);
 #pragma GCC unroll 8
     for (int axis = 0; axis < dims.rank; ++axis) {
@@ -244,7 +248,7 @@ class Signature {
 
   void generator(Generator& own) { generators.add(&own); }
 
-  [[gnu::always_inline]] void bytes(const void* data, std::size_t count) {
+  void bytes(const void* data, std::size_t count) {
     for (std::size_t done = 0; done < count; done += sizeof(std::uint64_t)) {
       std::uint64_t word = 0;
       std::memcpy(&word, static_cast<const std::byte*>(data) + done,

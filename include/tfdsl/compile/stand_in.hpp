@@ -43,7 +43,7 @@ class StandIn<X> {
       buffers_.push_back(value.buffer);
     });
     before_.take<void>(*copy_);
-    after_ = before_;
+    after_.take<void>(*copy_);  // So that it has its room, and the destructor allocates nothing.
   }
 
   StandIn(const StandIn&) = delete;

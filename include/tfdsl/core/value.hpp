@@ -102,9 +102,7 @@ struct Value : Array {
       // So that the floats do not stay with the other owners of the packed weight.
       array.buffer = array.deferred().make_dense(array.deferred());
     } else if (array.is_deferred()) {
-      Buffer& dense = array.deferred().densify();
-      ++dense.references;
-      array.buffer = Shared<Buffer>(&dense);
+      array.buffer = new_owner(array.deferred().densify());
     }
     if (array.is_exclusive()) return;
     array.buffer = Value{array.detached()}.copy_of("copy", row_major(array.extents)).buffer;
@@ -118,7 +116,7 @@ Value<To, Device> converted(const Value<From, Device>& x) {
     return {x.detached()};
   } else {
     const Array* const inputs[] = {&x};
-    const Tracing tracing(inputs);
+    Tracing tracing(inputs);
     const From* from = x.data();
     auto result = Value<To, Device>::make("cast", x.extents);
     convert_all(x.on, from, result.writable(), x.extents);
@@ -127,7 +125,7 @@ Value<To, Device> converted(const Value<From, Device>& x) {
         *output = converted<To>(Value<From, Device>{std::move(given[0])});
         return true;
       };
-      tracing->note({nullptr, 0, again}, inputs, {static_cast<Array*>(&result), 1});
+      tracing.end({nullptr, 0, again}, inputs, {static_cast<Array*>(&result), 1});
     }
     return result;
   }

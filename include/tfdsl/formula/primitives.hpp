@@ -52,6 +52,11 @@ struct Gated {
   static auto define(auto x, auto gate) { return unless_zero(gate, x * gate); }
 };
 
+/// `a * b`, which is 0 where either is: the gradient of a product.
+struct GatedByBoth {
+  static auto define(auto a, auto b) { return unless_zero(a, unless_zero(b, a * b)); }
+};
+
 struct Add {
   template <class T>
   static T scalar(T a, T b) {

@@ -21,6 +21,7 @@ inline std::optional<Formula> definition_of(const void* function, DataType dtype
   if (function == id<formula::Truncate>) return Formula::defining<formula::Truncate, 0>(dtype);
   if (function == id<LeakyRelu>) return Formula::defining<LeakyRelu, 0, 1>(dtype);
   if (function == id<UnlessZero>) return Formula::defining<UnlessZero, 0, 1>(dtype);
+  if (function == id<GatedByBoth>) return Formula::defining<GatedByBoth, 0, 1>(dtype);
   if (function == id<Gated>) return Formula::defining<Gated, 0, 1>(dtype);
   if (function == id<Gap>) return Formula::defining<Gap, 0, 1>(dtype);
   if (function == id<formula::SquaredDifference>)

@@ -35,7 +35,7 @@ template <class Device>
 void check_indices(const char* op, const char* noun, const Value<Index, Device>& indices,
                    Index bound, Index low = 0) {
   const Array* const inputs[] = {&indices};
-  const Tracing tracing(inputs);
+  Tracing tracing(inputs);
   const IndexCheck job{op, noun, indices.data(), indices.extents.count(), low, bound};
   check_range(indices.on, job);
   if (!tracing) return;
@@ -44,7 +44,7 @@ void check_indices(const char* op, const char* noun, const Value<Index, Device>&
     check_indices(own.op, own.noun, Value<Index, Device>{std::move(all[0])}, own.bound, own.low);
     return true;
   };
-  tracing->note({&job, sizeof job, again}, inputs, {});
+  tracing.end({&job, sizeof job, again}, inputs, {});
 }
 
 template <class T, class I, class Device>

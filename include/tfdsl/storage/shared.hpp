@@ -87,6 +87,13 @@ class Shared {
   Counted* object_ = nullptr;
 };
 
+/// One more owner of an object that has one.
+template <class T>
+Shared<T> new_owner(T& object) noexcept {
+  retain(&object);
+  return Shared<T>(&object);
+}
+
 /// A `T` from the pool, owned as a `Base`.
 template <class T, class Base = T, class... Arguments>
 Shared<Base> make_pooled(Arguments&&... arguments) {

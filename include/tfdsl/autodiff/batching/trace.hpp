@@ -33,10 +33,8 @@ struct Sample : Deferred {
   static Shared<Buffer> read(const Deferred& self) {
     const auto& own = static_cast<const Sample&>(self);
     if (own.loans == 0) own.verdict->has_failed = true;
-    Buffer& dense =
-        own.inner->data != nullptr ? *own.inner : static_cast<Deferred&>(*own.inner).densify();
-    ++dense.references;
-    return Shared<Buffer>(&dense);
+    return own.inner->data != nullptr ? own.inner
+                                      : new_owner(static_cast<Deferred&>(*own.inner).densify());
   }
 };
 

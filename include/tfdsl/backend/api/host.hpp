@@ -14,16 +14,23 @@ constexpr const Remote* remote_of(On<Cpu> /*device*/) {
   return nullptr;
 }
 
-/// Plain elements are left unset. They follow the header in the same block.
+/// Plain elements are left unset. They follow the header in the same block, and a few bytes of them
+/// in its very cache line.
 template <class T>
 Shared<Buffer> allocate(On<Cpu> /*device*/, Index count) {
-  static_assert(sizeof(Buffer) <= block_alignment);
+  static constexpr std::size_t header = round_up_bytes(sizeof(Buffer), 16);
+  static_assert(header <= block_alignment);
+  static constexpr auto start_for = [](Index elements) {
+    return header + static_cast<std::size_t>(elements) * sizeof(T) <= block_alignment
+               ? header
+               : block_alignment;
+  };
   static constexpr auto bytes_for = [](Index elements) {
-    return block_alignment + static_cast<std::size_t>(elements) * sizeof(T);
+    return start_for(elements) + static_cast<std::size_t>(elements) * sizeof(T);
   };
   auto* block = static_cast<std::byte*>(pool_allocate(bytes_for(count)));
   auto* buffer = new (block) Buffer;
-  buffer->data = block + block_alignment;
+  buffer->data = block + start_for(count);
   buffer->capacity = count;
   buffer->dtype = data_type<T>;
   if constexpr (is_object<T>) {

@@ -30,6 +30,9 @@ struct Replay {
   const typename Whole::Operands& operands;
   const Extents& extents;
 
+  template <int Gate, class Product>
+  using Gating = formula::Call<formula::UnlessZero, formula::Argument<Gate>, Product>;
+
   template <int Position>
   V operator()(formula::Argument<Position> /*argument*/) const {
     return {*operands[Position].array};
@@ -57,6 +60,17 @@ struct Replay {
         return apply_primitive<Function, T, Device>(operand(nodes)...);
       });
     }
+  }
+
+  /// The gradient of a product, which is most of any second derivative, is one op and not three.
+  template <int Seed, int Other, class... Factors>
+    requires((Factors::uses | ...) == (formula::use_of(Seed) | formula::use_of(Other))) &&
+            (!is_instance<Factors, formula::Call> && ...)
+  V operator()(
+      const Gating<Seed, Gating<Other, formula::Call<formula::Multiply, Factors...>>>& /*call*/)
+      const {
+    return apply_primitive<formula::GatedByBoth, T, Device>(operand(formula::Argument<Seed>{}),
+                                                            operand(formula::Argument<Other>{}));
   }
 
   /// An argument needs no copy.

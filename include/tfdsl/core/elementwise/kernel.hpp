@@ -91,9 +91,9 @@ struct Kernel {
     [[nodiscard, gnu::cold]] Array trace(const Operands& operands) const {
       const Array* inputs[count];
       list_used(operands, Node::uses, inputs);
-      const Tracing tracing(inputs);
+      Tracing tracing(inputs);
       auto result = run(name, extents, operands, ~formula::Uses{0}, node);
-      tracing->note({this, sizeof *this, again}, inputs, result);
+      tracing.end({this, sizeof *this, again}, inputs, result);
       return std::move(result[0]);
     }
 

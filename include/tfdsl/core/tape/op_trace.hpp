@@ -111,7 +111,12 @@ class Tracing {
   }
 
   explicit operator bool() const { return trace_ != nullptr; }
-  OpTrace* operator->() const { return trace_; }
+
+  /// Only if a trace is open.
+  [[gnu::cold]] void end(const TracedOp& op, Arrays inputs, std::span<Array> outputs) {
+    trace_->note(op, inputs, outputs);
+    std::exchange(trace_, nullptr)->leave();
+  }
 
  private:
   OpTrace* trace_;

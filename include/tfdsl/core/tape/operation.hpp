@@ -162,24 +162,19 @@ inline bool is_any_tracked(Arrays inputs) {
 /// gives a new tensor runs through here.
 template <class Passed, class... Arguments, Operation Op>
 auto run_on(Passed&& op, Arrays inputs, const Arguments&... arguments) {
-  auto output = [&] {
-    const Tracing tracing(inputs);
-    auto made = observed({op.name, inputs, false, AttributeSource(op)},
+  Tracing tracing(inputs);
+  auto output = observed({op.name, inputs, false, AttributeSource(op)},
                          [&] { return op.forward(arguments...); });
-    if (tracing) [[unlikely]] {
-      if constexpr (RecordsItself<Op>) {
-        tracing->note(op.traced(), inputs, made);
-      } else {
-        constexpr bool is_plain =
-            std::is_trivially_copyable_v<Op> && alignof(Op) <= Stack::alignment;
-        tracing->note(
-            {&op, sizeof op, is_plain ? forward_of<Op, Arguments...>(inputs.size()) : nullptr,
-             requires { requires Op::is_random; }},
-            inputs, {static_cast<Array*>(&made), 1});
-      }
+  if (tracing) [[unlikely]] {
+    if constexpr (RecordsItself<Op>) {
+      tracing.end(op.traced(), inputs, output);
+    } else {
+      constexpr bool is_plain = std::is_trivially_copyable_v<Op> && alignof(Op) <= Stack::alignment;
+      const Forward again = is_plain ? forward_of<Op, Arguments...>(inputs.size()) : nullptr;
+      tracing.end({&op, sizeof op, again, requires { requires Op::is_random; }}, inputs,
+                  {static_cast<Array*>(&output), 1});
     }
-    return made;
-  }();
+  }
   if constexpr (RecordsItself<Op>) {
     op.record_outputs(output, inputs);
   } else if constexpr (HasGradient<Op>) {
