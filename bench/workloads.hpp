@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <stdexcept>
+#include <string>
 #include <tfdsl/graph.hpp>
 #include <utility>
 #include <vector>
@@ -38,7 +39,11 @@ enum class Running { eager, compiled };
 template <Running How>
 auto as(auto f) {
   if constexpr (How == Running::compiled) {
-    return compile(f);
+    return [compiled = compile(f)](auto&&... arguments) {
+      auto result = compiled(arguments...);
+      if (!compiled.obstacle().empty()) throw std::runtime_error(std::string(compiled.obstacle()));
+      return result;
+    };
   } else {
     return f;
   }

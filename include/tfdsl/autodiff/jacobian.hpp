@@ -64,6 +64,8 @@ inline const Array* lost_tangent(ModelView tangents) {
 
 /// Each takes as much memory as one backward pass.
 inline constexpr Index jacobian_rows_at_once = 64;
+/// Tracing costs a pass of its own, and for small ops as much as several.
+inline constexpr Index least_jacobian_batch = 9;
 
 /// The backward pass, under `vmap`, for each element of `y`, which `pass` computed from a tensor of
 /// sizes `x`.
@@ -85,7 +87,8 @@ Value<T, Device> jacobian_of(Differentiation& pass, const Extents& x, const Valu
     const Embed<U, Device> diagonal{
         name, {rows, extents_of(count + 1), first}, extents_of(rows[0], count)};
     const Array units = run(diagonal, Seeds::filled(name, rows, static_cast<U>(1)));
-    blocks.push_back({batching::over_samples(moves, {&units, 1}, row_for)[0]});
+    blocks.push_back(
+        {batching::over_samples(moves, {&units, 1}, row_for, least_jacobian_batch)[0]});
   }
   return reshaped(blocks.size() > 1 ? joined(0, blocks) : blocks[0], whole);
 }

@@ -38,10 +38,16 @@ class MemoryMap {
   /// It replaces all that it overlaps.
   Known& add(const void* data, Index bytes, Buffer& buffer) {
     const Known fresh = range(data, bytes, &buffer);
+    if (Known* const same = recent(fresh.begin);
+        same != nullptr && same->begin == fresh.begin && same->end == fresh.end)
+      return *same = fresh;
     const auto next = first_past(fresh.begin);
-    if (next != all_.end() && next->first == fresh.end && next->second.begin == fresh.begin)
-      return next->second = fresh;
-    return all_.emplace_hint(erase_before(next, fresh.end), fresh.end, fresh)->second;
+    const bool is_same =
+        next != all_.end() && next->first == fresh.end && next->second.begin == fresh.begin;
+    Known& own =
+        (is_same ? next : all_.try_emplace(erase_before(next, fresh.end), fresh.end))->second;
+    recent(fresh.begin) = &own;
+    return own = fresh;
   }
 
   void forget(const void* data, Index bytes) {
@@ -52,6 +58,8 @@ class MemoryMap {
   /// The first that has any of these bytes; or null.
   [[nodiscard]] Known* find(const void* data, Index bytes = 1) {
     const Known wanted = range(data, bytes, nullptr);
+    if (Known* const same = recent(wanted.begin); same != nullptr && same->begin == wanted.begin)
+      return same;
     const auto next = first_past(wanted.begin);
     return next != all_.end() && next->second.begin < wanted.end ? &next->second : nullptr;
   }
@@ -69,11 +77,18 @@ class MemoryMap {
   All::iterator first_past(std::uintptr_t address) { return all_.upper_bound(address); }
 
   All::iterator erase_before(All::iterator next, std::uintptr_t end) {
-    while (next != all_.end() && next->second.begin < end) next = all_.erase(next);
+    for (; next != all_.end() && next->second.begin < end; next = all_.erase(next))
+      recent(next->second.begin) = nullptr;
     return next;
   }
 
+  /// Most addresses are the start of a buffer that was made just before.
+  Known*& recent(std::uintptr_t begin) {
+    return recent_[begin / block_alignment % std::size(recent_)];
+  }
+
   All all_;
+  Known* recent_[509]{};
 };
 
 }  // namespace tfdsl::detail::plan

@@ -37,13 +37,14 @@ class Unrolling {
   struct Element {
     /// `none` if it is only in the slot.
     int value = none;
+    int next_known = none;
     bool is_stored = true;
   };
 
   struct Contents {
-    std::span<Element> elements;
-    /// Those that have a value.
-    PoolVector<Index> known;
+    Element* elements = nullptr;
+    /// The first of those that have a value, which lead to each other.
+    int known = none;
     bool is_computed = false;
   };
 
@@ -63,12 +64,11 @@ class Unrolling {
 
   Element& element(int slot, Index position) {
     Contents& own = contents_[slot];
-    if (own.elements.empty()) {
-      own.elements = items_in<Element>(script_.passing,
-                                       static_cast<std::size_t>(script_.slots[slot].capacity));
-    }
-    Element& found = own.elements.data()[position];
-    if (found.value == none) own.known.push_back(position);
+    const auto count = static_cast<std::size_t>(script_.slots[slot].capacity);
+    if (own.elements == nullptr) own.elements = items_in<Element>(script_.passing, count).data();
+    Element& found = own.elements[position];
+    if (found.value == none)
+      found.next_known = std::exchange(own.known, static_cast<int>(position));
     return found;
   }
 
@@ -84,8 +84,9 @@ class Unrolling {
   }
 
   void write(const Reference& to, Index position, int value) {
-    element(to.slot, position + to.offset / script_.slots[to.slot].element_bytes()) = {value,
-                                                                                       false};
+    Element& own = element(to.slot, position + to.offset / script_.slots[to.slot].element_bytes());
+    own.value = value;
+    own.is_stored = false;
     contents_[to.slot].is_computed = true;
   }
 
@@ -165,12 +166,11 @@ class Unrolling {
   void keep(const Instruction& call) {
     for (const Reference& own : call.references) {
       Contents& contents = contents_[own.slot];
-      for (const Index position : contents.known) {
-        Element& each = contents.elements.data()[position];
-        if (!each.is_stored) program_.store(own.slot, position, each.value);
-        each = {};
+      while (contents.known != none) {
+        const Element each = std::exchange(contents.elements[contents.known], {});
+        if (!each.is_stored) program_.store(own.slot, contents.known, each.value);
+        contents.known = each.next_known;
       }
-      contents.known.clear();
       contents.is_computed = contents.is_computed && !own.is_written;
     }
     if (const auto steps = program_.cut()) script_.instructions.push_back(*steps);

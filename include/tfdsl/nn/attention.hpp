@@ -129,6 +129,7 @@ struct MultiHeadAttention {
   detail::DenseLike<T, Width, detail::scaled_dimension<Width, 3>, Options...> input;
   detail::DenseLike<T, Width, Width, Options...> output;
   TFDSL_FIELDS(MultiHeadAttention, input, output);
+  [[nodiscard]] auto tfdsl_settings() const { return std::tie(heads_); }
 
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<Width, Heads>, Arguments...>

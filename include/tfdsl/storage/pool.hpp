@@ -91,7 +91,8 @@ class Pool {
   static void* pop(Bin& bin) noexcept {
     Spare* block = bin.first;
     bin.first = block->next;
-    __builtin_prefetch(bin.first, 1);
+    // Null would cost a walk of the page tables.
+    __builtin_prefetch(bin.first != nullptr ? bin.first : block, 1);
     --bin.kept;
     return block;
   }

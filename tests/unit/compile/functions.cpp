@@ -403,3 +403,20 @@ TEST_CASE("a result may refer to an argument, and an argument may be a part of a
   check_close(bumped(two, x), {0});
   check_close(bumped(two, two.second), {1});
 }
+
+TEST_CASE("no layer of the library hides a member from compile") {
+  const auto is_replayed = [](const auto&... layers) {
+    const auto f = compile([](const auto&... /*all*/) {});
+    f(layers...);
+    f(layers...);
+    return f.replay_count() == 1;
+  };
+  CHECK(is_replayed(nn::Dense<float, 2, 2, nn::NoBias>(), nn::Conv2d<float, 1, 1, 3>(),
+                    nn::ConvTranspose2d<float, 1, 1, 3>(), nn::Embedding<float, 2, 2>(),
+                    nn::PRelu<float, 2>()));
+  CHECK(is_replayed(nn::RmsNorm<float, 2>(), nn::GroupNorm<float, 1, 2>(),
+                    nn::BatchNorm<float, 2>(), nn::InstanceNorm<float, 2>(),
+                    nn::Lstm<float, 2, 2>(), nn::Gru<float, 2, 2>()));
+  CHECK(is_replayed(nn::TransformerBlock<float, 4, 2, 4>(), nn::DecoderBlock<float, 4, 2, 4>(),
+                    nn::GatedFeedForward<float, 2, 2>(), nn::StackedLstm<float, 2, 2, 2>()));
+}

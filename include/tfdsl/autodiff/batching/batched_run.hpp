@@ -153,10 +153,10 @@ class BatchedRun final : Batch {
 };
 
 /// `f(samples)` gives some tensors for one position of the first axis of the `arguments`. This
-/// gives them for all positions, stacked.
+/// gives them for all positions, stacked. Fewer than `least_batch` are run in turn.
 template <class F>
 PoolVector<Array> over_samples(const MovesTable& moves, std::span<const Array> arguments,
-                               const F& f) {
+                               const F& f, Index least_batch = 2) {
   const Index count = arguments[0].extents[0];
   const auto samples_at = [&](Index position) {
     PoolVector<Array> samples;
@@ -168,7 +168,7 @@ PoolVector<Array> over_samples(const MovesTable& moves, std::span<const Array> a
   };
   PoolVector<Array> samples = samples_at(0);
   PoolVector<Array> results;
-  if (count > 1) {
+  if (count >= least_batch) {
     Trace trace;
     for (Array& sample : samples) trace.wrap(sample);
     results = f(samples);

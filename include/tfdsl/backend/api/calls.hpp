@@ -89,6 +89,7 @@ struct KernelCall {
 
  private:
   [[gnu::noinline]] void add(const void* member, bool is_written) {
+    if (addresses.empty()) addresses.reserve(8);
     addresses.push_back({member, is_written});
   }
 

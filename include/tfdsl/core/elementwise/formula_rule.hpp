@@ -128,7 +128,7 @@ template <class T, class Device, class Function, class... Leaves, class... Ins>
   requires HasFewPath<T, Device> && (std::is_same_v<Ins, T> && ...)
 inline constexpr bool is_one_step<T, Device, formula::Call<Function, Leaves...>, Ins...> =
     is_among<Function, formula::Add, formula::Subtract, formula::Multiply, formula::Divide,
-             formula::Negate, formula::Square> &&
+             formula::Negate, formula::Square, formula::UnlessZero, formula::GatedByBoth> &&
     !(is_instance<Leaves, formula::Call> || ...);
 
 /// A formula's value at one position of its operands.

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "tfdsl/core/tape/entry.hpp"
+#include "tfdsl/core/tape/tape.hpp"
 #include "tfdsl/core/value.hpp"
 
 namespace tfdsl::detail {
@@ -21,7 +21,9 @@ concept HasFewPath = std::is_floating_point_v<T> && SameDevice<Device, Cpu>;
 /// Null if they are deferred, or on another tape.
 template <class T>
 const T* plain_numbers(const Held& value) {
-  return value.buffer && !value.node ? static_cast<const T*>(value.buffer->data) : nullptr;
+  return value.buffer && (!value.node || !is_tracked(value.node.get()))
+             ? static_cast<const T*>(value.buffer->data)
+             : nullptr;
 }
 
 template <class T>

@@ -157,7 +157,9 @@ class Tape {
   /// Runs the gradient rules from the seeds back, and keeps the ops for other seeds.
   void sweep() {
     Backward pass;
+    Entry* ahead = first_ahead();
     for (Entry* entry = last_; entry != nullptr && !entry->is_argument(); entry = entry->previous) {
+      look_ahead(ahead);
       pass_back(*entry, pass);
       entry->gradient = {};
       entry->remainder = {};
@@ -169,8 +171,7 @@ class Tape {
   template <class Finished>
   void unwind(const Finished& finished) {
     recording_ = false;
-    Entry* ahead = last_;
-    for (int i = 0; i < entries_ahead; ++i) look_ahead(ahead);
+    Entry* ahead = first_ahead();
     for (Backward pass; last_ != nullptr && !last_->is_argument(); pop()) {
       look_ahead(ahead);
       pass_back(*last_, pass);
@@ -197,6 +198,12 @@ class Tape {
       prefetch_beside(input.saved.buffer.get(), block_alignment);
     }
     entry = entry->previous;
+  }
+
+  [[nodiscard]] Entry* first_ahead() const {
+    Entry* ahead = last_;
+    for (int i = 0; i < entries_ahead; ++i) look_ahead(ahead);
+    return ahead;
   }
 
   [[nodiscard]] bool is_own(const Node& node) const { return &node.handle == &handle_; }
