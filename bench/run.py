@@ -43,7 +43,11 @@ def report(suite: str, names: list[str], with_peers: bool, rounds: int) -> dict[
                 shares.append(
                     row.work * least_microseconds()[name == "adam_16m"] / row.microseconds
                 )
-            others = [each for command in peers for each in measure([*command, name.removesuffix("_eager")])]
+            others = [
+                each
+                for command in peers
+                for each in measure([*command, name.removesuffix("_eager")])
+            ]
             if others:
                 leads.append(min(each.microseconds for each in others) / row.microseconds)
             for each in [row, *others]:

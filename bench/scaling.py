@@ -30,7 +30,7 @@ def beside_busy_process(workload: str) -> float:
 
 def rates(workload: str) -> dict[str, float]:
     """Work in a second, over that of the workload as it usually runs."""
-    longer = {"ten times the batch": ["--batches", "10"]} if workload.endswith("_train") else {}
+    longer = {"ten times the batch": ["--batches", "10"]} if "_train" in workload else {}
     found = {
         variant: float(subprocess.check_output([PROGRAM, *options, "--turns", "25", workload]))
         for variant, options in (VARIANTS | longer).items()

@@ -144,7 +144,7 @@ class Vmapped {
             class Rule = detail::FirstNonVoid<detail::Unless<
                 TypedTensor<Xs>, detail::VmapTakesTensors_PassFieldsOrCaptureModel<Xs>>...>>
     requires detail::Broken<Rule>
-  auto operator()(const Xs&...) const = delete;
+  void operator()(const Xs&...) const = delete;
 
  private:
   template <class Y, class First, std::size_t... Each, class... Xs>

@@ -97,7 +97,7 @@ struct GroupedQueryAttention {
   std::optional<double> scale;
   Index window = 0;
   TFDSL_FIELDS(GroupedQueryAttention, query, key, value, output);
-  [[nodiscard]] auto tfdsl_settings() const { return std::tie(rotary, scale, window); }
+  [[nodiscard]] auto tfdsl_settings() const { return std::tie(rotary, scale, window, head_size_); }
 
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<Width, Heads, KeyHeads, HeadSize>, Arguments...>
