@@ -19,7 +19,6 @@ namespace tfdsl {
 namespace detail {
 
 // clang-format off
-template <class Argument> struct VmapTakesTensors_PassFieldsOrCaptureModel;
 template <class Result> struct VmapMustReturnTensors;
 template <class Result> struct ResultMustLeaveRoomForBatchAxis;
 // clang-format on
@@ -140,11 +139,6 @@ class Vmapped {
     return map<Y, typename detail::Common<Shape<dimension<Shapes, 0>>...>::type>(
         std::index_sequence_for<Ts...>{}, batches...);
   }
-  template <class... Xs,
-            class Rule = detail::FirstNonVoid<detail::Unless<
-                TypedTensor<Xs>, detail::VmapTakesTensors_PassFieldsOrCaptureModel<Xs>>...>>
-    requires detail::Broken<Rule>
-  void operator()(const Xs&...) const = delete;
 
  private:
   template <class Y, class First, std::size_t... Each, class... Xs>

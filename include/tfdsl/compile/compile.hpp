@@ -35,8 +35,8 @@ class Compiled {
 
   /// `f(arguments...)`, which it may change as `f` would.
   template <class... Xs>
-  auto operator()(Xs&&... arguments) const
-      -> std::remove_cvref_t<decltype(std::declval<const F&>()(arguments...))> {
+    requires requires(const F& f, Xs&... arguments) { f(arguments...); }
+  auto operator()(Xs&&... arguments) const {
     return call<detail::AsRecorded<std::remove_reference_t<Xs>>...>(arguments...);
   }
 

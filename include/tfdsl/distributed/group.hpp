@@ -16,6 +16,7 @@
 #include "tfdsl/common/fingerprint.hpp"
 #include "tfdsl/distributed/transport.hpp"
 #include "tfdsl/storage/array.hpp"
+#include "tfdsl/storage/recorder.hpp"
 
 namespace tfdsl::detail {
 

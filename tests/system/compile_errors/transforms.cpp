@@ -21,7 +21,7 @@ auto batches_of_two_sizes(const Floats<5, 3>& a, [[maybe_unused]] const Floats<4
 
 auto mapping_a_model([[maybe_unused]] const Net& net, const Floats<batch, 8>& x) {
   const auto each = vmap([](const auto& row) { return sum(row); });
-#ifdef MAPPING_A_MODEL  // VmapTakesTensors_PassFieldsOrCaptureModel<
+#ifdef MAPPING_A_MODEL  // Tensor<Ts, Shapes, Devices>; Net
   return each(net);
 #else
   return each(x);
@@ -30,7 +30,7 @@ auto mapping_a_model([[maybe_unused]] const Net& net, const Floats<batch, 8>& x)
 
 auto compiled_on_other_shape(const Floats<3>& x, [[maybe_unused]] const Floats<4>& longer) {
   const auto total = compile([](const Floats<3>& own) { return sum(own); });
-#ifdef COMPILED_ON_OTHER_SHAPE  // Compiled<; <4>
+#ifdef COMPILED_ON_OTHER_SHAPE  // <4>
   return total(longer);
 #else
   return total(x);
