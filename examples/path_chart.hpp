@@ -2,6 +2,7 @@
 
 // A path among obstacles and goals, seen from above, as an SVG file.
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,8 +17,8 @@ struct Disc {
 };
 
 /// It shows 12 by 8 metres, from one metre before the origin.
-inline std::string draw_path(const std::vector<Disc>& path, const std::vector<Disc>& obstacles,
-                             const std::vector<Disc>& goals) {
+inline std::string draw_path(const std::vector<Disc>& path, std::span<const Disc> obstacles,
+                             std::span<const Disc> goals) {
   constexpr double scale = (right - left) / 12;
   const auto x_of = [](double x) { return left + scale * (x + 1); };
   const auto y_of = [](double y) { return bottom - scale * (y + 1); };

@@ -36,9 +36,8 @@ constexpr int horizon = 25;
 constexpr double stride = 0.1;
 
 /// In metres.
-const std::vector<chart::Disc> obstacles{
-    {2.5, 0.8, 0.9}, {5, 3.2, 1}, {7.5, 1.2, 0.7}, {3, 5, 0.8}};
-const std::vector<chart::Disc> goals{{9, 3, 0.3}, {5.5, 6, 0.3}, {0.5, 4, 0.3}};
+constexpr chart::Disc obstacles[]{{2.5, 0.8, 0.9}, {5, 3.2, 1}, {7.5, 1.2, 0.7}, {3, 5, 0.8}};
+constexpr chart::Disc goals[]{{9, 3, 0.3}, {5.5, 6, 0.3}, {0.5, 4, 0.3}};
 
 template <class Device, auto... Dims>
 using Numbers = Tensor<double, Shape<Dims...>, Device>;
@@ -92,7 +91,7 @@ void run(const Arguments& arguments) {
   std::vector<chart::Disc> path;
   std::vector<double> microseconds;
   std::size_t reached = 0;
-  for (auto next = Clock::now(); reached < goals.size() && std::ssize(path) < ticks;) {
+  for (auto next = Clock::now(); reached < std::size(goals) && std::ssize(path) < ticks;) {
     const auto start = Clock::now();
     const auto [x, y, radius] = goals[reached];
     const auto goal = to<Device>(constant<double, Shape<2>>({x, y}));
@@ -111,7 +110,7 @@ void run(const Arguments& arguments) {
   std::ranges::sort(microseconds);
   fmt::print(
       "reached {} of {} goals\nplanning took {:.0f} microseconds a tick, and at most {:.0f}\n",
-      reached, goals.size(), microseconds[microseconds.size() / 2], microseconds.back());
+      reached, std::size(goals), microseconds[microseconds.size() / 2], microseconds.back());
   chart::write(plot, chart::draw_path(path, obstacles, goals));
   fmt::print("wrote {}\n", plot);
 }

@@ -70,7 +70,8 @@ class TangentRule {
   }
 
   Array apply() {
-    if (std::ranges::none_of(tangents_, [](const Array& own) { return bool(own.buffer); }))
+    if (std::ranges::none_of(tangents_,
+                             [](const Array& own) { return static_cast<bool>(own.buffer); }))
       return {};
     if (const auto lost = std::ranges::find_if(tangents_, NoTangent::is); lost != tangents_.end())
       return *lost;
@@ -170,7 +171,8 @@ class TangentRule {
     Array cotangent = op_.space->zeros(output_.extents);
     Entry& argument = tape.track(cotangent);
     Values gradients = values();
-    pull_back(gradients, cotangent, [this](std::size_t i) { return bool(tangents_[i].buffer); });
+    pull_back(gradients, cotangent,
+              [this](std::size_t i) { return static_cast<bool>(tangents_[i].buffer); });
     tape.set_recording(false);
     for (std::size_t i = 0; i < gradients.size(); ++i) {
       Entry* const entry = tangents_[i].buffer ? tape.entry_of(gradients[i]) : nullptr;

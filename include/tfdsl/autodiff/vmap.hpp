@@ -142,7 +142,7 @@ class Vmapped {
 
  private:
   template <class Y, class First, std::size_t... Each, class... Xs>
-  auto map(std::index_sequence<Each...> /*arguments*/, const Xs&... batches) const {
+  [[nodiscard]] auto map(std::index_sequence<Each...> /*arguments*/, const Xs&... batches) const {
     using namespace detail;
     const Array arguments[] = {Access::value(batches)...};
     for (const Array& argument : arguments) {

@@ -193,25 +193,28 @@ class Cache {
         for_each_tensor(shell.emplace(result),
                         [](Array& array) { array = {{}, {}, array.extents}; });
     }
-    keep(std::move(fresh), recorder, script);
+    fresh->masks = std::move(recorder->masks);
+    fresh->obstacle = recorder->obstacle();
+    recorder.reset();
+    if (fresh->obstacle == nullptr) link(*script, fresh->replay);
+    const auto passing = static_cast<Index>(script->passing.total_bytes());
+    script.reset();
+    keep(std::move(fresh), passing);
     return result;
   }
 
-  void keep(Shared<Recorded> fresh, std::optional<FunctionRecorder>& recorder,
-            std::optional<Script>& script) {
-    fresh->masks = std::move(recorder->masks);
-    tally.obstacle = fresh->obstacle = recorder->obstacle();
+  static void link(Script& script, Replay& replay) {
+    drop_dead_work(script);
+    Unrolling::apply(script);
+    Fusion::apply(script);
+    replay.link(script);
+  }
+
+  /// `passing` are the bytes that the recording took, and has given back.
+  void keep(Shared<Recorded> fresh, Index passing) {
+    tally.obstacle = fresh->obstacle;
     // It may have gone unseen in another recording, where it wrote the value that was there.
     if (tally.obstacle == changes_minimizer) tally.lasting_obstacle = changes_minimizer;
-    recorder.reset();
-    if (tally.obstacle == nullptr) {
-      drop_dead_work(*script);
-      Unrolling::apply(*script);
-      Fusion::apply(*script);
-      fresh->replay.link(*script);
-    }
-    const auto passing = static_cast<Index>(script->passing.total_bytes());
-    script.reset();
     if (fresh->replay.workspace_bytes() + passing > large_workspace && current_region == nullptr)
       pool.release();
     ++tally.recordings;

@@ -30,6 +30,82 @@ class CallRecorder : public Recorder, Observer {
     stop();
   }
 
+  void note_buffer(Buffer& made, Allocate allocate) final {
+    if (active_recorder != this) return memory_.forget(made.data, slot_like(made, {}).bytes());
+    if (!is_plain(made)) return give_up("it has tensors of strings or other objects");
+    memory_.add(made.data, slot_like(made, {}).bytes(), made).allocate = allocate;
+  }
+
+  void* add(const KernelCall& call) final {
+    const auto member_of = [&](const void* member) {
+      return static_cast<const std::byte*>(member) - static_cast<const std::byte*>(call.job);
+    };
+    references_.clear();
+    touched_.clear();
+    bool is_kept = call.stream != nullptr;
+    for (const KernelCall::Address& address : call.addresses) {
+      const void* pointer = nullptr;
+      std::memcpy(static_cast<void*>(&pointer), address.member, sizeof pointer);
+      if (pointer == nullptr) continue;
+      Known* const known = find(pointer);
+      if (known == nullptr) return nullptr;
+      if (address.is_written && known->slot != none &&
+          script_.slots[known->slot].role != Slot::Role::scratch) {
+        give_up("it writes over a tensor that a replay must leave as it is");
+        return nullptr;
+      }
+      is_kept = is_kept || varies(*known);
+      touched_.push_back(known);
+      references_.push_back(
+          {none, address.is_written, member_of(address.member), known->offset_of(pointer)});
+    }
+    if (!is_kept) return fold(call);
+    if (call.routine.decides && !may_decide()) return nullptr;
+    assign_slots(call.routine.form);
+    Instruction& kept = script_.instructions.emplace_back(
+        named(instruction(call.routine, call.job, call.bytes, references_)));
+    if (call.epilogue != nullptr)
+      kept.epilogue_member = static_cast<int>(member_of(static_cast<const void*>(call.epilogue)));
+    if (call.stream != nullptr) {
+      kept.stream_member = static_cast<int>(member_of(call.stream));
+      kept.stream = stream_;
+    }
+    if (kept.form() == CallForm::map) keep_sizes(kept.as<StoredMap>());
+    return kept.job;
+  }
+
+  void rely_on(const void* data, std::size_t bytes) final {
+    static constexpr Routine comparing{[](void* job) {
+                                         const auto& own = *static_cast<const Comparison*>(job);
+                                         return std::memcmp(own.now, own.recorded, own.bytes) == 0;
+                                       },
+                                       CallForm::check, true};
+    Known* const known = bytes > 0 ? find(data) : nullptr;
+    if (known == nullptr || !varies(*known) || !may_decide()) return;
+    const auto copy =
+        copy_in<std::byte>(script_.lasting, {static_cast<const std::byte*>(data), bytes});
+    const Comparison job{data, copy.data(), bytes};
+    const Reference now{known->slot, false, offsetof(Comparison, now), known->offset_of(data)};
+    append(comparing, &job, sizeof job, {&now, 1});
+  }
+
+  void note_read(const char* method, const Array& array) final {
+    const void* const data = array.bytes();
+    Known* const known = obstacle_ == nullptr ? find(data) : nullptr;
+    if (known == nullptr) return;
+    // The program may write it.
+    known->filling = nullptr;
+    known->is_written = true;
+    if (!varies(*known)) return;
+    // Within an op, no observer is in force.
+    if (method == nullptr || observers == nullptr)
+      return give_up("an op reads numbers on the host");
+    fail<ValueError>(
+        "compile: {} reads a tensor whose values change from call to call, which a replay would "
+        "not do. Return the tensor and read it outside, or choose by `where`",
+        method);
+  }
+
  protected:
   explicit CallRecorder(Script& script) : script_(script) {
     open_recorder = active_recorder = this;
@@ -106,12 +182,6 @@ class CallRecorder : public Recorder, Observer {
   void before(const OpRun& op) const final { op_ = {op.name, op.is_backward}; }
   void after(const OpRun& /*op*/, Arrays /*outputs*/) const final { op_ = {}; }
 
-  void note_buffer(Buffer& made, Allocate allocate) final {
-    if (active_recorder != this) return memory_.forget(made.data, slot_like(made, {}).bytes());
-    if (!is_plain(made)) return give_up("it has tensors of strings or other objects");
-    memory_.add(made.data, slot_like(made, {}).bytes(), made).allocate = allocate;
-  }
-
   Instruction instruction(const Routine& routine, const void* job, std::size_t bytes,
                           std::span<const Reference> references) {
     const auto copy =
@@ -123,43 +193,6 @@ class CallRecorder : public Recorder, Observer {
     own.name = op_.name;
     own.is_backward = op_.is_backward;
     return own;
-  }
-
-  void* add(const KernelCall& call) final {
-    const auto member_of = [&](const void* member) {
-      return static_cast<const std::byte*>(member) - static_cast<const std::byte*>(call.job);
-    };
-    references_.clear();
-    touched_.clear();
-    bool is_kept = call.stream != nullptr;
-    for (const KernelCall::Address& address : call.addresses) {
-      const void* pointer = nullptr;
-      std::memcpy(static_cast<void*>(&pointer), address.member, sizeof pointer);
-      if (pointer == nullptr) continue;
-      Known* const known = find(pointer);
-      if (known == nullptr) return nullptr;
-      if (address.is_written && known->slot != none &&
-          script_.slots[known->slot].role != Slot::Role::scratch) {
-        give_up("it writes over a tensor that a replay must leave as it is");
-        return nullptr;
-      }
-      is_kept = is_kept || varies(*known);
-      touched_.push_back(known);
-      references_.push_back(
-          {none, address.is_written, member_of(address.member), known->offset_of(pointer)});
-    }
-    if (!is_kept) return fold(call);
-    if (call.routine.decides && !may_decide()) return nullptr;
-    assign_slots(call.routine.form);
-    Instruction& kept = script_.instructions.emplace_back(
-        named(instruction(call.routine, call.job, call.bytes, references_)));
-    if (call.epilogue != nullptr) kept.epilogue_member = static_cast<int>(member_of(call.epilogue));
-    if (call.stream != nullptr) {
-      kept.stream_member = static_cast<int>(member_of(call.stream));
-      kept.stream = stream_;
-    }
-    if (kept.form() == CallForm::map) keep_sizes(kept.as<StoredMap>());
-    return kept.job;
   }
 
   std::nullptr_t fold(const KernelCall& call) {
@@ -250,38 +283,6 @@ class CallRecorder : public Recorder, Observer {
   bool may_decide() {
     if (is_committed_) give_up("it decides something by a tensor's values after a step has begun");
     return !is_committed_;
-  }
-
-  void rely_on(const void* data, std::size_t bytes) final {
-    static constexpr Routine comparing{[](void* job) {
-                                         const auto& own = *static_cast<const Comparison*>(job);
-                                         return std::memcmp(own.now, own.recorded, own.bytes) == 0;
-                                       },
-                                       CallForm::check, true};
-    Known* const known = bytes > 0 ? find(data) : nullptr;
-    if (known == nullptr || !varies(*known) || !may_decide()) return;
-    const auto copy =
-        copy_in<std::byte>(script_.lasting, {static_cast<const std::byte*>(data), bytes});
-    const Comparison job{data, copy.data(), bytes};
-    const Reference now{known->slot, false, offsetof(Comparison, now), known->offset_of(data)};
-    append(comparing, &job, sizeof job, {&now, 1});
-  }
-
-  void note_read(const char* method, const Array& array) final {
-    const void* const data = array.bytes();
-    Known* const known = obstacle_ == nullptr ? find(data) : nullptr;
-    if (known == nullptr) return;
-    // The program may write it.
-    known->filling = nullptr;
-    known->is_written = true;
-    if (!varies(*known)) return;
-    // Within an op, no observer is in force.
-    if (method == nullptr || observers == nullptr)
-      return give_up("an op reads numbers on the host");
-    fail<ValueError>(
-        "compile: {} reads a tensor whose values change from call to call, which a replay would "
-        "not do. Return the tensor and read it outside, or choose by `where`",
-        method);
   }
 
   struct Running {

@@ -103,6 +103,19 @@ class ChainRun {
     }
   }
 
+  /// Where a block of `place` is: in its own memory, or else in `room`.
+  static C* locate(const Chain::Place& place, Index first, Index count, bool is_later, C* room) {
+    const bool is_tail = count < line;
+    if (place.data == nullptr) return room;
+    if (!is_tail && place.view == nullptr) return static_cast<C*>(place.data) + first;
+    if (place.is_output) return room;
+    if (is_tail) std::fill_n(room, line, C{1});
+    // A single number fills the first block for all the others.
+    const bool is_there = is_later && !is_tail && place.view->extents.rank == 1;
+    if (!is_there) stage(place, first, count, room);
+    return room;
+  }
+
   static void run(const Chain& chain, Index begin, Index end) {
     alignas(block_alignment) C room[Chain::most_places][block];
     const Chain::Place* const places = chain.places();
@@ -112,16 +125,8 @@ class ChainRun {
       const bool is_tail = count < line;
       if (!is_tail) count -= count % line;
       C* at[Chain::most_places];
-      for (std::size_t i = 0; i < chain.place_count; ++i) {
-        const Chain::Place& place = places[i];
-        const bool is_staged = is_tail || place.data == nullptr || place.view != nullptr;
-        at[i] = is_staged ? room[i] : static_cast<C*>(place.data) + first;
-        if (!is_staged || place.data == nullptr || place.is_output) continue;
-        if (is_tail) std::fill_n(room[i], line, C{1});
-        // A single number fills the first block for all the others.
-        const bool is_there = first > begin && !is_tail && place.view->extents.rank == 1;
-        if (!is_there) stage(place, first, count, room[i]);
-      }
+      for (std::size_t i = 0; i < chain.place_count; ++i)
+        at[i] = locate(places[i], first, count, first > begin, room[i]);
       for (std::size_t i = 0; i < chain.link_count; ++i)
         apply(chain.links()[i], is_tail ? line : count,
               [&](std::size_t place) { return at[place]; });

@@ -62,6 +62,114 @@ class FunctionRecorder final : public CallRecorder {
   /// Which bits of the signature's words count: none of a minimizer.
   PoolVector<std::uint64_t> masks;
 
+  std::uint64_t derive(const Generator* parent, const std::uint64_t* number) override {
+    static constexpr Routine deriving{[](void* job) {
+                                        const auto& own = *static_cast<const Derivation*>(job);
+                                        if (own.parent.origin == nullptr) {
+                                          *own.child = split_default_generator();
+                                        } else {
+                                          *own.child = own.folds
+                                                           ? own.parent.get().fold_in(own.number)
+                                                           : own.parent.get().split();
+                                        }
+                                        return true;
+                                      },
+                                      CallForm::check};
+    const StreamSource source = parent != nullptr ? source_of(*parent) : StreamSource{};
+    script_.splits_default = script_.splits_default || parent == nullptr;
+    const std::uint64_t origin = add_lineage(0);
+    const Derivation job{lineages_.back().replayed, source, number != nullptr,
+                         number != nullptr ? *number : 0};
+    append(deriving, &job, sizeof job);
+    return origin;
+  }
+
+  void draw_from(const Generator& generator) override { stream_ = source_of(generator); }
+
+  bool begin_step(const MinimizerCall& call) override {
+    const auto all = signature_.arguments.all();
+    const auto found = std::ranges::find_if(all, [&](const Signature::Argument& own) {
+      return own.address == call.minimizer && own.bytes == call.bytes;
+    });
+    if (found == all.end()) return false;
+    if (std::exchange(is_stepping_, true)) give_up("it takes a step within the loss of another");
+    const auto position = static_cast<std::size_t>(found - all.begin());
+    is_stepped_[position] = 1;
+    check_objects();
+    const std::size_t first = position > 0 ? all[position - 1].end : Signature::first_word;
+    std::fill(masks.data() + first, masks.data() + found->end, 0);
+    const Unrecorded own;
+    script_.steps.add({call.recipe, position, call.weight, call.recipe->make_shells(call.model)});
+    for (const ModelView shell :
+         {script_.steps.back().shells->model, script_.steps.back().shells->gradients}) {
+      shell.each([](const tfdsl::Field& /*field*/, const Leaf& leaf) {
+        if (leaf.variable == nullptr) *leaf.array = {{}, {}, leaf.array->extents};
+      });
+    }
+    if (call.recipe->join != nullptr) {
+      mark(joining);
+      is_committed_ = true;
+    }
+    return true;
+  }
+
+  void before_minimizer(const MinimizerCall& call) override {
+    Step& step = script_.steps.back();
+    step.before = assignments();
+    if (obstacle() != nullptr) return;
+    const auto weights = call.weights.leaves();
+    const auto gradients = call.gradients.leaves();
+    const auto own_weights = step.shells->model.leaves();
+    const auto own_gradients = step.shells->gradients.leaves();
+    if (gradients.size() != weights.size()) return give_up("its gradients do not fit its model");
+    PoolVector<std::pair<const Array*, int>> places;
+    for (int leaf = 0; leaf < bound_.count(); ++leaf) places.emplace_back(&leaf_at(leaf), leaf);
+    std::ranges::sort(places);
+    const Array* next_state = call.next_state.data();
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      const auto found =
+          std::ranges::lower_bound(places, std::pair<const Array*, int>(weights[i].array, 0));
+      if (found == places.end() || found->first != weights[i].array)
+        return give_up("it steps a model that is not an argument that it takes by reference");
+      Step::Field& field = step.fields.emplace_back(Step::Field{found->second,
+                                                                own_weights[i].array,
+                                                                own_gradients[i].array,
+                                                                supply_of(gradients[i].read()),
+                                                                {}});
+      const bool commits = weights[i].role == Role::state && !call.next_state.empty();
+      if (commits) field.next_state = supply_of(*next_state++);
+      if (commits || weights[i].role == Role::trainable) stepped_.push_back(field.leaf);
+    }
+    for (const std::size_t position : call.ready)
+      step.ready.push_back({position, own_gradients[position].array});
+    mark(stepping);
+    is_committed_ = true;
+    // So that the minimizer writes in place, as it will in a replay.
+    for (const int leaf : stepped_) bound_[leaf] = {};
+  }
+
+  void after_minimizer() override {
+    is_stepping_ = false;
+    if (!retake()) return;
+    const std::size_t minimizer = script_.steps.back().argument;
+    std::ranges::copy(bytes_of(signature_.arguments[minimizer]), objects_[minimizer].begin());
+    for (const auto leaf : stepped_) {
+      const Array& now = leaf_at(leaf);
+      // Another name may lead to it, and would not follow it where a replay replaces it.
+      const bool is_shared =
+          now.buffer->references >
+          1 + std::ranges::count(handed_out_, now.buffer.get(), &Shared<Buffer>::get);
+      bound_[leaf] = now.buffer;
+      bind(leaf, script_.steps.count() - 1);
+      if (obstacle() == nullptr) memory_.find(now.buffer->data)->is_ambiguous = is_shared;
+    }
+    for (int leaf = 0; leaf < bound_.count(); ++leaf) {
+      if (leaf_at(leaf).buffer.get() != bound_[leaf].get())
+        give_up("its minimizer changes a tensor that is not trained");
+    }
+    stepped_.clear();
+  }
+
  private:
   struct Lineage {
     Generator* replayed;
@@ -193,114 +301,6 @@ class FunctionRecorder final : public CallRecorder {
     }
     const Lineage& own = lineages_[position];
     return {own.replayed, Draw::state(generator).position - own.first_position};
-  }
-
-  std::uint64_t derive(const Generator* parent, const std::uint64_t* number) override {
-    static constexpr Routine deriving{[](void* job) {
-                                        const auto& own = *static_cast<const Derivation*>(job);
-                                        if (own.parent.origin == nullptr) {
-                                          *own.child = split_default_generator();
-                                        } else {
-                                          *own.child = own.folds
-                                                           ? own.parent.get().fold_in(own.number)
-                                                           : own.parent.get().split();
-                                        }
-                                        return true;
-                                      },
-                                      CallForm::check};
-    const StreamSource source = parent != nullptr ? source_of(*parent) : StreamSource{};
-    script_.splits_default = script_.splits_default || parent == nullptr;
-    const std::uint64_t origin = add_lineage(0);
-    const Derivation job{lineages_.back().replayed, source, number != nullptr,
-                         number != nullptr ? *number : 0};
-    append(deriving, &job, sizeof job);
-    return origin;
-  }
-
-  void draw_from(const Generator& generator) override { stream_ = source_of(generator); }
-
-  bool begin_step(const MinimizerCall& call) override {
-    const auto all = signature_.arguments.all();
-    const auto found = std::ranges::find_if(all, [&](const Signature::Argument& own) {
-      return own.address == call.minimizer && own.bytes == call.bytes;
-    });
-    if (found == all.end()) return false;
-    if (std::exchange(is_stepping_, true)) give_up("it takes a step within the loss of another");
-    const auto position = static_cast<std::size_t>(found - all.begin());
-    is_stepped_[position] = 1;
-    check_objects();
-    const std::size_t first = position > 0 ? all[position - 1].end : Signature::first_word;
-    std::fill(masks.data() + first, masks.data() + found->end, 0);
-    const Unrecorded own;
-    script_.steps.add({call.recipe, position, call.weight, call.recipe->make_shells(call.model)});
-    for (const ModelView shell :
-         {script_.steps.back().shells->model, script_.steps.back().shells->gradients}) {
-      shell.each([](const tfdsl::Field& /*field*/, const Leaf& leaf) {
-        if (leaf.variable == nullptr) *leaf.array = {{}, {}, leaf.array->extents};
-      });
-    }
-    if (call.recipe->join != nullptr) {
-      mark(joining);
-      is_committed_ = true;
-    }
-    return true;
-  }
-
-  void before_minimizer(const MinimizerCall& call) override {
-    Step& step = script_.steps.back();
-    step.before = assignments();
-    if (obstacle() != nullptr) return;
-    const auto weights = call.weights.leaves();
-    const auto gradients = call.gradients.leaves();
-    const auto own_weights = step.shells->model.leaves();
-    const auto own_gradients = step.shells->gradients.leaves();
-    if (gradients.size() != weights.size()) return give_up("its gradients do not fit its model");
-    PoolVector<std::pair<const Array*, int>> places;
-    for (int leaf = 0; leaf < bound_.count(); ++leaf) places.emplace_back(&leaf_at(leaf), leaf);
-    std::ranges::sort(places);
-    const Array* next_state = call.next_state.data();
-    for (std::size_t i = 0; i < weights.size(); ++i) {
-      const auto found =
-          std::ranges::lower_bound(places, std::pair<const Array*, int>(weights[i].array, 0));
-      if (found == places.end() || found->first != weights[i].array)
-        return give_up("it steps a model that is not an argument that it takes by reference");
-      Step::Field& field = step.fields.emplace_back(Step::Field{found->second,
-                                                                own_weights[i].array,
-                                                                own_gradients[i].array,
-                                                                supply_of(gradients[i].read()),
-                                                                {}});
-      const bool commits = weights[i].role == Role::state && !call.next_state.empty();
-      if (commits) field.next_state = supply_of(*next_state++);
-      if (commits || weights[i].role == Role::trainable) stepped_.push_back(field.leaf);
-    }
-    for (const std::size_t position : call.ready)
-      step.ready.push_back({position, own_gradients[position].array});
-    mark(stepping);
-    is_committed_ = true;
-    // So that the minimizer writes in place, as it will in a replay.
-    for (const int leaf : stepped_) bound_[leaf] = {};
-  }
-
-  void after_minimizer() override {
-    is_stepping_ = false;
-    if (!retake()) return;
-    const std::size_t minimizer = script_.steps.back().argument;
-    std::ranges::copy(bytes_of(signature_.arguments[minimizer]), objects_[minimizer].begin());
-    for (std::size_t i = 0; i < stepped_.size(); ++i) {
-      const Array& now = leaf_at(stepped_[i]);
-      // Another name may lead to it, and would not follow it where a replay replaces it.
-      const bool is_shared =
-          now.buffer->references >
-          1 + std::ranges::count(handed_out_, now.buffer.get(), &Shared<Buffer>::get);
-      bound_[stepped_[i]] = now.buffer;
-      bind(stepped_[i], script_.steps.count() - 1);
-      if (obstacle() == nullptr) memory_.find(now.buffer->data)->is_ambiguous = is_shared;
-    }
-    for (int leaf = 0; leaf < bound_.count(); ++leaf) {
-      if (leaf_at(leaf).buffer.get() != bound_[leaf].get())
-        give_up("its minimizer changes a tensor that is not trained");
-    }
-    stepped_.clear();
   }
 
   Signature& signature_;

@@ -98,7 +98,7 @@ class Fusion {
     std::size_t added = 1;
     for (const MapInput& input : job.inputs()) {
       if (input.data == nullptr) continue;
-      const Reference& own = *call.reference_at(&input.data);
+      const Reference& own = *call.reference_at(static_cast<const void*>(&input.data));
       const bool is_whole = input.extents->count() == count_;
       if ((!is_whole || own.offset != 0) && is_made_here(own.slot)) return false;
       added += !is_whole || direct_place(own) == none ? 1U : 0U;
@@ -113,9 +113,10 @@ class Fusion {
                      static_cast<std::uint8_t>(job.input_count),
                      {}};
     for (std::uint8_t* position = next.inputs; const MapInput& input : job.inputs()) {
-      const int place = input.data != nullptr ? place_for(*call.reference_at(&input.data),
-                                                          *input.extents, *job.extents)
-                                              : 0;
+      const int place = input.data != nullptr
+                            ? place_for(*call.reference_at(static_cast<const void*>(&input.data)),
+                                        *input.extents, *job.extents)
+                            : 0;
       if (input.data != nullptr) places_[place].reader = links_.count();
       *position++ = static_cast<std::uint8_t>(place);
     }
@@ -164,15 +165,16 @@ class Fusion {
     if (job.output_count != 1 || call.references.back().offset != 0) return;
     for (const MapInput& input : job.inputs()) {
       if (input.data == nullptr) continue;
-      const Reference& own = *call.reference_at(&input.data);
+      const Reference& own = *call.reference_at(static_cast<const void*>(&input.data));
       const Index count = job.extents->count();
       if (script_.slots[own.slot].capacity == count && input.extents->count() == count &&
-          std::ranges::all_of(job.inputs(),
-                              [&](const MapInput& other) {
-                                return other.data == nullptr ||
-                                       call.reference_at(&other.data)->slot != own.slot ||
-                                       other.extents->count() == count;
-                              }) &&
+          std::ranges::all_of(
+              job.inputs(),
+              [&](const MapInput& other) {
+                return other.data == nullptr ||
+                       call.reference_at(static_cast<const void*>(&other.data))->slot != own.slot ||
+                       other.extents->count() == count;
+              }) &&
           inherit(own.slot, call.references.back().slot, position))
         return;
     }

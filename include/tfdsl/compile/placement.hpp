@@ -71,32 +71,15 @@ class Workspace {
 struct Placement {
   /// It also has each reference name the last heir of its slot.
   explicit Placement(Script& script) : offsets(script.slots.size(), none) {
-    const auto owner_of = [&](int slot) {
-      int last = slot;
-      while (script.slots[last].heir != none) last = script.slots[last].heir;
-      while (slot != last) slot = std::exchange(script.slots[slot].heir, last);
-      return last;
-    };
-    for (const Instruction& call : script.instructions) {
-      for (Reference& own : call.references) own.slot = owner_of(own.slot);
-    }
+    name_heirs(script);
     Table<int> last_uses = script.last_uses();
     const Table<Instruction>& calls = script.instructions;
     for (int first = 0, end = 0; first < calls.count(); first = end) {
       for (end = first + 1; end < calls.count() && calls[end].is_epilogue;) ++end;
-      const auto each_scratch = [&](const auto& f) {
-        for (int position = first; position < end; ++position) {
-          for (const Reference& own : calls[position].references) {
-            const Slot& slot = script.slots[own.slot];
-            if (slot.role == Slot::Role::scratch)
-              f(own.slot, slot.remote != nullptr ? device : host, room_for(slot));
-          }
-        }
-      };
-      each_scratch([&](int slot, Workspace& space, Index bytes) {
+      each_scratch(script, first, end, [&](int slot, Workspace& space, Index bytes) {
         if (offsets[slot] == none) offsets[slot] = space.take(bytes);
       });
-      each_scratch([&](int slot, Workspace& space, Index bytes) {
+      each_scratch(script, first, end, [&](int slot, Workspace& space, Index bytes) {
         if (last_uses[slot] >= end || last_uses[slot] == none) return;
         space.give_back(offsets[slot], bytes);
         last_uses[slot] = none;
@@ -109,6 +92,28 @@ struct Placement {
   Workspace device;
 
  private:
+  void each_scratch(const Script& script, int first, int end, const auto& f) {
+    for (int position = first; position < end; ++position) {
+      for (const Reference& own : script.instructions[position].references) {
+        const Slot& slot = script.slots[own.slot];
+        if (slot.role == Slot::Role::scratch)
+          f(own.slot, slot.remote != nullptr ? device : host, room_for(slot));
+      }
+    }
+  }
+
+  static void name_heirs(Script& script) {
+    const auto owner_of = [&](int slot) {
+      int last = slot;
+      while (script.slots[last].heir != none) last = script.slots[last].heir;
+      while (slot != last) slot = std::exchange(script.slots[slot].heir, last);
+      return last;
+    };
+    for (const Instruction& call : script.instructions) {
+      for (Reference& own : call.references) own.slot = owner_of(own.slot);
+    }
+  }
+
   /// Large ones get a line more, so that they do not all begin at one place of a page, where loads
   /// would wait for stores.
   static Index room_for(const Slot& slot) {

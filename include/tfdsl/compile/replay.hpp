@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
+#include <ranges>
 #include <span>
 #include <utility>
 
@@ -30,10 +31,9 @@ class Replay {
     int workspaces[] = {none, none};
     const auto base_of = [&](int number) {
       const Slot& slot = script.slots[number];
-      int& base = slot.role == Slot::Role::scratch ? workspaces[slot.remote != nullptr ? 1 : 0]
-                                                   : bases[number];
-      if (base == none)
-        base = add_base(slot, slot.remote != nullptr ? placement.device : placement.host);
+      const bool is_remote = slot.remote != nullptr;
+      int& base = slot.role == Slot::Role::scratch ? workspaces[is_remote] : bases[number];
+      if (base == none) base = add_base(slot, is_remote ? placement.device : placement.host);
       return base;
     };
     bool has_stepped = false;
@@ -45,8 +45,7 @@ class Replay {
         const Slot& slot = script.slots[own.slot];
         Base& base = bases_[base_of(own.slot)];
         base.is_held = base.is_held || has_stepped || own.member == none;
-        (own.is_written ? label.written : label.read) += slot.bytes();
-        if (slot.remote != nullptr) label.remote = slot.remote;
+        count_traffic(label, own, slot);
         if (own.member == none) continue;
         const Index start = slot.role == Slot::Role::scratch ? placement.offsets[own.slot] : 0;
         base.pointers.push_back(
@@ -54,12 +53,7 @@ class Replay {
       }
       has_stepped = has_stepped || call.routine == &stepping;
       may_be_abandoned_ = may_be_abandoned_ || call.routine->decides;
-      if (call.is_epilogue) {
-        const Instruction& product = script.instructions[position - 1];
-        new (product.job + product.epilogue_member) const Epilogue*(&call.as<Epilogue>());
-      } else if (call.routine != &ending) {
-        add_call(call, label);
-      }
+      link_call(script, position, label);
     }
     take_over(script, bases);
   }
@@ -206,6 +200,41 @@ class Replay {
     labels_.push_back(label);
   }
 
+  static void count_traffic(Label& label, const Reference& own, const Slot& slot) {
+    (own.is_written ? label.written : label.read) += slot.bytes();
+    if (slot.remote != nullptr) label.remote = slot.remote;
+  }
+
+  void mark_last_results() {
+    Table<char> is_named(bases_.size());
+    for (Supply& own : std::views::reverse(end_.results)) {
+      for (const Supply::Rows& rows : own.rows) is_named[rows.indices] = is_named[rows.values] = 1;
+      if (own.slot != none)
+        own.is_last =
+            std::exchange(is_named[own.slot], 1) == 0 && bases_[own.slot].allocate != nullptr;
+    }
+  }
+
+  /// An epilogue is handed to the product before it.
+  void link_call(Script& script, int position, const Label& label) {
+    Instruction& call = script.instructions[position];
+    if (call.is_epilogue) {
+      const Instruction& product = script.instructions[position - 1];
+      new (product.job + product.epilogue_member) const Epilogue*(&call.as<Epilogue>());
+    } else if (call.routine != &ending) {
+      add_call(call, label);
+    }
+  }
+
+  void list_bases() {
+    for (Base& base : bases_) {
+      if (base.allocate != nullptr) made_.push_back(&base);
+      if (base.leaf != none) (base.step == none ? inputs_ : stepped_).push_back(&base);
+      if (base.allocate != nullptr || (base.leaf != none && base.is_held))
+        transient_.push_back(&base);
+    }
+  }
+
   /// Its supplies then name bases, where they named slots.
   void take_over(Script& script, const Table<int>& bases) {
     const auto rename = [&](Supply& supply) {
@@ -227,20 +256,9 @@ class Replay {
     }
     for (Assignment& own : end_.assignments) rename(own.value);
     std::ranges::for_each(end_.results, rename);
-    Table<char> is_named(bases_.size());
-    for (auto own = end_.results.rbegin(); own != end_.results.rend(); ++own) {
-      for (const Supply::Rows& rows : own->rows) is_named[rows.indices] = is_named[rows.values] = 1;
-      if (own->slot != none)
-        own->is_last =
-            std::exchange(is_named[own->slot], 1) == 0 && bases_[own->slot].allocate != nullptr;
-    }
+    mark_last_results();
     for (const auto& [base, data] : std::exchange(constants_, {})) bases_[base].point_at(data);
-    for (Base& base : bases_) {
-      if (base.allocate != nullptr) made_.push_back(&base);
-      if (base.leaf != none) (base.step == none ? inputs_ : stepped_).push_back(&base);
-      if (base.allocate != nullptr || (base.leaf != none && base.is_held))
-        transient_.push_back(&base);
-    }
+    list_bases();
   }
 
   void bind(Base& input) const {
@@ -271,7 +289,7 @@ class Replay {
     return true;
   }
 
-  [[gnu::noinline]] bool run_carefully() const {
+  [[gnu::noinline, nodiscard]] bool run_carefully() const {
     const Generator before = default_generator.get();
     for (std::size_t i = 0; i < calls_.size(); ++i) {
       if (observers != nullptr && labels_[i].name != nullptr ? run_observed(calls_[i], labels_[i])

@@ -162,18 +162,18 @@ class ScalarProgram {
                              : head_bytes(step) + round_up_bytes(step.numbers.size(), 8);
   }
 
-  void write(std::span<const Move> steps, std::uint64_t* cells, Instruction& instruction) {
+  void write(std::span<const Move> steps, void* cells, Instruction& instruction) {
     std::size_t bytes = sizeof(Code);
     for (const Move& step : steps) bytes += bytes_of(step);
     std::byte* const job = script_.lasting.push(bytes);
-    new (job) Code{reinterpret_cast<std::byte*>(cells), job + bytes};
+    new (job) Code{static_cast<std::byte*>(cells), job + bytes};
     PoolVector<Reference> references;
     for (std::byte* next = job + sizeof(Code); const Move& step : steps) {
       if (step.run == nullptr) continue;
       new (next) ScalarStep(step.run);
       auto* offset = reinterpret_cast<std::uint32_t*>(next + sizeof(ScalarStep));
       const auto add = [&](int value) {
-        *offset++ = values_[value].cell * std::uint32_t{sizeof *cells};
+        *offset++ = values_[value].cell * std::uint32_t{sizeof(std::uint64_t)};
       };
       if (step.result != none) add(step.result);
       std::ranges::for_each(step.operands, add);

@@ -63,7 +63,17 @@ class Parts {
       }(std::make_index_sequence<std::tuple_size_v<Own>>{});
     } else if constexpr (kind == Kind::structure) {
       members(x);
-    } else if constexpr (requires { x.tfdsl_settings(); }) {
+    } else {
+      other(x);
+    }
+  }
+
+ private:
+  /// What is no kind of model.
+  template <class X>
+  void other(X& x) const {
+    using Own = std::remove_const_t<X>;
+    if constexpr (requires { x.tfdsl_settings(); }) {
       each_setting(x, *this);
     } else if constexpr (is_instance<Own, std::variant>) {
       number(x.index());
@@ -82,7 +92,6 @@ class Parts {
     }
   }
 
- private:
   void number(std::size_t value) const { visitor_.bytes(&value, sizeof value); }
 
   template <class X>
@@ -220,8 +229,9 @@ class Signature {
     is_opaque_ = false;
     const Parts<Signature> walk(*this);
     walk(argument);
-    arguments.add({const_cast<std::remove_const_t<X>*>(std::addressof(argument)), sizeof argument,
-                   words.size(), is_opaque_});
+    arguments.add(
+        {static_cast<void*>(const_cast<std::remove_const_t<X>*>(std::addressof(argument))),
+         sizeof argument, words.size(), is_opaque_});
   }
 
   void tensor(Array& array, const Extents& dims) {

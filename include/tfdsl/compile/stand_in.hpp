@@ -49,7 +49,7 @@ class StandIn<X> {
   StandIn(const StandIn&) = delete;
   StandIn& operator=(const StandIn&) = delete;
 
-  ~StandIn() {
+  ~StandIn() noexcept(false) {
     if (!copy_) return;
     after_.take<void>(*copy_);
     const bool has_same_leaves = after_.leaves.size() == buffers_.size();

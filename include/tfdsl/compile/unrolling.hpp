@@ -153,7 +153,7 @@ class Unrolling {
         const Index own = input.extents->count() == count
                               ? i
                               : offset_in(broadcast_layout(*input.extents, *job.extents), i);
-        operands[used++] = read(*call.reference_at(&input.data), own);
+        operands[used++] = read(*call.reference_at(static_cast<const void*>(&input.data)), own);
       }
       const std::span numbers(static_cast<const std::byte*>(job.formulas()),
                               traits.has_numbers ? traits.formula_bytes : 0);

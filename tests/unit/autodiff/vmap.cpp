@@ -17,6 +17,7 @@ struct Tiny {
 /// `vmap(f)(xs)` equals a loop, and gives how often it called `f`.
 int calls_of_vmap(const auto& f, const auto& xs) {
   std::vector<std::remove_cvref_t<decltype(f(xs[0]))>> rows;
+  rows.reserve(static_cast<std::size_t>(xs.dim(0)));
   for (Index i = 0; i < xs.dim(0); ++i) rows.push_back(f(xs[i]));
   int calls = 0;
   const auto counted = [&](const auto& x) { return ++calls, f(x); };

@@ -217,6 +217,7 @@ TEST_CASE(
   auto a = vector_of({0.0F, 2.0F});
   auto b = vector_of({1.0F, 1.0F});
   std::vector<Floats<2>> past;
+  past.reserve(4);
   for (int i = 0; i < 4; ++i) past.push_back(advance(a, b));
   check_close(stack(past), {0, 2, 1, 3, 1, 5, 2, 8});
   check_close(stack(a, b), {3, 13, 2, 8});

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <ranges>
 #include <span>
 #include <utility>
 
@@ -24,10 +25,10 @@ class BatchedRun final : Batch {
         values_(trace.values.size()),
         uses_(trace.values.size()) {
     for (const Source& result : results) count_use(result);
-    for (auto step = trace.steps.rbegin(); step != trace.steps.rend(); ++step) {
-      if (!is_needed(*step)) continue;
-      is_possible_ = is_possible_ && step->op.forward != nullptr;
-      for (const Source& input : step->inputs) count_use(input);
+    for (const auto& step : std::views::reverse(trace.steps)) {
+      if (!is_needed(step)) continue;
+      is_possible_ = is_possible_ && step.op.forward != nullptr;
+      for (const Source& input : step.inputs) count_use(input);
     }
   }
 
@@ -152,6 +153,21 @@ class BatchedRun final : Batch {
   PoolVector<Array> inputs_;
 };
 
+inline void add_sample(PoolVector<PoolVector<Array>>& rows, std::span<const Array> results,
+                       Index position) {
+  if (results.size() != rows.size()) {
+    fail<ShapeError>("vmap: sample {} gave {} tensors, but the first gave {}", position,
+                     results.size(), rows.size());
+  }
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (results[i].extents != rows[i][0].extents) {
+      fail<ShapeError>("vmap: sample {} gave a tensor of sizes {}, but the first one of {}",
+                       position, Sizes{results[i].extents}, Sizes{rows[i][0].extents});
+    }
+    rows[i].push_back(results[i]);
+  }
+}
+
 /// `f(samples)` gives some tensors for one position of the first axis of the `arguments`. This
 /// gives them for all positions, stacked. Fewer than `least_batch` are run in turn.
 template <class F>
@@ -186,17 +202,7 @@ PoolVector<Array> over_samples(const MovesTable& moves, std::span<const Array> a
   for (const Array& result : results) rows.push_back({result});
   for (Index position = 1; position < count; ++position) {
     results = f(samples_at(position));
-    if (results.size() != rows.size()) {
-      fail<ShapeError>("vmap: sample {} gave {} tensors, but the first gave {}", position,
-                       results.size(), rows.size());
-    }
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      if (results[i].extents != rows[i][0].extents) {
-        fail<ShapeError>("vmap: sample {} gave a tensor of sizes {}, but the first one of {}",
-                         position, Sizes{results[i].extents}, Sizes{rows[i][0].extents});
-      }
-      rows[i].push_back(results[i]);
-    }
+    add_sample(rows, results, position);
   }
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const Array& first = rows[i][0];

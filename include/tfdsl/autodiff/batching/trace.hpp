@@ -97,19 +97,6 @@ class Trace final : public OpTrace {
     return !verdict_->has_failed && unseen_draws == draws_before_;
   }
 
-  PoolVector<Facts> values;
-  PoolVector<Step> steps;
-
- private:
-  [[nodiscard]] Sample* own_sample(const Array& array) const {
-    for (Buffer* buffer = array.buffer.get(); buffer != nullptr && buffer->is_sample;) {
-      auto* const sample = static_cast<Sample*>(buffer);
-      if (sample->verdict.get() == verdict_.get()) return sample;
-      buffer = sample->inner.get();
-    }
-    return nullptr;
-  }
-
   void enter(Arrays inputs) override {
     for (Trace* trace = this; trace != nullptr; trace = trace->outer_) {
       for (const Array* input : inputs) {
@@ -140,6 +127,24 @@ class Trace final : public OpTrace {
     add_step(op, inputs, outputs);
   }
 
+  void give_up() override {
+    for (Trace* trace = this; trace != nullptr; trace = trace->outer_)
+      trace->verdict_->has_failed = true;
+  }
+
+  PoolVector<Facts> values;
+  PoolVector<Step> steps;
+
+ private:
+  [[nodiscard]] Sample* own_sample(const Array& array) const {
+    for (Buffer* buffer = array.buffer.get(); buffer != nullptr && buffer->is_sample;) {
+      auto* const sample = static_cast<Sample*>(buffer);
+      if (sample->verdict.get() == verdict_.get()) return sample;
+      buffer = sample->inner.get();
+    }
+    return nullptr;
+  }
+
   void add_step(TracedOp op, Arrays inputs, std::span<Array> outputs) {
     if (outer_ != nullptr) outer_->add_step(op, inputs, outputs);
     bool differs = op.is_random;
@@ -153,11 +158,6 @@ class Trace final : public OpTrace {
     for (const Array* input : inputs)
       step.inputs.push_back(input != nullptr ? source_of(*input) : Source{});
     for (Array& output : outputs) wrap(output);
-  }
-
-  void give_up() override {
-    for (Trace* trace = this; trace != nullptr; trace = trace->outer_)
-      trace->verdict_->has_failed = true;
   }
 
   Shared<Verdict> verdict_ = make_pooled<Verdict>();
