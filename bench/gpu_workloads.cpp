@@ -116,7 +116,7 @@ auto wide_train(Scale size) {
   const Index rows = size.batch(4096);
   const Index narrow = size(1024);
   const Index wide = size(4096);
-  return train(
+  return train<Running::eager>(
       nn::Sequential(Linear<Cuda>(narrow, wide), nn::Relu(), Linear<Cuda>(wide, narrow), nn::Relu(),
                      Linear<Cuda>(narrow, 10)),
       [=] { return std::pair(random_normal<float, Rows, Cuda>(rows, narrow), labels<Cuda>(rows)); },
