@@ -43,4 +43,19 @@ using ThreadId = std::thread::id;
 inline ThreadId this_thread() { return std::this_thread::get_id(); }
 #endif
 
+/// The thread that made it.
+class HomeThread {
+ public:
+  [[nodiscard]] bool is_this() const { return mark_ == &mark || has_this_id(); }
+
+ private:
+  /// Its address spares a call into the C library. A shared library may have a copy of its own.
+  static inline constinit TFDSL_THREAD_LOCAL char mark = 0;
+
+  [[nodiscard, gnu::cold, gnu::noinline]] bool has_this_id() const { return id_ == this_thread(); }
+
+  const char* mark_ = &mark;
+  ThreadId id_ = this_thread();
+};
+
 }  // namespace tfdsl::detail

@@ -30,8 +30,7 @@ class Pool {
     if (bytes > max_block_bytes) fail_to_allocate(bytes);
     const std::size_t index = size_class(bytes);
     void* block = bins_[index].first != nullptr ? pop(bins_[index]) : allocate_fresh(index);
-    ++bins_[index].lent;
-    idle_ -= std::min(idle_, bytes);
+    if (index >= first_large) idle_ -= std::min(idle_, bytes);
     ASAN_UNPOISON_MEMORY_REGION(block, bytes);
     return block;
   }
@@ -40,13 +39,8 @@ class Pool {
     const std::size_t index = size_class(bytes);
     Bin& bin = bins_[index];
     // Keeping no more than it lent bounds a thread that frees what others allocate.
-    if (bin.lent == 0 || closed_) {
-      free_for_good(block);
-      return;
-    }
-    --bin.lent;
-    idle_ += bytes;
-    peak_ = std::max(peak_, idle_);
+    if (bin.kept == bin.made) return free_for_good(block);
+    if (index >= first_large) peak_ = std::max(peak_, idle_ += bytes);
     ++bin.kept;
     // The link stays readable, for a leak check to follow in a thread that outlives `main`.
     ASAN_POISON_MEMORY_REGION(block, class_bytes(index));
@@ -56,6 +50,7 @@ class Pool {
 
   void release() noexcept {
     for (Bin& bin : bins_) {
+      bin.made = closed_ ? 0 : bin.made - bin.kept;
       while (bin.first != nullptr) free_for_good(pop(bin));
     }
     if (current_region == nullptr) free_strays();
@@ -67,20 +62,21 @@ class Pool {
     release();
   }
 
-  /// The bytes that wait for reuse.
-  [[nodiscard]] std::size_t kept() const {
+  /// The bytes that wait for reuse, from a size class on.
+  [[nodiscard]] std::size_t kept(std::size_t index = 0) const {
     std::size_t total = 0;
-    for (std::size_t index = 0; index < class_count; ++index)
-      total += bins_[index].kept * class_bytes(index);
+    for (; index < class_count; ++index) total += bins_[index].kept * class_bytes(index);
     return total;
   }
 
  private:
   static constexpr std::size_t slack = std::size_t{64} << 20U;
+  static constexpr std::size_t first_large = size_class(4096);
 
   struct Bin {
     Spare* first = nullptr;
-    std::size_t lent = 0;
+    /// The blocks that this thread took from the heap and has not returned, and the spare ones.
+    std::size_t made = 0;
     std::size_t kept = 0;
   };
   struct Closer {
@@ -104,11 +100,15 @@ class Pool {
     free_strays();
     const std::size_t bytes = class_bytes(index);
     // Sizes that keep changing would leave blocks in every class.
-    if (bytes >= 4096 && kept() > idle_ + peak_ + slack) release();
-    if (void* block = heap_allocate(bytes)) return block;
-    release();
-    if (void* block = heap_allocate(bytes)) return block;
-    fail_to_allocate(bytes);
+    if (index >= first_large && kept(first_large) > idle_ + peak_ + slack) release();
+    void* block = heap_allocate(bytes);
+    if (block == nullptr) {
+      release();
+      block = heap_allocate(bytes);
+    }
+    if (block == nullptr) fail_to_allocate(bytes);
+    if (!closed_) ++bins_[index].made;
+    return block;
   }
 
   [[gnu::noinline]] static void free_for_good(void* block) noexcept {
@@ -118,8 +118,8 @@ class Pool {
   }
 
   Bin bins_[class_count]{};
-  /// How far the bytes in use are below their highest, and the furthest that they have been. Blocks
-  /// that other threads free count in neither.
+  /// How far the bytes of large blocks in use are below their highest, and the furthest that they
+  /// have been. Blocks that other threads free count in neither.
   std::size_t idle_ = 0;
   std::size_t peak_ = 0;
   bool closed_ = false;
@@ -133,6 +133,17 @@ inline constinit TFDSL_THREAD_LOCAL Pool pool;
 
 [[gnu::noinline]] inline void pool_free(void* block, std::size_t bytes) noexcept {
   is_from_arena(block) ? Region::free(block) : pool.free(block, bytes);
+}
+
+/// The same for a size that the compiler knows, which leaves a few instructions.
+template <std::size_t Bytes>
+[[gnu::flatten]] void* pool_allocate() {
+  return current_region != nullptr ? pool_allocate(Bytes) : pool.allocate(Bytes);
+}
+
+template <std::size_t Bytes>
+[[gnu::flatten]] void pool_free(void* block) noexcept {
+  is_from_arena(block) ? pool_free(block, Bytes) : pool.free(block, Bytes);
 }
 
 template <class T>

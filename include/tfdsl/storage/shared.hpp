@@ -99,7 +99,7 @@ template <class T, class Base = T, class... Arguments>
 Shared<Base> make_pooled(Arguments&&... arguments) {
   static_assert(alignof(T) <= block_alignment);
   struct Block {
-    void* room = pool_allocate(sizeof(T));
+    void* room = pool_allocate<sizeof(T)>();
     ~Block() {
       if (room != nullptr) pool_free(room, sizeof(T));
     }
@@ -109,7 +109,7 @@ Shared<Base> make_pooled(Arguments&&... arguments) {
   object->destroy = [](Counted* counted) noexcept {
     T* dying = static_cast<T*>(counted);
     dying->~T();
-    pool_free(dying, sizeof(T));
+    pool_free<sizeof(T)>(dying);
   };
   return Shared<Base>(object);
 }

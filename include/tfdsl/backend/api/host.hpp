@@ -28,7 +28,9 @@ Shared<Buffer> allocate(On<Cpu> /*device*/, Index count) {
   static constexpr auto bytes_for = [](Index elements) {
     return start_for(elements) + static_cast<std::size_t>(elements) * sizeof(T);
   };
-  auto* block = static_cast<std::byte*>(pool_allocate(bytes_for(count)));
+  const bool is_one_line = bytes_for(count) <= block_alignment;
+  auto* block = static_cast<std::byte*>(is_one_line ? pool_allocate<block_alignment>()
+                                                    : pool_allocate(bytes_for(count)));
   auto* buffer = new (block) Buffer;
   buffer->data = block + start_for(count);
   buffer->capacity = count;
@@ -39,7 +41,8 @@ Shared<Buffer> allocate(On<Cpu> /*device*/, Index count) {
   buffer->destroy = [](Counted* counted) noexcept {
     auto* dying = static_cast<Buffer*>(counted);
     if constexpr (is_object<T>) std::destroy_n(static_cast<T*>(dying->data), dying->capacity);
-    pool_free(dying, bytes_for(dying->capacity));
+    const std::size_t bytes = bytes_for(dying->capacity);
+    bytes <= block_alignment ? pool_free<block_alignment>(dying) : pool_free(dying, bytes);
   };
   Shared<Buffer> made(buffer);
   if (open_recorder != nullptr) [[unlikely]] {

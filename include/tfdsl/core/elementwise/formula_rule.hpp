@@ -190,20 +190,22 @@ struct FormulaRule : NamedFormulas<Node> {
     }
     if (!fits) return false;
     [&]<int... Position>(std::integer_sequence<int, Position...>) {
-      (give_few<Position>(inputs[Position].source, operands, size), ...);
+      (give_few<Position>(entry, operands, size), ...);
     }(Positions{});
     return true;
   }
 
  private:
   template <int Position>
-  void give_few([[maybe_unused]] Entry* source, [[maybe_unused]] const T* const* operands,
+  void give_few([[maybe_unused]] Entry& entry, [[maybe_unused]] const T* const* operands,
                 [[maybe_unused]] Index size) const {
     if constexpr (!formula::is_zero<Derivative<Position>>) {
+      Entry* const source = entry.inputs()[Position].source;
       if (source == nullptr) return;
       const auto derivative =
           formula::gradient<Position, count, false>(boost::hana::at_c<0>(this->nodes));
-      add_few<T>(*source, size, [&](Index i) { return element_of(derivative, operands, i); });
+      add_few<T>(*source, size, [&](Index i) { return element_of(derivative, operands, i); },
+                 Position + 1 == count ? &entry.gradient.buffer : nullptr);
     }
   }
 

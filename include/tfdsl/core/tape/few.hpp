@@ -32,14 +32,21 @@ bool takes_few(const Entry::Input& input) {
          plain_numbers<T>(input.source->gradient) != nullptr;
 }
 
-/// Adds `term(i)` to each element of the gradient of a `source` that `takes_few`.
+/// Adds `term(i)` to each element of the gradient of a `source` that `takes_few`. It may take the
+/// buffer `spent`, of which a term reads only its own element.
 template <class T, class Term>
-[[gnu::always_inline]] inline void add_few(Entry& source, Index count, const Term& term) {
+[[gnu::always_inline]] inline void add_few(Entry& source, Index count, const Term& term,
+                                           Shared<Buffer>* spent = nullptr) {
+  const auto is_writable = [](const Shared<Buffer>& own) {
+    return !own->is_borrowed && own.is_only_owner();
+  };
   Shared<Buffer>& total = source.gradient.buffer;
   const T* const before = total ? static_cast<const T*>(total->data) : nullptr;
   Shared<Buffer> fresh;
-  if (before == nullptr || total->is_borrowed || !total.is_only_owner())
-    fresh = allocate<T>(On<Cpu>{}, count);
+  if (before == nullptr || !is_writable(total)) {
+    fresh = spent != nullptr && is_writable(*spent) ? std::move(*spent)
+                                                    : allocate<T>(On<Cpu>{}, count);
+  }
   T* const sums = static_cast<T*>((fresh ? fresh : total)->data);
   for (Index i = 0; i < count; ++i) sums[i] = before != nullptr ? before[i] + term(i) : term(i);
   if (fresh) total.swap(fresh);

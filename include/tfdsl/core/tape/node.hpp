@@ -26,7 +26,7 @@ class TapeHandle {
 
   /// Null once it has ended.
   [[nodiscard]] Tape* tape() const { return tape_.load(std::memory_order_acquire); }
-  [[nodiscard]] bool is_on_this_thread() const { return thread_ == this_thread(); }
+  [[nodiscard]] bool is_on_this_thread() const { return home_.is_this(); }
 
   void add_node() { ++nodes_; }
 
@@ -52,7 +52,7 @@ class TapeHandle {
   }
 
   std::atomic<Tape*> tape_;
-  ThreadId thread_ = this_thread();
+  HomeThread home_;
   std::ptrdiff_t nodes_ = 0;
   /// The nodes that are left, once `close` has added its count. Before that it can only be
   /// negative.

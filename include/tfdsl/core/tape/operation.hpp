@@ -152,10 +152,11 @@ Forward forward_of([[maybe_unused]] std::size_t input_count) {
 }
 
 inline bool is_any_tracked(Arrays inputs) {
-  bool tracked = false;
 #pragma GCC unroll 3
-  for (const Array* input : inputs) tracked = (input != nullptr && is_tracked(*input)) || tracked;
-  return tracked;
+  for (const Array* input : inputs) {
+    if (input != nullptr && is_tracked(*input)) return true;
+  }
+  return false;
 }
 
 /// `op.forward(arguments...)`, observed, traced and recorded as an op on `inputs`. Every op that

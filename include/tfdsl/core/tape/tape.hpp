@@ -304,11 +304,12 @@ inline bool Backward::is_differentiated() const {
 }
 
 /// Records on each tape that tracks one of the `inputs`, of which some may be null.
-[[gnu::noinline]] inline void record_rule(const Recording& op, Array& output, Arrays inputs) {
+[[gnu::noinline, gnu::flatten]] inline void record_rule(const Recording& op, Array& output, Arrays inputs) {
   const Node* const older = output.node.get();
   for (const Array* input : inputs) {
     if (input == nullptr) continue;
     for (const Node* node = input->node.get(); node != nullptr; node = node->sibling.get()) {
+      if (output.node && &output.node->handle == &node->handle) continue;
       Tape* tape = Tape::recorder_of(*node);
       if (tape != nullptr && tape->entry_of(output) == nullptr) tape->record(op, output, inputs);
     }
