@@ -12,13 +12,11 @@
 #include <type_traits>
 #include <utility>
 
-#include "tfdsl/compile/dead_work.hpp"
 #include "tfdsl/compile/function_recorder.hpp"
 #include "tfdsl/compile/fusion.hpp"
 #include "tfdsl/compile/replay.hpp"
 #include "tfdsl/compile/signature.hpp"
 #include "tfdsl/compile/stand_in.hpp"
-#include "tfdsl/compile/unrolling.hpp"
 
 namespace tfdsl::detail::plan {
 
@@ -196,18 +194,14 @@ class Cache {
     fresh->masks = std::move(recorder->masks);
     fresh->obstacle = recorder->obstacle();
     recorder.reset();
-    if (fresh->obstacle == nullptr) link(*script, fresh->replay);
+    if (fresh->obstacle == nullptr) {
+      Fusion::apply(*script);
+      fresh->replay.link(*script);
+    }
     const auto passing = static_cast<Index>(script->passing.total_bytes());
     script.reset();
     keep(std::move(fresh), passing);
     return result;
-  }
-
-  static void link(Script& script, Replay& replay) {
-    drop_dead_work(script);
-    Unrolling::apply(script);
-    Fusion::apply(script);
-    replay.link(script);
   }
 
   /// `passing` are the bytes that the recording took, and has given back.

@@ -13,6 +13,7 @@
 
 #include "tfdsl/compile/memory_map.hpp"
 #include "tfdsl/compile/script.hpp"
+#include "tfdsl/compile/unrolling.hpp"
 #include "tfdsl/core/tape/observer.hpp"
 
 namespace tfdsl::detail::plan {
@@ -31,9 +32,13 @@ class CallRecorder : public Recorder, Observer {
   }
 
   void note_buffer(Buffer& made, Allocate allocate) final {
-    if (active_recorder != this) return memory_.forget(made.data, slot_like(made, {}).bytes());
+    const Index bytes = slot_like(made, {}).bytes();
+    if (active_recorder != this) return memory_.forget(made.data, bytes);
     if (!is_plain(made)) return give_up("it has tensors of strings or other objects");
-    memory_.add(made.data, slot_like(made, {}).bytes(), made).allocate = allocate;
+    Known& known = memory_.place_for(made.data, bytes);
+    retire(known.slot);
+    known = Known::of(made.data, bytes, &made);
+    known.allocate = allocate;
   }
 
   void* add(const KernelCall& call) final {
@@ -59,11 +64,13 @@ class CallRecorder : public Recorder, Observer {
       references_.push_back(
           {none, address.is_written, member_of(address.member), known->offset_of(pointer)});
     }
-    if (!is_kept) return fold(call);
+    const Instruction own =
+        named({&call.routine, static_cast<std::byte*>(call.job), call.bytes, references_});
+    if (!is_kept) return fold(own);
     if (call.routine.decides && !may_decide()) return nullptr;
-    assign_slots(call.routine.form);
-    Instruction& kept = script_.instructions.emplace_back(
-        named(instruction(call.routine, call.job, call.bytes, references_)));
+    const int replaced = assign_slots(call.routine.form);
+    if (unrolling_.takes(own)) return retire(replaced), nullptr;
+    Instruction& kept = script_.instructions.emplace_back(copy_of(own));
     if (call.epilogue != nullptr)
       kept.epilogue_member = static_cast<int>(member_of(static_cast<const void*>(call.epilogue)));
     if (call.stream != nullptr) {
@@ -84,9 +91,9 @@ class CallRecorder : public Recorder, Observer {
     if (known == nullptr || !varies(*known) || !may_decide()) return;
     const auto copy =
         copy_in<std::byte>(script_.lasting, {static_cast<const std::byte*>(data), bytes});
-    const Comparison job{data, copy.data(), bytes};
-    const Reference now{known->slot, false, offsetof(Comparison, now), known->offset_of(data)};
-    append(comparing, &job, sizeof job, {&now, 1});
+    Comparison job{data, copy.data(), bytes};
+    Reference now{known->slot, false, offsetof(Comparison, now), known->offset_of(data)};
+    append(instruction(comparing, job, {&now, 1}));
   }
 
   void note_read(const char* method, const Array& array) final {
@@ -107,7 +114,7 @@ class CallRecorder : public Recorder, Observer {
   }
 
  protected:
-  explicit CallRecorder(Script& script) : script_(script) {
+  explicit CallRecorder(Script& script) : script_(script), unrolling_(script), memory_(script.passing) {
     open_recorder = active_recorder = this;
   }
   ~CallRecorder() { stop(); }
@@ -147,12 +154,17 @@ class CallRecorder : public Recorder, Observer {
     return known.slot = script_.slots.add(std::move(slot));
   }
 
-  Instruction& append(const Routine& routine, const void* job, std::size_t bytes,
-                      std::span<const Reference> references = {}) {
-    return script_.instructions.emplace_back(instruction(routine, job, bytes, references));
+  template <class Job>
+  static Instruction instruction(const Routine& routine, Job& job, std::span<Reference> references = {}) {
+    return {&routine, reinterpret_cast<std::byte*>(&job), sizeof job, references};
+  }
+
+  void append(const Instruction& call) {
+    if (!unrolling_.takes(call)) script_.instructions.push_back(copy_of(call));
   }
 
   Script& script_;
+  Unrolling unrolling_;
   MemoryMap memory_;
   /// For the next call that draws.
   StreamSource stream_;
@@ -182,11 +194,11 @@ class CallRecorder : public Recorder, Observer {
   void before(const OpRun& op) const final { op_ = {op.name, op.is_backward}; }
   void after(const OpRun& /*op*/, Arrays /*outputs*/) const final { op_ = {}; }
 
-  Instruction instruction(const Routine& routine, const void* job, std::size_t bytes,
-                          std::span<const Reference> references) {
-    const auto copy =
-        copy_in<std::byte>(script_.passing, {static_cast<const std::byte*>(job), bytes});
-    return {&routine, copy.data(), bytes, copy_in(script_.passing, references)};
+  /// With a job and references of its own.
+  Instruction copy_of(Instruction call) {
+    call.job = copy_in<std::byte>(script_.passing, {call.job, call.bytes}).data();
+    call.references = copy_in<Reference>(script_.passing, call.references);
+    return call;
   }
 
   Instruction named(Instruction own) const {
@@ -195,42 +207,54 @@ class CallRecorder : public Recorder, Observer {
     return own;
   }
 
-  std::nullptr_t fold(const KernelCall& call) {
+  std::nullptr_t fold(const Instruction& call) {
     for (std::size_t i = 0; i < touched_.size(); ++i) {
       if (!references_[i].is_written) continue;
       Known& known = *touched_[i];
       known.is_written = true;
       known.filling = nullptr;
-      if (call.routine.form == CallForm::fill &&
-          static_cast<const FillJob<char>*>(call.job)->count == known.buffer->capacity) {
-        known.filling = &kept_in(
-            script_.passing, named(instruction(call.routine, call.job, call.bytes, references_)));
-      }
+      if (call.form() == CallForm::fill && call.as<FillJob<char>>().count == known.buffer->capacity)
+        known.filling = &kept_in(script_.passing, copy_of(call));
     }
     return nullptr;
   }
 
   /// A map's result is a new slot even where it lies over an input, so that no slot changes
-  /// between the maps of a chain.
-  void assign_slots(CallForm form) {
-    const int first_fresh = script_.slots.count();
+  /// between the maps of a chain. It gives the last slot that was so replaced, or `none`.
+  int assign_slots(CallForm form) {
     const bool keeps_rest = form == CallForm::update || form == CallForm::write_view;
     for (std::size_t i = 0; i < touched_.size(); ++i) {
       Known& known = *touched_[i];
       if (!references_[i].is_written || known.slot != none) continue;
-      make_scratch(known,
-                   keeps_rest || reads(known) || (known.is_written && form != CallForm::map));
+      const bool is_read = reads(known);
+      make_scratch(known, keeps_rest || is_read || (known.is_written && form != CallForm::map));
+      if (!is_read) references_[i].slot = known.slot;
     }
     for (std::size_t i = 0; i < touched_.size(); ++i) {
       if (!references_[i].is_written) references_[i].slot = slot_of(*touched_[i]);
     }
+    int replaced = none;
     for (std::size_t i = 0; i < touched_.size(); ++i) {
-      if (!references_[i].is_written) continue;
-      Known& known = *touched_[i];
-      if (form == CallForm::map && (known.slot < first_fresh || reads(known)))
-        known.slot = script_.slots.add(script_.slots[known.slot]);
-      references_[i].slot = known.slot;
+      if (references_[i].slot != none) continue;
+      int& slot = touched_[i]->slot;
+      if (form == CallForm::map) replaced = std::exchange(slot, add_slot(script_.slots[slot]));
+      references_[i].slot = slot;
     }
+    return replaced;
+  }
+
+  int add_slot(Slot slot) {
+    if (spare_slots_.empty()) return script_.slots.add(std::move(slot));
+    const int number = spare_slots_.back();
+    spare_slots_.pop_back();
+    script_.slots[number] = std::move(slot);
+    return number;
+  }
+
+  /// No buffer has it any more. A long loop over a few numbers so needs few slots.
+  void retire(int slot) {
+    if (slot != none && script_.slots[slot].role == Slot::Role::scratch && unrolling_.forget(slot))
+      spare_slots_.push_back(slot);
   }
 
   [[nodiscard]] bool reads(const Known& known) const {
@@ -244,11 +268,11 @@ class CallRecorder : public Recorder, Observer {
   void make_scratch(Known& known, bool is_begun) {
     Slot slot = slot_like(*known.buffer, Slot::Role::scratch);
     slot.allocate = known.allocate;
-    known.slot = script_.slots.add(slot);
+    known.slot = add_slot(slot);
     if (!is_begun) return;
     if (known.filling != nullptr) {
-      script_.instructions.emplace_back(*known.filling).references[0].slot = known.slot;
-      return;
+      known.filling->references[0].slot = known.slot;
+      return append(*known.filling);
     }
     static constexpr Routine copying{[](void* job) {
       const auto& [from, to, bytes, remote] = *static_cast<const Copy*>(job);
@@ -262,9 +286,9 @@ class CallRecorder : public Recorder, Observer {
     slot.data = slot.held->data;
     Copy job{known.buffer->data, slot.data, slot.bytes(), slot.remote};
     copying.run(&job);
-    const Reference both[] = {{script_.slots.add(slot), false, offsetof(Copy, from), 0},
+    Reference both[] = {{script_.slots.add(slot), false, offsetof(Copy, from), 0},
                               {known.slot, true, offsetof(Copy, to), 0}};
-    script_.instructions.push_back(named(instruction(copying, &job, sizeof job, both)));
+    append(named(instruction(copying, job, both)));
   }
 
   void keep_sizes(StoredMap& job) {
@@ -295,6 +319,7 @@ class CallRecorder : public Recorder, Observer {
   std::map<Extents, const Extents*, BySizes,
            PoolAllocator<std::pair<const Extents, const Extents*>>>
       sizes_;
+  PoolVector<int> spare_slots_;
   /// These two are of the call that is being added.
   PoolVector<Reference> references_;
   PoolVector<Known*> touched_;

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "tfdsl/compile/scalar_program.hpp"
 #include "tfdsl/compile/script.hpp"
 
 namespace tfdsl::detail::plan {
 
 /// Drops each call whose results nothing reads. A write may be of a part, so it keeps those before.
-inline void drop_dead_work(Script& script) {
+inline void drop_dead_work(Script& script, ScalarProgram& scalars) {
   Table<char> is_needed(script.slots.size());
   auto kept = script.instructions.rbegin();
   for (auto own = kept; own != script.instructions.rend(); ++own) {
@@ -15,7 +16,10 @@ inline void drop_dead_work(Script& script) {
       return each.is_written && is_needed[each.slot] != 0;
     };
     const bool checks = own->form() == CallForm::check || own->routine->decides;
-    if (!checks && std::ranges::none_of(own->references, is_used)) continue;
+    const bool stays = ScalarProgram::is_cut(*own)
+                           ? scalars.prune(*own, is_needed)
+                           : checks || std::ranges::any_of(own->references, is_used);
+    if (!stays) continue;
     for (const Reference& each : own->references) is_needed[each.slot] = 1;
     *kept++ = *own;
   }

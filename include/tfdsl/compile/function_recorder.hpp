@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "tfdsl/compile/call_recorder.hpp"
+#include "tfdsl/compile/dead_work.hpp"
 #include "tfdsl/compile/signature.hpp"
 
 namespace tfdsl::detail::plan {
@@ -57,6 +58,9 @@ class FunctionRecorder final : public CallRecorder {
     }
     mark(ending);
     stop();
+    if (obstacle() != nullptr) return;
+    drop_dead_work(script_, unrolling_.program());
+    unrolling_.program().write();
   }
 
   /// Which bits of the signature's words count: none of a minimizer.
@@ -78,9 +82,9 @@ class FunctionRecorder final : public CallRecorder {
     const StreamSource source = parent != nullptr ? source_of(*parent) : StreamSource{};
     script_.splits_default = script_.splits_default || parent == nullptr;
     const std::uint64_t origin = add_lineage(0);
-    const Derivation job{lineages_.back().replayed, source, number != nullptr,
+    Derivation job{lineages_.back().replayed, source, number != nullptr,
                          number != nullptr ? *number : 0};
-    append(deriving, &job, sizeof job);
+    append(instruction(deriving, job));
     return origin;
   }
 
@@ -258,7 +262,7 @@ class FunctionRecorder final : public CallRecorder {
 
   /// It reads all that was handed out since the last.
   void mark(const Routine& routine) {
-    append(routine, nullptr, 0, marked_).step = script_.steps.count() - 1;
+    append({.routine = &routine, .job = nullptr, .bytes = 0, .references = marked_, .step = script_.steps.count() - 1});
     marked_.clear();
   }
 

@@ -43,14 +43,18 @@ class Fusion {
   /// It gives the position of the first call that it did not take.
   int take_from(int first) {
     const Instruction& head = calls_[first];
+    if (const int end = can_link(head) ? chain_from(first) : first; end > first) return end;
+    if (head.form() == CallForm::map) reuse_input(head, first);
+    script_.instructions.push_back(head);
+    return first + 1;
+  }
+
+  /// Likewise. It takes none if a chain would gain nothing.
+  int chain_from(int first) {
+    const Instruction& head = calls_[first];
     places_.clear();
     links_.clear();
     product_ = nullptr;
-    if (!can_link(head)) {
-      if (head.form() == CallForm::map) reuse_input(head, first);
-      script_.instructions.push_back(head);
-      return first + 1;
-    }
     count_ = head.as<StoredMap>().extents->count();
     dtype_ = script_.slots[head.references.back().slot].dtype;
     if (!script_.instructions.empty()) follow(script_.instructions.back(), head);
@@ -59,13 +63,9 @@ class Fusion {
     const Index line = Index{block_alignment} / static_cast<Index>(element_size(dtype_));
     const bool is_direct = std::ranges::none_of(places_, &Place::view);
     const bool is_short = is_direct && count_ % line == 0 && count_ < cpu::parallel_grain;
-    if (end - first > 1 || (end > first && (product_ != nullptr || is_short))) {
-      write_chain(first, end, end - first == 1 && is_short);
-      return end;
-    }
-    reuse_input(head, first);
-    script_.instructions.push_back(head);
-    return first + 1;
+    if (end == first || (end - first == 1 && product_ == nullptr && !is_short)) return first;
+    write_chain(first, end, end - first == 1 && is_short);
+    return end;
   }
 
   static bool can_link(const Instruction& call) {
@@ -98,7 +98,7 @@ class Fusion {
     std::size_t added = 1;
     for (const MapInput& input : job.inputs()) {
       if (input.data == nullptr) continue;
-      const Reference& own = *call.reference_at(static_cast<const void*>(&input.data));
+      const Reference& own = call.reference_to(input);
       const bool is_whole = input.extents->count() == count_;
       if ((!is_whole || own.offset != 0) && is_made_here(own.slot)) return false;
       added += !is_whole || direct_place(own) == none ? 1U : 0U;
@@ -114,7 +114,7 @@ class Fusion {
                      {}};
     for (std::uint8_t* position = next.inputs; const MapInput& input : job.inputs()) {
       const int place = input.data != nullptr
-                            ? place_for(*call.reference_at(static_cast<const void*>(&input.data)),
+                            ? place_for(call.reference_to(input),
                                         *input.extents, *job.extents)
                             : 0;
       if (input.data != nullptr) places_[place].reader = links_.count();
@@ -165,14 +165,14 @@ class Fusion {
     if (job.output_count != 1 || call.references.back().offset != 0) return;
     for (const MapInput& input : job.inputs()) {
       if (input.data == nullptr) continue;
-      const Reference& own = *call.reference_at(static_cast<const void*>(&input.data));
+      const Reference& own = call.reference_to(input);
       const Index count = job.extents->count();
       if (script_.slots[own.slot].capacity == count && input.extents->count() == count &&
           std::ranges::all_of(
               job.inputs(),
               [&](const MapInput& other) {
                 return other.data == nullptr ||
-                       call.reference_at(static_cast<const void*>(&other.data))->slot != own.slot ||
+                       call.reference_to(other).slot != own.slot ||
                        other.extents->count() == count;
               }) &&
           inherit(own.slot, call.references.back().slot, position))

@@ -28,6 +28,11 @@ struct Known {
   /// Whether a replay may find other memory here than the recording did.
   bool is_ambiguous = false;
 
+  static Known of(const void* data, Index bytes, Buffer* buffer = nullptr) {
+    const auto begin = reinterpret_cast<std::uintptr_t>(data);
+    return {begin, begin + static_cast<std::uintptr_t>(std::max<Index>(bytes, 1)), buffer};
+  }
+
   [[nodiscard]] Index offset_of(const void* address) const {
     return static_cast<Index>(reinterpret_cast<std::uintptr_t>(address) - begin);
   }
@@ -35,29 +40,33 @@ struct Known {
 
 class MemoryMap {
  public:
+  explicit MemoryMap(Stack& memory) : all_(OnStack<Item>(&memory)) {}
+
   /// It replaces all that it overlaps.
   Known& add(const void* data, Index bytes, Buffer& buffer) {
-    const Known fresh = range(data, bytes, &buffer);
+    return place_for(data, bytes) = Known::of(data, bytes, &buffer);
+  }
+
+  /// For the caller to fill in. It still tells of the buffer before, if that had the same bytes.
+  Known& place_for(const void* data, Index bytes) {
+    const Known fresh = Known::of(data, bytes);
     if (Known* const same = recent(fresh.begin);
         same != nullptr && same->begin == fresh.begin && same->end == fresh.end)
-      return *same = fresh;
-    const auto next = first_past(fresh.begin);
-    const bool is_same =
-        next != all_.end() && next->first == fresh.end && next->second.begin == fresh.begin;
-    Known& own =
-        (is_same ? next : all_.try_emplace(erase_before(next, fresh.end), fresh.end))->second;
-    recent(fresh.begin) = &own;
-    return own = fresh;
+      return *same;
+    auto next = first_past(fresh.begin);
+    if (next == all_.end() || next->first != fresh.end || next->second.begin != fresh.begin)
+      next = all_.try_emplace(erase_before(next, fresh.end), fresh.end);
+    return *(recent(fresh.begin) = &next->second);
   }
 
   void forget(const void* data, Index bytes) {
-    const Known taken = range(data, bytes, nullptr);
+    const Known taken = Known::of(data, bytes);
     erase_before(first_past(taken.begin), taken.end);
   }
 
   /// The first that has any of these bytes; or null.
   [[nodiscard]] Known* find(const void* data, Index bytes = 1) {
-    const Known wanted = range(data, bytes, nullptr);
+    const Known wanted = Known::of(data, bytes);
     if (Known* const same = recent(wanted.begin); same != nullptr && same->begin == wanted.begin)
       return same;
     const auto next = first_past(wanted.begin);
@@ -65,14 +74,24 @@ class MemoryMap {
   }
 
  private:
-  /// By their ends.
-  using All = std::map<std::uintptr_t, Known, std::less<>,
-                       PoolAllocator<std::pair<const std::uintptr_t, Known>>>;
+  /// Nodes that lie close together, and are all freed at once.
+  template <class Node>
+  struct OnStack {
+    using value_type = Node;
+    Stack* memory;
 
-  static Known range(const void* data, Index bytes, Buffer* buffer) {
-    const auto begin = reinterpret_cast<std::uintptr_t>(data);
-    return {begin, begin + static_cast<std::uintptr_t>(std::max<Index>(bytes, 1)), buffer};
-  }
+    explicit OnStack(Stack* stack) : memory(stack) {}
+    template <class Other>
+    explicit OnStack(const OnStack<Other>& other) : memory(other.memory) {}
+
+    Node* allocate(std::size_t count) { return reinterpret_cast<Node*>(memory->push(count * sizeof(Node))); }
+    void deallocate(Node* /*first*/, std::size_t /*count*/) {}
+    bool operator==(const OnStack&) const = default;
+  };
+
+  /// By their ends.
+  using Item = std::pair<const std::uintptr_t, Known>;
+  using All = std::map<std::uintptr_t, Known, std::less<>, OnStack<Item>>;
 
   All::iterator first_past(std::uintptr_t address) { return all_.upper_bound(address); }
 

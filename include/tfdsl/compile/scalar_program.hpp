@@ -10,7 +10,9 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <span>
+#include <utility>
 
 #include "tfdsl/compile/script.hpp"
 
@@ -30,76 +32,120 @@ class ScalarProgram {
 
   int load(int slot, Index element) {
     const Index bytes = script_.slots[slot].element_bytes();
-    steps_.push_back({.run = bytes == 4 ? move<4, true> : move<8, true>,
-                      .result = values_.add({}),
-                      .slot = slot,
-                      .offset = element * bytes});
-    return steps_.back().result;
+    const Element place{slot, element * bytes};
+    add(bytes == 4 ? move<4, true> : move<8, true>, values_.add({}), {},
+        std::as_bytes(std::span(&place, 1)))
+        .is_move = true;
+    return last_->result;
   }
 
   void store(int slot, Index element, int value) {
     const Index bytes = script_.slots[slot].element_bytes();
-    steps_.push_back({.run = bytes == 4 ? move<4, false> : move<8, false>,
-                      .operands = copy_in<int>(script_.passing, {&value, 1}),
-                      .slot = slot,
-                      .offset = element * bytes});
+    const Element place{slot, element * bytes};
+    add(bytes == 4 ? move<4, false> : move<8, false>, none, {&value, 1},
+        std::as_bytes(std::span(&place, 1)))
+        .is_move = true;
   }
 
   int compute(ScalarStep step, std::span<const int> operands, std::span<const std::byte> numbers) {
-    steps_.push_back({step, values_.add({}), copy_in(script_.passing, operands), numbers});
-    return steps_.back().result;
+    return add(step, values_.add({}), operands, numbers).result;
   }
 
-  /// An instruction that stands for the steps since the last. `write` must complete it.
+  /// An instruction that stands for the steps since the last. `prune` and `write` must complete it.
   [[nodiscard]] std::optional<Instruction> cut() {
-    if (steps_.size() == (cuts_.empty() ? 0 : cuts_.back())) return std::nullopt;
-    cuts_.push_back(steps_.size());
-    return Instruction{&routine, nullptr, 0, {}, "scalar steps"};
+    if (last_ == nullptr) return std::nullopt;
+    auto* const job = reinterpret_cast<std::byte*>(
+        &kept_in(script_.passing, Draft{std::exchange(last_, nullptr)}));
+    return Instruction{&routine, job, 0, {}, "scalar steps"};
   }
 
+  static bool is_cut(const Instruction& call) { return call.routine == &routine; }
+
+  /// Drops the steps that lead to no store in a slot that `is_needed`, and marks the slots that the
+  /// others load. It must see the last cut first. It says whether any step is left.
+  bool prune(const Instruction& cut, Table<char>& is_needed) {
+    auto& draft = cut.as<Draft>();
+    Move* left = nullptr;
+    for (Move *next = draft.steps, *step = next; step != nullptr; step = next) {
+      next = step->link;
+      if (step->result == none ? is_needed[step->element().slot] == 0 : !values_[step->result].is_used)
+        continue;
+      if (step->is_move) is_needed[step->element().slot] = 1;
+      for (std::size_t i = 0; const int operand : step->operands()) {
+        if (!std::exchange(values_[operand].is_used, true)) step->last_reads |= static_cast<std::uint16_t>(1U << i);
+        ++i;
+      }
+      step->link = std::exchange(left, step);
+      draft.bytes += step->code_bytes();
+      ++draft.count;
+    }
+    draft.steps = left;
+    return left != nullptr;
+  }
+
+  /// For the cuts that the script still has.
   void write() {
-    find_last_uses();
-    const std::span<std::uint64_t> cells = items_in<std::uint64_t>(script_.lasting, assign_cells());
     for (const auto& [bits, value] : constants_) {
-      if (values_[value].last_use != unused) cells[values_[value].cell] = bits;
+      if (values_[value].is_used) values_[value].cell = cell_count_++;
     }
-    auto next = cuts_.begin();
-    for (std::size_t first = 0; Instruction& own : script_.instructions) {
-      if (own.routine != &routine) continue;
-      write(std::span(steps_).subspan(first, *next - first), cells.data(), own);
-      first = *next++;
+    const auto cuts = std::views::filter(is_cut);
+    for (Instruction& own : script_.instructions | cuts) write(own);
+    const std::span<std::uint64_t> cells = items_in<std::uint64_t>(script_.lasting, cell_count_);
+    for (const auto& [bits, value] : constants_) {
+      if (values_[value].is_used) cells[values_[value].cell] = bits;
     }
+    for (const Instruction& own : script_.instructions | cuts)
+      own.as<Code>().cells = reinterpret_cast<std::byte*>(cells.data());
   }
 
  private:
-  static constexpr std::size_t unused = ~std::size_t{0};
   static constexpr std::size_t move_bytes = scalar_step_bytes(1) + sizeof(void*);
+  /// Without an optimizer, this many calls are on the stack at once.
+  static constexpr std::size_t steps_per_pause = 128;
 
   struct Number {
-    bool is_constant = false;
     std::uint32_t cell = 0;
-    std::size_t last_use = unused;
+    bool is_constant = false;
+    bool is_used = false;
   };
 
+  /// What a load or a store has for its numbers.
+  struct Element {
+    int slot;
+    Index offset;
+  };
+
+  /// Its numbers follow it, and then its operands.
   struct Move {
-    /// Null once it is dropped.
-    ScalarStep run = nullptr;
-    int result = none;
-    std::span<const int> operands = {};
-    std::span<const std::byte> numbers = {};
-    /// For a load or a store.
-    int slot = none;
-    Index offset = 0;
-  };
+    ScalarStep run;
+    /// The step before it in its cut; once that is pruned, the one after.
+    Move* link;
+    int result;
+    std::uint16_t operand_count;
+    /// A bit for each operand that no later step reads.
+    std::uint16_t last_reads = 0;
+    std::uint32_t number_bytes;
+    bool is_move = false;
 
-  /// The address of the element follows the offset of the cell.
-  template <std::size_t Bytes, bool Loads>
-  static const std::byte* move(const std::byte* step, std::byte* cells) {
-    std::byte* const cell = cells + scalar_operand(step, 0);
-    std::byte* const element = *reinterpret_cast<std::byte* const*>(step + scalar_step_bytes(1));
-    std::memcpy(Loads ? cell : element, Loads ? element : cell, Bytes);
-    return step + move_bytes;
-  }
+    std::byte* numbers() { return reinterpret_cast<std::byte*>(this + 1); }
+    std::span<int> operands() { return {reinterpret_cast<int*>(numbers() + number_bytes), operand_count}; }
+    const Element& element() { return *reinterpret_cast<const Element*>(numbers()); }
+
+    [[nodiscard]] std::size_t head_bytes() const {
+      return scalar_step_bytes(operand_count + (result != none ? 1U : 0U));
+    }
+    [[nodiscard]] std::size_t code_bytes() const {
+      return is_move ? move_bytes : head_bytes() + number_bytes;
+    }
+  };
+  static_assert(max_map_inputs <= 16);
+
+  /// The job of a cut, until it is written.
+  struct Draft {
+    Move* steps;
+    std::size_t count = 0;
+    std::size_t bytes = 0;
+  };
 
   /// The steps follow it.
   struct Code {
@@ -107,90 +153,92 @@ class ScalarProgram {
     const std::byte* end;
   };
 
+  Move& add(ScalarStep step, int result, std::span<const int> operands,
+            std::span<const std::byte> numbers) {
+    const std::size_t number_bytes = round_up_bytes(numbers.size(), 8);
+    last_ = new (script_.passing.push(sizeof(Move) + number_bytes +
+                                      round_up_bytes(operands.size_bytes(), Stack::alignment)))
+        Move{step, last_, result, static_cast<std::uint16_t>(operands.size()), 0,
+             static_cast<std::uint32_t>(number_bytes)};
+    std::ranges::copy(numbers, last_->numbers());
+    std::ranges::copy(operands, last_->operands().begin());
+    return *last_;
+  }
+
+  /// The address of the element follows the offset of the cell.
+  template <std::size_t Bytes, bool Loads>
+  static const std::byte* move(const std::byte* step, std::byte* cells) {
+    std::byte* const cell = cells + scalar_operand(step, 0);
+    std::byte* const element = *reinterpret_cast<std::byte* const*>(step + scalar_step_bytes(1));
+    std::memcpy(Loads ? cell : element, Loads ? element : cell, Bytes);
+    return take_scalar_step(step + move_bytes, cells);
+  }
+
+  static const std::byte* pause(const std::byte* step, std::byte* /*cells*/) {
+    return step + scalar_step_bytes(0);
+  }
+
   static bool run(void* job) {
     const auto [cells, end] = *static_cast<const Code*>(job);
-    for (const auto* step = static_cast<const std::byte*>(job) + sizeof(Code); step != end;) {
-      __builtin_prefetch(step + 1024);
-      step = (*reinterpret_cast<const ScalarStep*>(step))(step, cells);
-    }
+    for (const auto* step = static_cast<const std::byte*>(job) + sizeof(Code); step != end;)
+      step = take_scalar_step(step, cells);
     return true;
   }
 
   static constexpr Routine routine{run};
 
-  void find_last_uses() {
-    for (std::size_t position = steps_.size(); position-- > 0;) {
-      Move& step = steps_[position];
-      if (step.result != none && values_[step.result].last_use == unused) step.run = nullptr;
-      if (step.run == nullptr) continue;
-      for (const int operand : step.operands) {
-        if (values_[operand].last_use == unused) values_[operand].last_use = position;
-      }
+  /// A step reads its operands before it writes its result, so that may take one of their cells.
+  void write_cells(Move& step, std::uint32_t* offsets) {
+    const auto offset_of = [](const Number& value) {
+      return value.cell * std::uint32_t{sizeof(std::uint64_t)};
+    };
+    std::uint32_t* next = step.result != none ? offsets + 1 : offsets;
+    for (unsigned last_reads = step.last_reads; const int operand : step.operands()) {
+      const Number value = values_[operand];
+      *next++ = offset_of(value);
+      if ((last_reads & 1U) != 0 && !value.is_constant) spare_cells_.push_back(value.cell);
+      last_reads >>= 1U;
     }
+    if (step.result == none) return;
+    if (spare_cells_.empty()) spare_cells_.push_back(cell_count_++);
+    values_[step.result].cell = spare_cells_.back();
+    spare_cells_.pop_back();
+    *offsets = offset_of(values_[step.result]);
   }
 
-  /// It gives their count. A step reads its operands before it writes its result.
-  std::size_t assign_cells() {
-    std::uint32_t count = 0;
-    for (Number& value : values_) {
-      if (value.is_constant && value.last_use != unused) value.cell = count++;
-    }
-    PoolVector<std::uint32_t> spare;
-    for (std::size_t position = 0; position < steps_.size(); ++position) {
-      const Move& step = steps_[position];
-      if (step.run == nullptr) continue;
-      for (const int operand : step.operands) {
-        Number& value = values_[operand];
-        if (value.is_constant || value.last_use != position) continue;
-        spare.push_back(value.cell);
-        value.last_use = 0;
-      }
-      if (step.result == none) continue;
-      values_[step.result].cell = spare.empty() ? count++ : spare.back();
-      if (!spare.empty()) spare.pop_back();
-    }
-    return count;
-  }
-
-  static std::size_t head_bytes(const Move& step) {
-    return scalar_step_bytes(step.operands.size() + (step.result != none ? 1 : 0));
-  }
-
-  static std::size_t bytes_of(const Move& step) {
-    if (step.run == nullptr) return 0;
-    return step.slot != none ? move_bytes
-                             : head_bytes(step) + round_up_bytes(step.numbers.size(), 8);
-  }
-
-  void write(std::span<const Move> steps, void* cells, Instruction& instruction) {
-    std::size_t bytes = sizeof(Code);
-    for (const Move& step : steps) bytes += bytes_of(step);
-    std::byte* const job = script_.lasting.push(bytes);
-    new (job) Code{static_cast<std::byte*>(cells), job + bytes};
+  void write(Instruction& cut) {
+    const Draft draft = cut.as<Draft>();
+    const std::size_t pauses = (draft.count + steps_per_pause - 1) / steps_per_pause;
+    const std::size_t bytes = sizeof(Code) + draft.bytes + pauses * scalar_step_bytes(0);
+    cut.job = script_.lasting.push(bytes);
+    new (cut.job) Code{nullptr, cut.job + bytes};
     PoolVector<Reference> references;
-    for (std::byte* next = job + sizeof(Code); const Move& step : steps) {
-      if (step.run == nullptr) continue;
-      new (next) ScalarStep(step.run);
-      auto* offset = reinterpret_cast<std::uint32_t*>(next + sizeof(ScalarStep));
-      const auto add = [&](int value) {
-        *offset++ = values_[value].cell * std::uint32_t{sizeof(std::uint64_t)};
-      };
-      if (step.result != none) add(step.result);
-      std::ranges::for_each(step.operands, add);
-      std::byte* const rest = next + head_bytes(step);
-      std::ranges::copy(step.numbers, rest);
-      if (step.slot != none)
-        references.push_back({step.slot, step.result == none, rest - job, step.offset});
-      next += bytes_of(step);
+    std::byte* next = cut.job + sizeof(Code);
+    std::size_t written = 0;
+    for (Move* step = draft.steps; step != nullptr; step = step->link) {
+      new (next) ScalarStep(step->run);
+      write_cells(*step, reinterpret_cast<std::uint32_t*>(next + sizeof(ScalarStep)));
+      std::byte* const rest = next + step->head_bytes();
+      if (step->is_move) {
+        const auto [slot, offset] = step->element();
+        references.push_back({slot, step->result == none, rest - cut.job, offset});
+      } else {
+        std::copy_n(step->numbers(), step->number_bytes, rest);
+      }
+      next += step->code_bytes();
+      if (++written % steps_per_pause != 0 && step->link != nullptr) continue;
+      new (next) ScalarStep(pause);
+      next += scalar_step_bytes(0);
     }
-    instruction.job = job;
-    instruction.references = copy_in<Reference>(script_.passing, references);
+    cut.references = copy_in<Reference>(script_.passing, references);
   }
 
   Script& script_;
   Table<Number> values_;
-  PoolVector<Move> steps_;
-  PoolVector<std::size_t> cuts_;
+  /// Null right after a cut.
+  Move* last_ = nullptr;
+  std::uint32_t cell_count_ = 0;
+  PoolVector<std::uint32_t> spare_cells_;
   /// By their bits.
   std::map<std::uint64_t, int, std::less<>, PoolAllocator<std::pair<const std::uint64_t, int>>>
       constants_;

@@ -3,6 +3,7 @@
 // What a function asked of the devices, as a list of calls over numbered pieces of memory. The
 // passes rewrite it, and `Replay` links it.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -113,12 +114,10 @@ struct Instruction {
     return *reinterpret_cast<Job*>(job);
   }
 
-  /// Null if that pointer of the job is.
-  [[nodiscard]] Reference* reference_at(const void* member) const {
-    for (Reference& own : references) {
-      if (job + own.member == member) return &own;
-    }
-    return nullptr;
+  /// For an input of its `StoredMap` that is not null.
+  [[nodiscard]] const Reference& reference_to(const MapInput& input) const {
+    const Index member = reinterpret_cast<const std::byte*>(&input.data) - job;
+    return *std::ranges::find(references, member, &Reference::member);
   }
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Turns the calls on a few numbers into scalar steps. Slicing and stacking those then costs
+// Turns the calls on a few numbers into scalar steps, as they are recorded. Slicing and stacking those then costs
 // nothing, since they only give a value another name, and an element reaches its slot only if a
 // kernel needs it there.
 
@@ -17,14 +17,26 @@ namespace tfdsl::detail::plan {
 
 class Unrolling {
  public:
-  static void apply(Script& script) {
-    Unrolling pass(script);
-    Table<Instruction> calls = std::exchange(script.instructions, {});
-    for (const Instruction& call : calls) {
-      if (!pass.unroll(call)) pass.keep(call);
-    }
-    pass.program_.write();
+  explicit Unrolling(Script& script) : script_(script), program_(script) {}
+
+  /// Whether scalar steps now stand for `call`. If not, it must be the script's next instruction.
+  bool takes(const Instruction& call) {
+    while (contents_.size() < script_.slots.size()) contents_.emplace_back();
+    if (unroll(call)) return true;
+    store_operands(call);
+    return false;
   }
+
+  /// Whether a slot whose buffer is gone may serve another, since no instruction or step names it.
+  bool forget(int slot) {
+    if (std::cmp_greater_equal(slot, contents_.size()) || contents_[slot].is_named) return false;
+    Contents& own = contents_[slot];
+    while (own.known != none) own.known = std::exchange(own.at(own.known), {}).next_known;
+    own = {own.elements};
+    return true;
+  }
+
+  ScalarProgram& program() { return program_; }
 
  private:
   /// A call on this many elements is always unrolled. One on up to `few` is, if it takes a result
@@ -42,14 +54,16 @@ class Unrolling {
   };
 
   struct Contents {
-    Element* elements = nullptr;
+    std::span<Element> elements = {};
     /// The first of those that have a value, which lead to each other.
     int known = none;
     bool is_computed = false;
-  };
+    bool is_named = false;
 
-  explicit Unrolling(Script& script)
-      : script_(script), program_(script), contents_(script.slots.size()) {}
+    [[nodiscard]] Element& at(Index position) const {
+      return elements[static_cast<std::size_t>(position)];
+    }
+  };
 
   [[nodiscard]] bool suits(const Instruction& call, Index count) const {
     bool has_scalars = false;
@@ -65,8 +79,8 @@ class Unrolling {
   Element& element(int slot, Index position) {
     Contents& own = contents_[slot];
     const auto count = static_cast<std::size_t>(script_.slots[slot].capacity);
-    if (own.elements == nullptr) own.elements = items_in<Element>(script_.passing, count).data();
-    Element& found = own.elements[position];
+    if (own.elements.size() < count) own.elements = items_in<Element>(script_.passing, count);
+    Element& found = own.at(position);
     if (found.value == none)
       found.next_known = std::exchange(own.known, static_cast<int>(position));
     return found;
@@ -79,7 +93,10 @@ class Unrolling {
     if (slot.role == Slot::Role::constant)
       return program_.constant(static_cast<const std::byte*>(slot.data) + position * bytes, bytes);
     Element& own = element(from.slot, position);
-    if (own.value == none) own.value = program_.load(from.slot, position);
+    if (own.value == none) {
+      own.value = program_.load(from.slot, position);
+      contents_[from.slot].is_named = true;
+    }
     return own.value;
   }
 
@@ -153,7 +170,7 @@ class Unrolling {
         const Index own = input.extents->count() == count
                               ? i
                               : offset_in(broadcast_layout(*input.extents, *job.extents), i);
-        operands[used++] = read(*call.reference_at(static_cast<const void*>(&input.data)), own);
+        operands[used++] = read(call.reference_to(input), own);
       }
       const std::span numbers(static_cast<const std::byte*>(job.formulas()),
                               traits.has_numbers ? traits.formula_bytes : 0);
@@ -163,18 +180,18 @@ class Unrolling {
     return true;
   }
 
-  void keep(const Instruction& call) {
+  void store_operands(const Instruction& call) {
     for (const Reference& own : call.references) {
       Contents& contents = contents_[own.slot];
       while (contents.known != none) {
-        const Element each = std::exchange(contents.elements[contents.known], {});
+        const Element each = std::exchange(contents.at(contents.known), {});
         if (!each.is_stored) program_.store(own.slot, contents.known, each.value);
         contents.known = each.next_known;
       }
+      contents.is_named = true;
       contents.is_computed = contents.is_computed && !own.is_written;
     }
     if (const auto steps = program_.cut()) script_.instructions.push_back(*steps);
-    script_.instructions.push_back(call);
   }
 
   Script& script_;

@@ -30,8 +30,14 @@ struct StoredMap {
 
 /// One element of a formula, in a program of such steps. It is followed by the offsets among
 /// `cells` of its result and of the inputs that it uses, as 32 bits each, and then by any numbers.
-/// It gives the next step.
+/// Each ends by calling the next, which an optimizer makes a jump, until one gives where to go on.
 using ScalarStep = const std::byte* (*)(const std::byte* step, std::byte* cells);
+
+[[gnu::always_inline]] inline const std::byte* take_scalar_step(const std::byte* step,
+                                                                std::byte* cells) {
+  __builtin_prefetch(step + 1024);
+  return (*reinterpret_cast<const ScalarStep*>(step))(step, cells);
+}
 
 constexpr std::size_t scalar_step_bytes(std::size_t offsets) {
   return sizeof(ScalarStep) + round_up_bytes(offsets * sizeof(std::uint32_t), 8);
@@ -90,10 +96,10 @@ template <class C, class Node>
     const auto& node =
         boost::hana::at_c<0>(*reinterpret_cast<const formula::Program<Node>*>(step + head));
     *cell(0) = evaluate(cpu::InElements<C>{}, node, element);
-    return step + head + round_up_bytes(sizeof(formula::Program<Node>), 8);
+    return take_scalar_step(step + head + round_up_bytes(sizeof(formula::Program<Node>), 8), cells);
   } else {
     *cell(0) = evaluate(cpu::InElements<C>{}, Node{}, element);
-    return step + head;
+    return take_scalar_step(step + head, cells);
   }
 }
 
