@@ -19,6 +19,9 @@ target_link_libraries(growth PRIVATE tfdsl::tfdsl tfdsl_warnings)
 add_executable(recompute recompute.cpp)
 target_link_libraries(recompute PRIVATE tfdsl::tfdsl tfdsl_warnings)
 
+add_executable(recording recording.cpp)
+target_link_libraries(recording PRIVATE tfdsl::tfdsl tfdsl_warnings)
+
 if(TARGET tfdsl::mpi)
   add_executable(ranks ranks.cpp)
   target_link_libraries(ranks PRIVATE tfdsl::mpi tfdsl_warnings)

@@ -16,6 +16,7 @@ import loading
 import records
 import scaling
 import tables
+import transforms
 from environments import blas_commands, peer_commands, script_command
 from measuring import PROGRAMS, least_microseconds, measure
 
@@ -106,6 +107,7 @@ def main() -> None:
         "scaling": "vary the workloads' sizes and threads, and measure their memory",
         "compile": "time the compiler, beside LibTorch",
         "kernels": "time tfdsl::kernels with no -march, beside header-only builds",
+        "transforms": "time compile and vmap at three sizes, beside JAX and release 0.1.0",
         "onnx": "time imported models and their compilation, beside ONNX Runtime",
         "loading": "load SmolLM2 and measure its memory, beside Transformers",
         "records": "parse 1 GB of TFRecord, beside tf.data",
@@ -127,6 +129,8 @@ def main() -> None:
             compile_time.report(options.rounds or 3)
         elif suite == "kernels":
             kernels.report(options.workloads, options.rounds or 7)
+        elif suite == "transforms":
+            transforms.report(options.workloads, options.rounds or 5)
         elif suite == "onnx":
             imported.report(options.workloads, options.rounds or 5)
         elif suite == "loading":

@@ -1,4 +1,4 @@
-# A user's project, with -O2 and no -march, for scripts/bench --kernels and --compile.
+# A user's project, with -O2 and no -march, for scripts/bench --kernels, --compile and --transforms.
 cmake_minimum_required(VERSION 3.25)
 project(outside CXX)
 
@@ -12,12 +12,19 @@ function(add_program name source library)
   target_compile_options(${name} PRIVATE ${ARGN})
 endfunction()
 
-foreach(suite IN ITEMS workloads formulas)
+foreach(suite IN ITEMS workloads science formulas)
   add_program(${suite}_native ../${suite}.cpp tfdsl::tfdsl -march=native)
   add_program(${suite}_kernels ../${suite}.cpp tfdsl::kernels)
 endforeach()
 add_program(workloads_debug ../workloads.cpp tfdsl::kernels -O0 -g -UNDEBUG)
 add_program(formulas_plain ../formulas.cpp tfdsl::tfdsl)
+
+# For scripts/bench --transforms, which unpacks a release.
+add_program(recording ../recording.cpp tfdsl::tfdsl -march=native)
+if(EXISTS ${CMAKE_BINARY_DIR}/release)
+  add_program(workloads_release ${CMAKE_BINARY_DIR}/release/bench/workloads.cpp tfdsl::tfdsl -march=native)
+  target_include_directories(workloads_release BEFORE PRIVATE ${CMAKE_BINARY_DIR}/release/include)
+endif()
 
 add_program(policy_train ../compile/policy_train.cpp tfdsl::kernels)
 add_program(gpt2 ../../examples/gpt2.cpp "tfdsl::kernels;tfdsl::text")

@@ -67,9 +67,7 @@ void write_view(Via<D> /*device*/, const T* from, T* to, const Layout& view) {
   KernelCall call{routine, &job, room.size()};
   for (const Columns<void>& part : job.parts<void>()) call.list(part.data);
   call.list(job.to);
-  active_recorder->add(call);
-  const Unrecorded within;
-  routine.run(&job);
+  call.record_and_run();
 }
 
 template <class T, class D>

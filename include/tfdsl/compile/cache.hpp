@@ -175,7 +175,7 @@ class Cache {
     fresh->words.assign(signature_.words.all().begin(), signature_.words.all().end());
     const auto retake = [&] { signature_.take<Result>(arguments...); };
     retake();
-    std::optional<Script> script(std::in_place, fresh->replay.memory());
+    std::optional<Script> script(std::in_place, fresh->replay.memory);
     std::optional<FunctionRecorder> recorder(std::in_place, *script, signature_, retake);
     Result result = f(arguments...);
     const bool is_whole =
@@ -209,7 +209,7 @@ class Cache {
     tally.obstacle = fresh->obstacle;
     // It may have gone unseen in another recording, where it wrote the value that was there.
     if (tally.obstacle == changes_minimizer) tally.lasting_obstacle = changes_minimizer;
-    if (fresh->replay.workspace_bytes() + passing > large_workspace && current_region == nullptr)
+    if (fresh->replay.workspace_bytes + passing > large_workspace && current_region == nullptr)
       pool.release();
     ++tally.recordings;
     if (all_.size() == most_recordings) {

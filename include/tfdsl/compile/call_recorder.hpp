@@ -114,7 +114,8 @@ class CallRecorder : public Recorder, Observer {
   }
 
  protected:
-  explicit CallRecorder(Script& script) : script_(script), unrolling_(script), memory_(script.passing) {
+  explicit CallRecorder(Script& script)
+      : script_(script), unrolling_(script), memory_(script.passing) {
     open_recorder = active_recorder = this;
   }
   ~CallRecorder() { stop(); }
@@ -155,7 +156,8 @@ class CallRecorder : public Recorder, Observer {
   }
 
   template <class Job>
-  static Instruction instruction(const Routine& routine, Job& job, std::span<Reference> references = {}) {
+  static Instruction instruction(const Routine& routine, Job& job,
+                                 std::span<Reference> references = {}) {
     return {&routine, reinterpret_cast<std::byte*>(&job), sizeof job, references};
   }
 
@@ -287,7 +289,7 @@ class CallRecorder : public Recorder, Observer {
     Copy job{known.buffer->data, slot.data, slot.bytes(), slot.remote};
     copying.run(&job);
     Reference both[] = {{script_.slots.add(slot), false, offsetof(Copy, from), 0},
-                              {known.slot, true, offsetof(Copy, to), 0}};
+                        {known.slot, true, offsetof(Copy, to), 0}};
     append(named(instruction(copying, job, both)));
   }
 

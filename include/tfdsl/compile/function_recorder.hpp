@@ -83,7 +83,7 @@ class FunctionRecorder final : public CallRecorder {
     script_.splits_default = script_.splits_default || parent == nullptr;
     const std::uint64_t origin = add_lineage(0);
     Derivation job{lineages_.back().replayed, source, number != nullptr,
-                         number != nullptr ? *number : 0};
+                   number != nullptr ? *number : 0};
     append(instruction(deriving, job));
     return origin;
   }
@@ -262,7 +262,11 @@ class FunctionRecorder final : public CallRecorder {
 
   /// It reads all that was handed out since the last.
   void mark(const Routine& routine) {
-    append({.routine = &routine, .job = nullptr, .bytes = 0, .references = marked_, .step = script_.steps.count() - 1});
+    append({.routine = &routine,
+            .job = nullptr,
+            .bytes = 0,
+            .references = marked_,
+            .step = script_.steps.count() - 1});
     marked_.clear();
   }
 

@@ -114,8 +114,7 @@ class Fusion {
                      {}};
     for (std::uint8_t* position = next.inputs; const MapInput& input : job.inputs()) {
       const int place = input.data != nullptr
-                            ? place_for(call.reference_to(input),
-                                        *input.extents, *job.extents)
+                            ? place_for(call.reference_to(input), *input.extents, *job.extents)
                             : 0;
       if (input.data != nullptr) places_[place].reader = links_.count();
       *position++ = static_cast<std::uint8_t>(place);
@@ -168,13 +167,12 @@ class Fusion {
       const Reference& own = call.reference_to(input);
       const Index count = job.extents->count();
       if (script_.slots[own.slot].capacity == count && input.extents->count() == count &&
-          std::ranges::all_of(
-              job.inputs(),
-              [&](const MapInput& other) {
-                return other.data == nullptr ||
-                       call.reference_to(other).slot != own.slot ||
-                       other.extents->count() == count;
-              }) &&
+          std::ranges::all_of(job.inputs(),
+                              [&](const MapInput& other) {
+                                return other.data == nullptr ||
+                                       call.reference_to(other).slot != own.slot ||
+                                       other.extents->count() == count;
+                              }) &&
           inherit(own.slot, call.references.back().slot, position))
         return;
     }

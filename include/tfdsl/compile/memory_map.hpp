@@ -84,7 +84,9 @@ class MemoryMap {
     template <class Other>
     explicit OnStack(const OnStack<Other>& other) : memory(other.memory) {}
 
-    Node* allocate(std::size_t count) { return reinterpret_cast<Node*>(memory->push(count * sizeof(Node))); }
+    Node* allocate(std::size_t count) {
+      return reinterpret_cast<Node*>(memory->push(count * sizeof(Node)));
+    }
     void deallocate(Node* /*first*/, std::size_t /*count*/) {}
     bool operator==(const OnStack&) const = default;
   };

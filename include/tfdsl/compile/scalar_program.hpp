@@ -68,11 +68,13 @@ class ScalarProgram {
     Move* left = nullptr;
     for (Move *next = draft.steps, *step = next; step != nullptr; step = next) {
       next = step->link;
-      if (step->result == none ? is_needed[step->element().slot] == 0 : !values_[step->result].is_used)
+      if (step->result == none ? is_needed[step->element().slot] == 0
+                               : !values_[step->result].is_used)
         continue;
       if (step->is_move) is_needed[step->element().slot] = 1;
       for (std::size_t i = 0; const int operand : step->operands()) {
-        if (!std::exchange(values_[operand].is_used, true)) step->last_reads |= static_cast<std::uint16_t>(1U << i);
+        if (!std::exchange(values_[operand].is_used, true))
+          step->last_reads |= static_cast<std::uint16_t>(1U << i);
         ++i;
       }
       step->link = std::exchange(left, step);
@@ -128,7 +130,9 @@ class ScalarProgram {
     bool is_move = false;
 
     std::byte* numbers() { return reinterpret_cast<std::byte*>(this + 1); }
-    std::span<int> operands() { return {reinterpret_cast<int*>(numbers() + number_bytes), operand_count}; }
+    std::span<int> operands() {
+      return {reinterpret_cast<int*>(numbers() + number_bytes), operand_count};
+    }
     const Element& element() { return *reinterpret_cast<const Element*>(numbers()); }
 
     [[nodiscard]] std::size_t head_bytes() const {
@@ -158,8 +162,9 @@ class ScalarProgram {
     const std::size_t number_bytes = round_up_bytes(numbers.size(), 8);
     last_ = new (script_.passing.push(sizeof(Move) + number_bytes +
                                       round_up_bytes(operands.size_bytes(), Stack::alignment)))
-        Move{step, last_, result, static_cast<std::uint16_t>(operands.size()), 0,
-             static_cast<std::uint32_t>(number_bytes)};
+        Move{step,   last_,
+             result, static_cast<std::uint16_t>(operands.size()),
+             0,      static_cast<std::uint32_t>(number_bytes)};
     std::ranges::copy(numbers, last_->numbers());
     std::ranges::copy(operands, last_->operands().begin());
     return *last_;

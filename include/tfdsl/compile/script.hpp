@@ -1,7 +1,7 @@
 #pragma once
 
 // What a function asked of the devices, as a list of calls over numbered pieces of memory. The
-// passes rewrite it, and `Replay` links it.
+// passes rewrite it, and `Linker` makes it ready to run.
 
 #include <algorithm>
 #include <cstddef>

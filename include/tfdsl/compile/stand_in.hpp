@@ -13,7 +13,7 @@
 
 namespace tfdsl::detail::plan {
 
-/// Past this, an argument is not copied.
+/// Of a larger argument, only the tensors that have another owner are copied.
 inline constexpr Index most_copied_bytes = Index{1} << 20U;
 
 template <class X>
@@ -33,13 +33,17 @@ template <Model X>
 class StandIn<X> {
  public:
   StandIn(X& argument, bool may_copy) : argument_(argument) {
+    if (!may_copy) return;
     Index bytes = 0;
+    PoolVector<char> is_shared;
     const bool is_whole = for_each_tensor(argument, [&]<class V>(const V& value) {
       bytes += value.extents.count() * Index{sizeof(typename V::Element)};
+      is_shared.push_back(!value.is_deferred() && !value.buffer.is_only_owner() ? 1 : 0);
     });
-    if (!may_copy || !is_whole || bytes > most_copied_bytes) return;
+    const bool is_small = bytes <= most_copied_bytes;
+    if (!is_whole || (!is_small && std::ranges::count(is_shared, 1) == 0)) return;
     for_each_tensor(copy_.emplace(argument), [&]<class V>(V& value) {
-      if (!value.is_deferred()) V::unshare(value);
+      if (is_small ? !value.is_deferred() : is_shared[buffers_.size()] != 0) V::unshare(value);
       buffers_.push_back(value.buffer);
     });
     before_.take<void>(*copy_);

@@ -1,8 +1,8 @@
 #pragma once
 
-// Turns the calls on a few numbers into scalar steps, as they are recorded. Slicing and stacking those then costs
-// nothing, since they only give a value another name, and an element reaches its slot only if a
-// kernel needs it there.
+// Turns the calls on a few numbers into scalar steps, as they are recorded. Slicing and stacking
+// those then costs nothing, since they only give a value another name, and an element reaches its
+// slot only if a kernel needs it there.
 
 #include <algorithm>
 #include <cstddef>

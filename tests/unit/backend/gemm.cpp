@@ -68,6 +68,17 @@ TEMPLATE_TEST_CASE("a product equals plain loops at every edge of a tile", "", f
   }
 }
 
+TEMPLATE_TEST_CASE("a product of few columns equals plain loops", "", float, double) {
+  Generator generator(3);
+  for (const Index rows : {8, 16, 17, 64, 77, 1500}) {
+    for (const Index columns : {1, 2, 3, 4, 7, 8}) {
+      for (const Index depth : {16, 67})
+        check_product<TestType>(generator, {2, rows, columns, depth});
+    }
+  }
+  check_product<TestType>(generator, {1, 130, 2, 1700});
+}
+
 TEMPLATE_TEST_CASE("a product equals plain loops across blocks and threads", "", float, double) {
   Generator generator(2);
   for (const int count : {1, 3}) {

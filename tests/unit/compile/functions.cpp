@@ -162,6 +162,16 @@ TEST_CASE("a global is not taken for an argument that begins as a copy of it, or
   }
 }
 
+TEST_CASE("nor is a global taken for a large argument that begins as a copy of it") {
+  static Numbers start;
+  start = ones<float, Shape<dynamic>>(1 << 19);
+  const auto moved = compile([](const Numbers& x) { return sum(x - start); });
+  Numbers state = start;
+  check_close(moved(state), {0});
+  state = state + 1;
+  check_close(moved(state), {1 << 19});
+}
+
 TEST_CASE("while plain arguments seldom repeat, it records seldom, and says so") {
   const auto scaled = compile([](const Floats<>& x, int by) { return x * by; });
   for (int by = 0; by < 200; ++by) check_close(scaled(scalar(2.0F), by), {2.0 * by});
@@ -311,6 +321,23 @@ TEST_CASE("ops on single numbers become scalar steps, with their gradient") {
   CHECK(steps_of([&] { compiled(at); }) == "scalar steps");
   check_close(compiled(at).value, doubles(slope(at).value), 1e-14);
   check_close(compiled(at).gradient, doubles(slope(at).gradient), 1e-14);
+}
+
+TEST_CASE(
+    "scalar steps take turns with kernels, and those that feed only dead kernels are dropped") {
+  constexpr auto wander = [](const Doubles<2>& start) {
+    Doubles<2> state = start;
+    for (int i = 0; i < 200; ++i) {
+      static_cast<void>(exp(state * state + 1) * 2);
+      state = 0.5 * state + stack(state[1], tanh(state[0] - i));
+    }
+    return state;
+  };
+  const auto compiled = compile(wander);
+  compiled(vector_of({1.0, 2.0}));
+  const auto at = vector_of({-0.3, 0.2});
+  CHECK(steps_of([&] { compiled(at); }) == "scalar steps tanh");
+  check_close(compiled(at), doubles(wander(at)), 0);
 }
 
 TEST_CASE(

@@ -87,6 +87,13 @@ struct KernelCall {
     (list_one(members), ...);
   }
 
+  /// For a routine that decides nothing.
+  [[gnu::noinline]] void record_and_run() const {
+    active_recorder->add(*this);
+    const Unrecorded within;
+    routine.run(job);
+  }
+
  private:
   [[gnu::noinline]] void add(const void* member, bool is_written) {
     if (addresses.empty()) addresses.reserve(8);
@@ -171,11 +178,11 @@ struct StoredCall {
     StoredCall own{boost::hana::basic_tuple<Arguments...>(given...)};
     KernelCall call{routine, &own, sizeof own};
     boost::hana::unpack(own.arguments, [&](const auto&... each) { call.list(each...); });
-    [[maybe_unused]] auto* const kept = static_cast<StoredCall*>(active_recorder->add(call));
-    const Unrecorded within;
     if constexpr (std::is_void_v<Result>) {
-      run(&own);
+      call.record_and_run();
     } else {
+      auto* const kept = static_cast<StoredCall*>(active_recorder->add(call));
+      const Unrecorded within;
       const Result result = Kernel{}(given...);
       if (kept != nullptr) kept->recorded_result = result;
       return result;

@@ -115,9 +115,7 @@ template <class C, class Node>
   for (MapInput& input : job.inputs()) call.list((input = *inputs++).data);
   for (void*& output : job.outputs()) call.list(output = *outputs++);
   std::memcpy(job.formulas(), formulas, their_bytes);
-  active_recorder->add(call);
-  const Unrecorded within;
-  routine.run(&job);
+  call.record_and_run();
 }
 
 template <class Device, class C, class InputTypes, class OutputTypes, class Program>

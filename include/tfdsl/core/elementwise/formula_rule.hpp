@@ -204,8 +204,9 @@ struct FormulaRule : NamedFormulas<Node> {
       if (source == nullptr) return;
       const auto derivative =
           formula::gradient<Position, count, false>(boost::hana::at_c<0>(this->nodes));
-      add_few<T>(*source, size, [&](Index i) { return element_of(derivative, operands, i); },
-                 Position + 1 == count ? &entry.gradient.buffer : nullptr);
+      add_few<T>(
+          *source, size, [&](Index i) { return element_of(derivative, operands, i); },
+          Position + 1 == count ? &entry.gradient.buffer : nullptr);
     }
   }
 

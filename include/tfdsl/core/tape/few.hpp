@@ -44,8 +44,8 @@ template <class T, class Term>
   const T* const before = total ? static_cast<const T*>(total->data) : nullptr;
   Shared<Buffer> fresh;
   if (before == nullptr || !is_writable(total)) {
-    fresh = spent != nullptr && is_writable(*spent) ? std::move(*spent)
-                                                    : allocate<T>(On<Cpu>{}, count);
+    fresh =
+        spent != nullptr && is_writable(*spent) ? std::move(*spent) : allocate<T>(On<Cpu>{}, count);
   }
   T* const sums = static_cast<T*>((fresh ? fresh : total)->data);
   for (Index i = 0; i < count; ++i) sums[i] = before != nullptr ? before[i] + term(i) : term(i);

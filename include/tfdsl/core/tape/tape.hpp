@@ -304,7 +304,8 @@ inline bool Backward::is_differentiated() const {
 }
 
 /// Records on each tape that tracks one of the `inputs`, of which some may be null.
-[[gnu::noinline, gnu::flatten]] inline void record_rule(const Recording& op, Array& output, Arrays inputs) {
+[[gnu::noinline, gnu::flatten]] inline void record_rule(const Recording& op, Array& output,
+                                                        Arrays inputs) {
   const Node* const older = output.node.get();
   for (const Array* input : inputs) {
     if (input == nullptr) continue;

@@ -82,19 +82,21 @@ template <class Function, class T>
   constexpr Index lanes = lane_count<T>;
   constexpr Index rows_at_once = 8;
   const auto fold = [stride](Lanes<T> total, const T* column, Index rows, const auto& read) {
+#pragma GCC unroll 8
     for (Index row = 0; row < rows; ++row) {
       total = apply_function<T, Function>(total, read(column + row * stride));
     }
     return total;
   };
   const Index whole = width / lanes * lanes;
+  const bool is_streamed = width == stride && length * width > parallel_grain / 2;
   fill_run(to, whole, identity);
   Lanes<T> tail = splat(identity);
   for (Index row = 0; row < length; row += rows_at_once) {
     const Index rows = std::min(rows_at_once, length - row);
     const T* top = from + row * stride;
     for (Index i = 0; i < whole; i += lanes) {
-      if (width == stride) prefetch(top + rows * (stride + i), rows * lanes);
+      if (is_streamed) prefetch(top + rows * (stride + i), rows * lanes);
       store(to + i, fold(load(to + i), top + i, rows, [](const T* at) { return load(at); }));
     }
     if (whole == width) continue;

@@ -40,6 +40,12 @@ template <class F>
   }
 }
 
+/// How far the pixels of a window lie from those of the window below it. The processor does not
+/// foresee reads that go back and forth between lines, so those are asked for.
+inline Index to_next_line(const Windows& windows) {
+  return windows.slides[1].stride * windows.slides[2].input * windows.channels;
+}
+
 /// Zeroes the pixels of an image that lie past its last windows.
 template <class T>
 void clear_margins(const Windows& windows, T* image) {
@@ -59,12 +65,15 @@ void clear_margins(const Windows& windows, T* image) {
 
 template <class T>
 void max_windows(On<Cpu> /*device*/, const Windows& windows, const T* input, T* output) {
+  const Index ahead = cpu::to_next_line(windows);
   const auto take_largest = [=, channels = windows.channels](Index row,
                                                              std::span<const Index> pixels) {
     cpu::for_each_place<T>(channels, [&](cpu::Place<T> at) {
       cpu::Lanes<T> best = cpu::splat(lowest<T>);
-      for (const Index pixel : pixels)
+      for (const Index pixel : pixels) {
+        at.prefetch(input + pixel + ahead);
         best = cpu::apply_function<T, formula::Maximum>(best, at.load(input + pixel));
+      }
       at.store(output + row, best);
     });
   };
@@ -82,12 +91,15 @@ void max_windows_gradient(On<Cpu> /*device*/, const Windows& windows, const T* i
   const bool overlap = !all([](const Slide& own) { return own.stride >= own.span(); });
   const bool abut =
       all([](const Slide& own) { return own.stride == own.size && own.size == own.span(); });
+  const Index ahead = cpu::to_next_line(windows);
   const auto unpool = [=, channels = windows.channels](Index row, std::span<const Index> pixels) {
     cpu::for_each_place<T>(channels, [&](cpu::Place<T> at) {
       const cpu::Lanes<T> best = at.load(largest + row);
       const cpu::Lanes<T> nothing = cpu::splat(T{});
       cpu::Lanes<T> unclaimed = at.load(upstream + row);
       for (const Index pixel : pixels) {
+        at.prefetch(input + pixel + ahead);
+        at.prefetch(gradient + pixel + ahead);
         const cpu::Lanes<T> x = at.load(input + pixel);
         const auto wins = compute(formula::Or{}, x == best,
                                   compute(formula::Not{}, compute(formula::Equal{}, x, x)));

@@ -45,11 +45,12 @@ class BlockedProduct {
     const Path& path = job.path;
     members_ = is_worth_threads(job.rows * job.columns, path.depth()) ? team.free_size() : 1;
     length_ = even_part(path.length, max_depth);
-    runs_ = length_ < path.length ? 1 : even_part(path.runs, max_depth / length_);
+    runs_ = length_ < path.length || path.runs == 1 ? 1 : even_part(path.runs, max_depth / length_);
     const Index depth = runs_ * length_;
     const Index panels = divide_up(job.columns, tile_columns<T>);
-    column_blocks_ =
-        divide_up(panels, std::max<Index>(1, block_elements() / (depth * tile_columns<T>)));
+    const Index panel = depth * tile_columns<T>;
+    if (panels * panel > block_elements())
+      column_blocks_ = divide_up(panels, std::max<Index>(1, block_elements() / panel));
     if (members_ > 1) share_out(panels, depth == path.depth());
     const bool is_near = job.b.row_stride <= tile_columns<T> || job.rows <= tile_rows ||
                          path.depth() * job.columns <= small_elements;
@@ -64,13 +65,18 @@ class BlockedProduct {
 
   void run() const {
     const Scratch<T> scratch(members_ * room_);
-    const Scratch<Packed> packed(members_ > 1 ? members_ : 0);
     Packed alone;
-    if (members_ > 1) std::fill_n(packed.data(), members_, alone);
+    if (members_ == 1) {
+      for (Index block = 0; block < column_blocks_; ++block)
+        run_block({0, job_.rows}, columns_of(block), scratch.data(), alone);
+      return;
+    }
+    const Scratch<Packed> packed(members_);
+    std::fill_n(packed.data(), members_, alone);
     parallel_tasks(row_blocks_ * column_blocks_, members_, [&](Index task, int member) {
       run_block(share(job_.rows, tile_rows, task / column_blocks_, row_blocks_),
-                share(job_.columns, tile_columns<T>, task % column_blocks_, column_blocks_),
-                scratch.data() + member * room_, members_ > 1 ? packed.data()[member] : alone);
+                columns_of(task % column_blocks_), scratch.data() + member * room_,
+                packed.data()[member]);
     });
   }
 
@@ -91,6 +97,10 @@ class BlockedProduct {
     const T* source = nullptr;
     Panels<T> panels{};
   };
+
+  [[nodiscard]] Range columns_of(Index block) const {
+    return share(job_.columns, tile_columns<T>, block, column_blocks_);
+  }
 
   /// The size of the fewest equal parts that are at most `most`.
   static Index even_part(Index count, Index most) {
@@ -174,15 +184,55 @@ class BlockedProduct {
   Index runs_;
   Index length_;
   Index row_blocks_ = 1;
-  Index column_blocks_;
+  Index column_blocks_ = 1;
   /// For a thread's packed block of `b`; 0 if it is read where it lies.
   Index room_ = 0;
 };
+
+/// Whether so few columns would leave most lanes of a tile empty, for long enough to pay for
+/// transposing the result, and `a` too if its rows are consecutive.
+template <class T>
+bool is_narrow(const Multiplication<T>& job) {
+  constexpr Index lanes = lane_count<T>;
+  const Index most = job.a.stride == 1 ? lanes / 2 : job.path.step == 1 ? lanes / 4 : 0;
+  return job.columns <= most && job.rows >= lanes && job.path.runs == 1 &&
+         job.path.length >= std::max(8 * job.columns, lanes) && job.a.offsets == nullptr &&
+         job.result.offsets == nullptr && !job.is_packed;
+}
+
+/// As the transpose of `b' * a'`, whose rows fill the lanes.
+template <class T>
+[[gnu::noinline]] void multiply_narrow(const Multiplication<T>& job) {
+  constexpr Index most = tile_columns<T>;
+  const bool is_large = is_worth_threads(job.rows * lane_count<T>, job.path.length);
+  parallel_jobs(divide_up(job.rows, most), is_large, [&](Index part) {
+    const Index first = part * most;
+    const Index rows = std::min(most, job.rows - first);
+    alignas(block_alignment) T room[lane_count<T> / 2][most];
+    const Strided<T> turned{room[0], most, 1};
+    const Strided<const T> a{job.a[first] + *job.path.starts, job.a.stride, job.path.step};
+    Multiplication<T> other =
+        of_matrices(job.b.transposed(), a.transposed(), turned, job.columns, rows, job.path.length);
+    other.accumulates = job.accumulates || job.bias != nullptr;
+    if (job.accumulates) {
+      copy_matrix<T, T>({job.result[first], 1, job.result.stride}, turned, job.columns, rows);
+    } else if (job.bias != nullptr) {
+      copy_matrix<T, T>({job.bias, 1, 0}, turned, job.columns, rows);
+    }
+    BlockedProduct<T>(other).run();
+    copy_matrix<T, T>({room[0], 1, most}, {job.result[first], job.result.stride, 1}, rows,
+                      job.columns);
+    if (job.epilogue != nullptr) job.finish(first, first + rows, 0, job.columns);
+  });
+}
 
 /// On all threads, unless it is a task of theirs.
 template <class T>
 [[gnu::noinline]] void multiply_matrices(const Multiplication<T>& job) {
   const Path& path = job.path;
+  if constexpr (Vectorised<T>) {
+    if (is_narrow(job)) return multiply_narrow(job);
+  }
   if (job.rows > 1 || job.is_packed || path.runs > 1 || path.step != 1)
     return BlockedProduct<T>(job).run();
   multiply_row<T>({job.a[0] + *path.starts, job.b, job.accumulates ? job.result[0] : job.bias,
