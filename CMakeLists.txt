@@ -56,7 +56,11 @@ endif()
 
 # For the project's own programs only.
 add_library(tfdsl_warnings INTERFACE)
-target_compile_options(tfdsl_warnings INTERFACE -Wall -Wextra -Wconversion -Wshadow -Wpedantic)
+target_compile_options(tfdsl_warnings INTERFACE -Wall -Wextra -Wshadow -Wpedantic)
+# An `Index` has 64 bits everywhere, and is known to fit wherever it counts what is in memory.
+if(CMAKE_SIZEOF_VOID_P EQUAL 8)
+  target_compile_options(tfdsl_warnings INTERFACE -Wconversion)
+endif()
 if(TARGET tfdsl_importer AND PROJECT_IS_TOP_LEVEL)
   target_link_libraries(tfdsl_importer PRIVATE tfdsl_warnings)
 endif()

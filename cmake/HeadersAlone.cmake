@@ -25,6 +25,7 @@ add_custom_target(headers_alone)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include/tfdsl
   ${PROJECT_SOURCE_DIR}/include/tfdsl/*.hpp)
 list(TRANSFORM headers REPLACE "\\.hpp$" "")
+list(FILTER headers EXCLUDE REGEX ^platform/windows)
 list(TRANSFORM tfdsl_components PREPEND tfdsl:: OUTPUT_VARIABLE components)
 foreach(component IN ITEMS cuda cudnn nccl "mpi|distributed")
   string(REGEX MATCH "[a-z]+" name ${component})

@@ -29,7 +29,7 @@ configure_package_config_file(cmake/tfdslConfig.cmake.in tfdslConfig.cmake
 write_basic_package_version_file(tfdslConfigVersion.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(FILES ${PROJECT_BINARY_DIR}/tfdslConfig.cmake ${PROJECT_BINARY_DIR}/tfdslConfigVersion.cmake
   cmake/IoDependencies.cmake cmake/TextAudioDependencies.cmake cmake/CudaDependencies.cmake cmake/MpiDependencies.cmake
-  cmake/Native.cmake cmake/Kernels.cmake cmake/Localize.cmake cmake/Importer.cmake
+  cmake/Native.cmake cmake/Kernels.cmake cmake/Localize.cmake cmake/Rename.cmake cmake/Importer.cmake
   DESTINATION ${tfdsl_config_dir})
 
 # pkg-config's files find the headers from their own place, so that the prefix can move.

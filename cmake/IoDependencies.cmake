@@ -4,7 +4,9 @@
 find_package(ZLIB QUIET)
 find_package(PNG QUIET)
 find_package(JPEG QUIET)
-find_package(nlohmann_json 3.11 QUIET)
+if(NOT TARGET nlohmann_json::nlohmann_json)
+  find_package(nlohmann_json 3.11 QUIET)
+endif()
 
 # Where a prefix such as conda's holds GNU libiconv, its header hides the C library's, so it has to be
 # linked. FindIconv alone would settle for the C library.

@@ -38,6 +38,8 @@ add_examples(linear_regression pinn cartpole fashion_mnist fashion_cnn click_thr
 add_examples(gpt2 chat lora search to_gguf NEEDS tfdsl::text)
 add_examples(transcribe NEEDS tfdsl::text tfdsl::audio)
 
+add_subdirectory(microcontroller)
+
 if(TARGET tfdsl::mpi)
   add_executable(fashion_mpi fashion_mpi.cpp)
   target_link_libraries(fashion_mpi PRIVATE example_settings tfdsl::mpi)

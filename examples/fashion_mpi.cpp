@@ -1,5 +1,6 @@
 // Trains a classifier of Fashion-MNIST on several processes: mpirun -n 2 fashion_mpi
 
+#include <chrono>
 #include <cstdint>
 #include <cstdio>
 #include <exception>
@@ -28,6 +29,7 @@ Trains a classifier on Fashion-MNIST, with each batch divided among the processe
   --epochs N         passes over the training set (default: 5)
   --checkpoint FILE  save the run to FILE after each epoch
   --resume           first load it from there, on any number of processes
+  --timeout SECONDS  end the job if a process waits this long for another (default: 600)
 )";
 
 template <class Device>
@@ -73,8 +75,9 @@ void train(const mpi::Communicator& world, const Arguments& arguments) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const Arguments arguments(
-      argc, argv, {"--data DIR", "--epochs N", "--checkpoint FILE", "--resume", "--device NAME"});
+  const Arguments arguments(argc, argv,
+                            {"--data DIR", "--epochs N", "--checkpoint FILE", "--resume",
+                             "--timeout SECONDS", "--device NAME"});
   if (arguments.has("--help")) {
     fmt::print("{}{}", usage, device::usage);
     return 0;
@@ -82,6 +85,7 @@ int main(int argc, char** argv) try {
   // [communicator]
   const mpi::Communicator world;
   // [/communicator]
+  world.set_timeout(std::chrono::seconds(arguments.count("--timeout", 600)));
 #ifdef EXAMPLES_HAVE_NCCL
   if (arguments.text("--device") == "cuda" && cuda::device_count() > 0)
     cuda::set_device(world.local_rank());

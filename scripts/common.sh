@@ -88,17 +88,22 @@ test_preset() {
   (cd "$root" && ctest --preset "$1" --parallel "$jobs" "${@:2}")
 }
 
-# Prints the folder of a current g++ and current libraries, which it installs from conda-forge.
+# conda_environment FOLDER PACKAGE...: installs those from conda-forge.
+conda_environment() {
+  local installer
+  if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
+    echo "This needs micromamba, mamba or conda on the PATH." >&2
+    return 1
+  fi
+  "$installer" create -y -q -p "$1" --override-channels -c conda-forge "${@:2}" >&2
+}
+
+# Prints the folder of a current g++ and current libraries.
 forge_environment() {
-  local prefix=$root/build/forge installer
+  local prefix=$root/build/forge
   if [[ ! -x $prefix/bin/x86_64-conda-linux-gnu-g++ ]]; then
-    if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
-      echo "This needs micromamba, mamba or conda on the PATH." >&2
-      return 1
-    fi
-    "$installer" create -y -q -p "$prefix" --override-channels -c conda-forge gxx_linux-64=16 eigen=5.0.1 \
-      fmt=12.2.0 libboost-devel=1.91.0 catch2=3 nlohmann_json zlib libpng libjpeg-turbo dlpack pcre2 \
-      libutf8proc libsndfile >&2 || return
+    conda_environment "$prefix" gxx_linux-64=16 eigen=5.0.1 fmt=12.2.0 libboost-devel=1.91.0 catch2=3 \
+      nlohmann_json zlib libpng libjpeg-turbo dlpack pcre2 libutf8proc libsndfile || return
   fi
   echo "$prefix"
 }

@@ -7,6 +7,12 @@
 #include <cstdint>
 #include <tuple>
 
+// Some platforms define these as macros.
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
 #include "tfdsl/array.hpp"
 #include "tfdsl/nn/norm_settings.hpp"
 #include "tfdsl/ops/imported/arithmetic.hpp"
@@ -14,3 +20,6 @@
 #include "tfdsl/ops/imported/control.hpp"
 #include "tfdsl/ops/imported/indexing.hpp"
 #include "tfdsl/ops/imported/resizing.hpp"
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")

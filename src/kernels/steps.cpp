@@ -13,6 +13,7 @@
 
 #include "step_keys.hpp"
 #include "tfdsl/backend/compiled/map.hpp"
+#include "tfdsl/platform/compiler.hpp"
 
 namespace tfdsl::detail::library {
 namespace {
@@ -226,7 +227,7 @@ class Plan final : public Planner<C> {
       if (step.loop == nullptr || step.last_use == none) continue;
       for (int i = 0; fetched < ahead && i < inputs_ + outputs_; ++i) {
         for (Index k = 0; places[i] != nullptr && k < each; k += line)
-          __builtin_prefetch(places[i] + count + fetched + k, 0, 2);
+          prefetch_line<Expected::read_later>(places[i] + count + fetched + k);
       }
       fetched += each;
       const C* from[max_step_operands]{};

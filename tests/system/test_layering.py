@@ -7,6 +7,7 @@ from pathlib import Path
 LIBRARY = Path(__file__).resolve().parents[2] / "include" / "tfdsl"
 LAYERS = [
     "types",
+    "platform",
     "formula",
     "common",
     "storage",

@@ -12,6 +12,7 @@
 #include <optional>
 #include <string_view>
 #include <system_error>
+#include "tfdsl/platform/numbers.hpp"
 #include "tfdsl/types/non_finite.hpp"
 
 namespace tfdsl::detail {
@@ -45,7 +46,7 @@ inline bool has_sign(std::string_view text) {
 template <class T, class... Format>
 std::errc read_whole(std::string_view text, T& value, Format... format) {
   const char* const first = std::to_address(text.begin());
-  const auto [stop, error] = std::from_chars(first, first + text.size(), value, format...);
+  const auto [stop, error] = number_from_chars(first, first + text.size(), value, format...);
   return stop == first + text.size() && !has_sign(text) ? error : std::errc::invalid_argument;
 }
 

@@ -17,6 +17,7 @@
 #include "tfdsl/compile/replay.hpp"
 #include "tfdsl/compile/signature.hpp"
 #include "tfdsl/compile/stand_in.hpp"
+#include "tfdsl/platform/heap.hpp"
 
 namespace tfdsl::detail::plan {
 
@@ -32,10 +33,10 @@ struct Recorded : Counted {
 
   [[nodiscard]] bool suits(const Signature& signature) const {
     if (signature.words.size() != words.size()) return false;
-    for (std::size_t i = 0; i < words.size(); ++i) {
-      if (signature.words[i] != words[i] && masks[i] != 0) return false;
-    }
-    return replay.suits(signature);
+    std::uint64_t differences = 0;
+    for (std::size_t i = 0; i < words.size(); ++i)
+      differences |= (signature.words[i] ^ words[i]) & masks[i];
+    return differences == 0 && replay.suits(signature);
   }
 };
 
@@ -77,7 +78,11 @@ class Cache {
       }
       note_miss();
     } else if (tally.obstacle == nullptr && is_worth_recording()) {
-      return record<Result>(f, StandIn<Xs>(arguments, !signature_.has_repeats()).get()...);
+      if (!(is_exposed(arguments, signature_) || ...))
+        return record<Result>(f, StandIn<Xs>(arguments, signature_).get()...);
+      tally.obstacle =
+          "an argument shares its elements with another tensor, and cannot be copied to tell them "
+          "apart";
     }
     return f(arguments...);
   }
@@ -98,7 +103,6 @@ class Cache {
 
  private:
   static constexpr Index most_misses = 8;
-  /// A recording leaves its own tensors in the thread's pool, where no replay would use them.
   static constexpr Index large_workspace = Index{1} << 20U;
 
   struct Turn {
@@ -168,9 +172,18 @@ class Cache {
     return all_.front().get();
   }
 
+  /// A recording and a replay take blocks of other sizes, and neither would use those of the other.
+  static void empty_pool() {
+    if (current_region != nullptr) return;
+    const bool is_large = thread_pool().kept() > 8 * large_workspace;
+    thread_pool().release();
+    if (is_large) return_freed_pages();
+  }
+
   /// The signature is still that of the arguments for which these stand in.
   template <class Result, class F, class... Xs>
   [[gnu::noinline]] Result record(const F& f, Xs&... arguments) {
+    if (thread_pool().kept() > large_workspace) empty_pool();
     Shared<Recorded> fresh = make_pooled<RecordedWith<Result>, Recorded>();
     fresh->words.assign(signature_.words.all().begin(), signature_.words.all().end());
     const auto retake = [&] { signature_.take<Result>(arguments...); };
@@ -209,8 +222,7 @@ class Cache {
     tally.obstacle = fresh->obstacle;
     // It may have gone unseen in another recording, where it wrote the value that was there.
     if (tally.obstacle == changes_minimizer) tally.lasting_obstacle = changes_minimizer;
-    if (fresh->replay.workspace_bytes + passing > large_workspace && current_region == nullptr)
-      pool.release();
+    if (fresh->replay.workspace_bytes + passing > large_workspace) empty_pool();
     ++tally.recordings;
     if (all_.size() == most_recordings) {
       tally.wasted = all_.back()->has_served ? 0 : tally.wasted + 1;

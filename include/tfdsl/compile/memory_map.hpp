@@ -47,15 +47,21 @@ class MemoryMap {
     return place_for(data, bytes) = Known::of(data, bytes, &buffer);
   }
 
-  /// For the caller to fill in. It still tells of the buffer before, if that had the same bytes.
+  /// For the caller to fill in. It still tells of the first buffer that had any of these bytes.
   Known& place_for(const void* data, Index bytes) {
     const Known fresh = Known::of(data, bytes);
     if (Known* const same = recent(fresh.begin);
         same != nullptr && same->begin == fresh.begin && same->end == fresh.end)
       return *same;
     auto next = first_past(fresh.begin);
-    if (next == all_.end() || next->first != fresh.end || next->second.begin != fresh.begin)
-      next = all_.try_emplace(erase_before(next, fresh.end), fresh.end);
+    if (next == all_.end() || next->second.begin >= fresh.end) {
+      next = all_.try_emplace(next, fresh.end);
+    } else {
+      recent(next->second.begin) = nullptr;
+      All::node_type before = all_.extract(next++);
+      before.key() = fresh.end;
+      next = all_.insert(erase_before(next, fresh.end), std::move(before));
+    }
     return *(recent(fresh.begin) = &next->second);
   }
 
@@ -82,7 +88,7 @@ class MemoryMap {
 
     explicit OnStack(Stack* stack) : memory(stack) {}
     template <class Other>
-    explicit OnStack(const OnStack<Other>& other) : memory(other.memory) {}
+    OnStack(const OnStack<Other>& other) : memory(other.memory) {}
 
     Node* allocate(std::size_t count) {
       return reinterpret_cast<Node*>(memory->push(count * sizeof(Node)));

@@ -16,10 +16,35 @@ namespace tfdsl::detail::plan {
 /// Of a larger argument, only the tensors that have another owner are copied.
 inline constexpr Index most_copied_bytes = Index{1} << 20U;
 
+/// Whether a tensor that is not among the arguments has the same elements.
+inline bool is_shared_outside(const Array& array, const Signature& signature) {
+  if (array.is_deferred() || array.buffer.is_only_owner()) return false;
+  PoolVector<const Array*> owners;
+  for (const Array* const leaf : signature.leaves.all()) {
+    if (leaf->buffer.get() == array.buffer.get() && std::ranges::count(owners, leaf) == 0)
+      owners.push_back(leaf);
+  }
+  return array.buffer->references > std::ssize(owners);
+}
+
+template <class X>
+concept HasStandIn = Model<X> && std::copyable<std::remove_const_t<X>> &&
+                     std::is_same_v<std::remove_const_t<X>, Owned<X>>;
+
+/// Whether it needs a stand-in, and can have none.
+template <class X>
+bool is_exposed(X& argument, const Signature& signature) {
+  bool is_shared = false;
+  const bool is_whole = for_each_tensor(argument, [&](const Array& own) {
+    is_shared = is_shared || is_shared_outside(own, signature);
+  });
+  return is_shared && !(HasStandIn<X> && is_whole && !signature.has_repeats());
+}
+
 template <class X>
 class StandIn {
  public:
-  StandIn(X& argument, bool /*may_copy*/) : argument_(argument) {}
+  StandIn(X& argument, const Signature& /*signature*/) : argument_(argument) {}
 
   [[nodiscard]] X& get() const { return argument_; }
 
@@ -28,17 +53,16 @@ class StandIn {
 };
 
 /// What the function does to the copy is done to the argument in the end, after a throw too.
-template <Model X>
-  requires std::copyable<std::remove_const_t<X>> && std::is_same_v<std::remove_const_t<X>, Owned<X>>
+template <HasStandIn X>
 class StandIn<X> {
  public:
-  StandIn(X& argument, bool may_copy) : argument_(argument) {
-    if (!may_copy) return;
+  StandIn(X& argument, const Signature& signature) : argument_(argument) {
+    if (signature.has_repeats()) return;
     Index bytes = 0;
     PoolVector<char> is_shared;
     const bool is_whole = for_each_tensor(argument, [&]<class V>(const V& value) {
       bytes += value.extents.count() * Index{sizeof(typename V::Element)};
-      is_shared.push_back(!value.is_deferred() && !value.buffer.is_only_owner() ? 1 : 0);
+      is_shared.push_back(is_shared_outside(value, signature) ? 1 : 0);
     });
     const bool is_small = bytes <= most_copied_bytes;
     if (!is_whole || (!is_small && std::ranges::count(is_shared, 1) == 0)) return;

@@ -34,7 +34,7 @@ void read_embedded(const Field& field, const EmbeddedTensor& stored, Value<T, De
   for (int axis = 0; axis < std::min(stored.rank, max_rank); ++axis) {
     sizes.push_back(stored.sizes[axis]);
   }
-  if (stored.path != field.path()) {
+  if (!Walk::has_path(field, stored.path)) {
     fail<FormatError>("load_embedded: the weights have {:?} where the model has {}", stored.path,
                       describe(field));
   }

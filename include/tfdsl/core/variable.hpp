@@ -3,9 +3,9 @@
 #include <mutex>
 #include <utility>
 
-#include "tfdsl/common/threading.hpp"
 #include "tfdsl/core/elementwise/formula_op.hpp"
 #include "tfdsl/core/tensor.hpp"
+#include "tfdsl/platform/threads.hpp"
 #include "tfdsl/storage/shared.hpp"
 
 namespace tfdsl {

@@ -77,6 +77,17 @@ struct PackedPart {
 struct Walk {
   static Field root() { return {}; }
 
+  /// `field.path() == path`, with no allocation.
+  static bool has_path(const Field& field, std::string_view path) {
+    if (field.parent_ == nullptr) return path.empty();
+    const fmt::format_int index(field.index_);
+    const std::string_view last = field.name_.empty() ? index.c_str() : field.name_;
+    if (!path.ends_with(last)) return false;
+    path.remove_suffix(last.size());
+    if (field.parent_->parent_ == nullptr) return path.empty();
+    return path.ends_with('.') && has_path(*field.parent_, path.substr(0, path.size() - 1));
+  }
+
   static bool is_table(const Field& field) { return field.is_table_; }
 
   /// That of the innermost `Packed` which does not skip this kernel or table, or null.

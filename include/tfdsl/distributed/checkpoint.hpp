@@ -32,7 +32,8 @@ io::LoadReport load(const Communicator& world, const std::filesystem::path& path
     bytes = file.read_text(0, file.seekable_size(), "the file");
   });
   detail::Access::value(world)->broadcast(bytes, 0);
-  return io::load(io::Source::from_memory(bytes, path.string()), std::forward<X>(x), options);
+  return io::load(io::Source::from_memory(bytes, detail::path_text(path)), std::forward<X>(x),
+                  options);
 }
 
 }  // namespace tfdsl::mpi

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <exception>
 #include <memory>
 #include <string>
@@ -51,6 +52,15 @@ class Communicator {
   [[nodiscard]] int size() const { return value_->size(); }
   /// Among the ranks on this machine, as for `cuda::set_device`.
   [[nodiscard]] int local_rank() const { return value_->local_rank(); }
+
+  /// From now on, if this rank waits longer than that in one exchange on the host, it says so and
+  /// aborts the job. At first it waits for ever.
+  void set_timeout(std::chrono::duration<double> timeout) const {
+    if (!(timeout.count() > 0)) {
+      detail::fail<ValueError>("set_timeout: it must be positive, not {} s", timeout.count());
+    }
+    value_->set_timeout(timeout);
+  }
 
  private:
   friend struct detail::Access;

@@ -70,6 +70,8 @@ class Group {
   }
 
   [[nodiscard]] int rank() const { return rank_; }
+  void set_timeout(std::chrono::duration<double> timeout) { host_.timeout = timeout; }
+
   [[nodiscard]] int local_rank() const { return local_rank_; }
   [[nodiscard]] int size() const { return static_cast<int>(words_.size()); }
   [[nodiscard]] Transport& host() { return host_; }
@@ -93,8 +95,8 @@ class Group {
     stop_recording("it calls a collective, or a data-parallel minimizer outside minimize_with");
     Word own{Fingerprint::of(call), number, note, {}};
     call.copy(own.call, sizeof own.call - 1);
-    check_mpi(
-        MPI_Allgather(&own, sizeof own, MPI_BYTE, words_.data(), sizeof own, MPI_BYTE, ranks_));
+    host_.complete(MPI_Iallgather, &own, int{sizeof own}, MPI_BYTE, words_.data(), int{sizeof own},
+                   MPI_BYTE);
     return odd_one() == words_.end();
   }
 
@@ -122,8 +124,8 @@ class Group {
 
   /// The greatest over the ranks, in place.
   void maximize(std::span<int> values) const {
-    check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT,
-                            MPI_MAX, ranks_));
+    host_.complete(MPI_Iallreduce, MPI_IN_PLACE, values.data(), static_cast<int>(values.size()),
+                   MPI_INT, MPI_MAX);
   }
 
   void broadcast(std::string& text, int root) {

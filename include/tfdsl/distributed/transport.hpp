@@ -9,7 +9,9 @@
 #include <complex>
 
 #include <algorithm>
+#include <chrono>
 #include <cstddef>
+#include <cstdio>
 #include <numeric>
 #include <span>
 #include <vector>
@@ -87,14 +89,13 @@ class HostTransport final : public Transport {
   }
 
   void finish_sums() override {
-    check_mpi(MPI_Waitall(static_cast<int>(sums_.size()), sums_.data(), MPI_STATUSES_IGNORE));
+    wait_for(sums_);
     sums_.clear();
   }
 
   void broadcast(void* data, Index bytes, int root) override {
-    in_parts(data, bytes, [&](void* part, int size) {
-      check_mpi(MPI_Bcast(part, size, MPI_BYTE, root, ranks_));
-    });
+    in_parts(data, bytes,
+             [&](void* part, int size) { complete(MPI_Ibcast, part, size, MPI_BYTE, root); });
   }
 
   void gather(void* all, std::span<const Index> bytes) override {
@@ -103,11 +104,36 @@ class HostTransport final : public Transport {
     std::vector<int> starts(bytes.size());
     std::ranges::transform(bytes, sizes.begin(), [](Index size) { return static_cast<int>(size); });
     std::exclusive_scan(sizes.begin(), sizes.end(), starts.begin(), 0);
-    check_mpi(MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, all, sizes.data(), starts.data(), MPI_BYTE,
-                             ranks_));
+    complete(MPI_Iallgatherv, MPI_IN_PLACE, 0, MPI_BYTE, all, sizes.data(), starts.data(),
+             MPI_BYTE);
   }
 
+  /// Starts a collective of MPI's among the ranks, and waits for it.
+  void complete(auto start, auto... arguments) const {
+    MPI_Request request = MPI_REQUEST_NULL;
+    check_mpi(start(arguments..., ranks_, &request));
+    wait_for({&request, 1});
+  }
+
+  std::chrono::duration<double> timeout = std::chrono::duration<double>::max();
+
  private:
+  /// MPI cannot take a collective back, and may yet write its memory, so a timeout is not thrown.
+  void wait_for(std::span<MPI_Request> requests) const {
+    const auto start = std::chrono::steady_clock::now();
+    for (int are_done = 0;;) {
+      check_mpi(MPI_Testall(static_cast<int>(requests.size()), requests.data(), &are_done,
+                            MPI_STATUSES_IGNORE));
+      if (are_done != 0) return;
+      if (std::chrono::steady_clock::now() - start <= timeout) continue;
+      fmt::print(stderr,
+                 "tfdsl: mpi: not all ranks answered within the timeout of {} s; one hangs, or its "
+                 "link is down\n",
+                 timeout.count());
+      MPI_Abort(ranks_, 1);
+    }
+  }
+
   template <class Send>
   void in_parts(void* data, Index bytes, const Send& send) const {
     for (Index done = 0; done < bytes; done += longest_) {

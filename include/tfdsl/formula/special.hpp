@@ -7,6 +7,7 @@
 
 #include "tfdsl/formula/powers.hpp"
 #include "tfdsl/formula/primitives.hpp"
+#include "tfdsl/platform/numbers.hpp"
 
 namespace tfdsl::detail::formula {
 
@@ -62,11 +63,9 @@ struct Digamma {
 };
 
 struct LogGamma {
-  /// `std::lgamma` writes the sign to a global, on which threads would race.
   template <class T>
   static T scalar(T x) {
-    int sign = 0;
-    return static_cast<T>(::lgamma_r(x, &sign));
+    return static_cast<T>(log_gamma(x));
   }
   static auto tangent(auto /*y*/, auto x, auto dx) { return dx * call<Digamma>(x); }
 };

@@ -74,7 +74,7 @@ template <Adaptable M>
     fail<FormatError>(
         "load_peft: {}: it adapts {:?}, and no dense layer of the model has that name; check "
         ".rename and .parts",
-        folder.string(), excerpt(module));
+        detail::path_text(folder), excerpt(module));
   }
   // Beside the adapter of an output layer, PEFT saves a copy of that layer's frozen weight.
   load(folder / peft_weights_file, adapters,

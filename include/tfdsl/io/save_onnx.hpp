@@ -6,6 +6,7 @@
 
 #include "tfdsl/io/graph/traced_call.hpp"
 #include "tfdsl/io/onnx/options.hpp"
+#include "tfdsl/platform/compiler.hpp"
 
 #ifdef TFDSL_PRECOMPILED_FORMATS
 namespace tfdsl::detail::onnx {
@@ -22,7 +23,7 @@ namespace detail::onnx {
 /// The compiler's own text for this function, which has the name of `Dim` after its last "=".
 template <class Dim>
 const char* mention_of() {
-  return __PRETTY_FUNCTION__;
+  return TFDSL_FUNCTION_SIGNATURE;
 }
 
 template <auto... Dims>

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <algorithm>
-#include <cerrno>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -14,7 +14,7 @@
 
 #include "tfdsl/common/errors.hpp"
 #include "tfdsl/io/streams/bytes.hpp"
-#include "tfdsl/io/streams/descriptor.hpp"
+#include "tfdsl/platform/files.hpp"
 
 namespace tfdsl {
 namespace detail {
@@ -27,7 +27,7 @@ namespace io {
 class Source {
  public:
   template <std::convertible_to<std::filesystem::path> Path>
-  Source(const Path& path) : name_(std::filesystem::path(path).string()) {}
+  Source(const Path& path) : name_(detail::path_text(path)) {}
 
   /// A span, an array or a vector of `std::byte` or `unsigned char`.
   template <class Buffer>
@@ -62,20 +62,28 @@ class SourceFile {
       size_ = source_.memory_->size();
       return;
     }
-    descriptor_ = Descriptor(name(), O_RDONLY);
-    if (!descriptor_) give_up("cannot open it: " + system_message());
-    const auto status = descriptor_.status();
-    if (S_ISDIR(status.st_mode)) give_up("it is a directory");
-    if (S_ISREG(status.st_mode)) size_ = static_cast<std::uint64_t>(status.st_size);
+    file_ = InputFile(path_of(source_));
+    if (!file_) give_up("cannot open it: " + system_message());
+    const FileKind kind = file_.kind();
+    if (kind == FileKind::folder) give_up("it is a directory");
+    if (kind == FileKind::regular) size_ = file_.size();
   }
 
   [[nodiscard]] const char* op() const { return op_; }
   [[nodiscard]] const std::string& name() const { return source_.name(); }
 
+  [[nodiscard]] bool is_path() const { return is_path(source_); }
   static bool is_path(const io::Source& source) { return !source.memory_; }
 
-  /// False for bytes in memory.
-  [[nodiscard]] const Descriptor& descriptor() const { return descriptor_; }
+  static std::filesystem::path path_of(const io::Source& source) {
+    return path_from_text(source.name());
+  }
+
+  /// The whole file in memory. Null if it is there already, or if the system refuses.
+  [[nodiscard]] std::shared_ptr<std::byte> map() const {
+    if (!file_ || !std::in_range<std::size_t>(seekable_size())) return nullptr;
+    return file_.map(static_cast<std::size_t>(seekable_size()));
+  }
 
   /// None for a pipe, which can only be read in order.
   [[nodiscard]] std::optional<std::uint64_t> size() const { return size_; }
@@ -90,21 +98,20 @@ class SourceFile {
   [[nodiscard]] std::size_t read_some(std::uint64_t offset, std::span<std::byte> to) const {
     if (size_ && offset >= *size_) return 0;
     if (source_.memory_) {
-      const std::size_t count = std::min(to.size(), source_.memory_->size() - offset);
-      copy_bytes(source_.memory_->subspan(offset, count), to.data());
+      const Bytes rest = source_.memory_->subspan(static_cast<std::size_t>(offset));
+      const std::size_t count = std::min(to.size(), rest.size());
+      copy_bytes(rest.first(count), to.data());
       return count;
     }
     std::size_t done = 0;
     while (done < to.size()) {
-      const auto rest = to.subspan(done);
-      const auto count = size_ ? ::pread(descriptor_.get(), rest.data(), rest.size(),
-                                         static_cast<off_t>(offset + done))
-                               : ::read(descriptor_.get(), rest.data(), rest.size());
+      const std::ptrdiff_t count =
+          file_.read(to.subspan(done), size_ ? std::optional(offset + done) : std::nullopt);
       if (count == 0) break;
-      if (count < 0 && errno != EINTR) {
+      if (count < 0) {
         give_up(fmt::format("cannot read it: {} (at byte {})", system_message(), offset + done));
       }
-      if (count > 0) done += static_cast<std::size_t>(count);
+      done += static_cast<std::size_t>(count);
     }
     return done;
   }
@@ -141,7 +148,7 @@ class SourceFile {
 
   const char* op_;
   io::Source source_;
-  Descriptor descriptor_;
+  InputFile file_;
   std::optional<std::uint64_t> size_;
 };
 

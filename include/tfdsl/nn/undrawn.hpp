@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "tfdsl/backend/api/primitives.hpp"
-#include "tfdsl/common/threading.hpp"
 #include "tfdsl/core/value.hpp"
+#include "tfdsl/platform/threads.hpp"
 #include "tfdsl/storage/generator.hpp"
 
 namespace tfdsl::detail {

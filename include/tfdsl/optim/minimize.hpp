@@ -103,7 +103,7 @@ class WorkingCopy {
                                       std::is_nothrow_move_assignable_v<std::optional<Copy>>;
 
   static std::optional<Copy>& spare() {
-    static TFDSL_THREAD_LOCAL std::optional<Copy> kept;
+    auto& kept = per_thread<std::optional<Copy>>();
     return kept;
   }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "tfdsl/common/errors.hpp"
+#include "tfdsl/platform/compiler.hpp"
 #include "tfdsl/storage/shared.hpp"
 #include "tfdsl/types/extents.hpp"
 
@@ -159,7 +160,7 @@ inline Index checked_count(const char* op, const Extents& extents) {
   for (const Index size : extents) {
     is_empty = is_empty || size == 0;
     if (size < 0) fail<ShapeError>("{}: a size is negative: {}", op, Sizes{extents});
-    if (__builtin_mul_overflow(bound, size == 0 ? 1 : size, &bound) || bound > max_elements) {
+    if (!multiply_within_range(bound, size == 0 ? 1 : size) || bound > max_elements) {
       fail<ShapeError>("{}: {} is past the limit of 2^42 elements", op, Sizes{extents});
     }
   }

@@ -14,7 +14,7 @@ namespace tfdsl::detail {
 
 inline constexpr std::size_t block_alignment = 64;
 inline constexpr std::size_t heap_alignment = 2 * block_alignment;
-inline constexpr std::size_t max_block_bytes = std::size_t{1} << 48U;
+inline constexpr std::size_t max_block_bytes = std::size_t{1} << (sizeof(void*) > 4 ? 48U : 31U);
 
 /// Four classes for each doubling of the size, so a block is at most a quarter too large.
 constexpr std::size_t size_class(std::size_t bytes) {
@@ -29,6 +29,13 @@ constexpr std::size_t class_bytes(std::size_t index) {
 }
 
 inline constexpr std::size_t class_count = size_class(max_block_bytes) + 1;
+
+/// The bytes of `count` items. Past what a program can address, it gives more than any block has.
+constexpr std::size_t bytes_of_items(std::int64_t count, std::size_t item_bytes) {
+  if (sizeof(void*) <= 4 && count > static_cast<std::int64_t>(max_block_bytes / item_bytes))
+    return max_block_bytes + 1;
+  return static_cast<std::size_t>(count) * item_bytes;
+}
 
 inline bool is_from_arena(const void* block) {
   return (reinterpret_cast<std::uintptr_t>(block) & block_alignment) != 0;

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <array>
-#include <atomic>
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
 
+#include "tfdsl/platform/compiler.hpp"
 #include "tfdsl/storage/recorder.hpp"
 
 namespace tfdsl {
@@ -44,8 +44,7 @@ struct RandomStream {
 
 /// `bits * bound / 2^64`: an integer in [0, bound), with a bias below bound / 2^64.
 constexpr std::uint64_t scale_bits(std::uint64_t bits, std::uint64_t bound) {
-  __extension__ using Product = unsigned __int128;
-  return static_cast<std::uint64_t>(Product{bits} * bound >> 64U);
+  return high_product(bits, bound);
 }
 
 struct Draw;
@@ -147,9 +146,9 @@ class DefaultGenerator {
     return generator;
   }
 
-  std::atomic<std::uint64_t> key_{0};
-  std::atomic<std::uint64_t> stream_{0};
-  std::atomic<std::uint64_t> position_{0};
+  Atomic<std::uint64_t> key_{0};
+  Atomic<std::uint64_t> stream_{0};
+  Atomic<std::uint64_t> position_{0};
 };
 
 // Visible, so that all shared libraries of a program see one seed.

@@ -16,7 +16,8 @@
 #endif
 
 #include "tfdsl/common/errors.hpp"
-#include "tfdsl/common/threading.hpp"
+#include "tfdsl/platform/compiler.hpp"
+#include "tfdsl/platform/threads.hpp"
 #include "tfdsl/storage/block.hpp"
 #include "tfdsl/storage/region.hpp"
 
@@ -88,15 +89,17 @@ class Pool {
     Spare* block = bin.first;
     bin.first = block->next;
     // Null would cost a walk of the page tables.
-    __builtin_prefetch(bin.first != nullptr ? bin.first : block, 1);
+    prefetch_line<Expected::written>(bin.first != nullptr ? bin.first : block);
     --bin.kept;
     return block;
   }
 
   [[gnu::noinline]] void* allocate_fresh(std::size_t index) {
+#ifndef TFDSL_THREAD_DESTRUCTORS_FAIL
     if (!closed_) {
       static TFDSL_THREAD_LOCAL const Closer closer{*this};
     }
+#endif
     free_strays();
     const std::size_t bytes = class_bytes(index);
     // Sizes that keep changing would leave blocks in every class.
@@ -125,25 +128,36 @@ class Pool {
   bool closed_ = false;
 };
 
+#ifdef TFDSL_THREAD_DESTRUCTORS_FAIL
+inline Pool& thread_pool() {
+  struct Closing : Pool {
+    ~Closing() { close(); }
+  };
+  return per_thread<Closing>();
+}
+#else
 inline constinit TFDSL_THREAD_LOCAL Pool pool;
+inline Pool& thread_pool() { return pool; }
+#endif
 
 [[gnu::noinline]] inline void* pool_allocate(std::size_t bytes) {
-  return current_region != nullptr ? current_region->allocate(bytes) : pool.allocate(bytes);
+  return current_region != nullptr ? current_region->allocate(bytes)
+                                   : thread_pool().allocate(bytes);
 }
 
 [[gnu::noinline]] inline void pool_free(void* block, std::size_t bytes) noexcept {
-  is_from_arena(block) ? Region::free(block) : pool.free(block, bytes);
+  is_from_arena(block) ? Region::free(block) : thread_pool().free(block, bytes);
 }
 
 /// The same for a size that the compiler knows, which leaves a few instructions.
 template <std::size_t Bytes>
 [[gnu::flatten]] void* pool_allocate() {
-  return current_region != nullptr ? pool_allocate(Bytes) : pool.allocate(Bytes);
+  return current_region != nullptr ? pool_allocate(Bytes) : thread_pool().allocate(Bytes);
 }
 
 template <std::size_t Bytes>
 [[gnu::flatten]] void pool_free(void* block) noexcept {
-  is_from_arena(block) ? pool_free(block, Bytes) : pool.free(block, Bytes);
+  is_from_arena(block) ? pool_free(block, Bytes) : thread_pool().free(block, Bytes);
 }
 
 template <class T>
@@ -169,6 +183,6 @@ using PoolVector = std::vector<T, PoolAllocator<T>>;
 }  // namespace detail
 
 /// Returns to the system the memory that the calling thread keeps for reuse.
-inline void release_cached_memory() noexcept { detail::pool.release(); }
+inline void release_cached_memory() noexcept { detail::thread_pool().release(); }
 
 }  // namespace tfdsl

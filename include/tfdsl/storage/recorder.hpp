@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "tfdsl/common/threading.hpp"
+#include "tfdsl/platform/threads.hpp"
 #include "tfdsl/storage/shared.hpp"
 #include "tfdsl/types/extents.hpp"
 

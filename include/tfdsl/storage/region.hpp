@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "tfdsl/common/errors.hpp"
-#include "tfdsl/common/threading.hpp"
+#include "tfdsl/platform/threads.hpp"
 #include "tfdsl/storage/block.hpp"
 
 namespace tfdsl::detail {

@@ -4,7 +4,7 @@
 #include <new>
 #include <utility>
 
-#include "tfdsl/common/threading.hpp"
+#include "tfdsl/platform/threads.hpp"
 #include "tfdsl/storage/pool.hpp"
 
 namespace tfdsl::detail {

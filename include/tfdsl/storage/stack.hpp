@@ -12,9 +12,9 @@ namespace tfdsl::detail {
 
 /// Asks for a cache line, which need not be in any object.
 inline void prefetch_beside(const void* place, std::intptr_t offset) {
+  const std::intptr_t address = reinterpret_cast<std::intptr_t>(place) + offset;
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::intptr_t>(place) + offset),
-                     1);
+  prefetch_line<Expected::written>(reinterpret_cast<const void*>(address));
 }
 
 /// Memory that is taken and given back at one end. What is taken in a row lies in a row, in blocks

@@ -30,14 +30,15 @@ namespace detail {
 template <class T>
 struct Canonicalize : std::type_identity<T> {};
 template <class T>
-  requires is_among<T, long, long long>
+  requires is_among<T, int, long, long long>
 struct Canonicalize<T> : std::conditional<sizeof(T) == 8, std::int64_t, std::int32_t> {};
 template <class T>
-  requires is_among<T, unsigned long, unsigned long long>
+  requires is_among<T, unsigned, unsigned long, unsigned long long>
 struct Canonicalize<T> : std::conditional<sizeof(T) == 8, std::uint64_t, std::uint32_t> {};
 
-/// `long` and `long long` are distinct C++ types, and only one of them is `std::int64_t`. As a
-/// dtype, each stands for the fixed-width integer of its size.
+/// `long` and `long long` are distinct C++ types, and only one of them is `std::int64_t`. On a
+/// microcontroller, `std::int32_t` is `long`. As a dtype, each stands for the fixed-width integer
+/// of its size.
 template <class T>
 using Canonical = typename Canonicalize<T>::type;
 

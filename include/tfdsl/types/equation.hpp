@@ -2,6 +2,7 @@
 
 // The equation of an `einsum`, parsed at compile time.
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -40,7 +41,7 @@ constexpr LabelSet set_of(const Extents& labels) {
   return set;
 }
 
-constexpr int size_of(LabelSet set) { return __builtin_popcountll(set); }
+constexpr int size_of(LabelSet set) { return std::popcount(set); }
 
 template <std::size_t Operands>
 struct Contraction {

@@ -1,4 +1,3 @@
-find_package(nlohmann_json 3 REQUIRED)
 include(../../Unity.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -6,6 +5,7 @@ add_executable(conformance ${sources})
 target_link_libraries(conformance PRIVATE tfdsl_tested nlohmann_json::nlohmann_json tfdsl_warnings)
 add_test(NAME conformance COMMAND conformance ${CMAKE_CURRENT_SOURCE_DIR}/cases)
 add_test(NAME conformance_transforms COMMAND conformance ${CMAKE_CURRENT_SOURCE_DIR}/cases --transforms)
+set_tests_properties(conformance conformance_transforms PROPERTIES LABELS portable)
 
 # tests/unit/cuda runs it.
 if(TARGET tfdsl::cuda AND TFDSL_TEST_REPEATS)

@@ -45,7 +45,7 @@ TEST_CASE("a step in which any one allocation fails throws, leaks nothing and ch
   std::int64_t steps_taken = 0;
   std::thread([&] {
     // Every block now comes from `new`, and goes back to `delete`.
-    detail::pool.close();
+    detail::thread_pool().close();
     VariedTraining training(2);
     fail_each(training, failures);
     fail_each(training, failures);

@@ -117,7 +117,7 @@ TEST_CASE("a tape takes under 400 bytes for an op on numbers, and a long one is 
     };
     release_cached_memory();
     CHECK(grad(loss, scalar(1.0)).item() == count + 1);
-    return detail::pool.kept();
+    return detail::thread_pool().kept();
   };
   const std::size_t kept = kept_after(10'000);
   CHECK((kept / 10'000 > 100 && kept / 10'000 < 400));

@@ -1,6 +1,3 @@
-#include <sched.h>
-#include <unistd.h>
-
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -8,6 +5,7 @@
 #include <optional>
 
 #include "support/test.hpp"
+#include "tfdsl/platform/files.hpp"
 
 namespace {
 
@@ -17,15 +15,15 @@ constexpr int no_quota = detail::cpu::max_threads;
 /// /sys/fs/cgroup.
 int quota_among(const char* groups,
                 std::initializer_list<std::pair<const char*, const char*>> files) {
-  const auto root =
-      std::filesystem::temp_directory_path() / fmt::format("tfdsl-cgroups-{}", getpid());
+  const auto root = std::filesystem::temp_directory_path() /
+                    fmt::format("tfdsl-cgroups-{}", detail::process_id());
   const auto put = [](const std::filesystem::path& path, const char* line) {
     create_directories(path.parent_path());
     std::ofstream(path) << line << '\n';
   };
   put(root / "proc/self/cgroup", groups);
   for (const auto& [name, line] : files) put(root / "sys/fs/cgroup" / name, line);
-  const int cores = detail::cpu::cgroup_cores(root);
+  const int cores = detail::cpu::cgroup_cores(root.string());
   remove_all(root);
   return cores;
 }
@@ -43,7 +41,11 @@ class Exported {
 
  private:
   void set(const char* value) const {
+#ifdef _WIN32
+    _putenv_s(name_, value != nullptr ? value : "");
+#else
     value != nullptr ? setenv(name_, value, 1) : unsetenv(name_);
+#endif
   }
 
   const char* name_;
@@ -112,6 +114,7 @@ TEST_CASE("the thread count follows TFDSL_THREADS, and then OMP_NUM_THREADS") {
   }
 }
 
+#ifdef __linux__
 TEST_CASE("the thread count follows the affinity") {
   int count = 0;
   std::jthread([&] {
@@ -121,3 +124,4 @@ TEST_CASE("the thread count follows the affinity") {
   }).join();
   CHECK(count == 1);
 }
+#endif

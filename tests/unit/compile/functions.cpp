@@ -172,6 +172,19 @@ TEST_CASE("nor is a global taken for a large argument that begins as a copy of i
   check_close(moved(state), {1 << 19});
 }
 
+TEST_CASE("an argument that shares a global's elements and cannot be copied is not recorded") {
+  global_offset = vector_of({1.0F, 2.0F});
+  const auto twice = compile([](const auto& x, const auto& y) { return x + y - global_offset; });
+  const auto tied = compile([](const auto& all) { return get<0>(all) - global_offset; });
+  Floats<2> state = global_offset;
+  check_close(twice(state, state), {1, 2});
+  check_close(tied(std::tie(state)), {0, 0});
+  CHECK(tied.obstacle().starts_with("an argument shares its elements"));
+  state = state + 1;
+  check_close(twice(state, state), {3, 4});
+  check_close(tied(std::tie(state)), {1, 1});
+}
+
 TEST_CASE("while plain arguments seldom repeat, it records seldom, and says so") {
   const auto scaled = compile([](const Floats<>& x, int by) { return x * by; });
   for (int by = 0; by < 200; ++by) check_close(scaled(scalar(2.0F), by), {2.0 * by});

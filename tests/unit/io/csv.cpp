@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "files.hpp"
 
 namespace tables {
@@ -194,13 +196,19 @@ TEST_CASE("titles above the header are passed over") {
 
 /// What `work` writes to the standard error.
 std::string warnings_of(const auto& work) {
-  const File log("");
-  const bool has_run = succeeds(in_child([&] {
-    dup2(detail::Descriptor(log.path, O_WRONLY).get(), STDERR_FILENO);
-    work();
-    return true;
-  }));
-  return has_run ? content_of(log.path) : "it failed";
+  const auto log =
+      std::filesystem::temp_directory_path() / fmt::format("tfdsl-log-{}", detail::process_id());
+  const int before = dup(STDERR_FILENO);
+  std::FILE* const file = std::fopen(log.string().c_str(), "wb");
+  dup2(fileno(file), STDERR_FILENO);
+  work();
+  std::fflush(stderr);
+  dup2(before, STDERR_FILENO);
+  close(before);
+  std::fclose(file);
+  std::string written = content_of(log);
+  remove(log);
+  return written;
 }
 
 TEST_CASE("a row of empty cells takes the defaults, or is passed over with a warning") {

@@ -13,8 +13,11 @@ std::string repeated(std::string_view part, std::size_t count) {
   return all;
 }
 
-/// `read(path)`, where the path is that of a pipe which gives `content`.
+/// `read(path)`, where the path is that of a pipe which gives `content`. Only Linux has one here.
 auto through_pipe(const std::string& content, const auto& read) {
+#ifndef __linux__
+  return read(File(content).path);
+#else
   struct Writer {
     pid_t child;
     ~Writer() { waitpid(child, nullptr, 0); }
@@ -25,6 +28,7 @@ auto through_pipe(const std::string& content, const auto& read) {
   const Writer writer{
       in_child([&] { return static_cast<bool>(std::ofstream(path) << content << std::flush); })};
   return read(path);
+#endif
 }
 
 std::vector<double> numbers(const io::Source& source) {
@@ -113,8 +117,8 @@ TEMPLATE_TEST_CASE("decimals are rounded as std::from_chars rounds them", "", fl
   std::vector<std::string> cells{
       "0.5", "-0.0", "16777217", "9007199254740993", "5.", "1.00000005960464478"};
   for (int i = 0; i < 20'000; ++i) {
-    const float near = std::ldexp(static_cast<float>(below(1U << 24U)), -below(32));
-    const double midpoint = (double{near} + double{std::nextafter(near, inf)}) / 2;
+    const float nearby = std::ldexp(static_cast<float>(below(1U << 24U)), -below(32));
+    const double midpoint = (double{nearby} + double{std::nextafter(nearby, inf)}) / 2;
     cells.push_back(fmt::format("{:.{}f}", i % 2 == 0 ? midpoint : -midpoint, below(26)));
     cells.push_back(fmt::format("{:.{}e}", std::ldexp(midpoint, 20 - i % 100), below(26)));
   }
@@ -122,7 +126,7 @@ TEMPLATE_TEST_CASE("decimals are rounded as std::from_chars rounds them", "", fl
   std::vector<TestType> expected;
   for (const std::string& cell : cells) {
     content += cell + '\n';
-    std::from_chars(cell.data(), cell.data() + cell.size(), expected.emplace_back());
+    detail::number_from_chars(cell.data(), cell.data() + cell.size(), expected.emplace_back());
   }
   for (const char mark : {'.', ','}) {
     std::ranges::replace(content, '.', mark);

@@ -2,8 +2,10 @@
 
 // Files for the tests of io/.
 
+#ifdef __linux__
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 #include <zlib.h>
 
 #include <filesystem>
@@ -39,7 +41,8 @@ class Scratch {
 
   static inline int count = 0;
   const std::filesystem::path path =
-      std::filesystem::temp_directory_path() / fmt::format("tfdsl {{}} é {} {}", getpid(), count++);
+      std::filesystem::temp_directory_path() /
+      fmt::format("tfdsl {{}} é {} {}", detail::process_id(), count++);
 };
 
 /// A temporary file with this content.
@@ -55,7 +58,11 @@ inline std::string content_of(const std::filesystem::path& path) {
 
 inline std::string gzipped(const std::string& content) {
   const File file("");
+#ifdef _WIN32
+  gzFile out = gzopen_w(file.path.c_str(), "wb");
+#else
   gzFile out = gzopen(file.path.c_str(), "wb");
+#endif
   gzfwrite(content.data(), 1, content.size(), out);
   gzclose(out);
   return content_of(file.path);
@@ -79,6 +86,7 @@ inline bool is_identical(const AnyTensor& a, const AnyTensor& b) {
   return io::to_proto(a) == io::to_proto(b);
 }
 
+#ifdef __linux__
 /// Starts a process that succeeds if `work()` is true.
 pid_t in_child(const auto& work) {
   const pid_t child = fork();
@@ -94,3 +102,4 @@ inline bool succeeds(pid_t child) {
   int status = -1;
   return waitpid(child, &status, 0) == child && status == 0;
 }
+#endif

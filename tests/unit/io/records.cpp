@@ -79,6 +79,7 @@ TEST_CASE("a damaged record is refused in its turn, with its offset") {
   CHECK_FAILS(FormatError, "cannot be read on", stream.next());
 }
 
+#ifdef __linux__
 TEST_CASE("records are read from a pipe") {
   const std::string bytes = gzipped(file_of({"a", "b"}));
   int ends[2];
@@ -88,6 +89,7 @@ TEST_CASE("records are read from a pipe") {
   CHECK(all_of(fmt::format("/dev/fd/{}", ends[0])) == std::vector{"a"s, "b"s});
   close(ends[0]);
 }
+#endif
 
 TEST_CASE("a writer's file appears when it is closed, and not after an exception") {
   const File file("old");

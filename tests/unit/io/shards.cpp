@@ -51,6 +51,7 @@ TEST_CASE("a shard's name cannot lead out of its folder") {
   }
 }
 
+#ifdef __linux__
 TEST_CASE("a folder is read as Hugging Face lays it out, with links to blobs") {
   const Sharded blobs;
   const Scratch snapshot;
@@ -64,6 +65,7 @@ TEST_CASE("a folder is read as Hugging Face lays it out, with links to blobs") {
   io::save(snapshot.path / "model.safetensors", Pair());
   CHECK(loaded() == "[0, 0]");
 }
+#endif
 
 TEST_CASE("what is no index, or is past the limits, is refused") {
   const Sharded folder;

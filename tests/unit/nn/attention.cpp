@@ -37,7 +37,7 @@ TEST_CASE("attention and its gradient store no matrix of all the weights") {
   std::thread([&] {
     grad([](const auto& x) { return sum(attention(x, x, x)); },
          ones<float, Shape<1, length, 1, 4>>());
-    held = detail::pool.kept();
+    held = detail::thread_pool().kept();
   }).join();
   CHECK(held > 0);
   CHECK(held < sizeof(float) * length * length / 8);

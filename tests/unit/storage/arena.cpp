@@ -1,5 +1,7 @@
+#ifdef __linux__
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <thread>
 
@@ -62,6 +64,7 @@ TEST_CASE("arenas nest, and one runs on one thread at a time") {
   });
 }
 
+#ifdef __linux__
 TEST_CASE("an arena that ends before its tensors calls the error handler") {
   const pid_t child = fork();
   if (child == 0) {
@@ -76,3 +79,4 @@ TEST_CASE("an arena that ends before its tensors calls the error handler") {
   waitpid(child, &status, 0);
   CHECK(WEXITSTATUS(status) == 7);
 }
+#endif

@@ -33,7 +33,7 @@ TEST_CASE("sizes that keep changing leave the pool at twice the most in use, and
     for (std::size_t bytes = 100'000; bytes < in_use; bytes += bytes / 7) {
       std::vector<void*> blocks(in_use / bytes);
       for (void*& block : blocks) block = detail::pool_allocate(bytes);
-      most = std::max(most, in_use + detail::pool.kept());
+      most = std::max(most, in_use + detail::thread_pool().kept());
       for (void* block : blocks) detail::pool_free(block, bytes);
     }
   }).join();

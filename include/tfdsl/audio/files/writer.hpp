@@ -18,11 +18,11 @@
 namespace tfdsl::detail {
 
 inline audio::Format format_named_by(const std::filesystem::path& path) {
-  const std::string extension = path.extension().string();
+  const std::string extension = path_text(path.extension());
   if (extension == ".wav" || extension == ".WAV") return audio::Format::wav;
   if (extension == ".flac" || extension == ".FLAC") return audio::Format::flac;
   fail<ValueError>("audio::save: {}: the name must end in .wav or .flac, or .format be given",
-                   path.string());
+                   path_text(path));
 }
 
 inline int bits_of(audio::Encoding encoding) {
@@ -87,7 +87,7 @@ inline void write_sound(const std::filesystem::path& path, const audio::Sound& s
   if (!file.error().empty() || write_samples(file, samples, bits) != std::ssize(samples)) {
     const std::string cause = file.error();
     file.close();
-    fail<ValueError>("audio::save: {}: {}", path.string(), cause);
+    fail<ValueError>("audio::save: {}: {}", path_text(path), cause);
   }
   file.close();
   OutputFile output("audio::save", path);

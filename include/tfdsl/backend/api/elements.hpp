@@ -8,17 +8,10 @@
 #include "tfdsl/common/errors.hpp"
 #include "tfdsl/formula/evaluate.hpp"
 #include "tfdsl/formula/primitives.hpp"
+#include "tfdsl/platform/compiler.hpp"
 #include "tfdsl/storage/half.hpp"
 #include "tfdsl/types/extents.hpp"
 #include "tfdsl/types/non_finite.hpp"
-
-// Lets g++ vectorise the next loop at -O2, where it adds no run-time test for overlap as clang
-// does.
-#if defined(__GNUC__) && !defined(__clang__)
-#define TFDSL_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
-#else
-#define TFDSL_INDEPENDENT_ITERATIONS
-#endif
 
 namespace tfdsl::detail::cpu {
 

@@ -28,6 +28,11 @@ Shared<Buffer> allocate(On<Cpu> /*device*/, Index count) {
   static constexpr auto bytes_for = [](Index elements) {
     return start_for(elements) + static_cast<std::size_t>(elements) * sizeof(T);
   };
+  if (sizeof(void*) <= 4 && bytes_of_items(count, sizeof(T)) >= max_block_bytes) {
+    fail<ShapeError>(
+        "a tensor of {} elements of {} is past the limit of 2^31 bytes in a 32-bit program", count,
+        data_type<T>);
+  }
   const bool is_one_line = bytes_for(count) <= block_alignment;
   auto* block = static_cast<std::byte*>(is_one_line ? pool_allocate<block_alignment>()
                                                     : pool_allocate(bytes_for(count)));

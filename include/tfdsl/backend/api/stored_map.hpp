@@ -11,6 +11,7 @@
 
 #include "tfdsl/backend/api/calls.hpp"
 #include "tfdsl/backend/api/map_loop.hpp"
+#include "tfdsl/platform/compiler.hpp"
 
 namespace tfdsl::detail {
 
@@ -35,7 +36,7 @@ using ScalarStep = const std::byte* (*)(const std::byte* step, std::byte* cells)
 
 [[gnu::always_inline]] inline const std::byte* take_scalar_step(const std::byte* step,
                                                                 std::byte* cells) {
-  __builtin_prefetch(step + 1024);
+  prefetch_line(step + 1024);
   return (*reinterpret_cast<const ScalarStep*>(step))(step, cells);
 }
 

@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "tfdsl/formula/nodes.hpp"
+#include "tfdsl/platform/compiler.hpp"
 
 namespace tfdsl::detail::library {
 
@@ -42,7 +43,7 @@ constexpr FormulaKey key_of_name(std::string_view signature) {
 
 template <class Function>
 constexpr FormulaKey key_of_function() {
-  return key_of_name(__PRETTY_FUNCTION__);
+  return key_of_name(TFDSL_FUNCTION_SIGNATURE);
 }
 
 constexpr FormulaKey key_of_argument(int position) {

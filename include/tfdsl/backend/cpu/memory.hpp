@@ -10,6 +10,7 @@
 #include "tfdsl/backend/api/primitives.hpp"
 #include "tfdsl/backend/cpu/simd/packet_ops.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
+#include "tfdsl/platform/compiler.hpp"
 
 namespace tfdsl::detail {
 namespace cpu::inline TFDSL_INSTRUCTION_SET {
@@ -19,7 +20,7 @@ template <class T>
 class Scratch {
  public:
   explicit Scratch(Index count)
-      : bytes_(static_cast<std::size_t>(count) * sizeof(T)),
+      : bytes_(bytes_of_items(count, sizeof(T))),
         data_(count > 0 ? static_cast<T*>(pool_allocate(bytes_)) : nullptr) {}
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
@@ -44,7 +45,7 @@ struct Place {
 
   /// Where masks are cheap, a branch would cost more.
   [[nodiscard]] bool is_plain() const {
-    return (!has_cheap_masks || __builtin_constant_p(count) != 0) && count == lane_count<T>;
+    return (!has_cheap_masks || is_known(count)) && count == lane_count<T>;
   }
 
   /// The lanes past the end are `rest`.
@@ -53,7 +54,7 @@ struct Place {
   }
 
   /// For a row that is needed after other work, which would push it from the nearest cache.
-  void prefetch(const T* row) const { __builtin_prefetch(row + first, 0, 2); }
+  void prefetch(const T* row) const { prefetch_line<Expected::read_later>(row + first); }
 
   void store(T* row, const Lanes<T>& value) const {
     is_plain() ? cpu::store(row + first, value) : store_first(row + first, value, count);
@@ -83,7 +84,7 @@ template <class T>
 void prefetch(const T* first, Index count) {
   constexpr Index line = std::max<Index>(64 / sizeof(T), 1);
 #pragma GCC unroll 4
-  for (Index i = 0; i < count; i += line) __builtin_prefetch(first + i);
+  for (Index i = 0; i < count; i += line) prefetch_line(first + i);
 }
 
 /// `f(i)` for the start of each `Step` elements among `count`, which is at least that many. The

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <new>
 
-#include "tfdsl/common/threading.hpp"
+#include "tfdsl/platform/threads.hpp"
 #include "tfdsl/storage/array.hpp"
 #include "tfdsl/storage/shared.hpp"
 

@@ -9,8 +9,8 @@
 #include <span>
 #include <utility>
 
-#include "tfdsl/common/threading.hpp"
 #include "tfdsl/core/tape/op_attributes.hpp"
+#include "tfdsl/platform/threads.hpp"
 #include "tfdsl/storage/array.hpp"
 
 namespace tfdsl::detail {

@@ -7,8 +7,8 @@
 #include <span>
 #include <utility>
 
-#include "tfdsl/common/threading.hpp"
 #include "tfdsl/core/tape/observer.hpp"
+#include "tfdsl/platform/threads.hpp"
 #include "tfdsl/storage/array.hpp"
 #include "tfdsl/storage/layout.hpp"
 #include "tfdsl/storage/recorder.hpp"

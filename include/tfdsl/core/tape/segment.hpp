@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <span>
 
-#include "tfdsl/common/threading.hpp"
 #include "tfdsl/core/tape/entry.hpp"
 #include "tfdsl/core/tape/observer.hpp"
 #include "tfdsl/core/tape/op_trace.hpp"
+#include "tfdsl/platform/threads.hpp"
 
 namespace tfdsl::detail {
 

@@ -73,7 +73,8 @@ class Tape {
   [[gnu::noinline]] ~Tape() {
     while (last_ != nullptr) pop();
     handle_.close();
-    if (memory_.total_bytes() > long_tape_bytes && current_region == nullptr) pool.release();
+    if (memory_.total_bytes() > long_tape_bytes && current_region == nullptr)
+      thread_pool().release();
   }
 
   /// The tape on which a use of `node` is recorded, if any.

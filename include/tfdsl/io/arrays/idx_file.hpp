@@ -36,8 +36,7 @@ TFDSL_ENTRY_POINT AnyTensor read_idx(const io::Source& source, const Declared& w
   const int rank = static_cast<unsigned char>(start[3]);
   if (rank > max_rank) input.refuse_at(3, rank_past_limit());
   while (header.extents.rank < rank) {
-    header.extents.push_back(
-        __builtin_bswap32(number_at<std::uint32_t>(input.read_text(4, "the header"), 0)));
+    header.extents.push_back(big_endian_at<std::uint32_t>(input.read_text(4, "the header"), 0));
   }
   return read_array(input, header, wanted, limits);
 }

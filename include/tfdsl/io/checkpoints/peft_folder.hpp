@@ -75,10 +75,10 @@ inline const char* unsupported_peft_setting(const io::JsonObject& config) {
 TFDSL_ENTRY_POINT PeftSettings read_peft_settings(const std::filesystem::path& folder,
                                                   const io::Limits& limits) {
   const auto refuse = [&](std::string_view file, const std::string& flaw) {
-    fail<FormatError>("load_peft: {}: {}", (folder / file).string(), flaw);
+    fail<FormatError>("load_peft: {}: {}", path_text(folder / file), flaw);
   };
   if (std::error_code ignored; is_regular_file(folder, ignored))
-    fail<FormatError>("load_peft: {} is a file; give the adapter's folder", folder.string());
+    fail<FormatError>("load_peft: {} is a file; give the adapter's folder", path_text(folder));
   const io::JsonObject config = io::load_json(folder / peft_config_file, limits);
   if (const char* name = unsupported_peft_setting(config))
     refuse(peft_config_file,

@@ -55,11 +55,11 @@ void decode_k(const std::byte* from, float* to) {
   for (int group = 0; group < 8; ++group) {
     const auto factor = [&](int which) {
       const std::byte own = from[4 + 4 * which + group % 4];
-      const int small = group < 4
-                            ? bits_at(own, 0, 6)
-                            : bits_at(from[8 + group], 4 * which, 4) + 16 * bits_at(own, 6, 2);
+      const int little = group < 4
+                             ? bits_at(own, 0, 6)
+                             : bits_at(from[8 + group], 4 * which, 4) + 16 * bits_at(own, 6, 2);
       return static_cast<float>(unaligned<float16>(from + Index{2} * which)) *
-             static_cast<float>(small);
+             static_cast<float>(little);
     };
     const float scale = factor(0);
     const float minimum = factor(1);

@@ -41,14 +41,14 @@ class ShardIndex {
       }
       shards_.insert(*shard);
     }
-    if (!file.descriptor()) file.refuse("an index must be given by its path, to find its shards");
+    if (!file.is_path()) file.refuse("an index must be given by its path, to find its shards");
   }
 
   [[nodiscard]] const std::set<std::string>& shards() const { return shards_; }
 
   /// Links are not resolved: in Hugging Face's cache, the index and each shard are links to blobs.
   [[nodiscard]] std::filesystem::path path_of(const std::string& shard) const {
-    return std::filesystem::path(file_.name()).replace_filename(shard);
+    return path_from_text(file_.name()).replace_filename(path_from_text(shard));
   }
 
   /// Adds the tensors of a shard to `all`, but for those that the index assigns to another.

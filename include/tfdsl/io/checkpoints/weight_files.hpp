@@ -24,11 +24,12 @@ namespace tfdsl::detail {
 inline io::Source file_of_weights(const char* op, const io::Source& source) {
   namespace fs = std::filesystem;
   std::error_code ignored;
-  if (!SourceFile::is_path(source) || !fs::is_directory(source.name(), ignored)) return source;
+  if (!SourceFile::is_path(source) || !fs::is_directory(SourceFile::path_of(source), ignored))
+    return source;
   std::string tried;
   for (const char* name : {"model.safetensors", "model.safetensors.index.json", "pytorch_model.bin",
                            "pytorch_model.bin.index.json"}) {
-    const fs::path path = fs::path(source.name()) / name;
+    const fs::path path = SourceFile::path_of(source) / name;
     if (fs::exists(fs::symlink_status(path, ignored))) return path;
     tried += fmt::format("{}{}", tried.empty() ? "" : ", ", name);
   }

@@ -2,8 +2,6 @@
 
 // Memory for loaded weights that is not the pool's: a mapped file, or pages of their own.
 
-#include <sys/mman.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -17,22 +15,16 @@
 
 namespace tfdsl::detail {
 
-/// What `mmap` gives, until the last copy goes. Null if it refuses.
-inline std::shared_ptr<std::byte> mapped_pages(std::size_t bytes, int protection, int flags,
-                                               int descriptor) {
-  void* const pages = ::mmap(nullptr, bytes, protection, MAP_PRIVATE | flags, descriptor, 0);
-  if (pages == MAP_FAILED) return nullptr;
-  return {static_cast<std::byte*>(pages), [bytes](std::byte* first) { ::munmap(first, bytes); }};
-}
-
 /// As `Declared::make`, but a large tensor gets exactly the pages that it needs. It does not ask
 /// for huge ones, which read no faster, and in a virtual machine can take five times as long to
 /// come.
 inline Array make_in_own_pages(const char* op, const Declared& declared) {
   constexpr std::size_t least_bytes = std::size_t{128} << 10U;
   if (declared.bytes() < least_bytes || current_region != nullptr) return declared.make(op);
-  const auto pages = mapped_pages(declared.bytes(), PROT_READ | PROT_WRITE, MAP_ANONYMOUS, -1);
-  if (!pages) return declared.make(op);
+  const auto bytes = static_cast<std::size_t>(declared.bytes());
+  void* const first = declared.bytes() <= max_block_bytes ? map_pages(bytes) : nullptr;
+  if (first == nullptr) return declared.make(op);
+  const std::shared_ptr<void> pages(first, [bytes](void* own) { unmap_pages(own, bytes); });
   Array array = borrowed_array(declared.dtype, pages.get(), declared.extents, pages);
   array.buffer->is_borrowed = false;
   return array;
@@ -48,9 +40,7 @@ class MappedFiles {
     if (!lies_as_wanted(stored, declared.dtype, view)) return std::nullopt;
     const auto [entry, is_new] = pages_.try_emplace(stored.file);
     auto& pages = entry->second;
-    if (const Descriptor& descriptor = stored.file->descriptor(); is_new && descriptor) {
-      pages = mapped_pages(stored.file->seekable_size(), PROT_READ, 0, descriptor.get());
-    }
+    if (is_new) pages = stored.file->map();
     if (!pages) return std::nullopt;
     Array array =
         borrowed_array(declared.dtype, pages.get() + stored.first_byte(), declared.extents, pages);

@@ -52,7 +52,8 @@ struct Column {
 
   /// Learns from a cell, before that is read. Returns whether `mark` is only a guess for it.
   bool weigh(std::string_view text, std::size_t line) {
-    const auto* const separator = std::ranges::find_if(text, is_mark);
+    // NOLINTNEXTLINE(readability-qualified-auto): it is a pointer only in some libraries
+    const auto separator = std::ranges::find_if(text, is_mark);
     if (separator == text.end()) return false;
     if (could_set_off_thousands({text.begin(), separator}, {separator + 1, text.end()})) {
       if (doubtful.line == 0) {

@@ -3,9 +3,7 @@
 // Finds the wanted columns among a header's names.
 
 #include <algorithm>
-#include <clocale>
 #include <cstddef>
-#include <cwctype>
 #include <map>
 #include <span>
 #include <string>
@@ -14,6 +12,7 @@
 
 #include "tfdsl/io/csv/marks.hpp"
 #include "tfdsl/io/streams/charset.hpp"
+#include "tfdsl/platform/letters.hpp"
 
 namespace tfdsl::detail::csv {
 
@@ -22,17 +21,12 @@ class NameFolder {
   /// A name with no regard to letter case, to the spaces around it, or to the "# " that NumPy puts
   /// before a header.
   std::wstring folded(std::string_view name) {
-    static auto* const unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
     take_prefix(name, "# ");
     std::wstring letters;
     // No file has a zero, so a wanted name that is not UTF-8 matches nothing.
     if (!decoder_.append(name, letters)) letters += L'\0';
     std::ranges::replace(letters, L'\u00A0', L' ');
-    for (wchar_t& letter : letters) {
-      const auto code = std::char_traits<wchar_t>::to_int_type(letter);
-      letter = static_cast<wchar_t>(unicode != nullptr ? towupper_l(code, unicode)
-                                                       : std::towupper(code));
-    }
+    to_upper_case(letters);
     letters.erase(letters.find_last_not_of(L" \t\r\n") + 1);
     return letters.erase(0, letters.find_first_not_of(L" \t\r\n"));
   }

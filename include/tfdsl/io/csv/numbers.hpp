@@ -109,7 +109,7 @@ template <class T>
 bool parse_spelled(std::string_view text, T& value) {
   Compute<T> number{};
   const char* const end = std::to_address(text.end());
-  const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, number);
+  const auto [stop, error] = number_from_chars(std::to_address(text.begin()), end, number);
   if (stop != end || error == std::errc::invalid_argument) return false;
   if (error != std::errc{}) {
     const bool is_negative = take_prefix(text, "-");

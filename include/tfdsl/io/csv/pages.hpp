@@ -3,14 +3,13 @@
 // A tensor's elements while their number is not yet known. A vector would hold them twice as it
 // grows, and again when they are handed over.
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <utility>
 
 #include "tfdsl/io/borrow.hpp"
+#include "tfdsl/platform/files.hpp"
 
 namespace tfdsl::detail::csv {
 
@@ -26,7 +25,7 @@ class Pages {
   Pages& operator=(Pages&&) = delete;
   ~Pages() {
     resize(0);
-    if (data_ != nullptr) ::munmap(data_, bytes_);
+    if (data_ != nullptr) unmap_pages(data_, bytes_);
   }
 
   [[nodiscard]] T* data() const { return data_; }
@@ -58,30 +57,26 @@ class Pages {
   /// Whole pages, and whole elements.
   static constexpr std::size_t step = sizeof(T) << 16U;
 
-  static T* checked(void* pages, std::size_t bytes) {
-    if (pages == MAP_FAILED) fail_to_allocate(bytes);
-    return static_cast<T*>(pages);
+  [[gnu::noinline]] void grow() {
+    if (bytes_ > max_block_bytes / 2) fail_to_allocate(bytes_);
+    const std::size_t bytes = std::max(step, 2 * bytes_);
+    void* const same =
+        !is_object<T> && data_ != nullptr ? remap_pages(data_, bytes_, bytes) : nullptr;
+    data_ = same != nullptr ? static_cast<T*>(same) : moved_to(bytes);
+    bytes_ = bytes;
   }
 
-  [[gnu::noinline]] void grow() {
-    const std::size_t bytes = std::max(step, 2 * bytes_);
-#ifdef MREMAP_MAYMOVE
-    if (!is_object<T> && data_ != nullptr) {
-      data_ = checked(::mremap(data_, bytes_, bytes, MREMAP_MAYMOVE), bytes);
-      bytes_ = bytes;
-      return;
-    }
-#endif
-    T* const larger = checked(
-        ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), bytes);
+  T* moved_to(std::size_t bytes) {
+    T* const larger = static_cast<T*>(map_pages(bytes));
+    if (larger == nullptr) fail_to_allocate(bytes);
     for (std::size_t first = 0; first * sizeof(T) < bytes_; first += step / sizeof(T)) {
       const std::size_t count = std::min(size_ - std::min(size_, first), step / sizeof(T));
       std::uninitialized_move_n(data_ + first, count, larger + first);
       std::destroy_n(data_ + first, count);
-      ::munmap(data_ + first, step);
+      discard_pages(data_ + first, step);
     }
-    data_ = larger;
-    bytes_ = bytes;
+    if (data_ != nullptr) unmap_pages(data_, bytes_);
+    return larger;
   }
 
   T* data_ = nullptr;

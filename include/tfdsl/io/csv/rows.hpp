@@ -17,6 +17,7 @@
 #include "tfdsl/common/text.hpp"
 #include "tfdsl/io/csv/decimals.hpp"
 #include "tfdsl/io/streams/text_stream.hpp"
+#include "tfdsl/platform/compiler.hpp"
 
 namespace tfdsl::detail::csv {
 
@@ -149,7 +150,7 @@ class Rows {
       std::memcpy(&letters, place, sizeof letters);
       const Letters stops =
           (letters == stop) | (letters == '\n') | (letters == '\r') | (letters == '\0');
-#ifdef __SSE2__
+#ifdef TFDSL_X86
       const auto mask = static_cast<unsigned>(__builtin_ia32_pmovmskb128(stops));
       if (mask != 0) return place + std::countr_zero(mask);
 #else

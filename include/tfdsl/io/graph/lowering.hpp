@@ -117,7 +117,7 @@ class Lowering {
     if (inputs_.size() == 1) return inputs_[0];
     std::vector<Port> operands = inputs_;
     operands.push_back(builder_.number(DataType::int32, own.axis));
-    return builder_.apply("ConcatV2", operands, result_, {{"N", std::ssize(inputs_)}});
+    return builder_.apply("ConcatV2", operands, result_, {{"N", Index{std::ssize(inputs_)}}});
   }
 
   Port lower(const op::Gather& own) {

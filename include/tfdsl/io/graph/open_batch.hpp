@@ -99,7 +99,7 @@ class BatchOpener {
 
   Port packed(const std::vector<Port>& numbers) {
     return builder_.apply("Pack", numbers, extents_of(numbers.size()),
-                          {{"N", std::ssize(numbers)}});
+                          {{"N", Index{std::ssize(numbers)}}});
   }
 
   /// A few numbers, such as sizes.

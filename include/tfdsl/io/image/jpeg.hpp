@@ -74,7 +74,8 @@ class JpegDecoder : ImageDecoder {
     jpeg_create_decompress(&jpeg_);
     progress_.progress_monitor = on_progress;
     jpeg_.progress = &progress_;
-    jpeg_mem_src(&jpeg_, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+    jpeg_mem_src(&jpeg_, reinterpret_cast<const unsigned char*>(bytes.data()),
+                 static_cast<unsigned long>(bytes.size()));
     jpeg_save_markers(&jpeg_, JPEG_APP0 + 1, 0xFFFF);
     jpeg_read_header(&jpeg_, TRUE);
     if (jpeg_.out_color_space != JCS_CMYK) jpeg_.out_color_space = JCS_RGB;

@@ -100,9 +100,9 @@ class FormulaPrinter {
       return add("Mul", {add("Tanh", {add("Div", {x, number(2)})}),
                          add("Add", {add("Exp", {x}), number(1)})});
     if (function == id<Log1p>) {
-      const Wire near =
+      const Wire nearby =
           add("Mul", {number(2), add("Atanh", {add("Div", {x, add("Add", {x, number(2)})})})});
-      return chosen(test("Less", {add("Abs", {x}), number(0.5)}), near,
+      return chosen(test("Less", {add("Abs", {x}), number(0.5)}), nearby,
                     add("Log", {add("Add", {x, number(1)})}));
     }
     if (function != id<FloorModulo> && function != id<FloorDivide>) return std::nullopt;

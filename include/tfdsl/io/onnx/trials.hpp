@@ -59,7 +59,7 @@ inline void check_same_ops(const graph::Graph& a, const graph::Graph& b) {
 }
 
 /// A size of 1 spares only ops that fold or move elements. Any other difference is a branch.
-inline void check_only_spared(const graph::Graph& small, const graph::Graph& large) {
+inline void check_only_spared(const graph::Graph& little, const graph::Graph& large) {
   const auto computations = [](const graph::Graph& own) {
     std::vector<std::string> names;
     for (const graph::Node& node : own.nodes) {
@@ -73,7 +73,7 @@ inline void check_only_spared(const graph::Graph& small, const graph::Graph& lar
     }
     return names;
   };
-  if (computations(small) != computations(large)) check_same_ops(small, large);
+  if (computations(little) != computations(large)) check_same_ops(little, large);
 }
 
 class TrialSizes {
@@ -99,12 +99,12 @@ class TrialSizes {
               fmt::format("the function fails at other sizes than {}: {}", example_, error.what());
         continue;
       }
-      const graph::Graph& far = far_ ? *far_ : last;
-      if (!hides_a_size(first, last, far)) {
-        check_same_ops(first, far);
+      const graph::Graph& distant = far_ ? *far_ : last;
+      if (!hides_a_size(first, last, distant)) {
+        check_same_ops(first, distant);
         return plan;
       }
-      check_only_spared(first, far);
+      check_only_spared(first, distant);
       reason = "a size that follows from it hardly changes; give a larger example";
     }
     fail<ValueError>("save_onnx: {} cannot stay open, since {}", name_, reason);
@@ -154,15 +154,15 @@ class TrialSizes {
   /// Whether a size changes only beyond the trials, or is 1 in some of them before their ops
   /// differ.
   static bool hides_a_size(const graph::Graph& first, const graph::Graph& last,
-                           const graph::Graph& far) {
-    const bool differ = !(first_difference(first, last) + first_difference(first, far)).empty();
-    const std::size_t count = std::min(alike_count(first, last), alike_count(first, far));
+                           const graph::Graph& distant) {
+    const bool differ = !(first_difference(first, last) + first_difference(first, distant)).empty();
+    const std::size_t count = std::min(alike_count(first, last), alike_count(first, distant));
     for (std::size_t i = 0; i < count; ++i) {
       for (const graph::EdgeId edge : first.nodes[i].outputs) {
         for (int axis = 0; axis < first.edges[edge].extents.rank; ++axis) {
           const Index a = first.edges[edge].extents[axis];
           const Index b = last.edges[edge].extents[axis];
-          if (a == b ? a != far.edges[edge].extents[axis] : differ && std::min(a, b) == 1)
+          if (a == b ? a != distant.edges[edge].extents[axis] : differ && std::min(a, b) == 1)
             return true;
         }
       }

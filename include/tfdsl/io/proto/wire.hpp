@@ -168,7 +168,7 @@ class ProtoReader {
       if (bytes.size() % sizeof(T) != 0) refuse("it is damaged: a list of floats ends inside one");
       std::memcpy(&*grow(bytes.size() / sizeof(T)), bytes.data(), bytes.size());
     } else {
-      const auto is_last = [](char byte) { return static_cast<unsigned char>(byte) < 0x80; };
+      const auto is_last = [](char each) { return static_cast<unsigned char>(each) < 0x80; };
       if (!is_last(bytes.back())) refuse("it is damaged: a list of integers ends inside one");
       // NOLINTNEXTLINE(readability-qualified-auto): for bool it is an iterator
       auto to = grow(static_cast<std::size_t>(std::ranges::count_if(bytes, is_last)));

@@ -2,8 +2,6 @@
 
 // An event file is a TFRecord file of TensorFlow's Event messages.
 
-#include <unistd.h>
-
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -58,11 +56,11 @@ class EventLog {
   static std::filesystem::path new_file_in(const std::filesystem::path& logdir) {
     std::error_code error;
     if (create_directories(logdir, error); error) {
-      fail<FileError>("SummaryWriter: {}: cannot make the folder: {}", logdir.string(),
+      fail<FileError>("SummaryWriter: {}: cannot make the folder: {}", path_text(logdir),
                       error.message());
     }
     static std::atomic<unsigned> count{0};
-    return logdir / fmt::format("events.out.tfevents.{:.6f}.{}.{}", now(), ::getpid(), count++);
+    return logdir / fmt::format("events.out.tfevents.{:.6f}.{}.{}", now(), process_id(), count++);
   }
 
   std::filesystem::path path_;

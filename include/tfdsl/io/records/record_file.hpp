@@ -45,7 +45,7 @@ inline void write_record(OutputStream& output, std::string_view bytes) {
 /// A first length can look like the start of a compressed stream, so its checksum decides.
 inline Wrapping wrapping_of_records(std::string_view start) {
   if (start.size() < 2 || is_record_header(start)) return Wrapping::none;
-  const unsigned header = __builtin_bswap16(number_at<std::uint16_t>(start, 0));
+  const unsigned header = big_endian_at<std::uint16_t>(start, 0);
   return (header & 0x8F00U) == 0x0800 && header % 31 == 0 ? Wrapping::zlib : gzip_or_plain(start);
 }
 

@@ -3,13 +3,11 @@
 // Between text, numbers and bytes. Numbers are little-endian, as the processor is.
 
 #include <algorithm>
-#include <cerrno>
 #include <cstddef>
 #include <cstring>
 #include <span>
 #include <string>
 #include <string_view>
-#include <system_error>
 
 namespace tfdsl::detail {
 
@@ -38,6 +36,14 @@ T number_at(std::string_view bytes, std::size_t offset) {
   return number;
 }
 
+template <class T>
+T big_endian_at(std::string_view bytes, std::size_t offset) {
+  T number = 0;
+  for (const char byte : bytes.substr(offset, sizeof(T)))
+    number = static_cast<T>(number << 8U | static_cast<unsigned char>(byte));
+  return number;
+}
+
 /// The bytes of the numbers, one after another.
 template <class... Numbers>
 std::string packed(const Numbers&... numbers) {
@@ -58,7 +64,5 @@ inline std::string excerpt(std::string_view text) {
   constexpr std::size_t most = 60;
   return std::string(text.substr(0, most)) + (text.size() > most ? "..." : "");
 }
-
-inline std::string system_message() { return std::generic_category().message(errno); }
 
 }  // namespace tfdsl::detail

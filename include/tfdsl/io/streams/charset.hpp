@@ -1,10 +1,10 @@
 #pragma once
 
 #include <iconv.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
@@ -73,9 +73,10 @@ class TextDecoder {
 /// Whether ASCII is known to stand for itself in an encoding. Such text needs no iconv, which takes
 /// as long as all the rest of reading a table.
 inline bool extends_ascii(const std::string& encoding) {
+  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
   return std::ranges::any_of(
-      std::array{"UTF-8", "windows-1252", "ISO-8859-1"},
-      [&](const char* name) { return ::strcasecmp(encoding.c_str(), name) == 0; });
+      std::array{"utf-8", "windows-1252", "iso-8859-1"},
+      [&](std::string_view name) { return std::ranges::equal(encoding, name, {}, lower); });
 }
 
 inline bool is_ascii(std::string_view bytes) {

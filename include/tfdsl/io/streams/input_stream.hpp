@@ -125,7 +125,9 @@ class InputStream {
   }
 
   std::size_t read_stored(std::span<std::byte> to) {
-    const std::size_t count = file_.read_some(next_, to.first(std::min(to.size(), end_ - next_)));
+    const std::size_t count = file_.read_some(
+        next_,
+        to.first(static_cast<std::size_t>(std::min<std::uint64_t>(to.size(), end_ - next_))));
     next_ += count;
     return count;
   }

@@ -1,25 +1,18 @@
 #pragma once
 
-#include <sys/file.h>
-
-#include <cerrno>
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
 #include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
-#include <system_error>
-#include <utility>
 #include <vector>
 
 #include "tfdsl/common/errors.hpp"
 #include "tfdsl/io/streams/bytes.hpp"
-#include "tfdsl/io/streams/descriptor.hpp"
-#include "tfdsl/io/streams/permissions.hpp"
 #include "tfdsl/io/streams/zlib_stream.hpp"
+#include "tfdsl/platform/files.hpp"
 
 namespace tfdsl::detail {
 
@@ -43,23 +36,8 @@ class OutputFile {
 
   OutputFile(const char* op, const std::filesystem::path& path,
              Visible visible = Visible::at_commit)
-      : op_(op), name_(path.string()), target_(behind_links(path)) {
-    struct stat old{};
-    const bool exists = ::stat(path.c_str(), &old) == 0;
-    if (visible == Visible::at_once || (exists && !S_ISREG(old.st_mode))) {
-      descriptor_ = Descriptor(path, exists ? O_WRONLY | O_APPEND : O_WRONLY | O_CREAT);
-      if (!descriptor_) refuse("cannot open it");
-      return;
-    }
-    if (exists && ::access(path.c_str(), W_OK) != 0) refuse("cannot write it");
-    // Whoever opens it before it has the old file's permissions could read all that follows.
-    create_partial(exists ? 0600 : 0666);
-    copy_permissions(target_, descriptor_);
-  }
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile() {
-    if (!partial_.empty()) ::unlink(partial_.c_str());
+      : op_(op), name_(path_text(path)) {
+    check(file_.open(path, visible == Visible::at_commit));
   }
 
   [[nodiscard]] std::uint64_t offset() const { return offset_; }
@@ -81,66 +59,28 @@ class OutputFile {
 
   void commit() {
     flush();
-    if (partial_.empty()) return;
-    copy_permissions(target_, descriptor_);  // They may have changed during a long write.
-    if (::fsync(descriptor_.get()) != 0) refuse("cannot write it");
-    if (::rename(partial_.c_str(), target_.c_str()) != 0) refuse("cannot replace it");
-    partial_.clear();
-    // Makes the new name last. Some file systems cannot, and the file is whole either way.
-    ::fsync(Descriptor(target_.parent_path() / ".", O_RDONLY).get());
+    check(file_.commit());
   }
 
  private:
-  static std::filesystem::path behind_links(std::filesystem::path path) {
-    std::error_code error;
-    for (int links = 0; links < 40 && is_symlink(path, error); ++links) {
-      path = path.parent_path() / read_symlink(path, error);
-    }
-    return path;
-  }
-
-  /// Whether `file` could be locked, and `path` still leads to it.
-  static bool claim(const Descriptor& file, const std::filesystem::path& path) {
-    struct stat named{};
-    return file && (::flock(file.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
-           ::lstat(path.c_str(), &named) == 0 && named.st_ino == file.status().st_ino;
-  }
-
-  void create_partial(mode_t mode) {
-    const std::string stem = target_.filename().string().substr(0, 200);
-    for (int number = 0; partial_.empty();) {
-      auto path = target_.parent_path() / fmt::format(".{}.{}.partial", stem, number);
-      descriptor_ = Descriptor(path, O_WRONLY | O_CREAT | O_EXCL, mode);
-      if (claim(descriptor_, path)) {
-        partial_ = std::move(path);
-      } else if (!descriptor_ && errno != EEXIST) {
-        refuse("cannot create it");
-      } else if (const Descriptor stale(path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK);
-                 !claim(stale, path) || ::unlink(path.c_str()) != 0) {
-        ++number;
-      }
-    }
-  }
-
   void write_through(Bytes bytes) {
     if (has_failed_) fail<FileError>("{}: {}: an earlier write to it failed", op_, name_);
     while (!bytes.empty()) {
-      const auto count = ::write(descriptor_.get(), bytes.data(), bytes.size());
-      if (count < 0 && errno != EINTR) refuse("cannot write it");
-      if (count > 0) bytes = bytes.subspan(static_cast<std::size_t>(count));
+      const std::ptrdiff_t count = file_.write(bytes);
+      if (count < 0) check("cannot write it");
+      bytes = bytes.subspan(static_cast<std::size_t>(count));
     }
   }
 
-  [[noreturn]] void refuse(const char* reason) {
+  void check(const char* reason) {
+    if (reason == nullptr) return;
     has_failed_ = true;
     fail<FileError>("{}: {}: {}: {}", op_, name_, reason, system_message());
   }
 
   const char* op_;
   std::string name_;
-  std::filesystem::path target_;
-  std::filesystem::path partial_;
-  Descriptor descriptor_;
+  FileWriter file_;
   std::string pending_;
   std::uint64_t offset_ = 0;
   bool has_failed_ = false;

@@ -60,9 +60,10 @@ Value<T, Device> ctc_costs(const Value<T, Device>& log_probabilities,
   const V emitted = transposed(
       taken_along(op, log_probabilities, 2, reshaped(states, extents_of(sizes[0], 1, count))),
       extents_of(1, 0, 2));
-  const auto advance = [](auto goes_on, auto skips, auto own, auto next, auto far, auto emission) {
-    const auto near = call<LogAddExp>(own, next);
-    return select(goes_on, select(skips, call<LogAddExp>(near, far), near) + emission, own);
+  const auto advance = [](auto goes_on, auto skips, auto own, auto next, auto distant,
+                          auto emission) {
+    const auto nearby = call<LogAddExp>(own, next);
+    return select(goes_on, select(skips, call<LogAddExp>(nearby, distant), nearby) + emission, own);
   };
   V alpha = padded(op, V::filled(op, extents_of(sizes[0], 1), 0), 1, 0, count - 1, lowest<T>);
   for (Index step = 0; step < sizes[1]; ++step) {

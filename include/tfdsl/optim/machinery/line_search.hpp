@@ -29,15 +29,15 @@ struct LinePoint {
 
 /// The minimum of the cubic through two points, kept clear of both. If the far one is not finite,
 /// it backs off most of the way.
-inline double between(const LinePoint& near, const LinePoint& far) {
-  const double width = far.distance - near.distance;
-  if (!far.is_finite()) return near.distance + width / 4;
-  const double d1 = near.slope + far.slope - 3 * (far.loss - near.loss) / width;
-  const double square = d1 * d1 - near.slope * far.slope;
-  if (!holds_finite(square) || square < 0) return near.distance + width / 2;
+inline double between(const LinePoint& nearby, const LinePoint& distant) {
+  const double width = distant.distance - nearby.distance;
+  if (!distant.is_finite()) return nearby.distance + width / 4;
+  const double d1 = nearby.slope + distant.slope - 3 * (distant.loss - nearby.loss) / width;
+  const double square = d1 * d1 - nearby.slope * distant.slope;
+  if (!holds_finite(square) || square < 0) return nearby.distance + width / 2;
   const double d2 = std::copysign(std::sqrt(square), width);
-  const double share = 1 - (far.slope + d2 - d1) / (far.slope - near.slope + 2 * d2);
-  return near.distance + width * (holds_nan(share) ? 0.5 : std::clamp(share, 0.1, 0.9));
+  const double share = 1 - (distant.slope + d2 - d1) / (distant.slope - nearby.slope + 2 * d2);
+  return nearby.distance + width * (holds_nan(share) ? 0.5 : std::clamp(share, 0.1, 0.9));
 }
 
 struct LineSearch {

@@ -12,8 +12,9 @@
 #include "tfdsl/backend/cpu/maps/copy.hpp"
 #include "tfdsl/backend/cpu/maps/packet_loop.hpp"
 #include "tfdsl/backend/cpu/memory.hpp"
-#include "tfdsl/backend/cpu/simd/float_mode.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
+#include "tfdsl/platform/float_mode.hpp"
+#include "tfdsl/platform/processor.hpp"
 
 namespace tfdsl::detail {
 namespace cpu::inline TFDSL_INSTRUCTION_SET {
@@ -154,7 +155,9 @@ class MapDriver {
  private:
   using Source = MapSource<C>;
   /// Staging waits for the stores before it to reach memory, so blocks are as long as this allows.
-  static constexpr Index staging_room = Index{48} * 1024 / sizeof(C);
+  static constexpr Index staging_room = has_small_stack
+                                            ? 16 * (3 * max_map_inputs + 2 * max_map_outputs)
+                                            : Index{48} * 1024 / sizeof(C);
 
   [[nodiscard]] bool is_direct(std::size_t input) const {
     return inputs_[input].data == nullptr ||

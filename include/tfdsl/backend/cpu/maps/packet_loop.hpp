@@ -9,6 +9,7 @@
 #include "tfdsl/backend/cpu/memory.hpp"
 #include "tfdsl/backend/cpu/simd/evaluate.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
+#include "tfdsl/platform/compiler.hpp"
 
 namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET {
 
@@ -39,8 +40,7 @@ template <class C, class Program, std::size_t... Output>
     arguments.position = i;
 #pragma GCC unroll 16
     for (std::size_t input = 0; input != reads; ++input) {
-      if ((uses_of<Program> >> input & 1U) != 0)
-        __builtin_prefetch(arguments.inputs[input] + i + ahead);
+      if ((uses_of<Program> >> input & 1U) != 0) prefetch_line(arguments.inputs[input] + i + ahead);
     }
     [&](const auto&... results) {
       (store(to[Output] + i, results), ...);

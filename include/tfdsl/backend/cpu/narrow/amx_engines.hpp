@@ -6,6 +6,7 @@
 
 #include "tfdsl/backend/cpu/narrow/float_engines.hpp"
 #include "tfdsl/backend/cpu/narrow/integer_engine.hpp"
+#include "tfdsl/platform/compiler.hpp"
 
 namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET::narrow {
 
@@ -70,7 +71,7 @@ struct AmxTiles {
                                                const std::byte* b, Index steps,
                                                const std::byte*& ahead,
                                                Words (&sums)[Rows][Panels * panel_vectors]) {
-    const auto for_each_register = [](const auto& f) __attribute__((always_inline)) {
+    const auto for_each_register = [](const auto& f) TFDSL_INLINE_LAMBDA {
       f.template operator()<0, 0>();
       if constexpr (Panels > 1) f.template operator()<0, 1>();
       if constexpr (Rows > 16) f.template operator()<1, 0>();

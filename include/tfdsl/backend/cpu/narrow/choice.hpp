@@ -9,6 +9,7 @@
 #include "tfdsl/backend/cpu/narrow/amx_engines.hpp"
 #include "tfdsl/backend/cpu/narrow/converted_product.hpp"
 #include "tfdsl/backend/cpu/narrow/packed_product.hpp"
+#include "tfdsl/platform/processor.hpp"
 
 #if defined(__linux__) && defined(__aarch64__) && defined(TFDSL_SET)
 #include <sys/auxv.h>

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "tfdsl/backend/cpu/narrow/tile.hpp"
+#include "tfdsl/platform/compiler.hpp"
 
 namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET::narrow {
 
@@ -76,10 +77,9 @@ class Converter {
   template <bool Transposes, class Read>
   [[gnu::always_inline]] static void move_square(const Read& vector, std::byte* to, Index stride) {
     Words square[lanes];
-    unrolled<lanes>([&](Index i) __attribute__((always_inline)) { square[i] = vector(i); });
+    unrolled<lanes>([&](Index i) TFDSL_INLINE_LAMBDA { square[i] = vector(i); });
     if constexpr (Transposes) transpose(square);
-    unrolled<lanes>([&](Index i)
-                        __attribute__((always_inline)) { write(to + i * stride, square[i]); });
+    unrolled<lanes>([&](Index i) TFDSL_INLINE_LAMBDA { write(to + i * stride, square[i]); });
   }
 
   /// `AsPanels` says that a vector of the result has one word of each line.

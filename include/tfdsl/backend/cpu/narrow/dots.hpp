@@ -10,6 +10,7 @@
 //   begin(start), end(sum, start)   a sum, and its total plus `start`
 
 #include "tfdsl/backend/cpu/narrow/vectors.hpp"
+#include "tfdsl/platform/compiler.hpp"
 
 namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET::narrow {
 
@@ -33,7 +34,7 @@ struct PortableDot : IntegerSums {
 
   [[gnu::always_inline]] static Weights weights(Words bytes) {
     Weights all;
-    unrolled<4>([&](Index k) __attribute__((always_inline)) {
+    unrolled<4>([&](Index k) TFDSL_INLINE_LAMBDA {
       all.at[k] = __builtin_convertvector(
           reinterpret_cast<Ints>(bytes << static_cast<int>(24 - 8 * k)) >> 24, Floats);
     });
@@ -41,7 +42,7 @@ struct PortableDot : IntegerSums {
   }
   [[gnu::always_inline]] static Floats begin(Ints /*start*/) { return Floats{}; }
   [[gnu::always_inline]] static Floats add(Floats sum, const Weights& w, const Value* four) {
-    unrolled<4>([&](Index k) __attribute__((always_inline)) {
+    unrolled<4>([&](Index k) TFDSL_INLINE_LAMBDA {
       sum = multiply_add(repeated<Floats>(four + k), w.at[k], sum);
     });
     return sum;

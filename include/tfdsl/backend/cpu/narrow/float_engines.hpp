@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "tfdsl/backend/cpu/narrow/tile.hpp"
+#include "tfdsl/platform/compiler.hpp"
 
 namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET::narrow {
 
@@ -52,9 +53,9 @@ struct WideningEngine : FloatTiles {
   template <int Rows, int Vectors>
   [[gnu::always_inline]] static void add_step(const Tile<rows>& tile, Floats (&sums)[Rows][Vectors],
                                               const std::byte* a, const std::byte* b) {
-    unrolled<per_step>([&](Index k) __attribute__((always_inline)) {
+    unrolled<per_step>([&](Index k) TFDSL_INLINE_LAMBDA {
       Floats weights[Vectors];
-      unrolled<Vectors>([&](Index v) __attribute__((always_inline)) {
+      unrolled<Vectors>([&](Index v) TFDSL_INLINE_LAMBDA {
         if constexpr (Format == PackedFormat::float16) {
           weights[v] = widened(reinterpret_cast<const float16*>(tile.vector_at(b + 32 * k, v, 2)));
         } else {
@@ -63,7 +64,7 @@ struct WideningEngine : FloatTiles {
           weights[v] = reinterpret_cast<Floats>(word);
         }
       });
-      for_each_sum<Rows, Vectors>([&](Index row, Index v) __attribute__((always_inline)) {
+      for_each_sum<Rows, Vectors>([&](Index row, Index v) TFDSL_INLINE_LAMBDA {
         const auto x = repeated<Floats>(a + row * tile.a_stride + 4 * k);
         sums[row][v] = multiply_add(x, weights[v], sums[row][v]);
       });
@@ -109,10 +110,9 @@ struct PairEngine : FloatTiles, RoundedRows<Pairs> {
   [[gnu::always_inline]] static void add_step(const Tile<rows>& tile, Floats (&sums)[Rows][Vectors],
                                               const std::byte* a, const std::byte* b) {
     Words weights[Vectors];
-    unrolled<Vectors>([&](Index v) __attribute__((always_inline)) {
-      weights[v] = read<Words>(tile.vector_at(b, v));
-    });
-    for_each_sum<Rows, Vectors>([&](Index row, Index v) __attribute__((always_inline)) {
+    unrolled<Vectors>([&](Index v)
+                          TFDSL_INLINE_LAMBDA { weights[v] = read<Words>(tile.vector_at(b, v)); });
+    for_each_sum<Rows, Vectors>([&](Index row, Index v) TFDSL_INLINE_LAMBDA {
       sums[row][v] = Pairs::add(sums[row][v], repeated<Words>(a + row * tile.a_stride), weights[v]);
     });
   }

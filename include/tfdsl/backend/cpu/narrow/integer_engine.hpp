@@ -7,6 +7,7 @@
 
 #include "tfdsl/backend/cpu/narrow/dots.hpp"
 #include "tfdsl/backend/cpu/narrow/tile.hpp"
+#include "tfdsl/platform/compiler.hpp"
 
 namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET::narrow {
 
@@ -110,21 +111,20 @@ struct IntegerEngine : IntegerRows<Dot, Format, IsExact> {
     const std::byte* b = tile.b + tile.header_bytes;
     const std::byte* ahead = tile.ahead;
     for (Index block = 0; block * Base::block_steps < tile.steps; ++block) {
-      const auto own = [&](Index row) __attribute__((always_inline)) -> const Block& {
+      const auto own = [&](Index row) TFDSL_INLINE_LAMBDA -> const Block& {
         return reinterpret_cast<const Block*>(tile.a + row * tile.a_stride)[block];
       };
-      const auto start = [&](Index row) __attribute__((always_inline)) {
-        return repeated<Ints>(&own(row).start);
-      };
+      const auto start = [&](Index row)
+                             TFDSL_INLINE_LAMBDA { return repeated<Ints>(&own(row).start); };
       decltype(Dot::begin(Ints{})) sums[Rows][vectors];
       for_each_sum<Rows, vectors>(
           [&](Index row, Index v) { sums[row][v] = Dot::begin(start(row)); });
-      const auto add_four = [&](Index k, const auto& part_of) __attribute__((always_inline)) {
+      const auto add_four = [&](Index k, const auto& part_of) TFDSL_INLINE_LAMBDA {
         decltype(Dot::weights(Words{})) weights[vectors];
-        unrolled<vectors>([&](Index v) __attribute__((always_inline)) {
+        unrolled<vectors>([&](Index v) TFDSL_INLINE_LAMBDA {
           weights[v] = Dot::weights(part_of(read<Words>(tile.vector_at(b, v))));
         });
-        for_each_sum<Rows, vectors>([&](Index row, Index v) __attribute__((always_inline)) {
+        for_each_sum<Rows, vectors>([&](Index row, Index v) TFDSL_INLINE_LAMBDA {
           sums[row][v] = Dot::add(sums[row][v], weights[v], own(row).values + k);
         });
       };
@@ -142,7 +142,7 @@ struct IntegerEngine : IntegerRows<Dot, Format, IsExact> {
         }
         ask_ahead<Rows, Panels>(ahead, tile.ahead_step);
       }
-      for_each_sum<Rows, vectors>([&](Index row, Index v) __attribute__((always_inline)) {
+      for_each_sum<Rows, vectors>([&](Index row, Index v) TFDSL_INLINE_LAMBDA {
         totals[row][v] = Base::plus_block(totals[row][v], Dot::end(sums[row][v], start(row)),
                                           Base::scales_at(tile, block, v), own(row));
       });

@@ -15,6 +15,7 @@
 
 #include "tfdsl/backend/api/multiplication.hpp"
 #include "tfdsl/backend/cpu/narrow/vectors.hpp"
+#include "tfdsl/platform/compiler.hpp"
 
 namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET::narrow {
 
@@ -49,7 +50,7 @@ constexpr int requests_per_step(int rows, int panels) { return rows > 2 ? 1 : pa
 
 template <int Rows, int Panels>
 [[gnu::always_inline]] inline void ask_ahead(const std::byte*& ahead, Index step) {
-  unrolled<requests_per_step(Rows, Panels)>([&](Index /*request*/) __attribute__((always_inline)) {
+  unrolled<requests_per_step(Rows, Panels)>([&](Index /*request*/) TFDSL_INLINE_LAMBDA {
     __builtin_prefetch(ahead, 0, 2);
     ahead += step;
   });

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "tfdsl/backend/cpu/simd/packet.hpp"
+#include "tfdsl/platform/compiler.hpp"
 #include "tfdsl/storage/half.hpp"
 
 #ifdef __AVX2__
@@ -67,7 +68,7 @@ template <int Count, class F>
 /// The lane `i` is the lane `Place(i)` of `a` and `b`, side by side.
 template <auto Place, class V>
 [[gnu::always_inline]] inline V shuffled(V a, V b) {
-  return [&]<int... Lane>(std::integer_sequence<int, Lane...>) __attribute__((always_inline)) {
+  return [&]<int... Lane>(std::integer_sequence<int, Lane...>) TFDSL_INLINE_LAMBDA {
     return __builtin_shufflevector(a, b, Place(Lane)...);
   }(std::make_integer_sequence<int, lanes>{});
 }
@@ -84,15 +85,14 @@ template <int Half, class V>
 }
 
 [[gnu::always_inline]] inline void transpose(Words (&square)[lanes]) {
-  unrolled<std::bit_width(unsigned{lanes}) - 1>(
-      [&](Index /*round*/) __attribute__((always_inline)) {
-        Words next[lanes];
-        unrolled<lanes / 2>([&](Index i) __attribute__((always_inline)) {
-          next[2 * i] = zipped<0>(square[i], square[i + lanes / 2]);
-          next[2 * i + 1] = zipped<1>(square[i], square[i + lanes / 2]);
-        });
-        unrolled<lanes>([&](Index i) __attribute__((always_inline)) { square[i] = next[i]; });
-      });
+  unrolled<std::bit_width(unsigned{lanes}) - 1>([&](Index /*round*/) TFDSL_INLINE_LAMBDA {
+    Words next[lanes];
+    unrolled<lanes / 2>([&](Index i) TFDSL_INLINE_LAMBDA {
+      next[2 * i] = zipped<0>(square[i], square[i + lanes / 2]);
+      next[2 * i + 1] = zipped<1>(square[i], square[i + lanes / 2]);
+    });
+    unrolled<lanes>([&](Index i) TFDSL_INLINE_LAMBDA { square[i] = next[i]; });
+  });
 }
 
 template <int Distance>

@@ -7,16 +7,13 @@
 #include <cstring>
 #include <utility>
 
-#ifdef __linux__
-#include <unistd.h>
-#endif
-
 #include "tfdsl/backend/api/primitives.hpp"
 #include "tfdsl/backend/cpu/memory.hpp"
 #include "tfdsl/backend/cpu/products/gemm_panels.hpp"
 #include "tfdsl/backend/cpu/products/gemm_row.hpp"
 #include "tfdsl/backend/cpu/products/gemm_tile.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
+#include "tfdsl/platform/processor.hpp"
 
 namespace tfdsl::detail {
 namespace cpu::inline TFDSL_INSTRUCTION_SET {
@@ -30,12 +27,8 @@ constexpr bool is_worth_threads(Index results, Index depth) {
 
 /// That of one core, within the range that is usual.
 inline Index second_cache_bytes() {
-#ifdef _SC_LEVEL2_CACHE_SIZE
-  static const Index bytes = std::clamp<Index>(sysconf(_SC_LEVEL2_CACHE_SIZE), 1 << 19, 1 << 21);
+  static const Index bytes = std::clamp<Index>(reported_second_cache_bytes(), 1 << 19, 1 << 21);
   return bytes;
-#else
-  return 1 << 19;
-#endif
 }
 
 template <class T>
@@ -83,7 +76,7 @@ class BlockedProduct {
  private:
   /// A block of `b` stays in the second-level cache. Deep and narrow measures best: the result is
   /// written once, and another core may hold its lines.
-  static constexpr Index max_depth = 3200 / sizeof(T);
+  static constexpr Index max_depth = (has_small_stack ? 256 : 3200) / sizeof(T);
   static Index block_elements() { return second_cache_bytes() / 32 * 13 / Index{sizeof(T)}; }
   /// An operand this small is read where it lies.
   static constexpr Index small_elements = Index{16} * 1024 / sizeof(T);

@@ -8,6 +8,7 @@
 #include "tfdsl/backend/api/multiplication.hpp"
 #include "tfdsl/backend/cpu/memory.hpp"
 #include "tfdsl/backend/cpu/simd/packet.hpp"
+#include "tfdsl/platform/compiler.hpp"
 #include "tfdsl/types/extents.hpp"
 
 namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET {
@@ -89,7 +90,7 @@ template <class T, int Rows, int Packets, bool Masked>
   const Index* const end = start + strip.path.runs;
   do {
     Index at = *start;
-    const auto step = [&]() __attribute__((always_inline)) {
+    const auto step = [&]() TFDSL_INLINE_LAMBDA {
       Lanes<T> right[Packets];
 #pragma GCC unroll 8
       for (int p = 0; p < Packets; ++p)

@@ -15,9 +15,9 @@
 #include <limits>
 #include <type_traits>
 
-#include "tfdsl/backend/cpu/simd/opaque.hpp"
 #include "tfdsl/common/eigen.hpp"
 #include "tfdsl/formula/primitives.hpp"
+#include "tfdsl/platform/opaque.hpp"
 #include "tfdsl/types/extents.hpp"
 
 // Kernels sit in an inline namespace named for the instruction set, so that the linker never mixes

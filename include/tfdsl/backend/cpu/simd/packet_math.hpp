@@ -81,8 +81,8 @@ template <class T>
 Packet<T> compute(formula::Expm1 /*function*/, Packet<T> x) {
   const Packet<T> unit = splat(T{1});
   const Packet<T> u = compute(formula::Exp{}, x);
-  const Packet<T> near = choose(u == unit, x, (u - unit) * (x / compute(formula::Log{}, u)));
-  return choose(compute(formula::Abs{}, x) < unit, near, u - unit);
+  const Packet<T> nearby = choose(u == unit, x, (u - unit) * (x / compute(formula::Log{}, u)));
+  return choose(compute(formula::Abs{}, x) < unit, nearby, u - unit);
 }
 
 template <class T>
@@ -103,8 +103,8 @@ Packet<T> compute(formula::Tanh /*function*/, Packet<T> x) {
   // clang-format on
   const Packet<T> unit = splat(T{1});
   const Packet<T> size = compute(formula::Abs{}, x);
-  const Packet<T> far = unit - splat(T{2}) / (compute(formula::Exp{}, size + size) + unit);
-  return choose(splat(0.55) < size, with_sign_of(far, x), x * polynomial(x * x, over_x));
+  const Packet<T> distant = unit - splat(T{2}) / (compute(formula::Exp{}, size + size) + unit);
+  return choose(splat(0.55) < size, with_sign_of(distant, x), x * polynomial(x * x, over_x));
 }
 
 /// `erfc(size) / exp(-size^2)`.

@@ -14,6 +14,7 @@
 #include "tfdsl/formula/primitives.hpp"
 #include "tfdsl/formula/rounding.hpp"
 #include "tfdsl/formula/trigonometry.hpp"
+#include "tfdsl/platform/compiler.hpp"
 #include "tfdsl/types/non_finite.hpp"
 
 // As in common/eigen.hpp.
@@ -37,14 +38,19 @@ T lane_of(const Packet<T>& x, int lane) {
   return lanes[lane];
 }
 
-/// What has no packet form goes lane by lane.
 template <class Primitive, class T, class... Rest>
-Packet<T> compute(Primitive /*function*/, const Packet<T>& x, const Rest&... rest) {
+Packet<T> by_lanes(const Packet<T>& x, const Rest&... rest) {
   T lanes[lane_count<T>];
   for (int lane = 0; lane < lane_count<T>; ++lane) {
     lanes[lane] = Primitive::scalar(lane_of(x, lane), lane_of(rest, lane)...);
   }
   return load(lanes);
+}
+
+/// For what has no packet form.
+template <class Primitive, class T, class... Rest>
+Packet<T> compute(Primitive /*function*/, const Packet<T>& x, const Rest&... rest) {
+  return by_lanes<Primitive>(x, rest...);
 }
 
 // clang-format off
@@ -150,7 +156,7 @@ Packet<T> compute(formula::Exp, Packet<T> x) {
 /// On x86, Eigen refines an estimate that differs between processors. The instruction is exact.
 template <class T>
 Packet<T> compute(formula::Sqrt, Packet<T> x) {
-#if TFDSL_FAST_MATH && defined(__SSE2__)
+#if TFDSL_FAST_MATH && defined(TFDSL_X86)
   if constexpr (std::is_same_v<T, float>) return {exact_float_root(x.lanes)};
 #endif
 #if defined(EIGEN_VECTORIZE_AVX512)
@@ -160,6 +166,9 @@ Packet<T> compute(formula::Sqrt, Packet<T> x) {
   if constexpr (std::is_same_v<T, float>) return {_mm256_sqrt_ps(x.lanes)};
 #elif defined(EIGEN_VECTORIZE_SSE2)
   if constexpr (std::is_same_v<T, float>) return {_mm_sqrt_ps(x.lanes)};
+#elif defined(EIGEN_VECTORIZE_NEON) && !defined(__aarch64__)
+  // 32-bit ARM has no such instruction for packets.
+  return by_lanes<formula::Sqrt>(x);
 #endif
   return {simd::psqrt(x.lanes)};
 }

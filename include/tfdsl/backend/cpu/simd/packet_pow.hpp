@@ -26,10 +26,10 @@ struct TwoWords {
     return {high, multiply_add(a, b, compute(formula::Negate{}, high))};
   }
 
-  /// `large` is 0, or at least as large as `small`.
-  static TwoWords sum(Packet<T> large, Packet<T> small) {
-    const Packet<T> high{pinned((large + small).lanes)};
-    return {high, small - Packet<T>{pinned((high - large).lanes)}};
+  /// `large` is 0, or at least as large as `little`.
+  static TwoWords sum(Packet<T> large, Packet<T> little) {
+    const Packet<T> high{pinned((large + little).lanes)};
+    return {high, little - Packet<T>{pinned((high - large).lanes)}};
   }
 };
 
@@ -84,7 +84,7 @@ TwoWords<T> long_logarithm(Packet<T> x) {
   const Packet<T> z = square.high;
   const Two cube = Two::product(z, s);
   const Two third = Two::product(cube.high, splat(2.0 / 3));
-  const Packet<T> small =
+  const Packet<T> little =
       third.low + multiply_add(square.low, s, cube.low) * splat(2.0 / 3) +
       rest_of_s * polynomial(z, std::array{2.0, 2.0, 2.0}) + e * splat(rest_of_ln2) +
       cube.high * multiply_add(z, polynomial(z, from_fifth), splat(0x1.5555555555555p-55));
@@ -92,7 +92,7 @@ TwoWords<T> long_logarithm(Packet<T> x) {
   const Two whole = Two::product(e, splat(std::numbers::ln2));
   const Two fraction = Two::sum(s + s, third.high);
   const Two both = Two::sum(whole.high, fraction.high);
-  return Two::sum(both.high, both.low + fraction.low + whole.low + small);
+  return Two::sum(both.high, both.low + fraction.low + whole.low + little);
 }
 
 /// For a normal, positive base.

@@ -9,13 +9,10 @@
 #include <string>
 #include <string_view>
 
-#ifdef __linux__
-#include <sched.h>
-#endif
-
 #include "tfdsl/common/errors.hpp"
 #include "tfdsl/common/text.hpp"
-#include "tfdsl/common/threading.hpp"
+#include "tfdsl/platform/processor.hpp"
+#include "tfdsl/platform/threads.hpp"
 #include "tfdsl/types/extents.hpp"
 
 namespace tfdsl::detail::cpu {
@@ -87,15 +84,7 @@ inline constexpr int max_threads = 1024;
   return static_cast<int>(least);
 }
 
-inline int available_cores() {
-  int count = static_cast<int>(std::thread::hardware_concurrency());
-#ifdef __linux__
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof(cores), &cores) == 0) count = CPU_COUNT(&cores);
-  count = std::min(count, cgroup_cores());
-#endif
-  return std::clamp(count, 1, max_threads);
-}
+inline int available_cores() { return std::max(std::min(allowed_cores(), cgroup_cores()), 1); }
 
 [[gnu::cold, gnu::noinline]] inline int default_thread_count() {
   if (const char* own = std::getenv("TFDSL_THREADS"); own != nullptr && *own != '\0') {

@@ -6,10 +6,11 @@
 #include <atomic>
 #include <exception>
 
-#include "tfdsl/backend/cpu/simd/float_mode.hpp"
 #include "tfdsl/backend/cpu/threads/cores.hpp"
 #include "tfdsl/backend/cpu/threads/patience.hpp"
-#include "tfdsl/common/threading.hpp"
+#include "tfdsl/platform/float_mode.hpp"
+#include "tfdsl/platform/processor.hpp"
+#include "tfdsl/platform/threads.hpp"
 #include "tfdsl/storage/region.hpp"
 #include "tfdsl/types/extents.hpp"
 
@@ -114,11 +115,7 @@ class Team {
     if (spins >= busy_spins) {
       std::this_thread::yield();
     } else {
-#if defined(__x86_64__) || defined(__i386__)
-      __builtin_ia32_pause();
-#elif defined(__aarch64__)
-      asm volatile("isb");
-#endif
+      pause_briefly();
     }
     return std::min(spins + 1, busy_spins);
   }
@@ -184,6 +181,7 @@ class Team {
   /// It may get fewer, which give the same result.
   void hire(int helpers) noexcept {
     const auto start = [this] {
+      keep_code_loaded();
       std::thread([this, member = helpers_ + 1] { help(member); }).detach();
     };
     while (helpers_ < helpers && !caught(start)) ++helpers_;

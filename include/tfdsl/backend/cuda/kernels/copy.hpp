@@ -29,16 +29,16 @@ KERNEL void transpose(const T* from, T* to, const View __grid_constant__ sources
   const I left = block % across * 32, top = block / across % down * 32;
   from += sources.offset(block / across / down);
   to += targets.offset(block / across / down);
-  const int near = threadIdx.x % 32;
-  for (int far = threadIdx.x / 32; far < 32; far += 8) {
-    if (top + near < rows && left + far < columns) {
-      square[far][near] = from[(left + far) * column_stride + top + near];
+  const int nearby = threadIdx.x % 32;
+  for (int distant = threadIdx.x / 32; distant < 32; distant += 8) {
+    if (top + nearby < rows && left + distant < columns) {
+      square[distant][nearby] = from[(left + distant) * column_stride + top + nearby];
     }
   }
   __syncthreads();
-  for (int far = threadIdx.x / 32; far < 32; far += 8) {
-    if (top + far < rows && left + near < columns) {
-      to[(top + far) * row_stride + left + near] = square[near][far];
+  for (int distant = threadIdx.x / 32; distant < 32; distant += 8) {
+    if (top + distant < rows && left + nearby < columns) {
+      to[(top + distant) * row_stride + left + nearby] = square[nearby][distant];
     }
   }
 }

@@ -166,8 +166,8 @@ inline C cos(C z) { return cosh(times_i(z)); }
 
 inline C sqrt(C z) {
   if (z == C(0)) return {0, z.im};
-  const R large = sqrt(fabs(z.re) / 2 + hypot(z.re / 2, z.im / 2)), small = z.im / (2 * large);
-  return z.re >= 0 ? C(large, small) : C(fabs(small), copysign(large, z.im));
+  const R large = sqrt(fabs(z.re) / 2 + hypot(z.re / 2, z.im / 2)), little = z.im / (2 * large);
+  return z.re >= 0 ? C(large, little) : C(fabs(little), copysign(large, z.im));
 }
 
 inline C exp(C z) {

@@ -15,7 +15,7 @@
 #include <sys/xattr.h>
 #endif
 
-#include "tfdsl/io/streams/descriptor.hpp"
+#include "tfdsl/platform/posix/descriptor.hpp"
 
 namespace tfdsl::detail {
 
@@ -92,8 +92,8 @@ struct AccessList {
 /// Gives `file` the permissions of the file at `path`, if there is one, as far as the process may.
 /// What it cannot keep lets nobody in who was shut out.
 inline void copy_permissions(const std::filesystem::path& path, const Descriptor& file) {
-  struct stat old{};
-  if (::stat(path.c_str(), &old) != 0) return;
+  FileStatus old{};
+  if (!find_status(path, old)) return;
   AccessList list(path);
   mode_t mode = old.st_mode & 07777U;
   ::fchmod(file.get(), mode & S_IRWXU);

@@ -4,10 +4,12 @@
 
 #include <cstdint>
 
+#include "tfdsl/platform/compiler.hpp"
+
 namespace tfdsl::detail::cpu {
 
 // clang-format off
-#if defined(__SSE2__)
+#if defined(TFDSL_X86)
 using FloatMode = unsigned;
 /// Subnormal operands and results are 0. Only x86 is slow with them.
 inline constexpr FloatMode flush_subnormals = 0x8040;
