@@ -1,0 +1,1 @@
+s#\[([^]]*)\]\((\.\./)?(examples|tests|bench|tools|scripts|include|LICENSE)[^)]*\)#\1#g
