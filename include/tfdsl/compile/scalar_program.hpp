@@ -101,7 +101,7 @@ class ScalarProgram {
   }
 
  private:
-  static constexpr std::size_t move_bytes = scalar_step_bytes(1) + sizeof(void*);
+  static constexpr std::size_t move_bytes = scalar_step_bytes(1) + round_up_bytes(sizeof(void*), 8);
   /// Without an optimizer, this many calls are on the stack at once.
   static constexpr std::size_t steps_per_pause = 128;
 
@@ -118,7 +118,7 @@ class ScalarProgram {
   };
 
   /// Its numbers follow it, and then its operands.
-  struct Move {
+  struct alignas(Element) Move {
     ScalarStep run;
     /// The step before it in its cut; once that is pruned, the one after.
     Move* link;
@@ -160,8 +160,7 @@ class ScalarProgram {
   Move& add(ScalarStep step, int result, std::span<const int> operands,
             std::span<const std::byte> numbers) {
     const std::size_t number_bytes = round_up_bytes(numbers.size(), 8);
-    last_ = new (script_.passing.push(sizeof(Move) + number_bytes +
-                                      round_up_bytes(operands.size_bytes(), Stack::alignment)))
+    last_ = new (script_.passing.push(sizeof(Move) + number_bytes + operands.size_bytes()))
         Move{step,   last_,
              result, static_cast<std::uint16_t>(operands.size()),
              0,      static_cast<std::uint32_t>(number_bytes)};

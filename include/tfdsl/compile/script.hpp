@@ -185,7 +185,7 @@ inline constexpr Routine ending{nullptr, CallForm::check};
 template <class Item>
 std::span<Item> items_in(Stack& memory, std::size_t count) {
   static_assert(std::is_trivially_destructible_v<Item> && alignof(Item) <= Stack::alignment);
-  const std::size_t bytes = round_up_bytes(count * sizeof(Item[1]), Stack::alignment);
+  const std::size_t bytes = count * sizeof(Item[1]);
   auto* const first = reinterpret_cast<Item*>(memory.push(std::max(bytes, Stack::alignment)));
   std::uninitialized_value_construct_n(first, count);
   return {first, count};

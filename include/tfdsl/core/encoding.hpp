@@ -44,7 +44,7 @@ std::vector<std::byte> encode_elements(std::span<const T> values) {
 
 /// Refuses a wrong number of bytes before anything is allocated for the elements.
 template <class T>
-void check_encoded_size(std::size_t bytes, const Extents& extents, std::size_t count) {
+void check_encoded_size(std::size_t bytes, const Extents& extents, std::uint64_t count) {
   if constexpr (std::is_same_v<T, std::string>) {
     if (bytes / (offset_bytes + 1) >= count) return;
     fail<FormatError>("decode: {} strings need at least {} bytes, but there are {}", count,

@@ -73,10 +73,10 @@ class TensorData {
     requires OneOf<T, ValueTypes>
   {
     const detail::Extents& extents = known("decode", shape);
-    const auto count = static_cast<std::size_t>(detail::checked_count("decode", extents));
+    const auto count = static_cast<std::uint64_t>(detail::checked_count("decode", extents));
     detail::check_encoded_size<value_type>(bytes.size(), extents, count);
     Value value = Value::make("decode", extents);
-    detail::decode_elements(bytes, std::span(value.writable(), count));
+    detail::decode_elements(bytes, std::span(value.writable(), static_cast<std::size_t>(count)));
     return TensorData(std::move(value));
   }
 

@@ -40,8 +40,8 @@ struct Declared {
   }
 
   /// Only if it `is_possible`.
-  [[nodiscard]] std::size_t count() const { return static_cast<std::size_t>(extents.count()); }
-  [[nodiscard]] std::size_t bytes() const { return count() * element_size(dtype); }
+  [[nodiscard]] std::uint64_t count() const { return static_cast<std::uint64_t>(extents.count()); }
+  [[nodiscard]] std::uint64_t bytes() const { return count() * element_size(dtype); }
 
   [[nodiscard]] std::string text() const {
     return fmt::format("{} {}", dtype, Sizes{extents, true});

@@ -8,10 +8,11 @@ namespace tfdsl::io {
 /// writer refuses, with a `ValueError`, what a reader with the same limits would.
 struct Limits {
   /// The content of one IDX, .npy, .npz, text, JSON, CSV, image or protobuf file, after gzip's
-  /// decompression, and the compressed storages of a PyTorch file.
-  std::uint64_t max_bytes = std::uint64_t{8} << 30U;
-  /// The header of a safetensors or .npy file, the directory of a ZIP archive, an index of shards,
-  /// and a pickle with all that it expands to. The default is the safetensors library's own.
+  /// decompression, and the compressed storages of a PyTorch file. A 32-bit program allows less.
+  std::uint64_t max_bytes = std::uint64_t{sizeof(void*) > 4 ? 8 : 1} << 30U;
+  /// The header of a safetensors, GGUF, CSV or .npy file, the directory of a ZIP archive, an index
+  /// of shards, and a pickle with all that it expands to. The default is the safetensors library's
+  /// own.
   std::uint64_t max_header_bytes = 100'000'000;
   /// One record of a TFRecord file, and one row of a CSV file.
   std::uint64_t max_record_bytes = std::uint64_t{256} << 20U;

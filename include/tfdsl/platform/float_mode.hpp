@@ -20,6 +20,11 @@ using FloatMode = std::uint64_t;
 inline constexpr FloatMode flush_subnormals = 0;
 inline FloatMode float_mode() { FloatMode mode; asm volatile("mrs %0, fpcr" : "=r"(mode)); return mode; }
 inline void set_float_mode(FloatMode mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
+#elif defined(__ARM_FP)
+using FloatMode = unsigned;
+inline constexpr FloatMode flush_subnormals = 0;
+inline FloatMode float_mode() { FloatMode mode; asm volatile("vmrs %0, fpscr" : "=r"(mode)); return mode; }
+inline void set_float_mode(FloatMode mode) { asm volatile("vmsr fpscr, %0" : : "r"(mode)); }
 #else
 using FloatMode = unsigned;
 inline constexpr FloatMode flush_subnormals = 0;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "tfdsl/storage/pool.hpp"
+#include "tfdsl/types/extents.hpp"
 
 namespace tfdsl::detail {
 
@@ -31,8 +32,8 @@ class Stack {
     while (block_ != nullptr) drop_block();
   }
 
-  /// `bytes` is a multiple of `alignment`.
   std::byte* push(std::size_t bytes) {
+    bytes = round_up_bytes(bytes, alignment);
     if (std::cmp_greater(bytes, end_ - top_)) add_block(bytes);
     for (int line = 0; line < 4; ++line) prefetch_beside(top_, 1024 + 64 * line);
     return std::exchange(top_, top_ + bytes);

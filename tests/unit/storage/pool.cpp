@@ -28,7 +28,9 @@ TEST_CASE("sizes that keep changing leave the pool at twice the most in use, and
   std::thread([&] {
     // As a loader's thread does, it first gives away much that never comes back.
     for (int i = 0; i < 100; ++i) {
-      std::thread(detail::pool_free, detail::pool_allocate(in_use), in_use).join();
+      std::thread([&, block = detail::pool_allocate(in_use)] {
+        detail::pool_free(block, in_use);
+      }).join();
     }
     for (std::size_t bytes = 100'000; bytes < in_use; bytes += bytes / 7) {
       std::vector<void*> blocks(in_use / bytes);

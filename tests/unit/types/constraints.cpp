@@ -56,10 +56,12 @@ TEST_CASE("long and long long are one dtype") {
   STATIC_REQUIRE(OneOf<long long, std::int64_t> && OneOf<std::uint64_t, unsigned long long>);
   STATIC_REQUIRE(!Distinct<long long, std::int64_t> && Distinct<long long, int>);
   STATIC_REQUIRE(data_type<long long> == DataType::int64);
+  STATIC_REQUIRE(data_type<long> == (sizeof(long) == 8 ? DataType::int64 : DataType::int32));
   STATIC_REQUIRE(Delete<long long, TypeList<std::int64_t>>::size == 0);
 
-  const Tensor<long long, Shape<2>> a = constant<long, Shape<2>>(std::vector<long long>{1, 2});
-  const Tensor<std::int64_t, Shape<2>> total = a + scalar(5L) + 1LL;
+  const Tensor<long long, Shape<2>> a =
+      constant<std::int64_t, Shape<2>>(std::vector<long long>{1, 2});
+  const Tensor<std::int64_t, Shape<2>> total = a + scalar(5LL) + 1LL;
   CHECK(total.to_vector() == std::vector<std::int64_t>{7, 8});
   CHECK(AnyTensor(total).as<Tensor<long long, Shape<2>>>().to_vector() == std::vector{7LL, 8LL});
 }

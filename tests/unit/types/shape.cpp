@@ -38,7 +38,7 @@ TEST_CASE("a column does not meet a vector") {
 
 TEST_CASE("a dimension is a size, a name or dynamic") {
   STATIC_REQUIRE(IsShape<> && IsShape<0, 3U, batch, dynamic> && IsShape<1, 1, 1, 1, 1, 1, 1, 1>);
-  STATIC_REQUIRE(!(IsShape<-1> || IsShape<true> || IsShape<Cpu{}> || IsShape<SIZE_MAX>));
+  STATIC_REQUIRE(!(IsShape<-1> || IsShape<true> || IsShape<Cpu{}> || IsShape<UINT64_MAX>));
   STATIC_REQUIRE(!IsShape<1, 1, 1, 1, 1, 1, 1, 1, 1>);
   STATIC_REQUIRE(dimension<Shape<batch, 3'000'000'000>, -1> == 3'000'000'000);
 }

@@ -152,7 +152,7 @@ class Trace final : public OpTrace {
       differs = differs || (input != nullptr && own_sample(*input) != nullptr);
     if (!differs || verdict_->has_failed) return;
     if (op.forward != nullptr && op.bytes > 0)
-      op.op = std::memcpy(ops_.push(round_up_bytes(op.bytes, Stack::alignment)), op.op, op.bytes);
+      op.op = std::memcpy(ops_.push(op.bytes), op.op, op.bytes);
     Step& step = steps.emplace_back(Step{op, {}, values.size(), outputs.size()});
     step.inputs.reserve(inputs.size());
     for (const Array* input : inputs)

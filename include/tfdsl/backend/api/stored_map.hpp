@@ -16,7 +16,7 @@
 namespace tfdsl::detail {
 
 /// Its inputs follow it, then its outputs, and then its formulas.
-struct StoredMap {
+struct alignas(8) StoredMap {
   const Extents* extents;
   std::uint16_t input_count;
   std::uint16_t output_count;
@@ -26,7 +26,12 @@ struct StoredMap {
   std::span<void*> outputs() {
     return {reinterpret_cast<void**>(inputs().data() + input_count), output_count};
   }
-  void* formulas() { return static_cast<void*>(outputs().data() + output_count); }
+  void* formulas() { return reinterpret_cast<std::byte*>(this) + bytes_before_formulas(); }
+
+  [[nodiscard]] std::size_t bytes_before_formulas() const {
+    return round_up_bytes(
+        sizeof *this + input_count * sizeof(MapInput) + output_count * sizeof(void*), 8);
+  }
 };
 
 /// One element of a formula, in a program of such steps. It is followed by the offsets among
@@ -41,7 +46,7 @@ using ScalarStep = const std::byte* (*)(const std::byte* step, std::byte* cells)
 }
 
 constexpr std::size_t scalar_step_bytes(std::size_t offsets) {
-  return sizeof(ScalarStep) + round_up_bytes(offsets * sizeof(std::uint32_t), 8);
+  return round_up_bytes(sizeof(ScalarStep) + offsets * sizeof(std::uint32_t), 8);
 }
 
 inline std::uint32_t scalar_operand(const std::byte* step, std::size_t position) {
@@ -108,8 +113,7 @@ template <class C, class Node>
                                                     const MapInput* inputs, void* const* outputs,
                                                     const void* formulas) {
   const std::size_t their_bytes = routine.map->formula_bytes;
-  const std::size_t bytes = sizeof head + head.input_count * sizeof(MapInput) +
-                            head.output_count * sizeof(void*) + their_bytes;
+  const std::size_t bytes = head.bytes_before_formulas() + their_bytes;
   PoolVector<std::byte> room(bytes);
   StoredMap& job = *new (room.data()) StoredMap(head);
   KernelCall call{routine, &job, bytes};

@@ -90,8 +90,8 @@ class StoredExtents {
 
 /// One value on one tape: an argument of the function, or the result of an op. Its inputs follow
 /// it, and then the sizes and the op.
-struct Entry {
-  struct Input {
+struct alignas(Index) Entry {
+  struct alignas(Index) Input {
     /// Null if this tape does not track the input.
     Entry* source = nullptr;
     /// Empty, unless the rule keeps it.

@@ -30,7 +30,7 @@ struct Segment {
     nullptr;
 
 /// What an entry has besides, until its segment is restored.
-struct Redo {
+struct alignas(8) Redo {
   std::uint64_t segment;
   void (*restore)(Entry& last);
   /// Null if the op cannot run again, and so its result is kept.

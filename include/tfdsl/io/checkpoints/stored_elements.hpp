@@ -33,7 +33,7 @@ class StridedBytes {
     while (!to.empty()) {
       const Index run = view_.strides.back() == 1 ? cursor_.run(to_index(to.size() / width)) : 1;
       const auto bytes = to.first(static_cast<std::size_t>(run) * width);
-      read_at(stored_.first_byte() + static_cast<std::size_t>(cursor_.offset()) * width, bytes);
+      read_at(stored_.first_byte() + static_cast<std::uint64_t>(cursor_.offset()) * width, bytes);
       to = to.subspan(bytes.size());
       cursor_.advance(run);
     }

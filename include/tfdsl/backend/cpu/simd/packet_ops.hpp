@@ -86,12 +86,15 @@ Packet<T> within_domain(Packet<T> y, Packet<T> x, const T& bound) {
   return y;
 }
 
-// Eigen 3.4 has these for float alone.
+// Eigen 3.4 has these for float alone. On 32-bit ARM they lose digits, for want of division and
+// FMA.
+#if !defined(EIGEN_VECTORIZE_NEON) || defined(__aarch64__)
 // clang-format off
 template <std::same_as<float> T> Packet<T> compute(formula::Tanh, Packet<T> x) { return within_domain({simd::ptanh(x.lanes)}, x, highest<T>); }
 template <std::same_as<float> T> Packet<T> compute(formula::Sin, Packet<T> x) { return within_domain({simd::psin(x.lanes)}, x, std::numeric_limits<T>::max()); }
 template <std::same_as<float> T> Packet<T> compute(formula::Cos, Packet<T> x) { return within_domain({simd::pcos(x.lanes)}, x, std::numeric_limits<T>::max()); }
 // clang-format on
+#endif
 
 template <class T>
 Packet<T> compute(formula::Log, Packet<T> x) {
