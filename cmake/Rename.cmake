@@ -20,7 +20,7 @@ list(TRANSFORM symbols REPLACE "(.+)" "--redefine-sym \\1=\\1.${own}")
 execute_process(COMMAND ${OBJDUMP} --section-headers ${FROM} OUTPUT_VARIABLE sections COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL " \\.(text|[rpx]data)[a-z.]*[$]_Z[^ ]*" sections "${sections}")
 list(REMOVE_DUPLICATES sections)
-list(TRANSFORM sections REPLACE " (.+)" "--rename-section \\1=\\1.${own}")
+list(TRANSFORM sections REPLACE " (.+)" "--rename-section \\1=\\1.${own} --redefine-sym \\1=\\1.${own}")
 
 list(APPEND symbols ${sections})
 list(JOIN symbols "\n" options)

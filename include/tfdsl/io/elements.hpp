@@ -78,7 +78,7 @@ inline AnyTensor any_tensor(const Array& array) { return {array.buffer->dtype, a
 
 inline std::span<std::byte> elements_of(const Array& array) {
   auto* const first = static_cast<std::byte*>(array.bytes());
-  return {first, Declared::of(array).bytes()};
+  return {first, static_cast<std::size_t>(Declared::of(array).bytes())};
 }
 
 inline std::span<std::string> strings_of(const Array& array) {

@@ -9,6 +9,9 @@
 #define TFDSL_THREAD_LOCAL
 #else
 #include <thread>
+#ifndef __linux__
+#include <condition_variable>
+#endif
 #define TFDSL_THREAD_LOCAL thread_local
 #endif
 
@@ -62,6 +65,33 @@ using RecursiveMutex = std::recursive_mutex;
 
 using ThreadId = std::thread::id;
 inline ThreadId this_thread() { return std::this_thread::get_id(); }
+
+// Without Linux's futex, libstdc++ 12 waits on static condition variables. A program would hang as
+// it destroys those, since helper threads wait to its end.
+#if defined(__GLIBCXX__) && !defined(__linux__)
+struct WaitingRoom {
+  std::mutex mutex;
+  std::condition_variable change;
+
+  static WaitingRoom& get() {
+    static auto* const room = new WaitingRoom;
+    return *room;
+  }
+};
+
+inline void wait_while(const std::atomic<int>& number, int value) {
+  std::unique_lock lock(WaitingRoom::get().mutex);
+  WaitingRoom::get().change.wait(lock, [&] { return number != value; });
+}
+
+inline void wake_all(std::atomic<int>& /*number*/) {
+  const std::scoped_lock lock(WaitingRoom::get().mutex);
+  WaitingRoom::get().change.notify_all();
+}
+#else
+inline void wait_while(const std::atomic<int>& number, int value) { number.wait(value); }
+inline void wake_all(std::atomic<int>& number) { number.notify_all(); }
+#endif
 #endif
 
 /// A thread is about to run this code for good. Windows would unload its DLL even so.

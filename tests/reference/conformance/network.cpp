@@ -1,3 +1,5 @@
+#include <nlohmann/json.hpp>
+
 #include "runner.hpp"
 
 namespace conformance {

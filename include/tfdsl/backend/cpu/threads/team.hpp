@@ -52,7 +52,7 @@ class Team {
 
   void resize(int size) {
     size_ = size;
-    size_.notify_all();
+    wake_all(size_);
   }
 
   /// If tasks throw, the first exception reaches the caller once no task is running.
@@ -73,7 +73,7 @@ class Team {
     if (sleepers_.load() > 0) {
       alarm_time_.store(now(), std::memory_order_relaxed);
       ++alarm_;
-      alarm_.notify_all();
+      wake_all(alarm_);
     }
     while (work(0)) {
     }
@@ -170,10 +170,10 @@ class Team {
 
   /// Gives the time of the last alarm. Alarms do not reach a helper beyond the team's size.
   Nanoseconds sleep(int member) noexcept {
-    for (int size = size_; size > 0 && member >= size; size = size_) size_.wait(size);
+    for (int size = size_; size > 0 && member >= size; size = size_) wait_while(size_, size);
     const int alarm = alarm_.load();
     ++sleepers_;
-    if (!has_work_for(member)) alarm_.wait(alarm);
+    if (!has_work_for(member)) wait_while(alarm_, alarm);
     --sleepers_;
     return alarm_time_.load(std::memory_order_relaxed);
   }
