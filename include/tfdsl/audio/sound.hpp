@@ -4,6 +4,7 @@
 
 namespace tfdsl::audio {
 
+/// Uncompressed audio on the CPU, with its sample rate. A frame has one sample for each channel.
 struct Sound {
   /// [frames, channels], with full scale at -1 and 1.
   Tensor<float, Shape<dynamic, dynamic>> samples;

@@ -111,31 +111,38 @@ using DenseLike = decltype(dense_with<T, In, Out>(Handed<Pack<nn::NoBias, Cuda>,
 
 }  // namespace detail
 
-/// Perhaps a mask of `bool`, [batch, keys]; then perhaps a `Cache` that is not const.
+/// The optional arguments of an attention layer are, in this order, a `bool` mask of [batch, keys]
+/// and a `Cache` that is not const. Either may be left out.
 template <class S, class Cache, class... Extras>
 concept MaskThenCache = detail::are_attention_extras<S, Cache, Extras...>;
 
 namespace nn {
 
-/// Vaswani and others (2017), on [batch, steps, Width].
+/// Multi-head attention (Vaswani and others, 2017) on [batch, steps, Width].
 template <OneOf<FloatTypes> T, auto Width, auto Heads,
           OptionAmong<Causal, NoBias, Cpu, Cuda>... Options>
   requires Dimension<Width> && Dimension<Heads> && DividesInto<Width, Heads>
 struct MultiHeadAttention {
+  /// `Cuda` if the options name it, and otherwise `Cpu`.
   using Device = detail::DeviceAmong<Options...>;
+  /// The key-value cache that a call takes for incremental decoding.
   using Cache = KeyValueCache<T, Device>;
 
   /// The queries, the keys and the values, side by side.
   detail::DenseLike<T, Width, detail::scaled_dimension<Width, 3>, Options...> input;
+  /// Projects the concatenated heads, from `Width` to `Width`.
   detail::DenseLike<T, Width, Width, Options...> output;
   TFDSL_FIELDS(MultiHeadAttention, input, output);
   [[nodiscard]] auto tfdsl_settings() const { return std::tie(heads_); }
 
+  /// Takes an optional `Generator`, then one size for each of `Width` and `Heads` that is named or
+  /// `dynamic`.
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<Width, Heads>, Arguments...>
   explicit(sizeof...(Arguments) > 0) MultiHeadAttention(Arguments&&... arguments)
       : MultiHeadAttention(detail::set_up<Shape<Width, Heads>>(arguments...)) {}
 
+  /// Copies the same layer from another device.
   template <CounterpartOf<MultiHeadAttention> Other>
   explicit(detail::devices_differ<Other, MultiHeadAttention>) MultiHeadAttention(const Other& other)
       : input(other.input), output(other.output), heads_(other.heads()) {}
@@ -148,10 +155,12 @@ struct MultiHeadAttention {
     detail::heads_of<T>(heads_, setup.sizes[0]);
   }
 
+  /// The number of heads, each of which has `Width / Heads` elements.
   [[nodiscard]] Index heads() const { return heads_; }
 
-  /// Each step attends to the sequence. A mask is true at the steps that count. A cache holds the
-  /// steps before these, which a mask then covers too, and is given these.
+  /// Self-attention, called as `layer(x, mask, cache)`; the mask and the cache are each optional.
+  /// The mask is [batch, keys], is true at the keys to attend to, and covers the cached steps too.
+  /// The keys and values of `x` are appended to the cache.
   template <class U, class S, class Other, class... Extras>
     requires SameDtype<T, U> && SameDevice<Device, Other> && HasRank<S, 3> &&
              InputWidthAgrees<S, Shape<Width>> && MaskThenCache<S, Cache, Extras...>
@@ -186,6 +195,7 @@ struct MultiHeadAttention {
     return cache;
   }
 
+  /// Each step of `x` attends to the keys and values that `remember` computed.
   template <class S>
     requires(!detail::is_among<Causal, Options...>) && HasRank<S, 3> &&
             InputWidthAgrees<S, Shape<Width>>

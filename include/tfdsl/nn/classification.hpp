@@ -13,6 +13,7 @@
 
 namespace tfdsl {
 
+/// The counterparts of PyTorch's `label_smoothing` and `ignore_index`, for `cross_entropy`.
 struct CrossEntropyOptions {
   /// The share of each label that is spread evenly over all the classes.
   double label_smoothing = 0;
@@ -20,7 +21,9 @@ struct CrossEntropyOptions {
   std::optional<Index> ignored_label = std::nullopt;
 };
 
+/// Selects the rows that `accuracy` and `confusion_matrix` count. By default they count all.
 struct MetricOptions {
+  /// Rows with this label, such as padding, do not count.
   std::optional<Index> ignored_label = std::nullopt;
 };
 
@@ -148,7 +151,8 @@ Tensor<float, Shape<>, Device> accuracy(const Tensor<T, Logits, Device>& logits,
       share_of(name, total_of(cast_value<float>(right)), total_of(cast_value<float>(rows.counts))));
 }
 
-/// [classes, classes]: at (i, j), how many rows of label i have their largest logit at j.
+/// A square matrix of counts: element (i, j) is the number of rows with label i whose largest logit
+/// is at j.
 template <OneOf<FloatTypes> T, class Logits, class Device, OneOf<IntegerTypes> I, class Labels,
           class Other>
   requires SameDevice<Device, Other> && OneLabelPerRow<Logits, Labels>

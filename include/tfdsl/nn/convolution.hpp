@@ -43,19 +43,27 @@ template <OneOf<FloatTypes> T, int Axes, auto In, auto Out, PerAxis Size,
            WindowIsValid<Settings, Axes> && DividesInto<In, Settings.groups> &&
            DividesInto<Out, Settings.groups>
 struct Conv {
+  /// `Cuda` if the options name it, and otherwise `Cpu`.
   using Device = detail::DeviceAmong<Options...>;
+  /// The shape of `weight`: [kernel sizes..., In / groups, Out].
   using Filter = detail::FilterShape<Axes, Size, In, Out, Settings.groups>;
 
+  /// The filters, [kernel sizes..., In / groups, Out], which start Glorot-uniform.
   Tensor<T, Filter, Device> weight;
+  /// Has shape [Out] and starts at zero. With `NoBias` it is an empty tuple.
   detail::BiasOf<T, Out, Options...> bias;
   TFDSL_FIELDS(Conv, weight, bias);
+  /// Names the fields that `pack` packs and whose layout a loader converts.
   static constexpr std::array kernel_fields{"weight"};
 
+  /// Takes an optional `Generator`, then one size for each of `In` and `Out` that is named or
+  /// `dynamic`.
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<In, Out>, Arguments...>
   explicit(sizeof...(Arguments) > 0) Conv(Arguments&&... arguments)
       : Conv(detail::set_up<Shape<In, Out>>(arguments...)) {}
 
+  /// Copies the same layer from another device.
   template <CounterpartOf<Conv> Other>
   explicit(detail::devices_differ<Other, Conv>) Conv(const Other& other)
       : weight(to<Device>(other.weight)), bias(to<Device>(other.bias)) {}
@@ -67,6 +75,8 @@ struct Conv {
                                    setup.sizes[1], Settings.groups))),
         bias(detail::zero_bias<decltype(bias)>("Conv", setup.sizes[1])) {}
 
+  /// Maps [batch, spatial..., In] to [batch, spatial..., Out]. An output spatial size that is not
+  /// static is `dynamic`.
   template <class U, class S, class Other>
     requires SameDtype<T, U> && SameDevice<Device, Other> && HasRank<S, Axes + 2> &&
              InputWidthAgrees<S, Shape<In>> && FilterFitsInput<Settings, S, Filter>
@@ -85,18 +95,25 @@ template <OneOf<FloatTypes> T, int Axes, auto In, auto Out, PerAxis Size,
            WindowIsValid<Settings, Axes> && DividesInto<In, Settings.groups> &&
            DividesInto<Out, Settings.groups>
 struct ConvTranspose {
+  /// `Cuda` if the options name it, and otherwise `Cpu`.
   using Device = detail::DeviceAmong<Options...>;
 
+  /// The filters, [kernel sizes..., Out / groups, In], which start Glorot-uniform.
   Tensor<T, detail::FilterShape<Axes, Size, Out, In, Settings.groups>, Device> weight;
+  /// Has shape [Out] and starts at zero. With `NoBias` it is an empty tuple.
   detail::BiasOf<T, Out, Options...> bias;
   TFDSL_FIELDS(ConvTranspose, weight, bias);
+  /// Names the fields that `pack` packs and whose layout a loader converts.
   static constexpr std::array kernel_fields{"weight"};
 
+  /// Takes an optional `Generator`, then one size for each of `In` and `Out` that is named or
+  /// `dynamic`.
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<In, Out>, Arguments...>
   explicit(sizeof...(Arguments) > 0) ConvTranspose(Arguments&&... arguments)
       : ConvTranspose(detail::set_up<Shape<In, Out>>(arguments...)) {}
 
+  /// Copies the same layer from another device.
   template <CounterpartOf<ConvTranspose> Other>
   explicit(detail::devices_differ<Other, ConvTranspose>) ConvTranspose(const Other& other)
       : weight(to<Device>(other.weight)), bias(to<Device>(other.bias)) {}
@@ -108,6 +125,9 @@ struct ConvTranspose {
                                    setup.sizes[0], Settings.groups))),
         bias(detail::zero_bias<decltype(bias)>("ConvTranspose", setup.sizes[1])) {}
 
+  /// Maps [batch, spatial..., In] to [batch, spatial..., Out]. `sizes`, if given, are the output's
+  /// spatial sizes. Otherwise each is `size * stride` with `Padding::same`, or else the smallest
+  /// possible.
   template <class U, class S, class Other, IndexType... Sizes>
     requires SameDtype<T, U> && SameDevice<Device, Other> && HasRank<S, Axes + 2> &&
              InputWidthAgrees<S, Shape<In>> && (sizeof...(Sizes) == 0 || sizeof...(Sizes) == Axes)
@@ -120,12 +140,16 @@ struct ConvTranspose {
 };
 
 // clang-format off
+/// A convolution over [batch, steps, In]. Unlike in PyTorch, the channels come last.
 template <OneOf<FloatTypes> T, auto In, auto Out, PerAxis Size, Window Settings = Window{}, OptionAmong<NoBias, Cpu, Cuda>... Options>
 using Conv1d = Conv<T, 1, In, Out, Size, Settings, Options...>;
+/// A convolution over [batch, height, width, In]. Unlike in PyTorch, the channels come last.
 template <OneOf<FloatTypes> T, auto In, auto Out, PerAxis Size, Window Settings = Window{}, OptionAmong<NoBias, Cpu, Cuda>... Options>
 using Conv2d = Conv<T, 2, In, Out, Size, Settings, Options...>;
+/// A transposed convolution over [batch, steps, In].
 template <OneOf<FloatTypes> T, auto In, auto Out, PerAxis Size, Window Settings = Window{}, OptionAmong<NoBias, Cpu, Cuda>... Options>
 using ConvTranspose1d = ConvTranspose<T, 1, In, Out, Size, Settings, Options...>;
+/// A transposed convolution over [batch, height, width, In].
 template <OneOf<FloatTypes> T, auto In, auto Out, PerAxis Size, Window Settings = Window{}, OptionAmong<NoBias, Cpu, Cuda>... Options>
 using ConvTranspose2d = ConvTranspose<T, 2, In, Out, Size, Settings, Options...>;
 // clang-format on

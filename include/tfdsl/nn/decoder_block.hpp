@@ -16,24 +16,39 @@ namespace nn {
 template <OneOf<FloatTypes> T, auto Width, auto Heads, auto Hidden, BlockOption... Options>
   requires Dimension<Width> && Dimension<Heads> && Dimension<Hidden> && DividesInto<Width, Heads>
 struct DecoderBlock {
+  /// `Cuda` if the options name it, and otherwise `Cpu`.
   using Device = detail::DeviceAmong<Options...>;
+  /// The key-value cache that a call takes for incremental decoding.
   using Cache = KeyValueCache<T, Device>;
 
-  typename detail::BlockParts<T, Width, Heads, Options...>::Norm norm1, norm2, norm3;
+  /// The `LayerNorm` of the self-attention branch.
+  typename detail::BlockParts<T, Width, Heads, Options...>::Norm norm1,
+      /// The `LayerNorm` of the cross-attention branch.
+      norm2,
+      /// The `LayerNorm` of the feed-forward branch.
+      norm3;
+  /// Causal self-attention: a `MultiHeadAttention` over the steps of the input.
   typename detail::BlockParts<T, Width, Heads, Causal, Options...>::Attender attention;
+  /// The `MultiHeadAttention` whose keys and values come from the memory. It is not causal.
   decltype(detail::attention_with<T, Width, Heads>(
       detail::Handed<detail::Pack<NoBias, Cuda>, Options...>{})) cross_attention;
+  /// The first feed-forward layer, from `Width` to `Hidden`.
   detail::DenseLike<T, Width, Hidden, Options...> up;
+  /// The second feed-forward layer, from `Hidden` back to `Width`.
   detail::DenseLike<T, Hidden, Width, Options...> down;
+  /// Applied to each branch before it is added to the residual stream. Its rate is 0 by default.
   Dropout dropout{0};
   TFDSL_FIELDS(DecoderBlock, norm1, attention, norm2, cross_attention, norm3, up, down);
   [[nodiscard]] auto tfdsl_settings() const { return std::tie(dropout); }
 
+  /// Takes an optional `Generator`, then one size for each of `Width`, `Heads` and `Hidden` that is
+  /// named or `dynamic`.
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<Width, Heads, Hidden>, Arguments...>
   explicit(sizeof...(Arguments) > 0) DecoderBlock(Arguments&&... arguments)
       : DecoderBlock(detail::set_up<Shape<Width, Heads, Hidden>>(arguments...)) {}
 
+  /// Copies the same layer from another device.
   template <CounterpartOf<DecoderBlock> Other>
   explicit(detail::devices_differ<Other, DecoderBlock>) DecoderBlock(const Other& other)
       : norm1(other.norm1),
@@ -54,7 +69,8 @@ struct DecoderBlock {
         up(setup.part(setup.sizes[0], setup.sizes[2])),
         down(setup.part(setup.sizes[2], setup.sizes[0])) {}
 
-  /// A mask of the steps of `x` and a cache may follow, as for the attention.
+  /// Called as `block(x, memory, mode, mask, cache)`. The mask and the cache are each optional, and
+  /// go to the self-attention.
   template <class S, class Memory, class... Extras>
     requires HasRank<S, 3> && InputWidthAgrees<S, Shape<Width>> &&
              OtherDimensionsAgree<1, S, Memory> && MaskThenCache<S, Cache, Extras...>

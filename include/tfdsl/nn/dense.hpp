@@ -38,18 +38,25 @@ namespace nn {
 template <OneOf<FloatTypes> T, auto In, auto Out, OptionAmong<NoBias, Cpu, Cuda>... Options>
   requires Dimension<In> && Dimension<Out>
 struct Dense {
+  /// `Cuda` if the options name it, and otherwise `Cpu`.
   using Device = detail::DeviceAmong<Options...>;
 
+  /// Has shape [In, Out], the transpose of the weight of PyTorch's `Linear`.
   Tensor<T, detail::Normal<Shape<In, Out>>, Device> weight;
+  /// Has shape [Out] and starts at zero. With `NoBias` it is an empty tuple.
   detail::BiasOf<T, Out, Options...> bias;
   TFDSL_FIELDS(Dense, weight, bias);
+  /// Names the fields that `pack` packs and whose layout a loader converts.
   static constexpr std::array kernel_fields{"weight"};
 
+  /// Takes an optional `Generator`, then one size for each of `In` and `Out` that is named or
+  /// `dynamic`.
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<In, Out>, Arguments...>
   explicit(sizeof...(Arguments) > 0) Dense(Arguments&&... arguments)
       : Dense(detail::set_up<Shape<In, Out>>(arguments...)) {}
 
+  /// Copies the same layer from another device.
   template <CounterpartOf<Dense> Other>
   explicit(detail::devices_differ<Other, Dense>) Dense(const Other& other)
       : weight(to<Device>(other.weight)), bias(to<Device>(other.bias)) {}
@@ -59,6 +66,7 @@ struct Dense {
             detail::initial_field<decltype(weight)>(glorot_uniform, setup.generator, setup.sizes)),
         bias(detail::zero_bias<decltype(bias)>("Dense", setup.sizes[1])) {}
 
+  /// Maps [..., In] to [..., Out]. It throws `ShapeError` if a run-time width differs from `In`.
   template <class U, class S, class Other>
     requires SameDtype<T, U> && SameDevice<Device, Other> && InputWidthAgrees<S, Shape<In>>
   auto operator()(const Tensor<U, S, Other>& x) const {

@@ -45,12 +45,16 @@ auto dropout(const Tensor<T, S, Device>& x, double rate) {
 
 namespace nn {
 
-/// `dropout` in training, from the default generator, which a checkpoint holds; else nothing.
+/// Applies `dropout` in training mode. It draws from the default generator, which a checkpoint
+/// stores.
 struct Dropout {
+  /// The probability that an element is set to zero, in [0, 1].
   double rate = 0.5;
   TFDSL_FIELDS(Dropout);
   TFDSL_SKIP(Dropout, rate);
 
+  /// In training, zeroes each element with probability `rate` and divides the others by `1 - rate`.
+  /// In evaluation, returns `x`. A rate outside [0, 1] is a `ValueError` in both.
   template <OneOf<FloatTypes> T, class S, class Device>
   Tensor<T, detail::Normal<S>, Device> operator()(Tensor<T, S, Device> x, Mode mode) const {
     detail::check_dropout_rate(rate);

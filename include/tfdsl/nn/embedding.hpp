@@ -13,15 +13,20 @@ namespace nn {
 template <OneOf<FloatTypes> T, auto Count, auto Width, DeviceType Device = Cpu>
   requires Dimension<Count> && Dimension<Width>
 struct Embedding {
+  /// The table, [Count, Width], whose row `i` is the vector of id `i`.
   Tensor<T, detail::Normal<Shape<Count, Width>>, Device> weight;
   TFDSL_FIELDS(Embedding, weight);
+  /// Marks `weight` as a table of [rows, width], which `pack` packs row by row.
   static constexpr std::array table_fields{"weight"};
 
+  /// Takes an optional `Generator`, then one size for each of `Count` and `Width` that is named or
+  /// `dynamic`.
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<Count, Width>, Arguments...>
   explicit(sizeof...(Arguments) > 0) Embedding(Arguments&&... arguments)
       : Embedding(detail::set_up<Shape<Count, Width>>(arguments...)) {}
 
+  /// Copies the same layer from another device.
   template <CounterpartOf<Embedding> Other>
   explicit(detail::devices_differ<Other, Embedding>) Embedding(const Other& other)
       : weight(to<Device>(other.weight)) {}
@@ -30,6 +35,7 @@ struct Embedding {
       : weight(detail::initial_field<decltype(weight)>(RandomNormal{0, 1}, setup.generator,
                                                        setup.sizes)) {}
 
+  /// Looks up integer ids in [0, Count): ids of shape [...] give [..., Width].
   template <OneOf<IntegerTypes> I, class S, class Other>
     requires SameDevice<Device, Other> && RankWithinLimit<S::rank + 1>
   auto operator()(const Tensor<I, S, Other>& ids) const {

@@ -28,28 +28,58 @@ constexpr Index product_code(const Extents& dims) {
 
 namespace nn {
 
-// clang-format off
-struct Relu : detail::Activation { auto operator()(TypedTensor auto x) const { return relu(std::move(x)); } };
-struct Gelu : detail::Activation { auto operator()(TypedTensor auto x) const { return gelu(std::move(x)); } };
-struct GeluTanh : detail::Activation { auto operator()(TypedTensor auto x) const { return gelu_tanh(std::move(x)); } };
-struct Silu : detail::Activation { auto operator()(TypedTensor auto x) const { return silu(std::move(x)); } };
-struct Sigmoid : detail::Activation { auto operator()(TypedTensor auto x) const { return sigmoid(std::move(x)); } };
-struct Tanh : detail::Activation { auto operator()(TypedTensor auto x) const { return tanh(std::move(x)); } };
-// clang-format on
+/// The rectified linear unit as a layer.
+struct Relu : detail::Activation {
+  /// `maximum(x, 0)` for each element.
+  auto operator()(TypedTensor auto x) const { return relu(std::move(x)); }
+};
+
+/// The exact Gaussian error linear unit as a layer.
+struct Gelu : detail::Activation {
+  /// `x * (1 + erf(x / sqrt(2))) / 2` for each element.
+  auto operator()(TypedTensor auto x) const { return gelu(std::move(x)); }
+};
+
+/// GPT-2's approximation of GELU by `tanh` as a layer.
+struct GeluTanh : detail::Activation {
+  /// `gelu_tanh(x)` for each element.
+  auto operator()(TypedTensor auto x) const { return gelu_tanh(std::move(x)); }
+};
+
+/// The sigmoid linear unit, or swish, as a layer.
+struct Silu : detail::Activation {
+  /// `x * sigmoid(x)` for each element.
+  auto operator()(TypedTensor auto x) const { return silu(std::move(x)); }
+};
+
+/// The logistic function as a layer.
+struct Sigmoid : detail::Activation {
+  /// `1 / (1 + exp(-x))` for each element.
+  auto operator()(TypedTensor auto x) const { return sigmoid(std::move(x)); }
+};
+
+/// The hyperbolic tangent as a layer.
+struct Tanh : detail::Activation {
+  /// `tanh(x)` for each element.
+  auto operator()(TypedTensor auto x) const { return tanh(std::move(x)); }
+};
 
 /// Any function that captures nothing: `nn::Lambda<[](auto x) { return leaky_relu(x, 0.1); }>`.
 template <auto Function>
 struct Lambda : detail::Activation {
+  /// Returns `Function(x)`, and accepts only the tensors that `Function` accepts.
   template <TypedTensor X>
   auto operator()(X x) const -> decltype(Function(std::move(x))) {
     return Function(std::move(x));
   }
 };
 
+/// Takes the maximum of each window of `Size`. The stride is `Size` unless `Settings` gives one.
 template <PerAxis Size, Window Settings = Window{}>
 struct MaxPool {
   TFDSL_FIELDS(MaxPool);
 
+  /// Pools the spatial axes of [batch, spatial..., channels]. A window with a NaN gives NaN.
   template <OneOf<RealTypes> T, class S, class Device>
     requires HasBatchSpatialAndChannelAxes<S> && PoolingIsValid<Size, Settings, S::rank - 2> &&
              WindowFitsInput<Size, Settings, S>
@@ -58,10 +88,12 @@ struct MaxPool {
   }
 };
 
+/// Takes the mean of each window of `Size`. The stride is `Size` unless `Settings` gives one.
 template <PerAxis Size, Window Settings = Window{}>
 struct AvgPool {
   TFDSL_FIELDS(AvgPool);
 
+  /// Pools the spatial axes of [batch, spatial..., channels]. Padding does not count in a mean.
   template <OneOf<FloatTypes> T, class S, class Device>
     requires HasBatchSpatialAndChannelAxes<S> && PoolingIsValid<Size, Settings, S::rank - 2> &&
              WindowFitsInput<Size, Settings, S>
@@ -74,6 +106,7 @@ struct AvgPool {
 struct GlobalAvgPool {
   TFDSL_FIELDS(GlobalAvgPool);
 
+  /// The mean of each channel over all the spatial axes.
   template <OneOf<FloatTypes> T, class S, class Device>
     requires HasBatchSpatialAndChannelAxes<S>
   auto operator()(const Tensor<T, S, Device>& x) const {
@@ -87,6 +120,7 @@ struct GlobalAvgPool {
 struct Flatten {
   TFDSL_FIELDS(Flatten);
 
+  /// Merges all axes but the first, in row-major order.
   template <TensorType T, class S, class Device>
     requires RankAtLeast<S, 2>
   auto operator()(Tensor<T, S, Device> x) const {
@@ -102,6 +136,7 @@ struct Flatten {
 struct FlattenChannelsFirst {
   TFDSL_FIELDS(FlattenChannelsFirst);
 
+  /// Maps [batch, spatial..., channels] to [batch, product], with the channel varying slowest.
   template <TensorType T, class S, class Device>
     requires HasBatchSpatialAndChannelAxes<S>
   auto operator()(const Tensor<T, S, Device>& x) const {

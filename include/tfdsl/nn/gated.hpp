@@ -17,17 +17,25 @@ namespace nn {
 template <OneOf<FloatTypes> T, auto Width, auto Hidden, FeedForwardOption... Options>
   requires Dimension<Width> && Dimension<Hidden>
 struct GatedFeedForward {
+  /// `Cuda` if the options name it, and otherwise `Cpu`.
   using Device = detail::DeviceAmong<Options...>;
 
-  detail::DenseLike<T, Width, Hidden, Options...> gate, up;
+  /// The projection from `Width` to `Hidden` that goes through the activation.
+  detail::DenseLike<T, Width, Hidden, Options...> gate,
+      /// The projection from `Width` to `Hidden` that the activated gate multiplies.
+      up;
+  /// The projection from `Hidden` back to `Width`.
   detail::DenseLike<T, Hidden, Width, Options...> down;
   TFDSL_FIELDS(GatedFeedForward, gate, up, down);
 
+  /// Takes an optional `Generator`, then one size for each of `Width` and `Hidden` that is named or
+  /// `dynamic`.
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<Width, Hidden>, Arguments...>
   explicit(sizeof...(Arguments) > 0) GatedFeedForward(Arguments&&... arguments)
       : GatedFeedForward(detail::set_up<Shape<Width, Hidden>>(arguments...)) {}
 
+  /// Copies the same layer from another device.
   template <CounterpartOf<GatedFeedForward> Other>
   explicit(detail::devices_differ<Other, GatedFeedForward>) GatedFeedForward(const Other& other)
       : gate(other.gate), up(other.up), down(other.down) {}
@@ -37,6 +45,7 @@ struct GatedFeedForward {
         up(setup.part(setup.sizes[0], setup.sizes[1])),
         down(setup.part(setup.sizes[1], setup.sizes[0])) {}
 
+  /// Maps [..., Width] to the same shape. It adds no norm and no residual connection.
   template <class U, class S, class Other>
     requires SameDtype<T, U> && SameDevice<Device, Other> && InputWidthAgrees<S, Shape<Width>>
   auto operator()(const Tensor<U, S, Other>& x) const {

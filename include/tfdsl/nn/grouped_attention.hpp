@@ -85,26 +85,37 @@ template <OneOf<FloatTypes> T, auto Width, auto Heads, auto KeyHeads, auto HeadS
   requires Dimension<Width> && Dimension<Heads> && Dimension<KeyHeads> && Dimension<HeadSize> &&
            DividesInto<Heads, KeyHeads>
 struct GroupedQueryAttention {
+  /// `Cuda` if the options name it, and otherwise `Cpu`.
   using Device = detail::DeviceAmong<Options...>;
+  /// The key-value cache that a call takes for incremental decoding.
   using Cache = KeyValueCache<T, Device>;
 
+  /// The query projection, from `Width` to `Heads * HeadSize`.
   detail::DenseLike<T, Width, detail::joined_dimension<Heads, HeadSize>, Options...> query;
-  detail::DenseLike<T, Width, detail::joined_dimension<KeyHeads, HeadSize>, Options...> key, value;
+  /// The key projection, from `Width` to `KeyHeads * HeadSize`.
+  detail::DenseLike<T, Width, detail::joined_dimension<KeyHeads, HeadSize>, Options...> key,
+      /// The value projection, from `Width` to `KeyHeads * HeadSize`.
+      value;
+  /// Projects the concatenated heads, from `Heads * HeadSize` to `Width`.
   detail::DenseLike<T, detail::joined_dimension<Heads, HeadSize>, Width, Options...> output;
-  /// If it is given, the queries and the keys are turned by their positions.
+  /// If set, rotary position embeddings are applied to the queries and the keys.
   std::optional<RotaryOptions> rotary;
-  /// These two are as in `AttentionOptions`.
+  /// Multiplies the attention scores. The default is `1 / sqrt(HeadSize)`.
   std::optional<double> scale;
+  /// A query sees only the keys that are fewer than this many positions away. 0 sets no limit.
   Index window = 0;
   TFDSL_FIELDS(GroupedQueryAttention, query, key, value, output);
   [[nodiscard]] auto tfdsl_settings() const { return std::tie(rotary, scale, window, head_size_); }
 
+  /// Takes an optional `Generator`, then one size for each of `Width`, `Heads`, `KeyHeads` and
+  /// `HeadSize` that is named or `dynamic`.
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<Width, Heads, KeyHeads, HeadSize>, Arguments...>
   explicit(sizeof...(Arguments) > 0) GroupedQueryAttention(Arguments&&... arguments)
       : GroupedQueryAttention(
             detail::set_up<Shape<Width, Heads, KeyHeads, HeadSize>>(arguments...)) {}
 
+  /// Copies the same layer from another device.
   template <CounterpartOf<GroupedQueryAttention> Other>
   explicit(detail::devices_differ<Other, GroupedQueryAttention>)
       GroupedQueryAttention(const Other& other)
@@ -126,10 +137,11 @@ struct GroupedQueryAttention {
     detail::group_size(setup.sizes[1], setup.sizes[2]);
   }
 
+  /// The number of elements in one head's query, key or value: `HeadSize` at run time.
   [[nodiscard]] Index head_size() const { return head_size_; }
 
-  /// Each step attends to the sequence. `extras` are as for `MultiHeadAttention`: perhaps a mask,
-  /// and then perhaps a cache.
+  /// Self-attention, called as `layer(x, mask, cache)`. The mask and the cache are each optional,
+  /// and are as for `MultiHeadAttention`.
   template <class U, class S, class Other, class... Extras>
     requires SameDtype<T, U> && SameDevice<Device, Other> && HasRank<S, 3> &&
              InputWidthAgrees<S, Shape<Width>> && MaskThenCache<S, Cache, Extras...>

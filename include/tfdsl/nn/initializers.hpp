@@ -36,42 +36,59 @@ Value<T, Cpu> drawn_weights(Generator& generator, const Extents& extents, Distri
 
 namespace nn {
 
+/// Draws each weight uniformly between `low` and `high`, whatever the layer's size.
 struct RandomUniform {
+  /// The lower bound, which must be finite.
   double low = -0.05;
+  /// The upper bound. One below `low` is a `ValueError`.
   double high = 0.05;
 };
 
+/// Draws each weight from a normal distribution that is not truncated.
 struct RandomNormal {
+  /// The center of the distribution, which must be finite.
   double mean = 0;
+  /// The standard deviation. A negative one is a `ValueError`.
   double deviation = 0.05;
 };
 
+/// What `VarianceScaling` divides by. For a weight of [kernel sizes..., in, out], the fan-in is the
+/// product of all sizes but `out`, and the fan-out that of all but `in`.
 enum class Fan { in, out, average };
 
 /// A variance of `scale / fan`. As in Keras, a normal one is cut at two deviations, and widened to
 /// make up for that.
 struct VarianceScaling {
+  /// The variance times the fan: 1 for Glorot and LeCun, and 2 for He.
   double scale = 1;
+  /// Whether `scale` is divided by the fan-in, the fan-out or their average.
   Fan fan = Fan::in;
+  /// Whether the distribution is uniform. Otherwise it is a truncated normal.
   bool uniform = false;
 };
 
-/// Glorot and Bengio (2010), for tanh.
+/// Uniform with variance `2 / (fan_in + fan_out)`, for tanh (Glorot and Bengio, 2010).
 inline constexpr VarianceScaling glorot_uniform{1, Fan::average, true};
+/// Truncated normal with variance `2 / (fan_in + fan_out)`, for tanh (Glorot and Bengio, 2010).
 inline constexpr VarianceScaling glorot_normal{1, Fan::average, false};
-/// He, Zhang, Ren and Sun (2015), for relu.
+/// Uniform with variance `2 / fan_in`, for relu (He, Zhang, Ren and Sun, 2015).
 inline constexpr VarianceScaling he_uniform{2, Fan::in, true};
+/// Truncated normal with variance `2 / fan_in`, for relu (He, Zhang, Ren and Sun, 2015).
 inline constexpr VarianceScaling he_normal{2, Fan::in, false};
-/// For selu.
+/// Uniform with variance `1 / fan_in`, for selu.
 inline constexpr VarianceScaling lecun_uniform{1, Fan::in, true};
+/// Truncated normal with variance `1 / fan_in`, for selu.
 inline constexpr VarianceScaling lecun_normal{1, Fan::in, false};
 
 /// As a matrix whose columns are the last axis: its columns or rows, whichever are fewer, are
 /// orthogonal and of length `gain`.
 struct Orthogonal {
+  /// Multiplies the orthonormal matrix.
   double gain = 1;
 };
 
+/// A rule that `initialize` accepts: `RandomUniform`, `RandomNormal`, `VarianceScaling` or
+/// `Orthogonal`.
 template <class I>
 concept Initializer = detail::is_among<I, RandomUniform, RandomNormal, VarianceScaling, Orthogonal>;
 

@@ -34,16 +34,22 @@ namespace nn {
 template <OneOf<FloatTypes> T, auto Channels, DeviceType Device = Cpu>
   requires Dimension<Channels>
 struct InstanceNorm {
-  Tensor<T, detail::Normal<Shape<Channels>>, Device> weight, bias;
+  /// The scale of each channel, which starts at one.
+  Tensor<T, detail::Normal<Shape<Channels>>, Device> weight,
+      /// The shift of each channel, which starts at zero.
+      bias;
+  /// Added to the variance before its square root is taken. A checkpoint does not store it.
   double epsilon = 1e-5;
   TFDSL_FIELDS(InstanceNorm, weight, bias);
   [[nodiscard]] auto tfdsl_settings() const { return std::tie(epsilon); }
 
+  /// Takes an optional `Generator`, then the size of `Channels` if that is named or `dynamic`.
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<Channels>, Arguments...>
   explicit(sizeof...(Arguments) > 0) InstanceNorm(Arguments&&... arguments)
       : InstanceNorm(detail::set_up<Shape<Channels>>(arguments...)) {}
 
+  /// Copies the same layer from another device.
   template <CounterpartOf<InstanceNorm> Other>
   explicit(detail::devices_differ<Other, InstanceNorm>) InstanceNorm(const Other& other)
       : weight(to<Device>(other.weight)), bias(to<Device>(other.bias)), epsilon(other.epsilon) {}
@@ -52,6 +58,8 @@ struct InstanceNorm {
       : weight(detail::filled_field<decltype(weight)>("InstanceNorm", setup.sizes, 1)),
         bias(tfdsl::zeros_like(weight)) {}
 
+  /// Normalizes each channel of each sample of [batch, spatial..., Channels] over its positions. It
+  /// keeps no running statistics, so it takes no `Mode`.
   template <class U, class S, class Other>
     requires SameDtype<T, U> && SameDevice<Device, Other> && RankAtLeast<S, 3> &&
              InputWidthAgrees<S, Shape<Channels>>

@@ -135,14 +135,16 @@ using WithWidth = Splice<S, S::rank - 1, S::rank, Shape<Width>>;
 
 }  // namespace detail
 
+/// `Option` is one of the types `Allowed`, which are the options that a layer accepts.
 template <class Option, class... Allowed>
 concept OptionAmong = detail::is_among<Option, Allowed...>;
 
-/// What a layer is constructed from: perhaps a `Generator`, and then a size for each named or
-/// dynamic dimension of `S`.
+/// The arguments of a layer's constructor are an optional `Generator`, then one size for each named
+/// or dynamic dimension of `S`.
 template <class S, class... Arguments>
 concept OneSizePerRunTimeWidth = detail::are_layer_arguments<S, Arguments...>;
 
+/// The shape `S` has exactly `Rank` dimensions.
 template <class S, int Rank>
 concept HasRank = detail::has_rank<S, Rank>;
 

@@ -20,11 +20,14 @@
 namespace tfdsl {
 namespace nn {
 
+/// Which layers a `Lora` adapts, and the rank and scale of their adapters.
 struct LoraOptions {
   /// The layers to adapt, by the ends of their paths: "query", "mlp.up" or "blocks.0.mlp.up". If
   /// there is none: every dense layer.
   std::vector<std::string> targets = {};
+  /// The inner size of each adapter's two factors, PEFT's `r`. It must be positive.
   Index rank = 8;
+  /// Each adapter's product is scaled by `alpha / rank`. PEFT calls it `lora_alpha`.
   double alpha = 8;
 };
 
@@ -133,14 +136,20 @@ class Lora {
   using Matrix = Tensor<T, Shape<dynamic, dynamic>, Device>;
 
  public:
+  /// The two trainable factors of one layer, whose weight acts as `W + alpha / rank * down * up`.
   struct Adapter {
-    /// [in, rank] and [rank, out], which PEFT names `lora_A` and `lora_B`.
-    Matrix down, up;
+    /// The first factor, [in, rank], which starts random. PEFT calls it `lora_A`.
+    Matrix down,
+        /// The second factor, [rank, out], which starts at zero. PEFT calls it `lora_B`.
+        up;
     TFDSL_FIELDS(Adapter, down, up);
+    /// Names the fields that `pack` packs and whose layout a loader converts.
     static constexpr std::array kernel_fields{"down", "up"};
   };
 
+  /// The original model, which training leaves unchanged.
   Frozen<M> base;
+  /// One for each adapted weight, in the order of the model's fields. `layer(i)` gives its path.
   std::vector<Adapter> adapters;
   TFDSL_FIELDS(Lora, base, adapters);
   [[nodiscard]] auto tfdsl_settings() const { return std::tie(weights_, rank_, alpha_); }
@@ -164,7 +173,9 @@ class Lora {
     }
   }
 
+  /// The inner size of every adapter's factors, from `LoraOptions`.
   [[nodiscard]] Index rank() const { return rank_; }
+  /// The numerator of the adapters' scale, `alpha / rank`, from `LoraOptions`.
   [[nodiscard]] double alpha() const { return alpha_; }
 
   /// The path within `base` of the layer that an adapter changes.

@@ -100,7 +100,9 @@ template <WeightFormat Format, class M, PathParts... Skipped>
           detail::NoneBroken<typename detail::PackFlaw<Format, M, Skipped...>::type>
 class Packed {
  public:
+  /// The `WeightFormat` of the packed weights, such as `Q8_0`.
   using format_type = Format;
+  /// The type of the model inside, which `*packed` gives.
   using model_type = M;
 
   /// Packs `M(arguments...)`.
@@ -116,6 +118,7 @@ class Packed {
   /// The model, which multiplies by the packed weights. A copy of it that is changed or trained
   /// gets their values as floats.
   [[nodiscard]] const M& operator*() const { return value_; }
+  /// Read-only access to the model's fields and methods, as in `packed->head`.
   const M* operator->() const { return &value_; }
 
   /// As for a `Frozen`.

@@ -13,16 +13,22 @@
 namespace tfdsl {
 namespace nn {
 
-/// Each is [batch, width].
+/// What an LSTM carries from one step to the next. Each tensor is [batch, width], or
+/// [layers * directions, batch, width] for a `StackedLstm`.
 template <TypedTensor X>
 struct LstmState {
+  /// PyTorch's `h`, which is also the output of the latest step.
   X hidden;
+  /// PyTorch's `c`, the memory that the gates update.
   X cell;
   TFDSL_FIELDS(LstmState, hidden, cell);
 };
 
+/// What a GRU carries from one step to the next.
 template <TypedTensor X>
 struct GruState {
+  /// The output of the latest step: [batch, width], or [layers * directions, batch, width] for a
+  /// `StackedGru`.
   X hidden;
   TFDSL_FIELDS(GruState, hidden);
 };
@@ -30,7 +36,9 @@ struct GruState {
 /// The hidden state after each step, and all the state after the last.
 template <TypedTensor Outputs, std::copyable Last>
 struct Unrolled {
+  /// The hidden state after each step: [batch, steps, directions * width].
   Outputs outputs;
+  /// The `LstmState` or `GruState` after the last step. Pass it to the next call to continue.
   Last state;
   TFDSL_FIELDS(Unrolled, outputs, state);
 };

@@ -60,11 +60,13 @@ class Sequential {
     requires(sizeof...(Layers) > 0)
       : layers_(std::move(layers)...) {}
 
+  /// Copies the same layer from another device.
   template <CounterpartOf<Sequential> Other>
   explicit(detail::devices_differ<Other, Sequential>) Sequential(const Other& other)
       : Sequential(to<Sequential>(other)) {}
 
-  /// A `Mode` must follow if any layer takes one, and goes to those that do.
+  /// Calls the layers in order. `mode` is required if any layer takes a `Mode`, and goes to those
+  /// that do.
   template <class X, std::same_as<Mode>... Modes,
             class Rule = typename detail::ChainFlaw<0, X, detail::Pack<Modes...>, Layers...>::type>
     requires detail::NoneBroken<Rule> && (sizeof...(Modes) <= 1)
@@ -99,6 +101,7 @@ class Sequential {
   std::tuple<Layers...> layers_;
 };
 
+/// The layer at `Position`, counting from 0, like PyTorch's `model[i]`.
 template <std::size_t Position, class... Layers>
 auto& get(Sequential<Layers...>& model) {
   return std::get<Position>(model.layers_);

@@ -212,13 +212,15 @@ using StackWith =
 
 }  // namespace detail
 
+/// The limit on the number of layers in a `StackedLstm` or a `StackedGru`.
 template <int Layers>
 concept LayerCountIsFrom1To32 = Layers >= 1 && Layers <= detail::most_recurrent_layers;
 
 namespace nn {
 
-/// The fields are `weight_ih_l0`, `weight_hh_l0`, `bias_ih_l0`, `bias_hh_l0`, then those with
-/// `_reverse` if it is `Bidirectional`, and so on for each layer.
+/// PyTorch's `LSTM` with `batch_first=True`. The fields are `weight_ih_l0`, `weight_hh_l0`,
+/// `bias_ih_l0`, `bias_hh_l0`, then those with `_reverse` if it is `Bidirectional`, and so on for
+/// each layer.
 template <OneOf<FloatTypes> T, auto In, auto Width, int Layers = 1,
           OptionAmong<Bidirectional, Cpu, Cuda>... Options>
   requires Dimension<In> && Dimension<Width> && LayerCountIsFrom1To32<Layers>
@@ -227,6 +229,8 @@ struct StackedLstm
   using StackedLstm::RecurrentStack::RecurrentStack;
 };
 
+/// PyTorch's `GRU` with `batch_first=True`. It maps [batch, steps, In] to
+/// [batch, steps, directions * Width], and its fields are named as those of `StackedLstm`.
 template <OneOf<FloatTypes> T, auto In, auto Width, int Layers = 1,
           OptionAmong<Bidirectional, Cpu, Cuda>... Options>
   requires Dimension<In> && Dimension<Width> && LayerCountIsFrom1To32<Layers>

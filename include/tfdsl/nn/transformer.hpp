@@ -71,22 +71,34 @@ namespace nn {
 template <OneOf<FloatTypes> T, auto Width, auto Heads, auto Hidden, BlockOption... Options>
   requires Dimension<Width> && Dimension<Heads> && Dimension<Hidden> && DividesInto<Width, Heads>
 struct TransformerBlock {
+  /// `Cuda` if the options name it, and otherwise `Cpu`.
   using Device = detail::DeviceAmong<Options...>;
+  /// The key-value cache that a call takes for incremental decoding.
   using Cache = KeyValueCache<T, Device>;
 
-  typename detail::BlockParts<T, Width, Heads, Options...>::Norm norm1, norm2;
+  /// The `LayerNorm` of the attention branch.
+  typename detail::BlockParts<T, Width, Heads, Options...>::Norm norm1,
+      /// The `LayerNorm` of the feed-forward branch.
+      norm2;
+  /// The self-attention: a `MultiHeadAttention`, which is causal if the options include `Causal`.
   typename detail::BlockParts<T, Width, Heads, Options...>::Attender attention;
+  /// The first feed-forward layer, from `Width` to `Hidden`.
   detail::DenseLike<T, Width, Hidden, Options...> up;
+  /// The second feed-forward layer, from `Hidden` back to `Width`.
   detail::DenseLike<T, Hidden, Width, Options...> down;
+  /// Applied to each branch before it is added to the residual stream. Its rate is 0 by default.
   Dropout dropout{0};
   TFDSL_FIELDS(TransformerBlock, norm1, attention, norm2, up, down);
   [[nodiscard]] auto tfdsl_settings() const { return std::tie(dropout); }
 
+  /// Takes an optional `Generator`, then one size for each of `Width`, `Heads` and `Hidden` that is
+  /// named or `dynamic`.
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<Width, Heads, Hidden>, Arguments...>
   explicit(sizeof...(Arguments) > 0) TransformerBlock(Arguments&&... arguments)
       : TransformerBlock(detail::set_up<Shape<Width, Heads, Hidden>>(arguments...)) {}
 
+  /// Copies the same layer from another device.
   template <CounterpartOf<TransformerBlock> Other>
   explicit(detail::devices_differ<Other, TransformerBlock>) TransformerBlock(const Other& other)
       : norm1(other.norm1),
@@ -103,7 +115,8 @@ struct TransformerBlock {
         up(setup.part(setup.sizes[0], setup.sizes[2])),
         down(setup.part(setup.sizes[2], setup.sizes[0])) {}
 
-  /// A mask and a cache may follow, as for the attention.
+  /// Called as `block(x, mode, mask, cache)`. The mask and the cache are each optional, and are as
+  /// for `MultiHeadAttention`.
   template <class U, class S, class Other, class... Extras>
     requires SameDtype<T, U> && SameDevice<Device, Other> && HasRank<S, 3> &&
              InputWidthAgrees<S, Shape<Width>> && MaskThenCache<S, Cache, Extras...>

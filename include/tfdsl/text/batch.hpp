@@ -12,11 +12,13 @@ namespace tfdsl::text {
 
 /// A row for each text or pair, padded to one length.
 struct EncodedBatch {
+  /// The token ids, [texts, steps], with the padding id in unused positions.
   Tensor<std::int32_t, Shape<dynamic, dynamic>> ids;
+  /// The segment of each token, [texts, steps], which Transformers calls `token_type_ids`.
   Tensor<std::int32_t, Shape<dynamic, dynamic>> type_ids;
-  /// False for padding.
+  /// The attention mask, [texts, steps]: true at tokens and false at padding.
   Tensor<bool, Shape<dynamic, dynamic>> mask;
-  /// Without the padding.
+  /// The number of tokens in each row, without the padding.
   Tensor<std::int32_t, Shape<dynamic>> lengths;
 };
 

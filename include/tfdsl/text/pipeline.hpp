@@ -12,7 +12,9 @@
 
 namespace tfdsl::text {
 
+/// The tokens of one input without padding, as `Tokenizer::encode_pair` returns them.
 struct Encoding {
+  /// The token ids in order, including any special tokens that were added.
   std::vector<std::int32_t> ids;
   /// For each id, the segment that the model is told. BERT has 0 for one text and 1 for the other.
   std::vector<std::int32_t> type_ids;

@@ -48,6 +48,7 @@ class Tokenizer {
   Tokenizer(const Tokenizer&) = default;
   Tokenizer& operator=(const Tokenizer&) = default;
 
+  /// The token ids of one text. It throws `ValueError` if the text is not valid UTF-8.
   [[nodiscard]] std::vector<std::int32_t> encode(std::string_view text,
                                                  const EncodeOptions& options = {}) const {
     return pipeline_->encode("encode", {text}, options).ids;
@@ -59,6 +60,8 @@ class Tokenizer {
     return pipeline_->encode("encode_pair", {first, second}, options);
   }
 
+  /// Encodes each text as one row, padded by default to the length of the longest. It throws
+  /// `ValueError` if a row is longer than `options.pad_to`.
   template <TextRange Texts = std::initializer_list<std::string_view>>
   [[nodiscard]] EncodedBatch encode_batch(Texts&& texts, const EncodeOptions& options = {}) const {
     std::vector<Encoding> rows;
@@ -106,8 +109,10 @@ class Tokenizer {
     detail::fail<ValueError>("id: the tokenizer has no token {:?}", token);
   }
 
+  /// The token as the file spells it. It throws `ValueError` if no token has this id.
   [[nodiscard]] std::string token(std::int32_t id) const { return pipeline_->token("token", id); }
 
+  /// Whether the file marks this token as special. It is false for an id that no token has.
   [[nodiscard]] bool is_special(std::int32_t id) const { return pipeline_->is_special(id); }
 
   /// One more than the largest id, counting the added tokens.

@@ -11,6 +11,7 @@
 
 namespace tfdsl {
 
+/// The `blank` and `zero_infinity` arguments of PyTorch's `ctc_loss`, with the same defaults.
 struct CtcOptions {
   /// The class that stands for no label.
   Index blank = 0;
