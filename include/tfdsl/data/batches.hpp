@@ -75,6 +75,7 @@ concept Dataset = detail::passes<detail::DatasetFlaw<X>>;
 template <Dataset X>
 class Batches {
  public:
+  /// Builds each batch when it is dereferenced, and returns it by value.
   class Iterator {
    public:
     using value_type = X;
@@ -107,9 +108,12 @@ class Batches {
 
   /// The number of batches.
   [[nodiscard]] Index size() const { return samples_ == 0 ? 0 : (samples_ - 1) / batch_size_ + 1; }
+  /// An iterator at the first batch. It refers to this object, which must outlive it.
   [[nodiscard]] Iterator begin() const { return {this, 0}; }
+  /// An iterator past the last batch.
   [[nodiscard]] Iterator end() const { return {this, size()}; }
 
+  /// The batch at `index`. An index outside [0, `size()`) is a `ValueError`.
   X operator[](Index index) const {
     using namespace detail;
     if (index < 0 || index >= size()) {
@@ -129,6 +133,8 @@ class Batches {
   detail::Value<Index, Cpu> order_;
 };
 
+/// One pass over `dataset` in order, `batch_size` samples at a time; the last batch may be short.
+/// Tensors that differ in their number of samples are a `ShapeError`.
 template <class X, IndexType Size, class Rule = typename detail::DatasetFlaw<X>::type>
   requires detail::NoneBroken<Rule>
 auto batches(const X& dataset, Size batch_size) {

@@ -52,6 +52,7 @@ class Queue {
     has_room_.notify_all();
   }
 
+  /// How many items are waiting. Another thread may change that at once.
   [[nodiscard]] Index size() const {
     const std::scoped_lock lock(mutex_);
     return std::ssize(items_);

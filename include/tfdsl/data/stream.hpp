@@ -93,6 +93,7 @@ class Stream {
 
   /// A second loop goes on where the first stopped.
   Iterator begin() { return Iterator(*this); }
+  /// The sentinel that an iterator equals once the stream has no more items.
   static std::default_sentinel_t end() { return {}; }
 
  private:
@@ -149,6 +150,7 @@ class Stage {
  public:
   explicit Stage(Apply apply) : apply_(std::move(apply)) {}
 
+  /// Applies the stage to a stream, which it takes over. A pipeline calls this through `|`.
   template <class T>
   auto operator()(Stream<T> input) const {
     return apply_(std::move(input));

@@ -1,6 +1,6 @@
 #pragma once
 
-// Models, minimizers and the like tell an archive what they hold, once for both ways: one kind of
+// Models, optimizers and the like tell an archive what they hold, once for both ways: one kind of
 // archive saves it, and the other loads it.
 
 #include <algorithm>
@@ -191,7 +191,7 @@ class Archive {
     bool is_table = false;
   };
 
-  /// All the entries of a model, or of a minimizer's slots, come here before any is exchanged.
+  /// All the entries of a model, or of an optimizer's slots, come here before any is exchanged.
   virtual void announce(const Entry& /*entry*/) {}
   /// Gives the tensor that is to replace the entry's. Its elements come later, unless it is needed
   /// at once.

@@ -54,6 +54,8 @@ inline constexpr bool is_borrowable = is_one_of<T, PlainTypes> && std::is_same_v
 
 namespace io {
 
+/// An element type that `borrow` can read in place: a number or `bool`, and exactly the type that a
+/// tensor stores, not another integer type of the same size.
 template <class T>
 concept Borrowable = detail::is_borrowable<T>;
 

@@ -60,7 +60,7 @@ inline constexpr bool is_checkpointable = is_archivable<std::remove_cvref_t<X>>;
 
 namespace io {
 
-/// A model, one of the library's minimizers, a `MovingAverage`, a `Generator`, a `data::Position`
+/// A model, one of the library's optimizers, a `MovingAverage`, a `Generator`, a `data::Position`
 /// or a number.
 template <class X>
 concept Checkpointable = detail::is_checkpointable<X>;
@@ -75,7 +75,7 @@ class CheckpointPart {
                  detail::Archive& to) { to.part(own, get(to)); };
   }
 
-  /// For a minimizer that trains only `trained`, a part of the model.
+  /// For an optimizer that trains only `trained`, a part of the model.
   template <Checkpointable X, Model M>
   CheckpointPart(std::string name, X&& minimizer, M&& trained)
       : CheckpointPart(std::move(name), std::forward<X>(minimizer)) {
@@ -91,6 +91,7 @@ class CheckpointPart {
     requires(!Checkpointable<X>)
   CheckpointPart(std::string, X&&) = delete;
 
+  /// The prefix of this part's tensors in the file, such as "adam" in "adam/step_count".
   [[nodiscard]] const std::string& name() const { return name_; }
 
  private:

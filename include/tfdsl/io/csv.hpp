@@ -33,11 +33,13 @@ std::vector<std::string> read_names(const io::Source& source, const io::CsvOptio
 namespace tfdsl {
 namespace io {
 
+/// The dtypes that a CSV column can be read as: real numbers, `bool` and `std::string`.
 using CsvTypes = Difference<ValueTypes, ComplexTypes>;
 
 /// A column by its name, in any letter case. It gives [rows].
 template <OneOf<CsvTypes> T>
 struct CsvColumn {
+  /// The name in the header, or in `CsvOptions::names` for a file without a header.
   std::string name;
   /// For an empty cell, and among numbers for `NA`, `<NA>`, `NaN` and pandas' other words for none.
   std::optional<T> default_value = std::nullopt;
@@ -47,7 +49,10 @@ struct CsvColumn {
 template <OneOf<CsvTypes> T, auto Count = dynamic>
   requires Dimension<Count>
 struct CsvColumns {
+  /// The names in the header, in the order of the result's columns. If `Count` is static, there
+  /// must be that many.
   std::vector<std::string> names;
+  /// Replaces a missing value in any of these columns, as `CsvColumn::default_value` does.
   std::optional<T> default_value = std::nullopt;
 };
 

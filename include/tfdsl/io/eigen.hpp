@@ -34,8 +34,11 @@ inline constexpr bool is_row_major_in_memory =
 
 namespace io {
 
+/// The dtypes that `eigen_map` and `mutate_as_eigen` take: `bool`, and all numbers except `float16`
+/// and `bfloat16`.
 using EigenTypes = Difference<PlainTypes, TypeList<float16, bfloat16>>;
 
+/// A shape of rank 1 or 2. Rank 1 maps to one of Eigen's column vectors.
 template <class S>
 concept VectorOrMatrix = detail::is_vector_or_matrix<S>;
 

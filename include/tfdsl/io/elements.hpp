@@ -21,6 +21,7 @@
 namespace tfdsl {
 namespace io {
 
+/// Tensors of any dtype and shape, sorted by name, as in an .npz or a safetensors file.
 using NamedTensors = std::map<std::string, AnyTensor, std::less<>>;
 
 }  // namespace io

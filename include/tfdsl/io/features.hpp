@@ -44,12 +44,15 @@ struct DefaultValues {
   DefaultValues(std::initializer_list<T> each) : values(each) {}
   DefaultValues(std::vector<T> each) : values(std::move(each)) {}
 
+  /// Empty for no default. Otherwise one value for all elements, or one for each in row-major
+  /// order.
   std::vector<T> values;
 };
 
 /// A feature with the values of an `S` in every record. It gives [rows, S...].
 template <OneOf<FeatureTypes> T, StaticShape S = Shape<>>
 struct FixedFeature {
+  /// Its key in an Example's features, or in a SequenceExample's context.
   std::string name;
   /// For a record without the feature, which is otherwise an error unless `S` has no elements.
   DefaultValues<T> defaults = {};
@@ -58,19 +61,23 @@ struct FixedFeature {
 /// A feature with any number of values; none if a record lacks it. It gives a `Ragged`.
 template <OneOf<FeatureTypes> T>
 struct RaggedFeature {
+  /// Its key in an Example's features, or in a SequenceExample's context.
   std::string name;
 };
 
 /// One of a SequenceExample's lists, each of whose steps is an `S`. It gives a `Ragged` of steps.
 template <OneOf<FeatureTypes> T, StaticShape S = Shape<>>
 struct SequenceFeature {
+  /// Its key in `SequenceExample::feature_lists`.
   std::string name;
 };
 
 /// The items of all records one after another, and how many each record has.
 template <TypedTensor Values, TypedTensor Counts>
 struct Ragged {
+  /// The items of all records, concatenated along the first axis.
   Values values;
+  /// [rows]: how many items each record has. They add up to the first size of `values`.
   Counts counts;
   TFDSL_FIELDS(Ragged, values, counts);
 };

@@ -17,6 +17,7 @@ AnyTensor read_idx(const io::Source& source, const Declared& wanted, const io::L
 
 namespace tfdsl::io {
 
+/// The six dtypes that the IDX format, which is MNIST's, can store.
 using IdxTypes = TypeList<std::uint8_t, std::int8_t, std::int16_t, std::int32_t, float, double>;
 
 /// Reads an IDX file, plain or gzip, of any dtype and rank. Throws `FormatError`.

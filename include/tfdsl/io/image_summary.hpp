@@ -27,9 +27,13 @@ io::Summary::Image encode_png(std::span<const std::uint8_t> pixels, const Extent
 namespace tfdsl {
 namespace io {
 
+/// The dtypes that `image_summary` takes. It scales floats to [0, 255], and keeps `uint8` as it is.
 using ImageTypes = TypeList<std::uint8_t, float, float16, double>;
 
+/// Options of `image_summary` and `SummaryWriter::images`, with TensorFlow's defaults.
 struct ImageOptions {
+  /// At most this many images are written, from the start of the batch. Less than 1 is a
+  /// `ValueError`.
   int max_images = 3;
   /// For a pixel with a channel that is not finite. It is cut to the number of channels.
   std::array<std::uint8_t, 4> bad_color = {255, 0, 0, 255};

@@ -34,6 +34,7 @@ concept JsonScalarOrList =
     JsonScalar<T> ||
     (JsonScalar<typename T::value_type> && std::is_same_v<T, std::vector<typename T::value_type>>);
 
+/// A read-only JSON object, as `load_json` returns it. Its errors name the file and the member.
 class JsonObject {
  public:
   explicit JsonObject(detail::JsonFile file, std::string path = {})

@@ -19,6 +19,7 @@ void write_npy_file(const std::filesystem::path& path, const Array& array,
 
 namespace tfdsl::io {
 
+/// The dtypes that a .npy file can store: `bool`, strings, and all numbers except `bfloat16`.
 using NpyTypes = Delete<bfloat16, ValueTypes>;
 
 /// Reads a .npy file of any version, byte order and axis order. Throws `FormatError`.

@@ -20,10 +20,11 @@ void write_npz(const std::filesystem::path& path, const io::NamedTensors& tensor
 
 namespace tfdsl::io {
 
+/// Options of `save_npz`. By default the arrays are not compressed, as with `numpy.savez`.
 struct NpzOptions {
   /// As `numpy.savez_compressed`.
   bool compress = false;
-  /// Those under which the file must load.
+  /// A file that would not load under these limits is not written, and is a `ValueError`.
   Limits limits = {};
 };
 

@@ -14,6 +14,7 @@ io::TensorFile read_pytorch(const io::Source& source, bool cast_dtypes, const io
 
 namespace tfdsl::io {
 
+/// Options of `load_pytorch`: `cast_dtypes` and `limits`, as for `load_safetensors`.
 using PytorchOptions = SafetensorsOptions;
 
 /// All the tensors of what `torch.save` wrote, or of anything else that `load` takes. The keys of

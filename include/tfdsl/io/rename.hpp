@@ -51,6 +51,7 @@ class Rename {
   Rename(std::initializer_list<std::pair<std::string_view, std::string_view>> pairs)
       : pairs_(pairs.begin(), pairs.end()) {}
 
+  /// The name in the file for the field at `path`, such as "fc1.weight" for "hidden.weight".
   [[nodiscard]] std::string operator()(std::string_view path) const {
     if (function_) return function_(std::string(path));
     std::string name;
@@ -66,6 +67,7 @@ class Rename {
     return name;
   }
 
+  /// Whether it was given neither a function nor any pair, and so changes no name.
   [[nodiscard]] bool is_identity() const { return !function_ && pairs_.empty(); }
 
  private:

@@ -18,9 +18,11 @@ io::TensorFile read_safetensors(const io::Source& source, bool cast_dtypes,
 
 namespace tfdsl::io {
 
+/// Options of `load_safetensors`. `load` takes `LoadOptions` instead.
 struct SafetensorsOptions {
   /// Gives the floats of 8 bits and fewer, which no tensor has, as float32.
   bool cast_dtypes = false;
+  /// A file that exceeds these is a `FormatError`.
   Limits limits = {};
 };
 

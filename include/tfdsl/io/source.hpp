@@ -42,6 +42,7 @@ class Source {
     return source;
   }
 
+  /// What errors call this source: its path, the name given to `from_memory`, or `<memory>`.
   [[nodiscard]] const std::string& name() const { return name_; }
 
  private:

@@ -56,6 +56,7 @@ inline io::Summary::Histogram histogram_of(std::string_view tag, std::span<const
 
 namespace io {
 
+/// One point of the curve named `tag`. The value is rounded to `float`.
 inline Summary scalar_summary(std::string tag, double value) {
   return {{{std::move(tag), static_cast<float>(value)}}};
 }

@@ -35,8 +35,10 @@ class SummaryWriter {
   explicit SummaryWriter(const std::filesystem::path& logdir)
       : log_(detail::open_event_log(logdir)) {}
 
+  /// The event file that this writer created, inside `logdir`.
   [[nodiscard]] const std::filesystem::path& path() const { return detail::path_of(*log_); }
 
+  /// Logs any `Summary`, such as a `markdown_summary`, as one event at `step`.
   void write(const Summary& content, std::int64_t step) const {
     detail::log_summary(*log_, content, step);
   }
@@ -44,8 +46,10 @@ class SummaryWriter {
   /// For a run that resumes: TensorBoard forgets what the folder has from `step` on.
   void restart_from(std::int64_t step) const { detail::log_restart(*log_, step); }
 
+  /// Logs a graph, such as one from `export_graph`, for TensorBoard's Graphs tab.
   void graph(const GraphDef& content) const { detail::log_graph(*log_, content); }
 
+  /// Adds a point at `step` to the curve named `tag`. The value is rounded to `float`.
   void scalar(const std::string& tag, double value, std::int64_t step) const {
     write(scalar_summary(tag, value), step);
   }
@@ -56,16 +60,22 @@ class SummaryWriter {
     write(scalar_summary(tag, to<Cpu>(value)), step);
   }
 
+  /// Logs the distribution of all the elements, in TensorFlow's buckets. A NaN or an infinity is a
+  /// `ValueError`.
   template <OneOf<RealTypes> T, class S, class Device>
   void histogram(const std::string& tag, const Tensor<T, S, Device>& values,
                  std::int64_t step) const {
     write(histogram_summary(tag, to<Cpu>(values)), step);
   }
 
+  /// Logs text that TensorBoard shows verbatim, not as Markdown. Text that is not UTF-8 is a
+  /// `ValueError`.
   void text(const std::string& tag, std::string_view content, std::int64_t step) const {
     write(text_summary(tag, content), step);
   }
 
+  /// Logs the first `options.max_images` images of [images, height, width, channels], scaled and
+  /// tagged as `image_summary` describes.
   template <OneOf<ImageTypes> T, ImageBatch S, class Device>
   void images(const std::string& tag, const Tensor<T, S, Device>& batch, std::int64_t step,
               const ImageOptions& options = {}) const {

@@ -16,9 +16,11 @@ std::string read_text_file(const io::Source& source, const std::string& encoding
 
 namespace tfdsl::io {
 
+/// Options of `load_text`, which converts the file's encoding to UTF-8.
 struct TextOptions {
   /// As iconv names it, such as "windows-1252". A byte order mark overrides it.
   std::string encoding = "UTF-8";
+  /// `max_bytes` bounds the file's content, after any decompression.
   Limits limits = {};
 };
 

@@ -57,6 +57,8 @@ class RecordWriter {
     open_->write(record);
   }
 
+  /// Finishes the file and moves it into place, or throws a `FileError`. A second call does
+  /// nothing, and a later `write` is a `ValueError`.
   void close() {
     if (const auto open = std::move(open_)) open->close();
   }

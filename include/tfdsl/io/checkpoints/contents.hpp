@@ -18,10 +18,14 @@ namespace tfdsl {
 
 namespace io {
 
+/// The text keys and values that a file of weights holds beside its tensors.
 using Metadata = std::map<std::string, std::string, std::less<>>;
 
+/// The whole content of a file of weights, from `load_safetensors` or `load_pytorch`.
 struct TensorFile {
+  /// Every tensor, under its name in the file.
   NamedTensors tensors;
+  /// The `__metadata__` of a safetensors file, or a PyTorch file's numbers and strings as text.
   Metadata metadata;
 };
 

@@ -16,12 +16,15 @@
 namespace tfdsl {
 namespace io {
 
+/// Options of `save_peft` and `load_peft`, which map the model's layers to PyTorch's modules.
 struct PeftOptions {
-  /// The one with which the base model loads PyTorch's weights.
+  /// The same `Rename` with which the base model loads PyTorch's weights.
   Rename rename = {};
-  /// For saving: PEFT's `task_type`, such as "CAUSAL_LM", and the name or path of the base model.
+  /// For saving: PEFT's `task_type`, such as "CAUSAL_LM".
   std::string task = {};
+  /// For saving: the name or path of the base model, which is PEFT's `base_model_name_or_path`.
   std::string base_model = {};
+  /// An adapter that exceeds these is refused, both in saving and in loading.
   Limits limits = {};
   /// Layers that the model has joined, and PyTorch has apart and equally wide.
   std::vector<JoinedParts> parts = {};

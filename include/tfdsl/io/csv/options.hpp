@@ -10,6 +10,8 @@ namespace tfdsl::io {
 
 /// What is left out is found from the file.
 struct CsvOptions {
+  /// The character between cells. By default it is the one that Excel's `sep=` line names, or
+  /// whichever of comma, semicolon, tab and bar reveals the header.
   std::optional<char> delimiter = std::nullopt;
   /// '.' or ','.
   std::optional<char> decimal_mark = std::nullopt;
@@ -25,6 +27,7 @@ struct CsvOptions {
   bool keep_blank_rows = false;
   /// Keeps the spaces around text that is not quoted.
   bool keep_spaces = false;
+  /// `max_bytes` bounds the decompressed file, and `max_record_bytes` bounds one row.
   Limits limits = {};
   /// Passes over every row of empty cells, with no warning.
   bool skip_blank_rows = false;

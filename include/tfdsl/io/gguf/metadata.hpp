@@ -53,9 +53,11 @@ namespace io {
 /// those. Other programs insist on the exact type, which for a size is `std::uint32_t`.
 using GgufValue = detail::GgufTypes::Variant;
 
+/// One of the types that a `GgufValue` can hold.
 template <class T>
 concept GgufType = detail::GgufTypes::has<T>;
 
+/// The typed values of a GGUF file by their keys, such as "general.architecture".
 struct GgufMetadata : std::map<std::string, GgufValue, std::less<>> {
   using map::map;
 
@@ -86,12 +88,16 @@ struct GgufMetadata : std::map<std::string, GgufValue, std::less<>> {
   }
 };
 
+/// Options of `save_gguf`. To read a GGUF file, give `LoadOptions` to `load`.
 struct GgufOptions {
+  /// Maps each field's path to its name in the file. By default they are the same.
   Rename rename = {};
   /// The paths of fields, or of parts of the model, to leave out.
   std::vector<std::string> skip = {};
+  /// Written to the file's header. Other programs read the architecture, the sizes and the
+  /// vocabulary from it.
   GgufMetadata metadata = {};
-  /// Those under which the file must load.
+  /// A file that would not load under these limits is not written, and is a `ValueError`.
   Limits limits = {};
 };
 

@@ -7,6 +7,7 @@
 namespace tfdsl {
 namespace io {
 
+/// The names that `save_onnx` gives to the graph's inputs and outputs.
 struct OnnxOptions {
   /// One name for each input. If it is empty: "input", or "input_0" and so on.
   std::vector<std::string> inputs = {};

@@ -22,6 +22,7 @@ struct NameAttrList;
 
 /// In a function's body, stands for the function's attribute of this name.
 struct AttrPlaceholder {
+  /// The name of the enclosing function's attribute, such as "T".
   std::string name;
 };
 
@@ -124,6 +125,7 @@ class AttrValue {
 
   AttrValue(const char* text) : AttrValue(std::string(text)) {}
 
+  /// False if it holds nothing, as after default construction. An empty list counts as a value.
   [[nodiscard]] bool has_value() const { return tag_ != 0; }
 
   /// An empty list is a list of any type.
@@ -169,11 +171,14 @@ class AttrValue {
   unsigned item_tag_ = 0;
 };
 
+/// The attributes of a node or a function, sorted by name.
 using Attributes = std::map<std::string, AttrValue, std::less<>>;
 
 /// A function, by its name, with attributes.
 struct NameAttrList {
+  /// The name of the function that the attribute refers to.
   std::string name;
+  /// The values that the function's own attributes are given.
   Attributes attributes;
 };
 

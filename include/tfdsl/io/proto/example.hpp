@@ -16,26 +16,40 @@
 namespace tfdsl {
 namespace io {
 
+/// The three element types that a feature of a `tf.Example` can have.
 using FeatureTypes = TypeList<std::string, float, std::int64_t>;
 
+/// A feature's byte strings, which need not be UTF-8.
 using BytesList = std::vector<std::string>;
+/// A feature's float32 values. The format has no other float type.
 using FloatList = std::vector<float>;
+/// A feature's integers. The format has no other integer type.
 using Int64List = std::vector<std::int64_t>;
 
 /// One of the lists, or no kind at all, which is not the same as an empty list.
 using Feature = std::variant<std::monostate, BytesList, FloatList, Int64List>;
+/// The features of one record, sorted by name.
 using Features = std::map<std::string, Feature, std::less<>>;
+/// One feature of a sequence, with a `Feature` for each step.
 using FeatureList = std::vector<Feature>;
+/// The sequences of one record, sorted by name. They may differ in length.
 using FeatureLists = std::map<std::string, FeatureList, std::less<>>;
 
+/// TensorFlow's `tf.train.Example`, the usual content of one record in a TFRecord file. `to_proto`
+/// serializes it, and `from_proto` parses it.
 struct Example {
+  /// Each is a flat list of values; no shape is stored.
   Features features;
 
   bool operator==(const Example&) const = default;
 };
 
+/// TensorFlow's `tf.train.SequenceExample`: a record that also has features with a value for each
+/// step of a sequence.
 struct SequenceExample {
+  /// The features of the record as a whole, which `FixedFeature` and `RaggedFeature` read.
   Features context;
+  /// The features that vary by step, which `SequenceFeature` reads.
   FeatureLists feature_lists;
 
   bool operator==(const SequenceExample&) const = default;

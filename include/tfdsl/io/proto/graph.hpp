@@ -10,10 +10,15 @@
 namespace tfdsl {
 namespace io {
 
+/// One op of a TensorFlow graph.
 struct NodeDef {
+  /// Unique within the graph. Other nodes refer to this one by it.
   std::string name;
+  /// The name of TensorFlow's op, such as "MatMul".
   std::string op;
+  /// The op's arguments in order: "node" for a node's first output, or "node:1" for its second.
   std::vector<std::string> inputs = {};
+  /// The op's settings, such as its dtype "T".
   Attributes attributes = {};
 
   bool operator==(const NodeDef&) const = default;
@@ -21,6 +26,7 @@ struct NodeDef {
 
 /// The nodes of a graph. Reading one passes over their devices and any library of functions.
 struct GraphDef {
+  /// The ops, which refer to each other by name.
   std::vector<NodeDef> nodes;
   /// The graph version of the TensorFlow whose ops these are. This is that of 2.19.
   int producer = 2129;

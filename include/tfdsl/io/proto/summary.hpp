@@ -20,27 +20,41 @@ bool is_utf8(std::string_view bytes);
 namespace tfdsl {
 namespace io {
 
+/// TensorFlow's Summary message: tagged values that `SummaryWriter::write` logs for one step.
 struct Summary {
+  /// One encoded image, as `image_summary` makes it.
   struct Image {
+    /// The number of rows of pixels.
     int height = 0;
+    /// The number of pixels in a row.
     int width = 0;
     /// 1 for grey, 3 for RGB and 4 for RGBA.
     int channels = 0;
+    /// The bytes of a whole PNG file.
     std::string png;
   };
 
+  /// The distribution of a tensor's elements, as `histogram_summary` makes it.
   struct Histogram {
+    /// The smallest value. For an empty tensor it is `DBL_MAX`.
     double min = 0;
+    /// The largest value. For an empty tensor it is `-DBL_MAX`.
     double max = 0;
+    /// The number of values in all the buckets together.
     double count = 0;
+    /// The sum of the values, so their mean is `sum / count`.
     double sum = 0;
+    /// The sum of the values' squares, from which their variance follows.
     double sum_squares = 0;
     /// Each bucket counts the values from the limit before its own up to, but not including, that.
     std::vector<double> limits;
+    /// How many values each bucket holds, with one count for each of `limits`.
     std::vector<double> buckets;
   };
 
+  /// One scalar, image, histogram or tensor, with its tag.
   struct Value {
+    /// The name under which TensorBoard shows it, such as "train/loss".
     std::string tag;
     /// Empty for a kind that is not read, such as audio.
     std::variant<std::monostate, float, Image, Histogram, AnyTensor> content = {};
@@ -48,6 +62,7 @@ struct Summary {
     std::string plugin = {};
   };
 
+  /// Usually one. `image_summary` gives one for each image.
   std::vector<Value> values;
 };
 

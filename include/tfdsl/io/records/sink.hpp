@@ -6,7 +6,15 @@ namespace tfdsl {
 
 namespace io {
 
-enum class Compression { none, gzip, zlib };
+/// How `RecordWriter` compresses a whole TFRecord file. `read_records` detects it from the content.
+enum class Compression {
+  /// The records as they are.
+  none,
+  /// TensorFlow's `compression_type="GZIP"`.
+  gzip,
+  /// TensorFlow's `compression_type="ZLIB"`.
+  zlib
+};
 
 }  // namespace io
 
