@@ -20,6 +20,7 @@ namespace tfdsl {
 
 /// It prints as one line, for a log or a bug report.
 struct BuildInfo {
+  /// The version of tfdsl, as "major.minor.patch".
   std::string version;
   /// The instructions that kernels use, such as "AVX2 with FMA".
   std::string simd;

@@ -45,6 +45,7 @@ struct FileError : FormatError {
   using FormatError::FormatError;
 };
 
+/// A GPU failure, such as a missing driver, a missing GPU, or no GPU memory left.
 struct DeviceError : Error {
   using Error::Error;
 };
@@ -63,6 +64,8 @@ struct ArenaError : Error {
 
 #pragma GCC visibility pop
 
+/// A function that is given an error that cannot be thrown, as in a build without exceptions. If it
+/// returns, the message is printed and the program aborts.
 using ErrorHandler = void (*)(const Error& error);
 
 namespace detail {

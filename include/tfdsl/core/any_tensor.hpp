@@ -31,10 +31,15 @@ class AnyTensor {
   AnyTensor(DataType dtype, const detail::Array& array)
       : dtype_(dtype), value_(detail::on_host(array)) {}
 
+  /// The element type, as a run-time value.
   [[nodiscard]] DataType dtype() const { return dtype_; }
+  /// The sizes of all axes, as a `PartialShape` that is fully known.
   [[nodiscard]] PartialShape shape() const { return detail::shape_of(value_.extents); }
+  /// The number of axes; 0 for a scalar.
   [[nodiscard]] int rank() const { return value_.extents.rank; }
+  /// The size along `axis`, which counts from the end if it is negative.
   [[nodiscard]] Index dim(int axis) const { return detail::size_along(value_.extents, axis); }
+  /// The number of elements.
   [[nodiscard]] Index size() const { return value_.extents.count(); }
 
   /// The same elements, typed. Throws `ValueError` for another dtype, and `ShapeError` for another

@@ -14,14 +14,19 @@
 
 namespace tfdsl {
 
+/// One tensor of a model whose weights are compiled into the program, as `load_embedded` reads it.
 struct EmbeddedTensor {
+  /// The path of its field in the model, such as "blocks.2.weight".
   std::string_view path;
+  /// The element type, which must be that of the field.
   DataType dtype;
+  /// The number of axes, and so of the entries of `sizes` that are used.
   int rank;
+  /// The size of each axis, outermost first. They must equal those of the field.
   Index sizes[8];
   /// Row-major and little-endian; or for a packed weight, its channels as a file holds them.
   std::string_view bytes;
-  /// That of a packed weight.
+  /// The format of a packed weight; empty for any other tensor.
   std::string_view format = {};
 };
 

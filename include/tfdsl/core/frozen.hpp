@@ -44,7 +44,7 @@ inline void leave_tapes(ModelView model) {
 
 }  // namespace detail
 
-/// A part of a model that is not trained: no tape tracks its weights, minimizers keep no slots for
+/// A part of a model that is not trained: no tape tracks its weights, optimizers keep no slots for
 /// them, and its `State` is never committed. Gradients still flow through it to its inputs.
 template <class M>
 class Frozen {
@@ -53,7 +53,9 @@ class Frozen {
 
   Frozen(M model) : value_(std::move(model)) { detail::leave_tapes(detail::ModelView::of(value_)); }
 
+  /// The wrapped model, read-only.
   [[nodiscard]] const M& operator*() const { return value_; }
+  /// Read-only access to the members of the wrapped model.
   const M* operator->() const { return &value_; }
 
   /// Calls the model, with `Mode::evaluation` for any `Mode` among the arguments. Whatever it does

@@ -17,6 +17,7 @@ namespace tfdsl {
 /// elementwise op takes it, and gives a longer one.
 template <TensorType T, detail::formula::Node Node>
 struct Formula {
+  /// The root of the expression tree that has been built so far.
   Node node;
 };
 

@@ -37,6 +37,7 @@ class PartialShape {
     }
   }
 
+  /// A shape of which not even the number of axes is known. It is compatible with every shape.
   static PartialShape unknown_rank() {
     PartialShape shape;
     shape.has_rank_ = false;
@@ -51,6 +52,7 @@ class PartialShape {
     return shape;
   }
 
+  /// The number of axes, or `std::nullopt` if that is unknown.
   [[nodiscard]] std::optional<int> rank() const {
     return has_rank_ ? std::optional(value_.rank) : std::nullopt;
   }
@@ -64,6 +66,7 @@ class PartialShape {
   /// Each a size or `unknown`. Empty if the rank is unknown.
   [[nodiscard]] std::vector<Index> dims() const { return {value_.begin(), value_.end()}; }
 
+  /// Whether the rank and the size of every axis are known.
   [[nodiscard]] bool is_fully_known() const {
     return has_rank_ && detail::count_run_time(value_) == 0;
   }

@@ -24,7 +24,9 @@ class ResourceHandle {
         dims_(&detail::codes<S>),
         name_(std::move(name)) {}
 
+  /// The name that was given to the constructor, which error messages show; empty by default.
   [[nodiscard]] const std::string& name() const { return name_; }
+  /// The element type of the variable.
   [[nodiscard]] DataType dtype() const { return dtype_; }
 
   /// The variable. Its dtype, rank and static sizes must be those it was declared with: under any
@@ -43,6 +45,7 @@ class ResourceHandle {
     return Variable<T, S>(std::in_place, cell_);
   }
 
+  /// Whether both handles refer to the same variable, or both to none. Names are not compared.
   friend bool operator==(const ResourceHandle& a, const ResourceHandle& b) {
     return a.cell_.get() == b.cell_.get();
   }

@@ -28,6 +28,7 @@ class State {
   State(X initial) : value_(std::move(initial)) { detail::Access::value(value_).node = {}; }
   State(const State& other) : value_(*other), link_(other.link_) {}
   State(State&&) noexcept = default;
+  /// Takes the value of `other`, and stops sharing updates with earlier copies of this state.
   State& operator=(State other) noexcept {
     value_ = std::move(other.value_);
     link_ = std::move(other.link_);
@@ -35,7 +36,9 @@ class State {
   }
   ~State() = default;
 
+  /// The current tensor, read-only. Change it with `update`.
   [[nodiscard]] const X& operator*() const { return home(); }
+  /// Read-only access to the members of the current tensor.
   const X* operator->() const { return &home(); }
 
   /// No gradient flows through the new value.

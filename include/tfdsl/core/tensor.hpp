@@ -44,9 +44,13 @@ class Tensor {
                 "only the CPU holds strings, handles and variants");
 
  public:
+  /// The element type, with `long` and `long long` spelled as the `std::intN_t` of their size.
   using value_type = detail::Canonical<T>;
+  /// The `Shape` that lists the dimensions.
   using shape_type = S;
+  /// Where the elements are stored: `Cpu` or `Cuda`.
   using device_type = Device;
+  /// The number of axes; 0 for a scalar.
   static constexpr int rank = S::rank;
 
   /// Zeros, with every run-time size 0.
@@ -83,6 +87,7 @@ class Tensor {
   /// The size along an axis, which may be negative.
   [[nodiscard]] Index dim(int axis) const { return detail::size_along(value_.extents, axis); }
 
+  /// The sizes of all axes, outermost first.
   [[nodiscard]] std::array<Index, std::size_t{rank}> dims() const {
     std::array<Index, std::size_t{rank}> sizes{};
     std::ranges::copy(value_.extents, sizes.begin());
@@ -102,8 +107,8 @@ class Tensor {
     return Row(std::in_place, detail::extracted("subscript", value_, view));
   }
 
-  /// A plain number, through which no gradient flows. So is the result of `at`: use `x[i]` in a
-  /// loss. A `DroppedGradientCheck` finds the places that do not.
+  /// The only element, as a plain number through which no gradient flows. In a loss, use `x[i]`. A
+  /// `DroppedGradientCheck` finds the places that drop a gradient.
   [[nodiscard]] T item() const
     requires HasOneElement<S>
   {
@@ -111,6 +116,8 @@ class Tensor {
     return handed_over("item").element();
   }
 
+  /// The element at one index for each axis, as a plain value through which no gradient flows. An
+  /// index that is negative or too large throws `ValueError`.
   template <IndexType... Indices>
     requires OneIndexPerAxis<S, sizeof...(Indices)>
   [[nodiscard]] T at(Indices... indices) const {
@@ -118,6 +125,7 @@ class Tensor {
         detail::flat_position(value_.extents, detail::extents_of(indices...)));
   }
 
+  /// A copy of the elements in row-major order, from any device. No gradient flows through it.
   [[nodiscard]] std::vector<T> to_vector() const {
     const auto copy = detail::Value<value_type, Cpu>::from(handed_over("to_vector"));
     return std::vector<T>(copy.data(), copy.data() + size());
@@ -204,7 +212,7 @@ struct Access {
     return std::move(x.value_);
   }
 
-  /// Has a minimizer or the like tell an `Archive` what a checkpoint must hold of it.
+  /// Has an optimizer or the like tell an `Archive` what a checkpoint must hold of it.
   template <class X, class Archive>
   static auto archive(X& x, Archive& to) -> decltype(x.archive(to)) {
     x.archive(to);

@@ -20,6 +20,7 @@ class AnyTensor;
 /// One value, as opposed to a vector of one.
 template <TensorType T>
 struct Scalar {
+  /// The only element of a tensor of rank 0.
   T value;
   bool operator==(const Scalar&) const = default;
 };
@@ -56,6 +57,7 @@ Value<T, Cpu> copy_values(const char* op, const Extents& extents, const Values& 
 template <TensorType T>
 class TensorData {
  public:
+  /// The element type, with `long` and `long long` spelled as the `std::intN_t` of their size.
   using value_type = detail::Canonical<T>;
 
   /// Row-major values. The shape must be fully known, and hold as many.
@@ -88,15 +90,20 @@ class TensorData {
     return detail::encode_elements(values());
   }
 
+  /// The sizes of all axes, as a `PartialShape` that is fully known.
   [[nodiscard]] PartialShape shape() const { return detail::shape_of(value_.extents); }
+  /// The number of elements.
   [[nodiscard]] Index size() const { return value_.extents.count(); }
 
+  /// A view of the elements in row-major order. On a temporary it does not compile: use
+  /// `to_vector`.
   [[nodiscard]] std::span<const value_type> values() const& {
     return {value_.inspected(0, size()), static_cast<std::size_t>(size())};
   }
   template <class Rule = detail::TemporaryMustBeReadBy_to_vector>
   [[nodiscard]] std::span<const value_type> values() const&& = delete;
 
+  /// A copy of the elements in row-major order.
   [[nodiscard]] std::vector<T> to_vector() const {
     return std::vector<T>(values().begin(), values().end());
   }

@@ -36,6 +36,7 @@ struct Cell : Counted {
 template <TensorType T, ShapeType S, DeviceType Device = Cpu>
 class Variable {
  public:
+  /// The `Tensor` that `read_value` returns and `assign` takes.
   using tensor_type = Tensor<T, S, Device>;
 
   /// Zeros, with every run-time size 0.
@@ -44,6 +45,7 @@ class Variable {
   explicit Variable(const Tensor<T, S, Device>& initial)
       : value_(detail::make_pooled<detail::Cell>(detail::Access::value(initial).detached())) {}
 
+  /// A new variable of zeros. `sizes...` are the named and dynamic dimensions of `S`, in order.
   template <IndexType... Sizes>
     requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
   static Variable zeroed(Sizes... sizes) {
@@ -64,20 +66,26 @@ class Variable {
   /// May change the run-time sizes.
   void assign(const tensor_type& value) { value_->write(detail::Access::value(value)); }
 
+  /// Adds `delta` atomically. It does not broadcast: other sizes throw `ShapeError`.
   void assign_add(const tensor_type& delta)
     requires OneOf<T, NumberTypes>
   {
     update<detail::formula::Add>("assign_add", delta);
   }
 
+  /// Subtracts `delta` atomically. It does not broadcast: other sizes throw `ShapeError`.
   void assign_sub(const tensor_type& delta)
     requires OneOf<T, NumberTypes>
   {
     update<detail::formula::Subtract>("assign_sub", delta);
   }
 
+  /// Waits for the lock that all copies share. It is recursive, so its holder can still read and
+  /// assign.
   void lock() const { value_->mutex.lock(); }
+  /// Takes the lock without waiting, and returns whether it succeeded.
   [[nodiscard]] bool try_lock() const { return value_->mutex.try_lock(); }
+  /// Releases the lock once for each `lock` or successful `try_lock`.
   void unlock() const { value_->mutex.unlock(); }
 
  private:

@@ -21,6 +21,7 @@ class Variant {
   explicit Variant(T value)
       : value_(std::make_shared<const std::any>(std::in_place_type<T>, std::move(value))) {}
 
+  /// Whether it holds a value. A default-constructed `Variant` does not.
   [[nodiscard]] bool has_value() const { return value_ != nullptr; }
 
   /// Null unless it holds a `T`.

@@ -18,6 +18,8 @@ struct Walk;
 struct PackedPart;
 }  // namespace detail
 
+/// How training treats a tensor of a model: an optimizer updates a `trainable` one, the forward
+/// pass updates one in a `State`, and nothing updates one in a `Frozen`.
 enum class Role { trainable, state, frozen };
 
 /// Where `for_each_field` stands in a model. Valid during that call only.
@@ -31,6 +33,7 @@ class Field {
     return text += name_.empty() ? std::string_view(fmt::format_int(index_).c_str()) : name_;
   }
 
+  /// Whether this tensor is trainable, is in a `State`, or is in a `Frozen` part of the model.
   [[nodiscard]] Role role() const { return role_; }
 
   /// Whether its struct names it in `static constexpr std::array kernel_fields`: it is the weight

@@ -43,6 +43,7 @@ auto selu(X x) {
   return detail::lift<detail::formula::Selu>("selu", x);
 }
 
+/// The logistic function, `1 / (1 + exp(-x))`.
 template <class X>
   requires OneOf<DtypeOf<X>, FractionalTypes>
 auto sigmoid(X x) {

@@ -57,6 +57,8 @@ auto argmax(const Tensor<T, S, Device>& x) {
   return detail::arg_best<detail::formula::Greater, Axis>("argmax", x);
 }
 
+/// The `std::int64_t` position of the smallest element along `Axis`: the first of a tie, or the
+/// first NaN.
 template <int Axis = -1, OneOf<RealTypes, bool> T, class S, class Device>
   requires AxisInRange<S, Axis>
 auto argmin(const Tensor<T, S, Device>& x) {

@@ -13,7 +13,7 @@
 
 namespace tfdsl {
 
-/// Integers wrap on overflow.
+/// The elementwise sum, with broadcasting. Integers wrap on overflow.
 template <Operand A, Operand B, class Rule = detail::Check<NumberTypes, A, B>>
 auto operator+(A a, B b) {
   return detail::lift<detail::formula::Add>("add", a, b);
@@ -22,6 +22,7 @@ template <Operand A, Operand B, class Rule = detail::Check<NumberTypes, A, B>>
   requires detail::Broken<Rule>
 auto operator+(A, B) = delete;
 
+/// The elementwise difference, with broadcasting. Integers wrap on overflow.
 template <Operand A, Operand B, class Rule = detail::Check<NumberTypes, A, B>>
 auto operator-(A a, B b) {
   return detail::lift<detail::formula::Subtract>("subtract", a, b);
@@ -30,6 +31,8 @@ template <Operand A, Operand B, class Rule = detail::Check<NumberTypes, A, B>>
   requires detail::Broken<Rule>
 auto operator-(A, B) = delete;
 
+/// The elementwise product, with broadcasting; `matmul` is the matrix product. Integers wrap on
+/// overflow.
 template <Operand A, Operand B, class Rule = detail::Check<NumberTypes, A, B>>
 auto operator*(A a, B b) {
   return detail::lift<detail::formula::Multiply>("multiply", a, b);
@@ -38,6 +41,8 @@ template <Operand A, Operand B, class Rule = detail::Check<NumberTypes, A, B>>
   requires detail::Broken<Rule>
 auto operator*(A, B) = delete;
 
+/// The elementwise quotient of floats or complex numbers, with broadcasting. For integers, use
+/// `floor_div`.
 template <Operand A, Operand B, class Rule = detail::Check<FractionalTypes, A, B>>
 auto operator/(A a, B b) {
   return detail::lift<detail::formula::Divide>("divide", a, b);
@@ -85,6 +90,7 @@ A& assign(const char* op, A& a, B& b) {
 
 }  // namespace detail
 
+/// Adds `b`, which broadcasts to the shape of `a`. Copies of `a` keep their values.
 template <TypedTensor A, Operand B, class Rule = detail::CheckInPlace<NumberTypes, A, B>>
 A& operator+=(A& a, B b) {
   return detail::assign<detail::formula::Add>("add", a, b);
@@ -93,6 +99,7 @@ template <TypedTensor A, Operand B, class Rule = detail::CheckInPlace<NumberType
   requires detail::Broken<Rule>
 auto operator+=(A&, B) = delete;
 
+/// Subtracts `b`, which broadcasts to the shape of `a`. Copies of `a` keep their values.
 template <TypedTensor A, Operand B, class Rule = detail::CheckInPlace<NumberTypes, A, B>>
 A& operator-=(A& a, B b) {
   return detail::assign<detail::formula::Subtract>("subtract", a, b);
@@ -101,6 +108,7 @@ template <TypedTensor A, Operand B, class Rule = detail::CheckInPlace<NumberType
   requires detail::Broken<Rule>
 auto operator-=(A&, B) = delete;
 
+/// Multiplies by `b`, which broadcasts to the shape of `a`. Copies of `a` keep their values.
 template <TypedTensor A, Operand B, class Rule = detail::CheckInPlace<NumberTypes, A, B>>
 A& operator*=(A& a, B b) {
   return detail::assign<detail::formula::Multiply>("multiply", a, b);
@@ -109,6 +117,7 @@ template <TypedTensor A, Operand B, class Rule = detail::CheckInPlace<NumberType
   requires detail::Broken<Rule>
 auto operator*=(A&, B) = delete;
 
+/// Divides by `b`, which broadcasts to the shape of `a`. Copies of `a` keep their values.
 template <TypedTensor A, Operand B, class Rule = detail::CheckInPlace<FractionalTypes, A, B>>
 A& operator/=(A& a, B b) {
   return detail::assign<detail::formula::Divide>("divide", a, b);

@@ -16,6 +16,7 @@
 
 namespace tfdsl {
 
+/// The settings of `attention`. By default, every query sees every key.
 struct AttentionOptions {
   /// The queries are the last positions of the keys' sequence, and none sees a later one.
   bool causal = false;
@@ -303,9 +304,9 @@ concept OneFlagPerKey = detail::is_key_mask<Mask, Keys>;
 template <class Bias, class Queries, class Keys>
 concept OneBiasPerScore = BroadcastableTo<Bias, detail::ScoresOf<Queries, Keys>>;
 
-/// `softmax(scale * query . keys) . values` for each head, on [batch, steps, heads, size], without
-/// storing the weights. Only the keys at which `mask` holds count; a query with none gives zeros.
-/// If the keys have fewer heads, each serves a group of adjacent heads of the queries.
+/// `softmax(scale * Q K^T) V` for each head, on [batch, steps, heads, size], without storing the
+/// weights. Only the keys at which `mask` holds count; a query with none gives zeros. If the keys
+/// have fewer heads, each serves a group of adjacent heads of the queries.
 template <OneOf<FloatTypes> T, class Queries, class Keys, class Values, class Device, class Mask>
   requires QueriesFitKeys<Queries, Keys> && OneValuePerKey<Keys, Values> &&
            OneFlagPerKey<Mask, Keys>

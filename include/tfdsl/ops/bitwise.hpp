@@ -18,6 +18,7 @@ using ForBool = std::conditional_t<std::is_same_v<T, bool>, Logical, Otherwise>;
 
 }  // namespace detail
 
+/// The bitwise AND of integers, or the logical AND of `bool`s, with broadcasting.
 template <Operand A, Operand B, class Rule = detail::Check<detail::BitTypes, A, B>>
 auto operator&(A a, B b) {
   using namespace detail;
@@ -27,6 +28,7 @@ template <Operand A, Operand B, class Rule = detail::Check<detail::BitTypes, A, 
   requires detail::Broken<Rule>
 auto operator&(A, B) = delete;
 
+/// The bitwise OR of integers, or the logical OR of `bool`s, with broadcasting.
 template <Operand A, Operand B, class Rule = detail::Check<detail::BitTypes, A, B>>
 auto operator|(A a, B b) {
   using namespace detail;
@@ -36,6 +38,7 @@ template <Operand A, Operand B, class Rule = detail::Check<detail::BitTypes, A, 
   requires detail::Broken<Rule>
 auto operator|(A, B) = delete;
 
+/// The bitwise XOR of integers, or the logical XOR of `bool`s, with broadcasting.
 template <Operand A, Operand B, class Rule = detail::Check<detail::BitTypes, A, B>>
 auto operator^(A a, B b) {
   using namespace detail;
@@ -45,6 +48,7 @@ template <Operand A, Operand B, class Rule = detail::Check<detail::BitTypes, A, 
   requires detail::Broken<Rule>
 auto operator^(A, B) = delete;
 
+/// Flips every bit of an integer, or negates a `bool`.
 template <class X>
   requires OneOf<DtypeOf<X>, IntegerTypes, bool>
 auto operator~(X x) {
@@ -52,7 +56,7 @@ auto operator~(X x) {
   return lift<ForBool<DtypeOf<X>, formula::Not, formula::BitNot>>("bitwise_not", x);
 }
 
-/// A count that is negative, or the width or more, shifts all bits out.
+/// Shifts left. A count that is negative, or the width or more, shifts all bits out.
 template <Operand A, Operand B, class Rule = detail::Check<IntegerTypes, A, B>>
 auto operator<<(A a, B b) {
   return detail::lift<detail::formula::ShiftLeft>("shift_left", a, b);
@@ -61,7 +65,8 @@ template <Operand A, Operand B, class Rule = detail::Check<IntegerTypes, A, B>>
   requires detail::Broken<Rule>
 auto operator<<(A, B) = delete;
 
-/// The same, and a signed number keeps its sign.
+/// Shifts right, and a signed number keeps its sign. A count that is negative, or the width or
+/// more, shifts all bits out.
 template <Operand A, Operand B, class Rule = detail::Check<IntegerTypes, A, B>>
 auto operator>>(A a, B b) {
   return detail::lift<detail::formula::ShiftRight>("shift_right", a, b);

@@ -9,6 +9,8 @@
 
 namespace tfdsl {
 
+/// A `bool` tensor that is true where the elements are equal, with broadcasting. For one answer
+/// about whole tensors, write `reduce_all(a == b).item()`.
 template <Operand A, Operand B, class Rule = detail::Check<ValueTypes, A, B>>
 auto operator==(A a, B b) {
   return detail::lift<detail::formula::Equal>("equal", a, b);
@@ -17,6 +19,7 @@ template <Operand A, Operand B, class Rule = detail::Check<ValueTypes, A, B>>
   requires detail::Broken<Rule>
 auto operator==(A, B) = delete;
 
+/// A `bool` tensor that is true where the elements differ or either is NaN, with broadcasting.
 template <Operand A, Operand B, class Rule = detail::Check<ValueTypes, A, B>>
 auto operator!=(A a, B b) {
   return detail::lift<detail::formula::NotEqual>("not_equal", a, b);
@@ -25,6 +28,7 @@ template <Operand A, Operand B, class Rule = detail::Check<ValueTypes, A, B>>
   requires detail::Broken<Rule>
 auto operator!=(A, B) = delete;
 
+/// A `bool` tensor that is true where `a` is less than `b`, with broadcasting. NaN gives false.
 template <Operand A, Operand B, class Rule = detail::Check<RealTypes, A, B>>
 auto operator<(A a, B b) {
   return detail::lift<detail::formula::Less>("less", a, b);
@@ -33,6 +37,7 @@ template <Operand A, Operand B, class Rule = detail::Check<RealTypes, A, B>>
   requires detail::Broken<Rule>
 auto operator<(A, B) = delete;
 
+/// A `bool` tensor that is true where `a` is at most `b`, with broadcasting. NaN gives false.
 template <Operand A, Operand B, class Rule = detail::Check<RealTypes, A, B>>
 auto operator<=(A a, B b) {
   return detail::lift<detail::formula::LessEqual>("less_equal", a, b);
@@ -41,6 +46,7 @@ template <Operand A, Operand B, class Rule = detail::Check<RealTypes, A, B>>
   requires detail::Broken<Rule>
 auto operator<=(A, B) = delete;
 
+/// A `bool` tensor that is true where `a` is greater than `b`, with broadcasting. NaN gives false.
 template <Operand A, Operand B, class Rule = detail::Check<RealTypes, A, B>>
 auto operator>(A a, B b) {
   return detail::lift<detail::formula::Greater>("greater", a, b);
@@ -49,6 +55,7 @@ template <Operand A, Operand B, class Rule = detail::Check<RealTypes, A, B>>
   requires detail::Broken<Rule>
 auto operator>(A, B) = delete;
 
+/// A `bool` tensor that is true where `a` is at least `b`, with broadcasting. NaN gives false.
 template <Operand A, Operand B, class Rule = detail::Check<RealTypes, A, B>>
 auto operator>=(A a, B b) {
   return detail::lift<detail::formula::GreaterEqual>("greater_equal", a, b);
@@ -57,6 +64,7 @@ template <Operand A, Operand B, class Rule = detail::Check<RealTypes, A, B>>
   requires detail::Broken<Rule>
 auto operator>=(A, B) = delete;
 
+/// The elementwise AND of `bool` operands, with broadcasting. Both are always evaluated.
 template <Operand A, Operand B, class Rule = detail::Check<TypeList<bool>, A, B>>
 auto operator&&(A a, B b) {
   return detail::lift<detail::formula::And>("and", a, b);
@@ -65,6 +73,7 @@ template <Operand A, Operand B, class Rule = detail::Check<TypeList<bool>, A, B>
   requires detail::Broken<Rule>
 auto operator&&(A, B) = delete;
 
+/// The elementwise OR of `bool` operands, with broadcasting. Both are always evaluated.
 template <Operand A, Operand B, class Rule = detail::Check<TypeList<bool>, A, B>>
 auto operator||(A a, B b) {
   return detail::lift<detail::formula::Or>("or", a, b);
@@ -73,24 +82,28 @@ template <Operand A, Operand B, class Rule = detail::Check<TypeList<bool>, A, B>
   requires detail::Broken<Rule>
 auto operator||(A, B) = delete;
 
+/// The elementwise negation of a `bool` tensor.
 template <class X>
   requires OneOf<DtypeOf<X>, bool>
 auto operator!(X x) {
   return detail::lift<detail::formula::Not>("not", x);
 }
 
+/// A `bool` tensor that is true where `x` is NaN.
 template <class X>
   requires OneOf<DtypeOf<X>, FloatTypes>
 auto is_nan(X x) {
   return detail::lift<detail::formula::IsNan>("is_nan", x);
 }
 
+/// A `bool` tensor that is true where `x` is an infinity of either sign.
 template <class X>
   requires OneOf<DtypeOf<X>, FloatTypes>
 auto is_inf(X x) {
   return detail::lift<detail::formula::IsInfinite>("is_inf", x);
 }
 
+/// A `bool` tensor that is true where `x` is neither infinite nor NaN.
 template <class X>
   requires OneOf<DtypeOf<X>, FloatTypes>
 auto is_finite(X x) {

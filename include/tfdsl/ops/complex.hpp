@@ -21,11 +21,13 @@ auto conj(X x) {
   return detail::lift<Function>("conj", x);
 }
 
+/// The real parts, as a `float` or `double` tensor of the same shape.
 template <OneOf<ComplexTypes> T, class S, class Device>
 auto real(Tensor<T, S, Device> z) {
   return detail::as_real(std::move(z));
 }
 
+/// The imaginary parts, as a `float` or `double` tensor of the same shape.
 template <OneOf<ComplexTypes> T, class S, class Device>
 auto imag(Tensor<T, S, Device> z) {
   return detail::as_real(detail::lift<detail::formula::ImaginaryOf>("imag", z));

@@ -246,6 +246,7 @@ inline constexpr bool have_same_rank = A::rank == B::rank;
 
 }  // namespace detail
 
+/// The shapes `A` and `B` have the same number of axes.
 template <class A, class B>
 concept SameRank = detail::have_same_rank<A, B>;
 
@@ -257,6 +258,7 @@ concept ChannelsAgree = detail::channels_fit<Input, Filter, Groups>;
 template <class Input, class Filter, int Groups>
 concept TransposedChannelsAgree = detail::filters_are_channels<Input, Filter, Groups>;
 
+/// Along each spatial axis whose sizes are static, the dilated filter fits in the padded input.
 template <Window Settings, class Input, class Filter>
 concept FilterFitsInput = detail::filter_fits<Settings, Input, Filter>;
 

@@ -125,6 +125,7 @@ auto nonzero(const Tensor<T, S, Device>& x) {
   return Access::tensor<Shape<dynamic, S::rank>>(nonzero_coordinates(Access::value(x)));
 }
 
+/// The `std::int64_t` number of elements that are not 0, along the given axes or over all of them.
 template <int... Axis, OneOf<PlainTypes> T, class S, class Device, bool Keep = false>
   requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
 auto count_nonzero(const Tensor<T, S, Device>& x, KeepDims<Keep> keep = {}) {

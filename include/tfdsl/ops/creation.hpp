@@ -58,6 +58,8 @@ inline constexpr bool has_sizes_or_one_to_infer =
 template <class S, std::size_t Given>
 concept SizesGivenOrInferable = detail::has_sizes_or_one_to_infer<S, Given>;
 
+/// A tensor with `value` in every element. `sizes...` are the named and dynamic dimensions of `S`,
+/// in order.
 template <TensorType T, ShapeType S, DeviceType Device = Cpu, IndexType... Sizes>
   requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
 auto fill(const std::type_identity_t<T>& value, Sizes... sizes) {
@@ -66,7 +68,8 @@ auto fill(const std::type_identity_t<T>& value, Sizes... sizes) {
                                                           value));
 }
 
-/// For strings and other objects, their empty value.
+/// A tensor of zeros; for strings and other objects, of their empty value. `sizes...` are the named
+/// and dynamic dimensions of `S`, in order.
 template <TensorType T, ShapeType S, DeviceType Device = Cpu, IndexType... Sizes>
   requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
 auto zeros(Sizes... sizes) {
@@ -75,6 +78,8 @@ auto zeros(Sizes... sizes) {
                                                           {}));
 }
 
+/// A tensor of ones, or of `true`. `sizes...` are the named and dynamic dimensions of `S`, in
+/// order.
 template <OneOf<PlainTypes> T, ShapeType S, DeviceType Device = Cpu, IndexType... Sizes>
   requires OneSizePerRunTimeDimension<S, sizeof...(Sizes)>
 auto ones(Sizes... sizes) {
@@ -88,11 +93,13 @@ auto zeros_like(const Tensor<T, S, Device>& x) {
   return detail::filled_like("zeros_like", x, {});
 }
 
+/// A tensor of ones with the dtype, shape and device of `x`.
 template <OneOf<PlainTypes> T, class S, class Device>
 auto ones_like(const Tensor<T, S, Device>& x) {
   return detail::filled_like("ones_like", x, static_cast<T>(1));
 }
 
+/// A tensor of rank 0 that holds `value`. A string literal gives a `std::string` tensor.
 template <TensorType T, DeviceType Device = Cpu>
 auto scalar(const T& value) {
   return tfdsl::fill<T, Shape<>, Device>(value);

@@ -76,6 +76,7 @@ auto eye(Sizes... sizes) {
       detail::identities<detail::Canonical<T>, Device>("eye", detail::extents_for<S>(sizes...)));
 }
 
+/// A tensor with `value` in every element, and the dtype, shape and device of `x`.
 template <TensorType T, class S, class Device>
 auto fill_like(const Tensor<T, S, Device>& x, const std::type_identity_t<T>& value) {
   return detail::filled_like("fill_like", x, value);

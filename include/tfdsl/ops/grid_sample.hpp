@@ -17,6 +17,7 @@ enum class Outside { zeros, border, reflection };
 struct GridOptions {
   /// Whether it takes the nearest pixel, and does not interpolate linearly.
   bool nearest = false;
+  /// What is read beyond the edges of the image: PyTorch's `padding_mode`.
   Outside outside = Outside::zeros;
   /// Whether -1 and 1 are the centres of the outermost pixels, and not their outer edges.
   bool align_corners = false;

@@ -4,6 +4,7 @@
 
 namespace tfdsl {
 
+/// Returns `x` without copying its elements. Gradients flow through it unchanged.
 template <TensorType T, class S, class Device>
 auto identity(Tensor<T, S, Device> x) {
   return detail::Access::tensor<detail::Normal<S>>(detail::Access::take(x));

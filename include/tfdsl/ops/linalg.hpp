@@ -13,6 +13,7 @@
 
 namespace tfdsl {
 
+/// Which triangle of a matrix `triangular_solve` reads. Both include the diagonal.
 enum class Triangle { lower, upper };
 
 namespace detail {
@@ -128,6 +129,7 @@ inline constexpr bool is_square = S::rank >= 2 && can_match(codes<S>[S::rank - 2
 template <class S>
 concept SquareMatrices = detail::is_square<S>;
 
+/// `Device` can run factorizations and solvers, which only `Cpu` can.
 template <class Device>
 concept DeviceHasSolvers = std::is_same_v<Device, Cpu>;
 

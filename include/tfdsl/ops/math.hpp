@@ -49,18 +49,21 @@ auto sign(X x) {
       detail::ForComplex<DtypeOf<X>, detail::formula::Direction, detail::formula::Sign>>("sign", x);
 }
 
+/// `x * x` for each element. For a complex number, that is not the squared magnitude.
 template <class X>
   requires OneOf<DtypeOf<X>, NumberTypes>
 auto square(X x) {
   return detail::lift<detail::formula::Square>("square", x);
 }
 
+/// `1 / x` for each element.
 template <class X>
   requires OneOf<DtypeOf<X>, FractionalTypes>
 auto reciprocal(X x) {
   return detail::lift<detail::formula::Reciprocal>("reciprocal", x);
 }
 
+/// The square root of each element. A negative real number gives NaN.
 template <class X>
   requires OneOf<DtypeOf<X>, FractionalTypes>
 auto sqrt(X x) {
@@ -74,6 +77,7 @@ auto rsqrt(X x) {
   return detail::lift<detail::formula::Rsqrt>("rsqrt", x);
 }
 
+/// `e` to the power of each element. A real result that would be subnormal is 0.
 template <class X>
   requires OneOf<DtypeOf<X>, FractionalTypes>
 auto exp(X x) {
@@ -87,6 +91,7 @@ auto expm1(X x) {
   return detail::lift<detail::formula::Expm1>("expm1", x);
 }
 
+/// The natural logarithm of each element. A real 0 gives -inf, and a negative real number NaN.
 template <class X>
   requires OneOf<DtypeOf<X>, FractionalTypes>
 auto log(X x) {

@@ -13,6 +13,7 @@
 
 namespace tfdsl {
 
+/// The dtypes that `matmul` and `einsum` take: floats, integers and complex numbers.
 using MatMulTypes = NumberTypes;
 
 namespace detail {
@@ -223,6 +224,7 @@ inline constexpr bool leading_sizes_broadcast =
 template <class A, class B>
 concept InnerDimensionsAgree = detail::inner_sizes_match<A, B>;
 
+/// The batch dimensions of two matrix operands, which are all but the last two, broadcast.
 template <class A, class B>
 concept LeadingDimensionsBroadcast = detail::leading_sizes_broadcast<A, B>;
 

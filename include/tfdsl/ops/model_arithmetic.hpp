@@ -52,6 +52,7 @@ concept ModelOfFloats = Model<M> && detail::TreeOf<M>::kind >= detail::Kind::opt
 template <class Other, class M>
 concept SameModelAs = std::is_same_v<detail::Owned<Other>, detail::Owned<M>>;
 
+/// A built-in integer or floating-point type other than `bool`, by which a model can be scaled.
 template <class X>
 concept PlainNumber = std::is_arithmetic_v<X> && !std::is_same_v<X, bool>;
 

@@ -27,6 +27,7 @@ auto retype(const char* op, X x) {
 
 }  // namespace detail
 
+/// At least one dimension of the shape `S` is the name `Name`.
 template <class S, auto Name>
 concept HasDimensionNamed = detail::has_name<S, Name>;
 

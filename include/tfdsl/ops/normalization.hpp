@@ -14,16 +14,23 @@
 
 namespace tfdsl {
 
+/// The settings of `batch_norm` and `batch_norm_training`, with Keras's defaults.
 struct BatchNormOptions {
+  /// Added to the variance before its square root is taken. PyTorch's default is 1e-5.
   double epsilon = 1e-3;
   /// The weight of this batch in the running statistics. Keras's `momentum` is 1 less this.
   double update_rate = 0.01;
 };
 
+/// The result of `batch_norm_training`: the output, and the running statistics for the next call.
 template <TypedTensor Output, TypedTensor Statistic>
 struct BatchNormStep {
+  /// The input, normalized by the statistics of this batch, and then scaled and offset.
   Output output;
+  /// The running mean of each channel, moved by `update_rate` toward the mean of this batch.
   Statistic mean;
+  /// The running variance of each channel, moved by `update_rate` toward the unbiased variance of
+  /// this batch.
   Statistic variance;
 };
 

@@ -126,6 +126,7 @@ inline constexpr bool pooling_fits = Pooling<Size, Settings, S>::result.rank > 0
 template <PerAxis Size, Window Settings, int SpatialAxes>
 concept PoolingIsValid = detail::is_valid_pooling<Size, Settings, SpatialAxes>;
 
+/// Along each spatial axis whose size is static, the pooling window fits in the padded input.
 template <PerAxis Size, Window Settings, class Input>
 concept WindowFitsInput = detail::pooling_fits<Size, Settings, Input>;
 
@@ -144,6 +145,8 @@ auto max_pool(const Tensor<T, S, Device>& x) {
   return Access::tensor<Decode<Pool::result, S>>(cast_value<Canonical<T>>(run(op, value)));
 }
 
+/// The mean of each window of [batch, spatial..., channels], as in `avg_pool<2>(x)`. Padding is not
+/// counted, as with PyTorch's `count_include_pad=False`.
 template <PerAxis Size, Window Settings = Window{}, OneOf<FloatTypes> T, class S, class Device>
   requires HasBatchSpatialAndChannelAxes<S> && PoolingIsValid<Size, Settings, S::rank - 2> &&
            WindowFitsInput<Size, Settings, S>

@@ -20,6 +20,7 @@ void set_precision(Precision precision) {
   precision_of<Device> = precision;
 }
 
+/// The precision that `set_precision<Device>` last chose; `Precision::float32` at first.
 template <DeviceType Device>
 Precision precision() {
   return detail::precision_of<Device>;

@@ -19,6 +19,7 @@ auto drawn_like(const char* op, Generator& generator, const Tensor<T, S, Device>
 
 }  // namespace detail
 
+/// Uniform values in [0, 1), with the dtype, shape and device of `x`.
 template <MutableGenerator G, OneOf<FloatTypes> T, class S, class Device>
 auto random_uniform_like(G&& generator, const Tensor<T, S, Device>& x) {
   return detail::drawn_like("random_uniform_like", generator, x, detail::Distribution::uniform);
@@ -29,6 +30,7 @@ auto random_uniform_like(const Tensor<T, S, Device>& x) {
   return tfdsl::random_uniform_like(detail::split_default_generator(), x);
 }
 
+/// Normal values of mean 0 and variance 1, with the dtype, shape and device of `x`.
 template <MutableGenerator G, OneOf<FloatTypes> T, class S, class Device>
 auto random_normal_like(G&& generator, const Tensor<T, S, Device>& x) {
   return detail::drawn_like("random_normal_like", generator, x, detail::Distribution::normal);
@@ -39,6 +41,8 @@ auto random_normal_like(const Tensor<T, S, Device>& x) {
   return tfdsl::random_normal_like(detail::split_default_generator(), x);
 }
 
+/// Standard normal values that are redrawn until they lie in [-2, 2], with the dtype, shape and
+/// device of `x`.
 template <MutableGenerator G, OneOf<FloatTypes> T, class S, class Device>
 auto random_truncated_normal_like(G&& generator, const Tensor<T, S, Device>& x) {
   return detail::drawn_like("random_truncated_normal_like", generator, x,
@@ -50,6 +54,7 @@ auto random_truncated_normal_like(const Tensor<T, S, Device>& x) {
   return tfdsl::random_truncated_normal_like(detail::split_default_generator(), x);
 }
 
+/// Uniform integers in [0, bound), with the dtype, shape and device of `x`.
 template <MutableGenerator G, OneOf<IntegerTypes> T, class S, class Device>
 auto random_integers_like(G&& generator, const Tensor<T, S, Device>& x, IndexType auto bound) {
   constexpr const char* name = "random_integers_like";

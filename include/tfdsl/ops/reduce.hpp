@@ -16,6 +16,8 @@
 
 namespace tfdsl {
 
+/// The type of a reduction's last argument, which says whether the reduced axes stay with size 1.
+/// Pass `keep_dims`, or leave it out.
 template <bool Keep>
 struct KeepDims {};
 
@@ -179,6 +181,8 @@ auto reduce_with(V (*reducer)(const V&, Axes, const Extents&), const Tensor<T, S
 
 }  // namespace detail
 
+/// The sum along the given axes, or of all elements; 0 if there are none. `float16` and `bfloat16`
+/// accumulate in `float`.
 template <int... Axis, OneOf<NumberTypes> T, class S, class Device, bool Keep = false>
   requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
 auto sum(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
@@ -192,13 +196,15 @@ auto mean(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
   return detail::reduce_with<Keep, Axis...>(detail::averaged<detail::Canonical<T>, Device>, x);
 }
 
+/// The product along the given axes, or of all elements; 1 if there are none.
 template <int... Axis, OneOf<NumberTypes> T, class S, class Device, bool Keep = false>
   requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
 auto prod(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
   return detail::reduce_with<Keep, Axis...>(detail::multiplied<detail::Canonical<T>, Device>, x);
 }
 
-/// NaN if any element is; the lowest value if there is none. Ties share the gradient evenly.
+/// The largest element along the given axes, or of all. It is NaN if any element is, and the lowest
+/// value if there is none. Ties share the gradient evenly.
 template <int... Axis, OneOf<RealTypes> T, class S, class Device, bool Keep = false>
   requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
 auto reduce_max(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
@@ -206,6 +212,8 @@ auto reduce_max(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
   return detail::reduce_with<Keep, Axis...>(&detail::reduced_by<Op>, x);
 }
 
+/// The smallest element along the given axes, or of all. It is NaN if any element is, and the
+/// highest value if there is none. Ties share the gradient evenly.
 template <int... Axis, OneOf<RealTypes> T, class S, class Device, bool Keep = false>
   requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
 auto reduce_min(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
@@ -213,6 +221,7 @@ auto reduce_min(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
   return detail::reduce_with<Keep, Axis...>(&detail::reduced_by<Op>, x);
 }
 
+/// Whether every element along the given axes, or along all, is true. With no elements, it is true.
 template <int... Axis, OneOf<bool> T, class S, class Device, bool Keep = false>
   requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
 auto reduce_all(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
@@ -220,6 +229,7 @@ auto reduce_all(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {
   return detail::reduce_with<Keep, Axis...>(&detail::reduced_by<Op>, x);
 }
 
+/// Whether any element along the given axes, or along all, is true. With no elements, it is false.
 template <int... Axis, OneOf<bool> T, class S, class Device, bool Keep = false>
   requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
 auto reduce_any(const Tensor<T, S, Device>& x, KeepDims<Keep> /*keep*/ = {}) {

@@ -118,6 +118,7 @@ inline constexpr bool has_next_axis = is_axis_of<S, Axis> && wrap_axis(Axis, S::
 
 }  // namespace detail
 
+/// `Axis` is an axis of `S` other than the last, so that `merge_axes` can join it with the next.
 template <class S, int Axis>
 concept HasNextAxis = detail::has_next_axis<S, Axis>;
 

@@ -19,6 +19,7 @@
 
 namespace tfdsl {
 
+/// Which two elements of a head `rotary_embedding` rotates together.
 enum class Pairing {
   /// Element `i` with `i + size / 2`, as in Transformers' Llama and in GPT-NeoX.
   halves,
@@ -28,23 +29,35 @@ enum class Pairing {
 
 /// Every pair turns `factor` times more slowly (Chen and others, 2023).
 struct LinearScaling {
+  /// What every frequency is divided by. It must be positive.
   double factor = 1;
 };
 
 /// Pairs that turn fewer than `low_turns` times within the context of the training are slowed,
 /// those that turn more than `high_turns` times are not, and the others are blended.
 struct Llama3Scaling {
+  /// What the lowest frequencies are divided by. It must be positive.
   double factor = 8;
+  /// The context length that the model was trained with, in positions.
   Index original_context = 8192;
+  /// A pair with fewer full turns in `original_context` is slowed by the whole `factor`. It must be
+  /// positive.
   double low_turns = 1;
+  /// A pair with more full turns in `original_context` is not slowed. It must exceed `low_turns`.
   double high_turns = 4;
 };
 
-/// The same, but blended by a pair's number, and with longer results (Peng and others, 2023).
+/// YaRN (Peng and others, 2023). It slows the low frequencies as `Llama3Scaling` does, but blends
+/// by a pair's number, and multiplies the rotated elements by `gain`.
 struct YarnScaling {
+  /// What the lowest frequencies are divided by. It must be positive.
   double factor = 1;
+  /// The context length that the model was trained with, in positions.
   Index original_context = 4096;
+  /// A pair with fewer full turns in `original_context` is slowed by the whole `factor`. It must be
+  /// positive.
   double low_turns = 1;
+  /// A pair with more full turns in `original_context` is not slowed. It must exceed `low_turns`.
   double high_turns = 32;
   /// If it is left out: `1 + 0.1 * log(factor)`.
   std::optional<double> gain = std::nullopt;
@@ -54,11 +67,15 @@ struct YarnScaling {
   }
 };
 
+/// The settings of `rotary_embedding`. The defaults rotate the whole head, with no scaling.
 struct RotaryOptions {
+  /// Pair `i` is rotated by `position * base^(-2i / size)` radians. It must exceed 1.
   double base = 10'000;
+  /// Which elements form a pair. It must match the layout that the weights were trained with.
   Pairing pairing = Pairing::halves;
   /// How many of a head's elements are turned. If it is left out: all.
   std::optional<Index> size = std::nullopt;
+  /// How the frequencies are lowered for a longer context. The default changes nothing.
   std::variant<LinearScaling, Llama3Scaling, YarnScaling> scaling = {};
 
   [[nodiscard]] auto tfdsl_settings() const { return std::tie(base, pairing, size, scaling); }

@@ -8,12 +8,14 @@
 
 namespace tfdsl {
 
+/// Rounds each element toward minus infinity, and keeps the dtype. Its gradient is 0.
 template <class X>
   requires OneOf<DtypeOf<X>, RealTypes>
 auto floor(X x) {
   return detail::lift<detail::formula::Floor>("floor", x);
 }
 
+/// Rounds each element toward plus infinity, and keeps the dtype. Its gradient is 0.
 template <class X>
   requires OneOf<DtypeOf<X>, RealTypes>
 auto ceil(X x) {

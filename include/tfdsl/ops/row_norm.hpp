@@ -90,6 +90,7 @@ inline constexpr bool are_last_dimension = (is_last_dimension<S, Vectors> && ...
 
 }  // namespace detail
 
+/// Each of `Vectors` has one dimension, which agrees with the last of `S`.
 template <class S, class... Vectors>
 concept EachHasOneValuePerChannel = detail::are_last_dimension<S, Vectors...>;
 

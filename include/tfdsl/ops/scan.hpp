@@ -9,6 +9,7 @@
 
 namespace tfdsl {
 
+/// The settings of `cumsum`, `cumprod` and `logcumsumexp`.
 struct ScanOptions {
   /// Leaves out each position's own element.
   bool exclusive = false;
@@ -89,6 +90,7 @@ Value<T, Device> scanned(const Value<T, Device>& x, int axis, ScanOptions option
 
 }  // namespace detail
 
+/// The running sum along `Axis`, with the shape of `x`. Floats accumulate in `double`.
 template <int Axis = 0, OneOf<NumberTypes> T, class S, class Device>
   requires AxisInRange<S, Axis>
 auto cumsum(const Tensor<T, S, Device>& x, ScanOptions options = {}) {
@@ -97,6 +99,7 @@ auto cumsum(const Tensor<T, S, Device>& x, ScanOptions options = {}) {
       scanned<false>(Access::value(x), wrap_axis(Axis, S::rank), options));
 }
 
+/// The running product along `Axis`, with the shape of `x`. Its gradient is correct at zeros too.
 template <int Axis = 0, OneOf<NumberTypes> T, class S, class Device>
   requires AxisInRange<S, Axis>
 auto cumprod(const Tensor<T, S, Device>& x, ScanOptions options = {}) {

@@ -15,12 +15,14 @@ namespace tfdsl {
 /// Whether a value goes before or after those that equal it.
 enum class Side { left, right };
 
+/// The result of `unique(x)`: the distinct values, and where they occur in `x`.
 template <TypedTensor Values, TypedTensor PerValue, TypedTensor PerElement>
 struct Unique {
   /// In ascending order.
   Values values;
-  /// For each value: the row-major position of its first element, and the number of its elements.
+  /// For each value, the row-major position of its first element.
   PerValue indices;
+  /// For each value, the number of elements that have it.
   PerValue counts;
   /// For each element, the position of its value.
   PerElement inverse;

@@ -47,6 +47,8 @@ inline constexpr bool holds_range =
 
 }  // namespace detail
 
+/// `Begin` and `Size` are not negative, and `Begin + Size` is within the size of `Axis` if that is
+/// static.
 template <class S, int Axis, Index Begin, Index Size>
 concept SliceInRange = detail::holds_range<S, Axis, Begin, Size>;
 

@@ -92,6 +92,7 @@ auto softmax(Tensor<T, S, Device> logits) {
       detail::cast_value<T>(detail::softmax_of<false>(detail::Access::take(logits))));
 }
 
+/// `logits - log(sum(exp(logits)))` along the last axis, without overflow.
 template <OneOf<FloatTypes> T, class S, class Device>
   requires RankAtLeast<S, 1>
 auto log_softmax(Tensor<T, S, Device> logits) {

@@ -10,11 +10,15 @@
 
 namespace tfdsl {
 
+/// The direction in which `sort` and `argsort` sort. NaN counts as the largest value.
 enum class Order { ascending, descending };
 
+/// The result of `top_k`: two tensors with the shape of its input, but `k` along the last axis.
 template <TypedTensor Values, TypedTensor Indices>
 struct TopK {
+  /// The `k` largest elements of each row, in descending order.
   Values values;
+  /// The `std::int64_t` position of each value along the last axis of the input.
   Indices indices;
   TFDSL_FIELDS(TopK, values, indices);
 };
@@ -75,6 +79,7 @@ auto argsort(const Tensor<T, S, Device>& x, Order order = Order::ascending) {
       sorted_positions("argsort", Access::value(x), wrap_axis(Axis, S::rank), order));
 }
 
+/// The elements sorted along `Axis`. The sort is stable, and NaN counts as the largest value.
 template <int Axis = -1, OneOf<RealTypes> T, class S, class Device>
   requires AxisInRange<S, Axis>
 auto sort(const Tensor<T, S, Device>& x, Order order = Order::ascending) {

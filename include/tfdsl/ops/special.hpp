@@ -6,6 +6,7 @@
 
 namespace tfdsl {
 
+/// The error function: `2 / sqrt(pi)` times the integral of `exp(-t^2)` from 0 to `x`.
 template <class X>
   requires OneOf<DtypeOf<X>, FloatTypes>
 auto erf(X x) {

@@ -29,6 +29,7 @@ inline constexpr bool divides_evenly = [] {
 
 }  // namespace detail
 
+/// `Count` is positive, and divides the size of `Axis` if that is static.
 template <class S, int Axis, Index Count>
 concept SplitsEvenly = detail::divides_evenly<S, Axis, Count>;
 

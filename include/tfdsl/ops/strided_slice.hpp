@@ -15,14 +15,19 @@ namespace tfdsl {
 /// Python's `begin:end:step`. A negative bound counts from the end, one outside the axis is moved
 /// to its edge, and one that is left out is the edge.
 struct Slice {
+  /// The first position. By default it is the start of the axis, or its end if `step` is negative.
   std::optional<Index> begin = std::nullopt;
+  /// The position at which to stop, which is not included. By default the slice runs to the edge.
   std::optional<Index> end = std::nullopt;
+  /// The distance between positions, which must not be 0. A negative step runs backward.
   Index step = 1;
 };
 
-/// Python's `:`, which also keeps the dimension's size or name.
+/// The type of `whole_axis`.
 inline constexpr struct WholeAxis {
-} whole_axis;
+}
+/// Python's `:` in `strided_slice`, which also keeps the dimension's size or name.
+whole_axis;
 
 /// A position, a `Slice` or `whole_axis`.
 template <class P>

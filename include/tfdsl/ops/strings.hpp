@@ -17,12 +17,15 @@
 
 namespace tfdsl {
 
+/// What `string_length` counts: bytes, or the code points of UTF-8 text.
 enum class LengthUnit { bytes, utf8_characters };
 
 /// The pieces of all strings in row-major order, and how many each string gave.
 template <ShapeType S>
 struct StringPieces {
+  /// The pieces of all the strings, end to end in one vector.
   Tensor<std::string, Shape<dynamic>> pieces;
+  /// The number of pieces of each string, with the shape of the input.
   Tensor<Index, S> counts;
 };
 
@@ -97,6 +100,7 @@ inline constexpr bool agree_but_scalars = CommonButScalars<Shapes...>::agree;
 
 }  // namespace detail
 
+/// All the shapes that are not scalars agree with each other.
 template <class... Shapes>
 concept ShapesAgreeOrAreScalar = detail::agree_but_scalars<Shapes...>;
 

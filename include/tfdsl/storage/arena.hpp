@@ -12,7 +12,7 @@
 namespace tfdsl {
 
 /// Memory of the caller's, for code that must not allocate, lock or call the system. It must
-/// outlive every tensor that is made in it, so declare it before the model and the minimizer.
+/// outlive every tensor that is made in it, so declare it before the model and the optimizer.
 class Arena {
  public:
   /// It writes to all the memory, so that no run meets a fresh page.
@@ -33,7 +33,7 @@ class Arena {
   }
 
   /// Returns `f()`, whose tensors take their memory from the arena and whose ops run on this thread
-  /// alone. If the memory is too small, an `ArenaError` comes before a minimizer's first write, or
+  /// alone. If the memory is too small, an `ArenaError` comes before an optimizer's first write, or
   /// else when `f` returns.
   template <class F>
   auto run(F&& f) {

@@ -73,6 +73,7 @@ class Generator {
     return derived(detail::philox(key, {word, stream}), &word);
   }
 
+  /// Whether both are in the same state, and so will draw the same numbers.
   constexpr bool operator==(const Generator& other) const { return state_ == other.state_; }
 
  private:

@@ -25,6 +25,7 @@ class float16 {
   template <class Number>
     requires std::is_arithmetic_v<Number>
   float16(Number value) : bits_(detail::half_bits<float16>(static_cast<float>(value))) {}
+  /// Converts implicitly and exactly, so arithmetic on a `float16` is done in `float`.
   operator float() const { return detail::half_value<float16>(bits_); }
 
  private:
@@ -38,6 +39,7 @@ class bfloat16 {
   template <class Number>
     requires std::is_arithmetic_v<Number>
   bfloat16(Number value) : bits_(detail::half_bits<bfloat16>(static_cast<float>(value))) {}
+  /// Converts implicitly and exactly, so arithmetic on a `bfloat16` is done in `float`.
   operator float() const { return detail::half_value<bfloat16>(bits_); }
 
  private:

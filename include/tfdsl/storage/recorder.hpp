@@ -47,7 +47,7 @@ class Recorder {
 
   /// Whether this is one of the function's arguments, whose step a replay can then take too.
   virtual bool begin_step(const MinimizerCall& call) = 0;
-  /// The minimizer is about to be called, and has been.
+  /// The optimizer is about to be called, and has been.
   virtual void before_minimizer(const MinimizerCall& call) = 0;
   virtual void after_minimizer() = 0;
 

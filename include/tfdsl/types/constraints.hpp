@@ -47,12 +47,15 @@ concept NoneOf = detail::is_none_of<T, Ts...>;
 template <class List, class... Ts>
 concept OneOfs = detail::are_each_one_of<List, Ts...>;
 
+/// `A` and `B` are the same dtype. `long` and `long long` are the same if they have the same size.
 template <class A, class B>
 concept SameDtype = detail::is_same_dtype<A, B>;
 
+/// `A` and `B` are not the same dtype: the negation of `SameDtype`.
 template <class A, class B>
 concept Distinct = !detail::is_same_dtype<A, B>;
 
+/// `T` is a floating-point or complex dtype.
 template <class T>
 concept Fractional = detail::is_one_of<T, FractionalTypes>;
 

@@ -55,6 +55,7 @@ constexpr DataType number_of(TypeList<Every...> /*all*/) {
 
 }  // namespace detail
 
+/// Whether `type` is one of TensorFlow's reference types, such as `float32_ref`.
 constexpr bool is_ref(DataType type) {
   return type >= DataType::float32_ref && type <= DataType::uint4_ref;
 }
@@ -82,9 +83,11 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
   return out << name_of(type);
 }
 
+/// The `DataType` value of the dtype `T`: `data_type<float>` is `DataType::float32`.
 template <TensorType T>
 inline constexpr DataType data_type = detail::number_of<T>(AllTensorTypes{});
 
+/// TensorFlow's reference type for `T`: `ref_data_type<float>` is `DataType::float32_ref`.
 template <TensorType T>
 inline constexpr DataType ref_data_type = ref_type(data_type<T>);
 

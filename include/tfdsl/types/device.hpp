@@ -6,7 +6,9 @@
 
 namespace tfdsl {
 
+/// The default device of a tensor: its elements are in main memory, and its ops run on the CPU.
 struct Cpu {};
+/// The device of a tensor whose elements are on an NVIDIA GPU. Using it needs `<tfdsl/cuda.hpp>`.
 struct Cuda {};
 
 namespace detail {
@@ -22,9 +24,11 @@ inline constexpr bool is_device<Near<Device>> = true;
 
 }  // namespace detail
 
+/// `Device` is `Cpu` or `Cuda`.
 template <class Device>
 concept DeviceType = detail::is_device<Device>;
 
+/// `A` and `B` are the same device. Ops never move an operand: use `to<Device>(x)`.
 template <class A, class B>
 concept SameDevice = std::is_same_v<A, B>;
 

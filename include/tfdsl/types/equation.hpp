@@ -15,6 +15,7 @@ namespace tfdsl {
 /// A string literal as a template argument.
 template <std::size_t Size>
 struct Equation {
+  /// The characters of the literal, with its terminating null.
   char text[Size]{};
 
   constexpr Equation(const char (&literal)[Size]) {
@@ -208,6 +209,7 @@ inline constexpr bool labels_agree = label_codes<Text, Shapes...>.agree;
 template <Equation Text, class... Shapes>
 concept EquationIsWellFormed = detail::is_well_formed<Text, Shapes...>;
 
+/// Each term of the equation has one letter for each axis of its operand that `...` does not cover.
 template <Equation Text, class... Shapes>
 concept OneLabelPerAxis = detail::has_one_label_an_axis<Text, Shapes...>;
 

@@ -8,6 +8,7 @@ namespace tfdsl {
 /// Sizes and positions. Signed, so that a negative one can be seen and refused.
 using Index = std::int64_t;
 
+/// The largest number of axes that a tensor can have.
 inline constexpr int max_rank = 8;
 
 namespace detail {

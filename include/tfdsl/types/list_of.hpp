@@ -135,11 +135,13 @@ inline constexpr bool is_list<ListOf<F, Ts...>> = true;
 
 }  // namespace detail
 
+/// A `List` of the arguments, with their types deduced as by `std::make_tuple`.
 template <std::move_constructible... Ts>
 constexpr List<Ts...> make_list(Ts... items) {
   return {std::move(items)...};
 }
 
+/// The item of `list` at position `Index`, as `std::get` gives it for a tuple.
 template <std::size_t Index, class L>
   requires detail::is_list<std::remove_cvref_t<L>> && (Index < std::remove_cvref_t<L>::size)
 constexpr decltype(auto) get(L&& list) {

@@ -17,6 +17,7 @@ namespace tfdsl {
 template <auto Outer, auto Inner>
   requires Dimension<Outer> && Dimension<Inner>
 struct Merged : NamedDim {
+  /// The two dimensions that were merged, the outer one first.
   using Parts = Shape<Outer, Inner>;
 };
 
@@ -154,12 +155,17 @@ template <auto Outer, auto Inner>
   requires Dimension<Outer> && Dimension<Inner>
 inline constexpr auto merged = detail::merge<Outer, Inner>();
 
+/// The two shapes can hold the same number of elements, as far as their static sizes show.
 template <class From, class To>
 concept SameElementCount = detail::same_element_count<From, To>;
 
+/// Each name that both shapes have keeps its place in the row-major order of the elements. So
+/// `(batch, 8)` cannot be reshaped to `(8, batch)`, which would need a transpose.
 template <class From, class To>
 concept NamesKeepTheirPlace = detail::names_keep_their_place<From, To>;
 
+/// `Given` sizes determine the shape `To`. There is one for each of its run-time dimensions, or one
+/// for each that `From` does not name, or none if a single `dynamic` one is left to infer.
 template <class From, class To, std::size_t Given>
 concept AllSizesKnown = detail::all_sizes_known<From, To, Given>;
 

@@ -16,9 +16,11 @@ namespace tfdsl {
 ///     inline constexpr struct Batch : NamedDim {} batch;
 struct NamedDim {};
 
-/// A dimension with a run-time size and no name.
+/// The type of `dynamic`.
 inline constexpr struct Dynamic {
-} dynamic;
+}
+/// A dimension with a run-time size and no name.
+dynamic;
 
 /// An integer that can be a size or a position.
 template <class T>
@@ -47,9 +49,11 @@ inline constexpr bool is_size_name_or_dynamic = [] {
 template <auto Dim>
 concept Dimension = detail::is_size_name_or_dynamic<Dim>;
 
+/// `Dim` is a named dimension: a value of a type that derives from `NamedDim`.
 template <auto Dim>
 concept DimensionName = detail::is_name<Dim>;
 
+/// A tensor can have `Rank` axes: that is at most `max_rank`.
 template <int Rank>
 concept RankWithinLimit = Rank <= max_rank;
 
@@ -57,6 +61,7 @@ concept RankWithinLimit = Rank <= max_rank;
 template <auto... Dims>
   requires(Dimension<Dims> && ...) && (sizeof...(Dims) <= max_rank)
 struct Shape {
+  /// The number of dimensions; 0 for a scalar.
   static constexpr int rank = sizeof...(Dims);
 };
 
@@ -158,6 +163,7 @@ inline constexpr bool has_that_many_run_time_sizes =
 
 }  // namespace detail
 
+/// `S` is a `Shape<...>`.
 template <class S>
 concept ShapeType = detail::is_shape<S>;
 
@@ -165,6 +171,7 @@ concept ShapeType = detail::is_shape<S>;
 template <class A, class B>
 concept EquivalentShapes = detail::are_equivalent<A, B>;
 
+/// `Axis` is in [-rank, rank) for the shape `S`. A negative axis counts from the end.
 template <class S, int Axis>
 concept AxisInRange = detail::is_axis_of<S, Axis>;
 

@@ -161,6 +161,7 @@ inline constexpr bool can_be_one_element = [] {
 template <class A, class B>
 concept ShapesAgree = detail::shapes_match<A, B>;
 
+/// All the shapes have one rank, and along each axis their dimensions can be equal.
 template <class... Shapes>
 concept AllShapesAgree = detail::all_shapes_match<Shapes...>;
 
@@ -180,29 +181,37 @@ concept Broadcastable = detail::shapes_broadcast<A, B> && !detail::column_agains
 template <class From, class To>
 concept BroadcastableTo = detail::stretches_to<From, To>;
 
+/// The shape of the result of an elementwise op on operands of the shapes `A` and `B`.
 template <ShapeType A, ShapeType B>
   requires Broadcastable<A, B>
 using BroadcastShape =
     detail::Decode<detail::broadcast_codes(detail::codes<A>, detail::codes<B, A>), A, B>;
 
+/// Each `Axis` is in [-rank, rank) for the shape `S`.
 template <class S, int... Axis>
 concept AxesInRange = detail::are_axes_of<S, Axis...>;
 
+/// `Axis` is an axis of `S` once one more has been inserted, so it is in [-rank - 1, rank].
 template <class S, int Axis>
 concept NewAxisInRange = detail::is_new_axis_of<S, Axis>;
 
+/// No axis of `S` is listed twice, even once from the start and once from the end.
 template <class S, int... Axis>
 concept NoAxisRepeated = detail::are_distinct_axes<S, Axis...>;
 
+/// The shape `S` has `Rank` axes or more.
 template <class S, int Rank>
 concept RankAtLeast = detail::has_rank_at_least<S, Rank>;
 
+/// The number of indices, `Given`, equals the rank of `S`.
 template <class S, std::size_t Given>
 concept OneIndexPerAxis = static_cast<int>(Given) == S::rank;
 
+/// `S` has exactly `Count` elements, or has a run-time dimension and so is checked at run time.
 template <class S, std::size_t Count>
 concept HoldsThatManyValues = detail::can_hold<S, Count>;
 
+/// Every static dimension of `S` is 1. Named and dynamic ones are checked at run time.
 template <class S>
 concept HasOneElement = detail::can_be_one_element<S>;
 

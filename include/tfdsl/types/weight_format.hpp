@@ -21,6 +21,7 @@ struct AsStored {};
 /// A string literal as a template argument: whole parts of the paths of some fields.
 template <std::size_t Size>
 struct PathParts {
+  /// The characters of the literal, with its terminating null.
   char text[Size]{};
 
   constexpr PathParts() = default;
@@ -29,6 +30,8 @@ struct PathParts {
   }
 };
 
+/// `Format` is a way to store a packed weight: a float type of 16 or 32 bits, a quantized format,
+/// or `AsStored`.
 template <class Format>
 concept WeightFormat =
     detail::is_among<Format, float, bfloat16, float16, Q8_0, Q4_0, Int8, AsStored>;

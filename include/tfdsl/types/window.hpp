@@ -7,11 +7,14 @@
 
 namespace tfdsl {
 
+/// The largest number of spatial axes that convolution and pooling take.
 inline constexpr int max_spatial_axes = 3;
 
 /// One number for all spatial axes, as in `2`, or one for each, as in `{2, 1}`.
 struct PerAxis {
+  /// How many numbers were given: 0 for none, 1 for one that serves all axes, or else 2 or 3.
   int count = 0;
+  /// The number for each spatial axis, outermost first.
   int values[max_spatial_axes]{};
 
   constexpr PerAxis() = default;
@@ -23,8 +26,11 @@ struct PerAxis {
 /// What surrounds the input: `Padding::valid`, `Padding::same`, that many positions on both sides
 /// as in `1` or `{1, 2}`, or `Padding::uneven(before, after)`.
 struct Padding {
+  /// The number of positions that are added at the start of each spatial axis.
   PerAxis before;
+  /// The number of positions that are added at the end of each spatial axis.
   PerAxis after;
+  /// Whether this is `Padding::same`, whose amounts are computed from the size of the input.
   bool is_same = false;
 
   /// None.
@@ -38,6 +44,7 @@ struct Padding {
   constexpr Padding(int depth, int height, int width)
       : before(depth, height, width), after(before) {}
 
+  /// Padding with different amounts at the start and at the end of each spatial axis.
   static constexpr Padding uneven(PerAxis before, PerAxis after) {
     Padding padding;
     padding.before = before;
@@ -61,7 +68,9 @@ inline constexpr int infer_groups = -1;
 struct Window {
   /// If it is left out: 1 for a convolution, and the window's size for a pooling.
   PerAxis stride = {};
+  /// What is added around the input. The default is `Padding::valid`, which adds nothing.
   Padding padding = {};
+  /// The distance between the input positions that adjacent elements of the window read.
   PerAxis dilation = 1;
   /// The channels of the input and the output are cut into this many groups, which do not mix.
   int groups = 1;

@@ -374,7 +374,7 @@ concept Backend = requires(
   write_view(on, data, data, layout);
   join_columns(on, std::span<const Columns<float>>(), count, data);
   map(on, formulas);
-  // The maps of one step of a minimizer, which do not depend on each other.
+  // The maps of one step of an optimizer, which do not depend on each other.
   requires requires(decltype(start_updates(on)) updates) {
     map(updates, formulas);
     finish(updates);

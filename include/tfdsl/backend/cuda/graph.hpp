@@ -16,6 +16,7 @@ namespace tfdsl::cuda {
 /// for each of the last 16 sets of kernels and shapes, and any other step builds a new one.
 class Graph {
  public:
+  /// Calls `step()`, launches the GPU work that it queued as one graph, and returns its result.
   template <std::invocable Step>
   decltype(auto) operator()(Step&& step) {
     Scope scope(recording_);

@@ -30,6 +30,7 @@ inline void set_device(int number) {
   gpu::process.device = number;
 }
 
+/// The name that the driver gives the GPU of this process. Throws `DeviceError` if there is none.
 inline std::string device_name() { return detail::gpu::Locked()->name(); }
 
 /// Waits for all queued work, and throws what it has found wrong.
@@ -37,20 +38,23 @@ inline void synchronize() { detail::gpu::wait(); }
 
 /// For all threads, from their next op on. It starts as `float32`.
 inline void set_precision(Precision precision) { detail::gpu::process.precision = precision; }
+/// The precision that `set_precision` last chose for products on the GPU; `float32` at first.
 inline Precision precision() { return detail::gpu::process.precision; }
 
 /// Since the process began.
 inline Fallbacks fallbacks() { return detail::gpu::Locked()->fallbacks(); }
 
-/// In bytes.
+/// How much GPU memory the library holds, in bytes.
 struct MemoryUse {
+  /// The bytes that are allocated now, not counting those that wait for reuse.
   std::size_t in_use;
-  /// The most that has been in use.
+  /// The most bytes that have been in use at once.
   std::size_t peak;
-  /// Waiting for reuse.
+  /// The bytes that were freed and are kept for reuse.
   std::size_t cached;
 };
 
+/// The current, peak and cached bytes of the library's GPU memory pool.
 inline MemoryUse memory_use() {
   const detail::gpu::Locked context;
   return {context->pool().in_use(), context->pool().peak(), context->pool().kept()};

@@ -1,7 +1,7 @@
 #pragma once
 
 // The walk of `for_each_field` with its function erased. It is the only code that gradients and
-// minimizers compile for each type of model.
+// optimizers compile for each type of model.
 
 #include <cstddef>
 #include <memory>

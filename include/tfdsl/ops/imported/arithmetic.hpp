@@ -12,9 +12,11 @@
 
 namespace tfdsl::imported {
 
+/// Positive infinity, for a constant of an imported model that no C++ literal can express.
 template <OneOf<float, double> T>
 inline constexpr T infinity = std::numeric_limits<T>::infinity();
 
+/// A quiet NaN, for a constant of an imported model that no C++ literal can express.
 template <OneOf<float, double> T>
 inline constexpr T nan = std::numeric_limits<T>::quiet_NaN();
 

@@ -28,18 +28,25 @@ enum class Coordinates {
   tf_crop_and_resize,
 };
 
+/// The settings of ONNX's Resize for one axis, with ONNX's defaults.
 struct Resizing {
+  /// Whether the nearest element is taken, and by which rounding, or elements are interpolated.
   Kernel kernel = Kernel::round_prefer_floor;
+  /// How a position of the output maps to a coordinate of the input.
   Coordinates coordinates = Coordinates::half_pixel;
+  /// The coefficient `a` of Keys's cubic kernel: ONNX's `cubic_coeff_a`.
   double cubic_a = -0.75;
+  /// Whether a linear or cubic kernel is widened by `1 / scale` when the axis shrinks.
   bool antialias = false;
+  /// Whether samples outside the input get a weight of 0, in place of repeating its edge.
   bool exclude_outside = false;
   /// What a crop has outside the input.
   double outside = 0;
   /// If it is 0: the new size over the old.
   double scale = 0;
-  /// The part of the axis that a crop takes.
+  /// Where a crop begins, from 0 at the first element of the axis to 1 at the last.
   double begin = 0;
+  /// Where a crop ends, from 0 at the first element of the axis to 1 at the last.
   double end = 1;
 };
 

@@ -9,6 +9,8 @@
 
 namespace tfdsl {
 
+/// The result of `qr(a)`: the reduced factors with `matmul(q, r) = a`. For an `a` of [..., M, N],
+/// `K` is the smaller of `M` and `N`.
 template <TypedTensor Q, TypedTensor R>
 struct Qr {
   /// [..., M, K], with orthonormal columns.
@@ -18,6 +20,7 @@ struct Qr {
   TFDSL_FIELDS(Qr, q, r);
 };
 
+/// The result of `eigh(a)`: the eigenvalues and eigenvectors of a Hermitian matrix.
 template <TypedTensor Values, TypedTensor Vectors>
 struct Eigh {
   /// [..., N]: real, and ascending.
@@ -27,6 +30,8 @@ struct Eigh {
   TFDSL_FIELDS(Eigh, values, vectors);
 };
 
+/// The result of `svd(a)`: the reduced factors with `u diagonal(s) vt = a`. For an `a` of
+/// [..., M, N], `K` is the smaller of `M` and `N`.
 template <TypedTensor U, TypedTensor S, TypedTensor Vt>
 struct Svd {
   /// [..., M, K].

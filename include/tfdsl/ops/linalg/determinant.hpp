@@ -16,7 +16,9 @@ namespace tfdsl {
 /// The determinant is `sign * exp(log_abs)`. For a singular matrix, they are 0 and -inf.
 template <TypedTensor Sign, TypedTensor LogAbs>
 struct Slogdet {
+  /// The determinant divided by its magnitude: 1 or -1 for a real matrix, and 0 for a singular one.
   Sign sign;
+  /// The natural logarithm of the determinant's magnitude; -inf for a singular matrix.
   LogAbs log_abs;
   TFDSL_FIELDS(Slogdet, sign, log_abs);
 };

@@ -8,13 +8,17 @@
 
 namespace tfdsl {
 
+/// Which norm `matrix_norm` computes.
 enum class MatrixNorm {
+  /// The square root of the sum of the squared magnitudes.
   frobenius,
-  /// The largest singular value, and their sum. They are on the CPU only.
+  /// The largest singular value, on the CPU only.
   spectral,
+  /// The sum of the singular values, on the CPU only.
   nuclear,
-  /// The largest sum of the magnitudes in a column, and in a row.
+  /// The largest sum of the magnitudes in a column.
   one,
+  /// The largest sum of the magnitudes in a row.
   infinity,
 };
 
@@ -43,7 +47,7 @@ auto norm(const Tensor<T, S, Device>& x, KeepDims<Keep> keep = {}) {
   return tfdsl::norm<Axis...>(x, 2.0, keep);
 }
 
-/// [..., M, N] -> [...].
+/// The norm of each matrix: [..., M, N] gives [...].
 template <MatrixNorm Kind = MatrixNorm::frobenius, OneOf<FractionalTypes> T, class S, class Device>
   requires RankAtLeast<S, 2> && (DeviceHasSolvers<Device> ||
                                  (Kind != MatrixNorm::spectral && Kind != MatrixNorm::nuclear))

@@ -52,6 +52,7 @@ inline constexpr bool contracted_axes_match =
 
 }  // namespace detail
 
+/// Both shapes have at least one axis, and their last dimensions can be equal.
 template <class A, class B>
 concept LastDimensionsAgree = detail::lengths_match<A, B>;
 
@@ -156,6 +157,8 @@ auto diagonal_matrix(const Tensor<T, S, Device>& x) {
       "diagonal_matrix", value, value.extents.splice(S::rank, S::rank, extents_of(x.dim(-1)))));
 }
 
+/// The sum of a diagonal of each matrix: [..., M, N] gives [...]. Diagonal 0 is the main one, and 1
+/// the next above it.
 template <Index Diagonal = 0, OneOf<NumberTypes> T, class S, class Device>
   requires RankAtLeast<S, 2>
 auto trace(const Tensor<T, S, Device>& a) {

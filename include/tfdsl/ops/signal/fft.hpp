@@ -13,6 +13,7 @@
 
 namespace tfdsl {
 
+/// `Device` can run Fourier transforms, which only `Cpu` can.
 template <class Device>
 concept DeviceHasFourierTransforms = std::is_same_v<Device, Cpu>;
 
@@ -81,13 +82,14 @@ auto inverse_real_transform(const char* op, const Tensor<T, S>& x) {
 
 }  // namespace detail
 
-/// Along the last axis.
+/// The discrete Fourier transform along the last axis, unscaled, on the CPU only.
 template <OneOf<FractionalTypes> T, class S, class Device>
   requires DeviceHasFourierTransforms<Device> && RankAtLeast<S, 1>
 auto fft(const Tensor<T, S, Device>& x) {
   return detail::complex_transform<-1>("fft", x, false);
 }
 
+/// The inverse of `fft`, along the last axis. It divides by the length.
 template <OneOf<FractionalTypes> T, class S, class Device>
   requires DeviceHasFourierTransforms<Device> && RankAtLeast<S, 1>
 auto ifft(const Tensor<T, S, Device>& x) {
@@ -122,19 +124,21 @@ auto irfft(const Tensor<T, S, Device>& x, IndexType auto length) {
                                                                   detail::to_index(length));
 }
 
-/// Along the last two axes.
+/// The discrete Fourier transform along the last two axes.
 template <OneOf<FractionalTypes> T, class S, class Device>
   requires DeviceHasFourierTransforms<Device> && RankAtLeast<S, 2>
 auto fft2(const Tensor<T, S, Device>& x) {
   return detail::complex_transform<-2, -1>("fft2", x, false);
 }
 
+/// The inverse of `fft2`, along the last two axes. It divides by the product of their sizes.
 template <OneOf<FractionalTypes> T, class S, class Device>
   requires DeviceHasFourierTransforms<Device> && RankAtLeast<S, 2>
 auto ifft2(const Tensor<T, S, Device>& x) {
   return detail::complex_transform<-2, -1>("ifft2", x, true);
 }
 
+/// The `fft2` of real numbers, with only the first `N / 2 + 1` bins of the last axis.
 template <OneOf<FloatTypes> T, class S, class Device>
   requires DeviceHasFourierTransforms<Device> && RankAtLeast<S, 2>
 auto rfft2(const Tensor<T, S, Device>& x) {
@@ -155,7 +159,7 @@ auto irfft2(const Tensor<T, S, Device>& x, IndexType auto length) {
                                                                       detail::to_index(length));
 }
 
-/// Along the axes, or along all of them. `rfftn` halves the last that is named.
+/// The discrete Fourier transform along the given axes, or along all of them.
 template <int... Axis, OneOf<FractionalTypes> T, class S, class Device>
   requires DeviceHasFourierTransforms<Device> && RankAtLeast<S, 1> && AxesInRange<S, Axis...> &&
            NoAxisRepeated<S, Axis...>
@@ -163,6 +167,8 @@ auto fftn(const Tensor<T, S, Device>& x) {
   return detail::complex_transform<Axis...>("fftn", x, false);
 }
 
+/// The inverse of `fftn`, along the given axes or all of them. It divides by the product of their
+/// sizes.
 template <int... Axis, OneOf<FractionalTypes> T, class S, class Device>
   requires DeviceHasFourierTransforms<Device> && RankAtLeast<S, 1> && AxesInRange<S, Axis...> &&
            NoAxisRepeated<S, Axis...>
@@ -170,6 +176,8 @@ auto ifftn(const Tensor<T, S, Device>& x) {
   return detail::complex_transform<Axis...>("ifftn", x, true);
 }
 
+/// The `fftn` of real numbers, along the given axes or all of them. The last of those axes keeps
+/// only its first `N / 2 + 1` bins.
 template <int... Axis, OneOf<FloatTypes> T, class S, class Device>
   requires DeviceHasFourierTransforms<Device> && RankAtLeast<S, 1> && AxesInRange<S, Axis...> &&
            NoAxisRepeated<S, Axis...>
@@ -201,6 +209,7 @@ auto hfft(const Tensor<T, S, Device>& x, Length... length) {
   return y * y.dim(-1);
 }
 
+/// The inverse of `hfft`: `conj(rfft(x)) / N`, for a last axis of size `N`.
 template <OneOf<FloatTypes> T, class S, class Device>
   requires DeviceHasFourierTransforms<Device> && RankAtLeast<S, 1>
 auto ihfft(const Tensor<T, S, Device>& x) {

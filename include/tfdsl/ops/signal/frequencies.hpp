@@ -64,6 +64,7 @@ auto fftshift(const Tensor<T, S, Device>& x) {
       rolled_by_half("fftshift", Access::value(x), axes_of<S, Axis...>, 1));
 }
 
+/// Undoes `fftshift`: moves frequency 0 from the middle to the start of the given axes, or of all.
 template <int... Axis, TensorType T, class S, class Device>
   requires AxesInRange<S, Axis...> && NoAxisRepeated<S, Axis...>
 auto ifftshift(const Tensor<T, S, Device>& x) {

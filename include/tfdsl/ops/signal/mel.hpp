@@ -12,6 +12,7 @@
 
 namespace tfdsl {
 
+/// The formula that converts a frequency in Hz to a pitch in mels.
 enum class MelScale {
   /// Linear up to 1 kHz, and then logarithmic: librosa's default, and Whisper's.
   slaney,
@@ -19,11 +20,16 @@ enum class MelScale {
   htk,
 };
 
+/// The settings of `mel_filters`. Only `sample_rate` is required.
 struct MelOptions {
+  /// The sample rate of the signal, in Hz. Unless it is positive, `mel_filters` throws
+  /// `ValueError`.
   double sample_rate = 0;
-  /// In Hz. If `high` is left out, it is half the sample rate.
+  /// The lower edge of the first filter, in Hz.
   double low = 0;
+  /// The upper edge of the last filter, in Hz. The default, and the limit, is half the sample rate.
   std::optional<double> high = std::nullopt;
+  /// The scale on which the filters are evenly spaced.
   MelScale scale = MelScale::slaney;
   /// Whether each filter has an area of 1, and not a peak of 1. If it is left out, as is usual for
   /// the scale: true for Slaney's.

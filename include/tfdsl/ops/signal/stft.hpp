@@ -12,10 +12,12 @@
 
 namespace tfdsl {
 
+/// Where `stft` and `istft` place the frames in the signal: PyTorch's `center`.
 enum class Framing {
   /// Frame `k` starts at sample `k * hop`, and only whole frames count, as in TensorFlow.
   inside,
-  /// It has its middle there, and the signal is reflected at its ends, as in PyTorch.
+  /// Frame `k` is centered on sample `k * hop`, and the signal is reflected at its ends, as in
+  /// PyTorch.
   centered,
 };
 

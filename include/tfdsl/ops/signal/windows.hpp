@@ -11,6 +11,7 @@
 
 namespace tfdsl {
 
+/// Whether a window of length `L` has the period `L` or `L - 1`.
 enum class Symmetry {
   /// One period, without its last point: for `stft`, and the default of PyTorch and TensorFlow.
   periodic,
@@ -32,6 +33,8 @@ auto window_of(const char* op, Symmetry symmetry, double (*height)(double), auto
 
 }  // namespace detail
 
+/// The vector `0.5 - 0.5 cos(a)`, with `a = 2 pi i / period`. `Kind` chooses the period, and
+/// `sizes...` is the length if `Length` is named or dynamic.
 template <OneOf<FloatTypes> T, auto Length, Symmetry Kind = Symmetry::periodic,
           DeviceType Device = Cpu, IndexType... Sizes>
   requires Dimension<Length> && OneSizePerRunTimeDimension<Shape<Length>, sizeof...(Sizes)>
@@ -40,6 +43,8 @@ auto hann_window(Sizes... sizes) {
   return detail::window_of<T, Length, Device>("hann_window", Kind, height, sizes...);
 }
 
+/// The vector `0.54 - 0.46 cos(a)`, with `a = 2 pi i / period`. `Kind` chooses the period, and
+/// `sizes...` is the length if `Length` is named or dynamic.
 template <OneOf<FloatTypes> T, auto Length, Symmetry Kind = Symmetry::periodic,
           DeviceType Device = Cpu, IndexType... Sizes>
   requires Dimension<Length> && OneSizePerRunTimeDimension<Shape<Length>, sizeof...(Sizes)>
@@ -48,6 +53,8 @@ auto hamming_window(Sizes... sizes) {
   return detail::window_of<T, Length, Device>("hamming_window", Kind, height, sizes...);
 }
 
+/// The vector `0.42 - 0.5 cos(a) + 0.08 cos(2a)`, with `a = 2 pi i / period`. `Kind` chooses the
+/// period, and `sizes...` is the length if `Length` is named or dynamic.
 template <OneOf<FloatTypes> T, auto Length, Symmetry Kind = Symmetry::periodic,
           DeviceType Device = Cpu, IndexType... Sizes>
   requires Dimension<Length> && OneSizePerRunTimeDimension<Shape<Length>, sizeof...(Sizes)>
@@ -58,6 +65,8 @@ auto blackman_window(Sizes... sizes) {
   return detail::window_of<T, Length, Device>("blackman_window", Kind, height, sizes...);
 }
 
+/// The triangle `1 - abs(2 i / period - 1)`. `Kind` chooses the period, and `sizes...` is the
+/// length if `Length` is named or dynamic.
 template <OneOf<FloatTypes> T, auto Length, Symmetry Kind = Symmetry::periodic,
           DeviceType Device = Cpu, IndexType... Sizes>
   requires Dimension<Length> && OneSizePerRunTimeDimension<Shape<Length>, sizeof...(Sizes)>
