@@ -11,9 +11,9 @@
 
 namespace tfdsl {
 
-/// What a custom op's `backward` gives an input that has no gradient.
+/// The type of `no_gradient`, which a custom op's `backward` may return in place of a gradient.
 inline constexpr struct NoGradient {
-} no_gradient;
+} no_gradient;  ///< Return it from `backward` for an input that has no gradient, such as indices.
 
 namespace detail {
 

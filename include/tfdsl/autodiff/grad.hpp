@@ -13,9 +13,13 @@ namespace tfdsl {
 template <Model M>
 using Gradients = detail::Owned<M>;
 
+/// The result of `value_and_grad` and `vjp`. Unpack it as `auto [value, gradient]`.
 template <std::destructible Value, std::destructible Gradient>
 struct ValueAndGrad {
+  /// What the function returned, including any auxiliary outputs.
   Value value;
+  /// The gradient with respect to the function's argument, with that argument's structure and
+  /// sizes.
   Gradient gradient;
   TFDSL_FIELDS(ValueAndGrad, value, gradient);
 };
@@ -47,6 +51,8 @@ template <class F, class X, class Loss = decltype(detail::try_loss<X>(std::declv
           class Rule = detail::BrokenIn<detail::GradFlaw<X, Loss>>>
 ValueAndGrad<Tensor<float, Shape<>>, detail::Owned<X>> value_and_grad(F&&, const X&) = delete;
 
+/// The gradient of the scalar `f(x)` with respect to the tensor or model `x`. It is
+/// `value_and_grad(f, x).gradient`, and follows the same rules.
 template <class F, Differentiable X>
 auto grad(F&& f, const X& x)
     -> detail::IfScalar<decltype(detail::try_loss<X>(f, 0)), Gradients<X>> {

@@ -19,9 +19,12 @@
 
 namespace tfdsl {
 
+/// The result of `jvp`. Unpack it as `auto [value, tangent]`.
 template <Differentiable Value>
 struct ValueAndTangent {
+  /// What the function returned.
   Value value;
+  /// The directional derivative of `value` along the input's tangent, with the sizes of `value`.
   Value tangent;
   TFDSL_FIELDS(ValueAndTangent, value, tangent);
 };

@@ -170,7 +170,7 @@ class CallRecorder : public Recorder, Observer {
   MemoryMap memory_;
   /// For the next call that draws.
   StreamSource stream_;
-  /// Whether a minimizer has run, or other processes wait: a replay can then not be abandoned.
+  /// Whether an optimizer has run, or other processes wait: a replay can then not be abandoned.
   bool is_committed_ = false;
 
  private:

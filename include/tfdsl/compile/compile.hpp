@@ -40,8 +40,9 @@ class Compiled {
     return call<detail::AsRecorded<std::remove_reference_t<Xs>>...>(arguments...);
   }
 
-  /// How often `f` was recorded, and how many calls did not run it.
+  /// How many times `f` was recorded, including attempts that met an obstacle.
   [[nodiscard]] Index recording_count() const { return cache_.tally.recordings; }
+  /// How many calls replayed a recording instead of running `f`.
   [[nodiscard]] Index replay_count() const { return cache_.tally.replays; }
 
   /// Why the last call could be neither recorded nor replayed, and only ran `f`. It is empty if
@@ -68,7 +69,7 @@ class Compiled {
 /// A faster `f`. The first call for each set of sizes runs `f` and records its kernels. Later calls
 /// replay those, fused and in planned memory, and do not run `f`.
 ///
-/// The arguments may be tensors, models, generators and minimizers, whose values may change from
+/// The arguments may be tensors, models, generators and optimizers, whose values may change from
 /// call to call; and plain values, each of which gets a recording of its own. The last 16
 /// recordings are kept. Reading a number that depends on an argument, as by `item()`, is a
 /// `ValueError`.

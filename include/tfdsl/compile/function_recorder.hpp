@@ -63,7 +63,7 @@ class FunctionRecorder final : public CallRecorder {
     unrolling_.program().write();
   }
 
-  /// Which bits of the signature's words count: none of a minimizer.
+  /// Which bits of the signature's words count: none of an optimizer.
   PoolVector<std::uint64_t> masks;
 
   std::uint64_t derive(const Generator* parent, const std::uint64_t* number) override {
@@ -148,7 +148,7 @@ class FunctionRecorder final : public CallRecorder {
       step.ready.push_back({position, own_gradients[position].array});
     mark(stepping);
     is_committed_ = true;
-    // So that the minimizer writes in place, as it will in a replay.
+    // So that the optimizer writes in place, as it will in a replay.
     for (const int leaf : stepped_) bound_[leaf] = {};
   }
 

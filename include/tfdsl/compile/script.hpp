@@ -143,7 +143,7 @@ struct Assignment {
   Supply value;
 };
 
-/// A call of a minimizer.
+/// A call of an optimizer.
 struct Step {
   struct Field {
     int leaf;
@@ -160,7 +160,7 @@ struct Step {
   PoolVector<Assignment> before = {};
   PoolVector<Field> fields = {};
   PoolVector<ReadyGradient> ready = {};
-  /// From `join` until the minimizer has run.
+  /// From `join` until the optimizer has run.
   Shared<Counted> joined = {};
 };
 

@@ -54,6 +54,7 @@ struct Finding {
 
 }  // namespace detail
 
+/// Chooses which values a `FiniteCheck` tolerates. A NaN always throws.
 struct FiniteCheckOptions {
   /// For code that masks with -inf on purpose.
   bool allow_infinity = false;

@@ -46,13 +46,19 @@ inline void wait_for(Arrays arrays) {
 /// While it lives, adds up the time and the bytes of the ops on its thread. It prints as a table.
 class Profile final : detail::Observer {
  public:
+  /// One row of the profile: the totals over all forward calls, or all backward calls, of one op.
   struct Entry {
+    /// The op's name, such as `matmul`.
     std::string op;
+    /// True if the row counts the op's backward pass, and false for its forward pass.
     bool is_backward = false;
+    /// How many times that pass ran to completion.
     std::int64_t calls = 0;
+    /// The total wall-clock time, including the wait for a GPU to finish the op.
     double seconds = 0;
-    /// The sizes of all the tensors that the op was given, and that it gave.
+    /// The total size of the tensors that the op was given.
     std::int64_t input_bytes = 0;
+    /// The total size of the tensors that the op returned.
     std::int64_t output_bytes = 0;
   };
 

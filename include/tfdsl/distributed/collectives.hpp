@@ -113,11 +113,15 @@ auto all_mean(const Communicator& world, const Tensor<T, S, Device>& x, Weight w
   return Access::tensor<Normal<S>>(converted<Canonical<T>>(summed_over(group, part)));
 }
 
+/// The elementwise maximum of `x` over all ranks, returned on every rank. Every rank must call it,
+/// with the same sizes.
 template <OneOf<RealTypes> T, class S, class Device>
 auto all_max(const Communicator& world, const Tensor<T, S, Device>& x) {
   return detail::shaped_like(x, reduce_max<0>(detail::stacked_over(world, "all_max", x)));
 }
 
+/// The elementwise minimum of `x` over all ranks, returned on every rank. Every rank must call it,
+/// with the same sizes.
 template <OneOf<RealTypes> T, class S, class Device>
 auto all_min(const Communicator& world, const Tensor<T, S, Device>& x) {
   return detail::shaped_like(x, reduce_min<0>(detail::stacked_over(world, "all_min", x)));

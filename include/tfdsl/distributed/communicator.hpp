@@ -48,7 +48,9 @@ class Communicator {
     if (ends_mpi_) MPI_Finalize();
   }
 
+  /// This process's number, from 0 to `size() - 1`.
   [[nodiscard]] int rank() const { return value_->rank(); }
+  /// The number of processes in the communicator.
   [[nodiscard]] int size() const { return value_->size(); }
   /// Among the ranks on this machine, as for `cuda::set_device`.
   [[nodiscard]] int local_rank() const { return value_->local_rank(); }

@@ -14,6 +14,7 @@
 
 namespace tfdsl::mpi {
 
+/// Tunes how `DataParallel` groups gradients into messages.
 struct DataParallelOptions {
   /// Gradients are sent when this many bytes of them are ready.
   Index bucket_bytes = Index{1} << 20U;
@@ -24,9 +25,11 @@ struct DataParallelOptions {
 template <std::move_constructible Inner>
 class DataParallel {
  public:
-  /// The same minimizer, for a step in which this rank counts with a weight.
+  /// The same optimizer, for a step in which this rank counts with a weight.
   class Weighted {
    public:
+    /// Averages the gradients over all ranks, each with its weight, and passes the mean to the
+    /// wrapped optimizer. Every rank must take part in the step.
     template <Differentiable M>
       requires Minimizer<Inner, std::remove_cvref_t<M>>
     StepOutcome operator()(M&& model, const Gradients<M>& gradients) const {
@@ -88,6 +91,8 @@ class DataParallel {
     return {*this, static_cast<double>(samples)};
   }
 
+  /// The wrapped optimizer: a reference if the constructor deduced its type from an lvalue, and
+  /// otherwise owned.
   Inner inner;
 
  private:
@@ -105,7 +110,7 @@ class DataParallel {
   std::unique_ptr<detail::Exchange> exchange_;
 };
 
-/// A named minimizer is referred to, not copied.
+/// A named optimizer is referred to, not copied.
 template <std::move_constructible Inner, class M>
 DataParallel(const Communicator&, Inner&&, M&&, DataParallelOptions = {}) -> DataParallel<Inner>;
 

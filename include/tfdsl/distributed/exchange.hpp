@@ -95,7 +95,7 @@ class Exchange {
     }
   }
 
-  /// A rank whose minimizer alone has thrown is then at another step than the others.
+  /// A rank whose optimizer alone has thrown is then at another step than the others.
   void count_step() { ++steps_; }
 
  private:

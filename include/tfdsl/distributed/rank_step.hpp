@@ -1,6 +1,6 @@
 #pragma once
 
-// One rank's part in a step, from the loss to the call of the minimizer.
+// One rank's part in a step, from the loss to the call of the optimizer.
 
 #include <algorithm>
 #include <cstddef>
@@ -85,7 +85,7 @@ class RankStep {
   Generator shared_ = default_generator.get();
 };
 
-/// What `Replicas` asks of a minimizer.
+/// What `Replicas` asks of an optimizer.
 struct Share {
   Exchange& exchange;
   double weight;

@@ -28,7 +28,7 @@ class Accumulate {
     return step(model, gradients, 1);
   }
 
-  /// The same minimizer, for a loss that is a mean over `samples`. The gradients of a batch of 0
+  /// The same optimizer, for a loss that is a mean over `samples`. The gradients of a batch of 0
   /// samples are not read, and a group of such batches takes no step.
   template <class Count>
     requires std::is_arithmetic_v<Count>
@@ -61,6 +61,8 @@ class Accumulate {
     sums_.clear();
   }
 
+  /// The wrapped optimizer: a reference if the constructor deduced its type from an lvalue, and
+  /// otherwise owned.
   Inner inner;
 
  private:
@@ -174,7 +176,7 @@ class Accumulate {
   Sums sums_;
 };
 
-/// A named minimizer is referred to, not copied.
+/// A named optimizer is referred to, not copied.
 template <std::move_constructible Inner>
 Accumulate(Inner&&, int) -> Accumulate<Inner>;
 

@@ -7,10 +7,16 @@
 namespace tfdsl {
 namespace optim {
 
+/// The settings of `Adadelta`, whose description has the equations. A value out of range is a
+/// `ValueError`.
 template <Fractional T>
 struct AdadeltaConfig {
+  /// The step size, which the optimizer's `schedule` scales. It must not be negative.
   detail::Real<T> learning_rate = 1;
+  /// The decay rate of the moving averages of the squared gradients and squared steps, in [0, 1).
   detail::Real<T> rho = static_cast<detail::Real<T>>(0.95);
+  /// Added under both square roots, so it also sets the size of the first steps. It must not be
+  /// negative.
   detail::Real<T> epsilon = static_cast<detail::Real<T>>(1e-6);
 };
 
@@ -63,10 +69,19 @@ struct Adadelta : RuleMinimizer<T, detail::AdadeltaRule<T>> {
 
 }  // namespace optim
 
-/// (var, accum, accum_update, lr, rho, epsilon, grad)
+/// One step of `optim::Adadelta`, in place on the tensor `var` and its slots.
+///
+///     apply_adadelta(var, accum, accum_update, lr, rho, epsilon, grad, options = {})
 inline constexpr detail::Apply<detail::AdadeltaKernel, Tensor> apply_adadelta{"apply_adadelta"};
+/// `apply_adadelta` with the same arguments, where `var` and the slots are `Variable`s. They are
+/// locked during the update.
 inline constexpr detail::Apply<detail::AdadeltaKernel, Variable> resource_apply_adadelta{
     "resource_apply_adadelta"};
+/// `apply_adadelta` on only the rows `indices` of tensors or `Variable`s. `grad` has one row for
+/// each index, and the rows of equal indices are summed first.
+///
+///     sparse_apply_adadelta(var, accum, accum_update, lr, rho, epsilon, grad, indices,
+///                           options = {})
 inline constexpr detail::SparseApply<detail::AdadeltaKernel> sparse_apply_adadelta{
     "sparse_apply_adadelta"};
 

@@ -9,10 +9,15 @@
 namespace tfdsl {
 namespace optim {
 
+/// The settings of `Adagrad`, whose description has the equations. A value out of range is a
+/// `ValueError`.
 template <Fractional T>
 struct AdagradConfig {
+  /// The step size, which the optimizer's `schedule` scales. It must not be negative.
   detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.01);
+  /// Added to the square root in the denominator, for stability. It must not be negative.
   detail::Real<T> epsilon = static_cast<detail::Real<T>>(1e-7);
+  /// The first value of the sum of squared gradients. It must not be negative.
   detail::Real<T> initial_accumulator = static_cast<detail::Real<T>>(0.1);
 };
 
@@ -65,10 +70,18 @@ struct Adagrad : RuleMinimizer<T, detail::AdagradRule<T>> {
 
 }  // namespace optim
 
-/// (var, accum, lr, grad)
+/// One step of `optim::Adagrad`, in place on the tensor `var` and its slots. It adds no epsilon.
+///
+///     apply_adagrad(var, accum, lr, grad, options = {})
 inline constexpr detail::Apply<detail::AdagradKernel, Tensor> apply_adagrad{"apply_adagrad"};
+/// `apply_adagrad` with the same arguments, where `var` and the slots are `Variable`s. They are
+/// locked during the update.
 inline constexpr detail::Apply<detail::AdagradKernel, Variable> resource_apply_adagrad{
     "resource_apply_adagrad"};
+/// `apply_adagrad` on only the rows `indices` of tensors or `Variable`s. `grad` has one row for
+/// each index, and the rows of equal indices are summed first.
+///
+///     sparse_apply_adagrad(var, accum, lr, grad, indices, options = {})
 inline constexpr detail::SparseApply<detail::AdagradKernel> sparse_apply_adagrad{
     "sparse_apply_adagrad"};
 

@@ -10,11 +10,18 @@
 namespace tfdsl {
 namespace optim {
 
+/// The settings of `AdagradDA`, whose description has the equations. A value out of range is a
+/// `ValueError`.
 template <OneOf<FloatTypes> T>
 struct AdagradDAConfig {
+  /// Scales the weights themselves rather than their steps, so do not give it a decaying schedule.
+  /// It must not be negative.
   detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.01);
+  /// The strength of the L1 penalty, which makes small weights exactly 0. It must not be negative.
   detail::Real<T> l1 = 0;
+  /// The strength of the L2 penalty `l2 * weight^2 / 2`. It must not be negative.
   detail::Real<T> l2 = 0;
+  /// The first value of the sum of squared gradients. It must be positive.
   detail::Real<T> initial_accumulator = static_cast<detail::Real<T>>(0.1);
 };
 
@@ -78,11 +85,21 @@ struct AdagradDA : RuleMinimizer<T, detail::AdagradDARule<T>> {
 
 }  // namespace optim
 
-/// (var, gradient_accumulator, gradient_squared_accumulator, grad, lr, l1, l2, global_step)
+/// One step of `optim::AdagradDA`, in place on the tensor `var` and its slots.
+///
+///     apply_adagrad_da(var, gradient_accumulator, gradient_squared_accumulator, grad, lr, l1, l2,
+///                      global_step, options = {})
 inline constexpr detail::Apply<detail::AdagradDAKernel, Tensor> apply_adagrad_da{
     "apply_adagrad_da"};
+/// `apply_adagrad_da` with the same arguments, where `var` and the slots are `Variable`s. They are
+/// locked during the update.
 inline constexpr detail::Apply<detail::AdagradDAKernel, Variable> resource_apply_adagrad_da{
     "resource_apply_adagrad_da"};
+/// `apply_adagrad_da` on only the rows `indices` of tensors or `Variable`s. `grad` has one row for
+/// each index, and the rows of equal indices are summed first.
+///
+///     sparse_apply_adagrad_da(var, gradient_accumulator, gradient_squared_accumulator, grad,
+///                             indices, lr, l1, l2, global_step, options = {})
 inline constexpr detail::SparseApply<detail::AdagradDAKernel> sparse_apply_adagrad_da{
     "sparse_apply_adagrad_da"};
 

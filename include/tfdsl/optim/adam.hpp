@@ -10,14 +10,23 @@
 namespace tfdsl {
 namespace optim {
 
+/// The settings of `Adam`, whose description has the equations. A value out of range is a
+/// `ValueError`.
 template <OneOfAdamDataTypes T>
   requires Fractional<T>
 struct AdamConfig {
+  /// The step size, which the optimizer's `schedule` scales. It must not be negative.
   detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.001);
+  /// The decay rate of the moving average of the gradients, in [0, 1).
   detail::Real<T> beta1 = static_cast<detail::Real<T>>(0.9);
+  /// The decay rate of the moving average of the squared gradients, in [0, 1).
   detail::Real<T> beta2 = static_cast<detail::Real<T>>(0.999);
+  /// Added to the square root in the denominator, for stability. It must not be negative.
   detail::Real<T> epsilon = static_cast<detail::Real<T>>(1e-8);
+  /// Whether `epsilon` is added without the bias correction of `v` (TensorFlow) or after it
+  /// (PyTorch).
   EpsilonPlacement epsilon_placement = EpsilonPlacement::tensorflow;
+  /// Whether to use Nesterov momentum, which looks one step ahead.
   bool nesterov = false;
 };
 
@@ -118,10 +127,21 @@ struct Adam : RuleMinimizer<T, detail::AdamRule<T>> {
 
 }  // namespace optim
 
-/// (var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad, {.use_nesterov})
+/// One step of `optim::Adam`, in place on the tensor `var` and its slots. `options` is a
+/// `NesterovOptions`. At step t, `beta1_power` is `beta1^t`.
+///
+///     apply_adam(var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad,
+///                options = {})
 inline constexpr detail::Apply<detail::AdamKernel, Tensor> apply_adam{"apply_adam"};
+/// `apply_adam` with the same arguments, where `var` and the slots are `Variable`s. They are locked
+/// during the update.
 inline constexpr detail::Apply<detail::AdamKernel, Variable> resource_apply_adam{
     "resource_apply_adam"};
+/// `apply_adam` on only the rows `indices` of tensors or `Variable`s. `grad` has one row for each
+/// index, and the rows of equal indices are summed first.
+///
+///     sparse_apply_adam(var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad,
+///                       indices, options = {})
 inline constexpr detail::SparseApply<detail::AdamKernel> sparse_apply_adam{"sparse_apply_adam"};
 
 }  // namespace tfdsl

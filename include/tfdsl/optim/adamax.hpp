@@ -8,11 +8,17 @@
 namespace tfdsl {
 namespace optim {
 
+/// The settings of `AdaMax`, whose description has the equations. A value out of range is a
+/// `ValueError`.
 template <OneOf<FloatTypes> T>
 struct AdaMaxConfig {
+  /// The step size, which the optimizer's `schedule` scales. It must not be negative.
   detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.002);
+  /// The decay rate of the moving average of the gradients, in [0, 1).
   detail::Real<T> beta1 = static_cast<detail::Real<T>>(0.9);
+  /// The decay rate of the running maximum of the absolute gradients, in [0, 1).
   detail::Real<T> beta2 = static_cast<detail::Real<T>>(0.999);
+  /// Added to the running maximum in the denominator, for stability. It must not be negative.
   detail::Real<T> epsilon = static_cast<detail::Real<T>>(1e-8);
 };
 
@@ -68,10 +74,20 @@ struct AdaMax : RuleMinimizer<T, detail::AdaMaxRule<T>> {
 
 }  // namespace optim
 
-/// (var, m, v, beta1_power, lr, beta1, beta2, epsilon, grad)
+/// One step of `optim::AdaMax`, in place on the tensor `var` and its slots. At step t,
+/// `beta1_power` is `beta1^t`.
+///
+///     apply_adamax(var, m, v, beta1_power, lr, beta1, beta2, epsilon, grad, options = {})
 inline constexpr detail::Apply<detail::AdaMaxKernel, Tensor> apply_adamax{"apply_adamax"};
+/// `apply_adamax` with the same arguments, where `var` and the slots are `Variable`s. They are
+/// locked during the update.
 inline constexpr detail::Apply<detail::AdaMaxKernel, Variable> resource_apply_adamax{
     "resource_apply_adamax"};
+/// `apply_adamax` on only the rows `indices` of tensors or `Variable`s. `grad` has one row for each
+/// index, and the rows of equal indices are summed first.
+///
+///     sparse_apply_adamax(var, m, v, beta1_power, lr, beta1, beta2, epsilon, grad, indices,
+///                         options = {})
 inline constexpr detail::SparseApply<detail::AdaMaxKernel> sparse_apply_adamax{
     "sparse_apply_adamax"};
 

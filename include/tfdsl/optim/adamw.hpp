@@ -7,14 +7,23 @@
 namespace tfdsl {
 namespace optim {
 
+/// The settings of `AdamW`, whose description has the equations. A value out of range is a
+/// `ValueError`.
 template <OneOfAdamDataTypes T>
   requires Fractional<T>
 struct AdamWConfig {
+  /// The step size, which the optimizer's `schedule` scales. It must not be negative.
   detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.001);
+  /// The decay rate of the moving average of the gradients, in [0, 1).
   detail::Real<T> beta1 = static_cast<detail::Real<T>>(0.9);
+  /// The decay rate of the moving average of the squared gradients, in [0, 1).
   detail::Real<T> beta2 = static_cast<detail::Real<T>>(0.999);
+  /// Added to the square root in the denominator, for stability. It must not be negative.
   detail::Real<T> epsilon = static_cast<detail::Real<T>>(1e-8);
+  /// Decoupled weight decay: each step also subtracts `learning_rate * weight_decay * weight`.
   detail::Real<T> weight_decay = static_cast<detail::Real<T>>(0.01);
+  /// Whether `epsilon` is added without the bias correction of `v` (TensorFlow) or after it
+  /// (PyTorch).
   EpsilonPlacement epsilon_placement = EpsilonPlacement::pytorch;
 };
 

@@ -9,10 +9,15 @@
 namespace tfdsl {
 namespace optim {
 
+/// The settings of `AddSign`, whose description has the equations. A value out of range is a
+/// `ValueError`.
 template <OneOf<FloatTypes> T>
 struct AddSignConfig {
+  /// The step size, which the optimizer's `schedule` scales. It must not be negative.
   detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.1);
+  /// The decay rate of the moving average of the gradients, in [0, 1).
   detail::Real<T> beta = static_cast<detail::Real<T>>(0.9);
+  /// The base factor of a step, to which the sign agreement is added. It must not be negative.
   detail::Real<T> alpha = 1;
   /// How much the agreement counts at each step.
   Schedule sign_decay = {};
@@ -78,10 +83,18 @@ struct AddSign : RuleMinimizer<T, detail::AddSignRule<T>> {
 
 }  // namespace optim
 
-/// (var, m, lr, alpha, sign_decay, beta, grad)
+/// One step of `optim::AddSign`, in place on the tensor `var` and its slots.
+///
+///     apply_add_sign(var, m, lr, alpha, sign_decay, beta, grad, options = {})
 inline constexpr detail::Apply<detail::AddSignKernel, Tensor> apply_add_sign{"apply_add_sign"};
+/// `apply_add_sign` with the same arguments, where `var` and the slots are `Variable`s. They are
+/// locked during the update.
 inline constexpr detail::Apply<detail::AddSignKernel, Variable> resource_apply_add_sign{
     "resource_apply_add_sign"};
+/// `apply_add_sign` on only the rows `indices` of tensors or `Variable`s. `grad` has one row for
+/// each index, and the rows of equal indices are summed first.
+///
+///     sparse_apply_add_sign(var, m, lr, alpha, sign_decay, beta, grad, indices, options = {})
 inline constexpr detail::SparseApply<detail::AddSignKernel> sparse_apply_add_sign{
     "sparse_apply_add_sign"};
 

@@ -7,12 +7,19 @@
 namespace tfdsl {
 namespace optim {
 
+/// The settings of `AmsGrad`, for weights of the dtype `T`. A value out of range is a `ValueError`.
 template <OneOf<FloatTypes> T>
 struct AmsGradConfig {
+  /// The step size, which the optimizer's `schedule` scales. It must not be negative.
   detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.001);
+  /// The decay rate of the moving average of the gradients, in [0, 1).
   detail::Real<T> beta1 = static_cast<detail::Real<T>>(0.9);
+  /// The decay rate of the moving average of the squared gradients, in [0, 1).
   detail::Real<T> beta2 = static_cast<detail::Real<T>>(0.999);
+  /// Added to the square root in the denominator, for stability. It must not be negative.
   detail::Real<T> epsilon = static_cast<detail::Real<T>>(1e-8);
+  /// Whether `epsilon` is added without the bias correction of `v` (TensorFlow) or after it
+  /// (PyTorch).
   EpsilonPlacement epsilon_placement = EpsilonPlacement::tensorflow;
 };
 
@@ -66,11 +73,22 @@ struct AmsGrad : RuleMinimizer<T, detail::AmsGradRule<T>> {
 
 }  // namespace optim
 
-/// (var, m, v, vhat, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad)
+/// One step of `optim::AmsGrad`, in place on the tensor `var` and its slots. At step t,
+/// `beta1_power` is `beta1^t`.
+///
+///     apply_adam_with_amsgrad(var, m, v, vhat, beta1_power, beta2_power, lr, beta1, beta2,
+///                             epsilon, grad, options = {})
 inline constexpr detail::Apply<detail::AmsGradKernel, Tensor> apply_adam_with_amsgrad{
     "apply_adam_with_amsgrad"};
+/// `apply_adam_with_amsgrad` with the same arguments, where `var` and the slots are `Variable`s.
+/// They are locked during the update.
 inline constexpr detail::Apply<detail::AmsGradKernel, Variable> resource_apply_adam_with_amsgrad{
     "resource_apply_adam_with_amsgrad"};
+/// `apply_adam_with_amsgrad` on only the rows `indices` of tensors or `Variable`s. `grad` has one
+/// row for each index, and the rows of equal indices are summed first.
+///
+///     sparse_apply_adam_with_amsgrad(var, m, v, vhat, beta1_power, beta2_power, lr, beta1, beta2,
+///                                    epsilon, grad, indices, options = {})
 inline constexpr detail::SparseApply<detail::AmsGradKernel> sparse_apply_adam_with_amsgrad{
     "sparse_apply_adam_with_amsgrad"};
 

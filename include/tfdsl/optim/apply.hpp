@@ -25,14 +25,20 @@
 
 namespace tfdsl {
 
+/// The optional last argument of an update kernel such as `apply_adagrad`, with the attribute of
+/// the TensorFlow op.
 struct ApplyOptions {
   /// TensorFlow may lose concurrent updates without this. In C++ that would be a data race, so
   /// variables are locked either way.
   bool use_locking = false;
 };
 
+/// The optional last argument of `apply_momentum`, `apply_adam`, and their resource and sparse
+/// forms.
 struct NesterovOptions {
+  /// Accepted for compatibility with TensorFlow. Variables are locked either way.
   bool use_locking = false;
+  /// Whether to use Nesterov momentum, which looks one step ahead.
   bool use_nesterov = false;
 };
 

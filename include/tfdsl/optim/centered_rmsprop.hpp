@@ -6,6 +6,7 @@
 namespace tfdsl {
 namespace optim {
 
+/// The settings of `CenteredRMSProp`, which are the same as those of `RMSProp`.
 template <Fractional T>
 using CenteredRMSPropConfig = RMSPropConfig<T>;
 
@@ -59,11 +60,20 @@ struct CenteredRMSProp : RuleMinimizer<T, detail::CenteredRMSPropRule<T>> {
 
 }  // namespace optim
 
-/// (var, mg, ms, mom, lr, rho, momentum, epsilon, grad)
+/// One step of `optim::CenteredRMSProp`, in place on the tensor `var` and its slots.
+///
+///     apply_centered_rmsprop(var, mg, ms, mom, lr, rho, momentum, epsilon, grad, options = {})
 inline constexpr detail::Apply<detail::CenteredRMSPropKernel, Tensor> apply_centered_rmsprop{
     "apply_centered_rmsprop"};
+/// `apply_centered_rmsprop` with the same arguments, where `var` and the slots are `Variable`s.
+/// They are locked during the update.
 inline constexpr detail::Apply<detail::CenteredRMSPropKernel, Variable>
     resource_apply_centered_rmsprop{"resource_apply_centered_rmsprop"};
+/// `apply_centered_rmsprop` on only the rows `indices` of tensors or `Variable`s. `grad` has one
+/// row for each index, and the rows of equal indices are summed first.
+///
+///     sparse_apply_centered_rmsprop(var, mg, ms, mom, lr, rho, momentum, epsilon, grad, indices,
+///                                   options = {})
 inline constexpr detail::SparseApply<detail::CenteredRMSPropKernel> sparse_apply_centered_rmsprop{
     "sparse_apply_centered_rmsprop"};
 

@@ -12,16 +12,29 @@
 namespace tfdsl {
 namespace optim {
 
+/// The settings of `Ftrl`, whose description has the equations. A value out of range is a
+/// `ValueError`.
 template <OneOf<FloatTypes> T>
 struct FtrlConfig {
+  /// Scales the weights themselves rather than their steps, so do not give it a decaying schedule.
+  /// It must be positive.
   detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.001);
+  /// The strength of the L1 penalty, which makes small weights exactly 0. It must not be negative.
   detail::Real<T> l1 = 0;
+  /// The strength of the L2 penalty. As in TensorFlow, `2 * l2` is added to the denominator. It
+  /// must not be negative.
   detail::Real<T> l2 = 0;
+  /// Adds `2 * l2_shrinkage * weight` to the gradient in the `linear` slot, but not in the sum of
+  /// squares. It must not be negative.
   detail::Real<T> l2_shrinkage = 0;
+  /// Each weight's rate is proportional to its sum of squared gradients to this power, so 0 gives a
+  /// fixed rate. It must not be positive.
   detail::Real<T> learning_rate_power = -0.5;
+  /// The first value of the sum of squared gradients. It must not be negative.
   detail::Real<T> initial_accumulator = static_cast<detail::Real<T>>(0.1);
 };
 
+/// The settings of `FtrlV2`, which are the same as those of `Ftrl`.
 template <OneOf<FloatTypes> T>
 using FtrlV2Config = FtrlConfig<T>;
 
@@ -121,16 +134,33 @@ struct FtrlV2 : RuleMinimizer<T, detail::FtrlV2Rule<T>> {
 
 }  // namespace optim
 
-/// (var, accum, linear, grad, lr, l1, l2, lr_power)
+/// One step of `optim::Ftrl`, in place on the tensor `var` and its slots.
+///
+///     apply_ftrl(var, accum, linear, grad, lr, l1, l2, lr_power, options = {})
 inline constexpr detail::Apply<detail::FtrlKernel, Tensor> apply_ftrl{"apply_ftrl"};
+/// `apply_ftrl` with the same arguments, where `var` and the slots are `Variable`s. They are locked
+/// during the update.
 inline constexpr detail::Apply<detail::FtrlKernel, Variable> resource_apply_ftrl{
     "resource_apply_ftrl"};
+/// `apply_ftrl` on only the rows `indices` of tensors or `Variable`s. `grad` has one row for each
+/// index, and the rows of equal indices are summed first.
+///
+///     sparse_apply_ftrl(var, accum, linear, grad, indices, lr, l1, l2, lr_power, options = {})
 inline constexpr detail::SparseApply<detail::FtrlKernel> sparse_apply_ftrl{"sparse_apply_ftrl"};
 
-/// (var, accum, linear, grad, lr, l1, l2, l2_shrinkage, lr_power)
+/// One step of `optim::FtrlV2`, in place on the tensor `var` and its slots.
+///
+///     apply_ftrl_v2(var, accum, linear, grad, lr, l1, l2, l2_shrinkage, lr_power, options = {})
 inline constexpr detail::Apply<detail::FtrlV2Kernel, Tensor> apply_ftrl_v2{"apply_ftrl_v2"};
+/// `apply_ftrl_v2` with the same arguments, where `var` and the slots are `Variable`s. They are
+/// locked during the update.
 inline constexpr detail::Apply<detail::FtrlV2Kernel, Variable> resource_apply_ftrl_v2{
     "resource_apply_ftrl_v2"};
+/// `apply_ftrl_v2` on only the rows `indices` of tensors or `Variable`s. `grad` has one row for
+/// each index, and the rows of equal indices are summed first.
+///
+///     sparse_apply_ftrl_v2(var, accum, linear, grad, indices, lr, l1, l2, l2_shrinkage, lr_power,
+///                          options = {})
 inline constexpr detail::SparseApply<detail::FtrlV2Kernel> sparse_apply_ftrl_v2{
     "sparse_apply_ftrl_v2"};
 

@@ -136,6 +136,8 @@ double global_norm(const G& gradients) {
   return std::sqrt(total.element());
 }
 
+/// Whether no trainable field of `gradients` holds a NaN or an infinity. It also works under
+/// `-ffast-math`.
 template <Differentiable G>
 bool all_finite(const G& gradients) {
   using namespace detail;

@@ -8,12 +8,19 @@
 namespace tfdsl {
 namespace optim {
 
+/// The settings of `Lamb`, for weights of the dtype `T`. A value out of range is a `ValueError`.
 template <OneOf<FloatTypes> T>
 struct LambConfig {
+  /// The step size, which the optimizer's `schedule` scales. It must not be negative.
   detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.001);
+  /// The decay rate of the moving average of the gradients, in [0, 1).
   detail::Real<T> beta1 = static_cast<detail::Real<T>>(0.9);
+  /// The decay rate of the moving average of the squared gradients, in [0, 1).
   detail::Real<T> beta2 = static_cast<detail::Real<T>>(0.999);
+  /// Added to the square root in the denominator, for stability. It must not be negative.
   detail::Real<T> epsilon = static_cast<detail::Real<T>>(1e-6);
+  /// `weight_decay * weight` is added to Adam's direction before that is rescaled by the ratio of
+  /// the norms. It must not be negative.
   detail::Real<T> weight_decay = 0;
 };
 

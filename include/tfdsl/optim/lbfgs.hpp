@@ -64,9 +64,11 @@ optim::LbfgsResult run_lbfgs(F& loss, std::remove_reference_t<M>& model, Region 
 
 namespace optim {
 
+/// Every trainable tensor of the model `M` has the dtype `float` or `double`.
 template <class M>
 concept WeightsAreFloatOrDouble = detail::has_weights_among<M, TypeList<float, double>>;
 
+/// Every trainable tensor of the model `M` has a real floating-point dtype, as `lbfgs` requires.
 template <class M>
 concept WeightsAreReal = detail::has_weights_among<M, FloatTypes>;
 

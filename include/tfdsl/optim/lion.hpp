@@ -7,11 +7,17 @@
 namespace tfdsl {
 namespace optim {
 
+/// The settings of `Lion`, whose description has the equations. A value out of range is a
+/// `ValueError`.
 template <OneOf<FloatTypes> T>
 struct LionConfig {
+  /// The step size, which the optimizer's `schedule` scales. It must not be negative.
   detail::Real<T> learning_rate = static_cast<detail::Real<T>>(1e-4);
+  /// The share of the momentum in the blend whose sign is the direction of the step, in [0, 1).
   detail::Real<T> beta1 = static_cast<detail::Real<T>>(0.9);
+  /// The decay rate of the momentum, a moving average of the gradients, in [0, 1).
   detail::Real<T> beta2 = static_cast<detail::Real<T>>(0.99);
+  /// Decoupled weight decay: each step also subtracts `learning_rate * weight_decay * weight`.
   detail::Real<T> weight_decay = 0;
 };
 

@@ -34,7 +34,9 @@ void scale_gradient_of(Value<T, Device>& loss, double factor) {
 
 namespace optim {
 
+/// Where the scale of a `LossScale` starts, and how fast it grows.
 struct LossScaleConfig {
+  /// The scale of the first step, in [1, 2^64].
   double initial = 32768;
   /// After this many steps in a row with finite gradients, the scale doubles.
   int growth_interval = 2000;
@@ -77,7 +79,9 @@ class LossScale {
                          options);
   }
 
+  /// The factor by which the next step will scale the gradient of the loss, in [1, 2^64].
   [[nodiscard]] double scale() const { return scale_; }
+  /// How many steps in total were skipped because their gradients were not finite.
   [[nodiscard]] std::int64_t skipped_count() const { return skipped_; }
 
  private:

@@ -14,7 +14,7 @@
 
 namespace tfdsl {
 
-/// `minimizer(model, gradients)` takes one step, or throws and changes nothing.
+/// An optimizer: `minimizer(model, gradients)` takes one step, or throws and changes nothing.
 ///
 /// It may also have `gradient_ready(std::size_t position, const AnyTensor& gradient)`, which
 /// `minimize_with` calls during the backward pass for each gradient as it is completed. `position`
@@ -25,10 +25,16 @@ concept Minimizer =
       minimizer(model, gradients);
     };
 
-/// A minimizer may return this. After `skipped`, `minimize_with` does not commit the model's
+/// An optimizer may return this. After `skipped`, `minimize_with` does not commit the model's
 /// `State`.
-enum class StepOutcome { taken, skipped };
+enum class StepOutcome {
+  /// The optimizer accepted the gradients, though an `Accumulate` may only have stored them.
+  taken,
+  /// The optimizer took no step, as for gradients that are not finite.
+  skipped
+};
 
+/// The optional last argument of `minimize_with` and `LossScale::minimize`.
 struct MinimizeOptions {
   /// Lets a trainable field that the loss does not reach take a zero gradient.
   bool allow_unused = false;
@@ -59,7 +65,7 @@ template <class Optimizer, class M>
 struct MinimizerFlaw
     : std::type_identity<Unless<Minimizer<Optimizer, M>, MinimizerMustAcceptModel<Optimizer, M>>> {
 };
-/// The library's minimizers can say what they object to.
+/// The library's optimizers can say what they object to.
 template <class Optimizer, class M>
   requires requires { typename Optimizer::template Flaw<M&, Gradients<M>>; }
 struct MinimizerFlaw<Optimizer, M> : Optimizer::template Flaw<M&, Gradients<M>> {};

@@ -6,10 +6,15 @@
 namespace tfdsl {
 namespace optim {
 
+/// The settings of `Momentum`, whose description has the equations. A value out of range is a
+/// `ValueError`.
 template <Fractional T>
 struct MomentumConfig {
+  /// The step size, which the optimizer's `schedule` scales. It must not be negative.
   detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.01);
+  /// The share of the velocity that is kept from one step to the next, in [0, 1).
   detail::Real<T> momentum = static_cast<detail::Real<T>>(0.9);
+  /// Whether to use Nesterov momentum, which looks one step ahead.
   bool nesterov = false;
 };
 
@@ -57,10 +62,19 @@ struct Momentum : RuleMinimizer<T, detail::MomentumRule<T>> {
 
 }  // namespace optim
 
-/// (var, accum, lr, grad, momentum, {.use_nesterov})
+/// One step of `optim::Momentum`, in place on the tensor `var` and its slots. `options` is a
+/// `NesterovOptions`.
+///
+///     apply_momentum(var, accum, lr, grad, momentum, options = {})
 inline constexpr detail::Apply<detail::MomentumKernel, Tensor> apply_momentum{"apply_momentum"};
+/// `apply_momentum` with the same arguments, where `var` and the slots are `Variable`s. They are
+/// locked during the update.
 inline constexpr detail::Apply<detail::MomentumKernel, Variable> resource_apply_momentum{
     "resource_apply_momentum"};
+/// `apply_momentum` on only the rows `indices` of tensors or `Variable`s. `grad` has one row for
+/// each index, and the rows of equal indices are summed first.
+///
+///     sparse_apply_momentum(var, accum, lr, grad, indices, momentum, options = {})
 inline constexpr detail::SparseApply<detail::MomentumKernel> sparse_apply_momentum{
     "sparse_apply_momentum"};
 

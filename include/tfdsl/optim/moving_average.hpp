@@ -43,6 +43,7 @@ class MovingAverage {
     wide_ = std::move(wide);
   }
 
+  /// The averaged model, which the next `update` overwrites.
   [[nodiscard]] const detail::Owned<M>& model() const { return average_; }
 
  private:

@@ -12,18 +12,28 @@
 namespace tfdsl {
 namespace optim {
 
+/// The settings of `Muon`, whose description has the equations. A value out of range is a
+/// `ValueError`.
 template <OneOf<FloatTypes> T>
 struct MuonConfig {
+  /// The step size, which the optimizer's `schedule` scales. It must not be negative.
   detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.02);
+  /// The decay rate of the moving average of a matrix's gradients, in [0, 1).
   detail::Real<T> momentum = static_cast<detail::Real<T>>(0.95);
+  /// Decoupled weight decay: each step also subtracts `learning_rate * weight_decay * weight`.
   detail::Real<T> weight_decay = 0;
+  /// Whether to use Nesterov momentum, which looks one step ahead.
   bool nesterov = true;
   /// Make it false, with `per_field`, for the matrices of embeddings and output layers.
   bool orthogonalize = true;
   /// For the tensors that are not orthogonalized. Their rate is this times `learning_rate`.
   detail::Real<T> adam_rate_ratio = static_cast<detail::Real<T>>(0.05);
+  /// `AdamW`'s `beta1`, in [0, 1), for the tensors that are not orthogonalized.
   detail::Real<T> beta1 = static_cast<detail::Real<T>>(0.9);
+  /// `AdamW`'s `beta2`, in [0, 1), for the tensors that are not orthogonalized.
   detail::Real<T> beta2 = static_cast<detail::Real<T>>(0.999);
+  /// Added to the norm by which a matrix is divided before it is orthogonalized. For other tensors
+  /// it is `AdamW`'s `epsilon`.
   detail::Real<T> epsilon = static_cast<detail::Real<T>>(1e-8);
 };
 

@@ -7,10 +7,15 @@
 namespace tfdsl {
 namespace optim {
 
+/// The settings of `PowerSign`, whose description has the equations. A value out of range is a
+/// `ValueError`.
 template <OneOf<FloatTypes> T>
 struct PowerSignConfig {
+  /// The step size, which the optimizer's `schedule` scales. It must not be negative.
   detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.1);
+  /// The decay rate of the moving average of the gradients, in [0, 1).
   detail::Real<T> beta = static_cast<detail::Real<T>>(0.9);
+  /// The natural logarithm of the base that is raised to the sign agreement, so 1 means base e.
   detail::Real<T> logbase = 1;
   /// How much the agreement counts at each step.
   Schedule sign_decay = {};
@@ -67,11 +72,19 @@ struct PowerSign : RuleMinimizer<T, detail::PowerSignRule<T>> {
 
 }  // namespace optim
 
-/// (var, m, lr, logbase, sign_decay, beta, grad)
+/// One step of `optim::PowerSign`, in place on the tensor `var` and its slots.
+///
+///     apply_power_sign(var, m, lr, logbase, sign_decay, beta, grad, options = {})
 inline constexpr detail::Apply<detail::PowerSignKernel, Tensor> apply_power_sign{
     "apply_power_sign"};
+/// `apply_power_sign` with the same arguments, where `var` and the slots are `Variable`s. They are
+/// locked during the update.
 inline constexpr detail::Apply<detail::PowerSignKernel, Variable> resource_apply_power_sign{
     "resource_apply_power_sign"};
+/// `apply_power_sign` on only the rows `indices` of tensors or `Variable`s. `grad` has one row for
+/// each index, and the rows of equal indices are summed first.
+///
+///     sparse_apply_power_sign(var, m, lr, logbase, sign_decay, beta, grad, indices, options = {})
 inline constexpr detail::SparseApply<detail::PowerSignKernel> sparse_apply_power_sign{
     "sparse_apply_power_sign"};
 

@@ -10,11 +10,17 @@
 namespace tfdsl {
 namespace optim {
 
+/// The settings of `ProximalAdagrad`, for weights of the dtype `T`. A value out of range is a
+/// `ValueError`.
 template <OneOf<FloatTypes> T>
 struct ProximalAdagradConfig {
+  /// The step size, which the optimizer's `schedule` scales. It must not be negative.
   detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.01);
+  /// The strength of the L1 penalty, which makes small weights exactly 0. It must not be negative.
   detail::Real<T> l1 = 0;
+  /// The strength of the L2 penalty `l2 * weight^2 / 2`. It must not be negative.
   detail::Real<T> l2 = 0;
+  /// The first value of the sum of squared gradients. It must be positive.
   detail::Real<T> initial_accumulator = static_cast<detail::Real<T>>(0.1);
 };
 
@@ -65,11 +71,19 @@ struct ProximalAdagrad : RuleMinimizer<T, detail::ProximalAdagradRule<T>> {
 
 }  // namespace optim
 
-/// (var, accum, lr, l1, l2, grad)
+/// One step of `optim::ProximalAdagrad`, in place on the tensor `var` and its slots.
+///
+///     apply_proximal_adagrad(var, accum, lr, l1, l2, grad, options = {})
 inline constexpr detail::Apply<detail::ProximalAdagradKernel, Tensor> apply_proximal_adagrad{
     "apply_proximal_adagrad"};
+/// `apply_proximal_adagrad` with the same arguments, where `var` and the slots are `Variable`s.
+/// They are locked during the update.
 inline constexpr detail::Apply<detail::ProximalAdagradKernel, Variable>
     resource_apply_proximal_adagrad{"resource_apply_proximal_adagrad"};
+/// `apply_proximal_adagrad` on only the rows `indices` of tensors or `Variable`s. `grad` has one
+/// row for each index, and the rows of equal indices are summed first.
+///
+///     sparse_apply_proximal_adagrad(var, accum, lr, l1, l2, grad, indices, options = {})
 inline constexpr detail::SparseApply<detail::ProximalAdagradKernel> sparse_apply_proximal_adagrad{
     "sparse_apply_proximal_adagrad"};
 

@@ -7,13 +7,19 @@
 namespace tfdsl {
 namespace optim {
 
+/// The settings of `ProximalGradientDescent`, whose description has the equations. A value out of
+/// range is a `ValueError`.
 template <OneOf<FloatTypes> T>
 struct ProximalGradientDescentConfig {
+  /// The step size, which the optimizer's `schedule` scales. It must not be negative.
   detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.01);
+  /// The strength of the L1 penalty, which makes small weights exactly 0. It must not be negative.
   detail::Real<T> l1 = 0;
+  /// The strength of the L2 penalty `l2 * weight^2 / 2`. It must not be negative.
   detail::Real<T> l2 = 0;
 };
 
+/// The settings of `FobosElasticNet`, which are the same as those of `ProximalGradientDescent`.
 template <OneOf<FloatTypes> T>
 using FobosElasticNetConfig = ProximalGradientDescentConfig<T>;
 
@@ -72,7 +78,7 @@ struct ProximalGradientDescent : RuleMinimizer<T, detail::ProximalGradientDescen
   using ProximalGradientDescent::RuleMinimizer::RuleMinimizer;
 };
 
-/// The same step, as the forward-backward splitting of Duchi and Singer (2009).
+/// `ProximalGradientDescent`'s step, as the forward-backward splitting of Duchi and Singer (2009).
 template <OneOf<FloatTypes> T>
 struct FobosElasticNet : RuleMinimizer<T, detail::FobosElasticNetRule<T>> {
   using FobosElasticNet::RuleMinimizer::RuleMinimizer;
@@ -80,19 +86,37 @@ struct FobosElasticNet : RuleMinimizer<T, detail::FobosElasticNetRule<T>> {
 
 }  // namespace optim
 
-/// (var, alpha, l1, l2, delta)
+/// One step of `optim::ProximalGradientDescent`, in place on the tensor `var`. `alpha` is the
+/// learning rate, and `delta` the gradient.
+///
+///     apply_proximal_gradient_descent(var, alpha, l1, l2, delta, options = {})
 inline constexpr detail::Apply<detail::ProximalGradientDescentKernel, Tensor>
     apply_proximal_gradient_descent{"apply_proximal_gradient_descent"};
+/// `apply_proximal_gradient_descent` with the same arguments, where `var` is a `Variable`. It is
+/// locked during the update.
 inline constexpr detail::Apply<detail::ProximalGradientDescentKernel, Variable>
     resource_apply_proximal_gradient_descent{"resource_apply_proximal_gradient_descent"};
+/// `apply_proximal_gradient_descent` on only the rows `indices` of tensors or `Variable`s. `delta`
+/// has one row for each index, and the rows of equal indices are summed first.
+///
+///     sparse_apply_proximal_gradient_descent(var, alpha, l1, l2, delta, indices, options = {})
 inline constexpr detail::SparseApply<detail::ProximalGradientDescentKernel>
     sparse_apply_proximal_gradient_descent{"sparse_apply_proximal_gradient_descent"};
 
-/// (var, alpha, l1, l2, delta)
+/// One step of `optim::FobosElasticNet`, in place on the tensor `var`. `alpha` is the learning
+/// rate, and `delta` the gradient.
+///
+///     apply_fobos_elastic_net(var, alpha, l1, l2, delta, options = {})
 inline constexpr detail::Apply<detail::ProximalGradientDescentKernel, Tensor>
     apply_fobos_elastic_net{"apply_fobos_elastic_net"};
+/// `apply_fobos_elastic_net` with the same arguments, where `var` is a `Variable`. It is locked
+/// during the update.
 inline constexpr detail::Apply<detail::ProximalGradientDescentKernel, Variable>
     resource_apply_fobos_elastic_net{"resource_apply_fobos_elastic_net"};
+/// `apply_fobos_elastic_net` on only the rows `indices` of tensors or `Variable`s. `delta` has one
+/// row for each index, and the rows of equal indices are summed first.
+///
+///     sparse_apply_fobos_elastic_net(var, alpha, l1, l2, delta, indices, options = {})
 inline constexpr detail::SparseApply<detail::ProximalGradientDescentKernel>
     sparse_apply_fobos_elastic_net{"sparse_apply_fobos_elastic_net"};
 

@@ -7,12 +7,19 @@
 namespace tfdsl {
 namespace optim {
 
+/// The settings of `RMSProp`, whose description has the equations. A value out of range is a
+/// `ValueError`.
 template <Fractional T>
 struct RMSPropConfig {
+  /// The step size, which the optimizer's `schedule` scales. It must not be negative.
   detail::Real<T> learning_rate = static_cast<detail::Real<T>>(0.001);
+  /// The decay rate of the moving average of the squared gradients, in [0, 1).
   detail::Real<T> rho = static_cast<detail::Real<T>>(0.9);
+  /// The share of the previous step that is added to the next, in [0, 1).
   detail::Real<T> momentum = 0;
+  /// Keeps the denominator away from 0. It must not be negative.
   detail::Real<T> epsilon = static_cast<detail::Real<T>>(1e-7);
+  /// Whether `epsilon` is added under the square root (TensorFlow) or to it (PyTorch).
   EpsilonPlacement epsilon_placement = EpsilonPlacement::tensorflow;
 };
 
@@ -75,10 +82,18 @@ struct RMSProp : RuleMinimizer<T, detail::RMSPropRule<T>> {
 
 }  // namespace optim
 
-/// (var, ms, mom, lr, rho, momentum, epsilon, grad)
+/// One step of `optim::RMSProp`, in place on the tensor `var` and its slots.
+///
+///     apply_rmsprop(var, ms, mom, lr, rho, momentum, epsilon, grad, options = {})
 inline constexpr detail::Apply<detail::RMSPropKernel, Tensor> apply_rmsprop{"apply_rmsprop"};
+/// `apply_rmsprop` with the same arguments, where `var` and the slots are `Variable`s. They are
+/// locked during the update.
 inline constexpr detail::Apply<detail::RMSPropKernel, Variable> resource_apply_rmsprop{
     "resource_apply_rmsprop"};
+/// `apply_rmsprop` on only the rows `indices` of tensors or `Variable`s. `grad` has one row for
+/// each index, and the rows of equal indices are summed first.
+///
+///     sparse_apply_rmsprop(var, ms, mom, lr, rho, momentum, epsilon, grad, indices, options = {})
 inline constexpr detail::SparseApply<detail::RMSPropKernel> sparse_apply_rmsprop{
     "sparse_apply_rmsprop"};
 

@@ -82,22 +82,29 @@ namespace optim {
 template <class Rule>
 concept UpdateRule = detail::is_update_rule<Rule>;
 
-/// All that a minimizer has learnt.
+/// An optimizer's step count and slots, as `state()` returns them and `restore` takes them.
 struct MinimizerState {
+  /// The name of the update rule, such as "Adam". `restore` throws a `ValueError` for the state of
+  /// another rule.
   std::string rule;
+  /// The number of steps taken, from which bias corrections and schedules continue.
   std::int64_t step_count = 0;
   /// For each trainable tensor in turn, its slots. The float copies of float16 or bfloat16 weights
   /// follow, and may be left out.
   std::vector<AnyTensor> slots;
 };
 
-/// The minimizer of an update rule, for weights of the dtype `T`. For float16 and bfloat16 it keeps
+/// The optimizer of an update rule, for weights of the dtype `T`. For float16 and bfloat16 it keeps
 /// its slots in float, and steps a float copy of each weight.
 template <Fractional T, UpdateRule Rule>
 class RuleMinimizer {
  public:
+  /// The struct of settings, such as `AdamConfig<T>`. For a rule of your own it is the rule itself,
+  /// unless that declares a `Config`.
   using Config = typename detail::ConfigOf<Rule>::type;
 
+  /// Its `type` names the first rule that the model `M` and the gradients `G` break, or is `void`.
+  /// Compile errors show it as the broken rule.
   template <class M, class G>
   struct Flaw
       : detail::FirstOf<
@@ -128,6 +135,8 @@ class RuleMinimizer {
     recorded.finish();
   }
 
+  /// The number of steps taken, including those of a restored state. A step that throws is not
+  /// counted.
   [[nodiscard]] std::int64_t step_count() const { return detail::unrecordable(steps_); }
 
   /// On the CPU it shares the slots' memory, so while it lives the next step copies them.
@@ -158,9 +167,11 @@ class RuleMinimizer {
     steps_ = state.step_count;
   }
 
-  // These may be changed between steps.
+  /// The settings, such as `learning_rate`. They may be changed between steps, and each step checks
+  /// them.
   Config config;
-  /// Scales the learning rate.
+  /// Scales the learning rate at each step. Like the other public members, it may be changed
+  /// between steps.
   Schedule schedule;
   /// Called in each step for each trainable field, to change a copy of `config` for that field.
   std::function<void(const Field&, Config&)> per_field;

@@ -24,6 +24,7 @@ class Schedule {
     requires(!std::same_as<F, Schedule>) && std::is_invocable_r_v<double, const F&, std::int64_t>
   Schedule(F f) : function_(detail::make_pooled<Holder<F>, Function>(std::move(f))) {}
 
+  /// The factor after `step` steps, so the first step asks for `step` 0.
   double operator()(std::int64_t step) const {
     return function_ ? function_->call(*function_, step) : 1;
   }
@@ -67,6 +68,7 @@ inline double half_cosine(double x) { return (1 + std::cos(std::numbers::pi * x)
 
 namespace tfdsl::optim::schedules {
 
+/// The same `factor` at every step. A negative one is a `ValueError`.
 inline Schedule constant(double factor = 1) {
   return detail::over_steps("schedules::constant", 1, factor, [=](double /*x*/) { return factor; });
 }
@@ -77,7 +79,7 @@ inline Schedule step(std::int64_t steps, double factor) {
                             [=](double x) { return std::pow(factor, std::floor(x)); });
 }
 
-/// The same, but smoothly.
+/// `factor^(step / steps)`: the smooth form of `step`.
 inline Schedule exponential(std::int64_t steps, double factor) {
   return detail::over_steps("schedules::exponential", steps, factor,
                             [=](double x) { return std::pow(factor, x); });
@@ -89,7 +91,7 @@ inline Schedule linear(std::int64_t steps, double last = 0) {
                             [=](double x) { return std::lerp(1.0, last, std::min(x, 1.0)); });
 }
 
-/// The same along half a cosine.
+/// From 1 to `last` along half a cosine over `steps` steps, and then `last`.
 inline Schedule cosine(std::int64_t steps, double last = 0) {
   return detail::over_steps("schedules::cosine", steps, last, [=](double x) {
     return std::lerp(last, 1.0, detail::half_cosine(std::min(x, 1.0)));

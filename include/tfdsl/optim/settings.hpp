@@ -16,16 +16,20 @@ class Require {
   explicit Require(const char* owner, const Field* field = nullptr)
       : owner_(owner), field_(field) {}
 
+  /// Throws a `ValueError` that names `setting` if `value` is NaN or infinite.
   void finite(const char* setting, double value) const { that(true, setting, "finite", value); }
 
+  /// Throws a `ValueError` that names `setting` unless `value` is finite and at least 0.
   void not_negative(const char* setting, double value) const {
     that(value >= 0, setting, "finite and not negative", value);
   }
 
+  /// Throws a `ValueError` that names `setting` unless `value` is finite and above 0.
   void positive(const char* setting, double value) const {
     that(value > 0, setting, "finite and positive", value);
   }
 
+  /// Throws a `ValueError` that names `setting` unless `value` is in [0, 1).
   void decay_rate(const char* setting, double value) const {
     that(value >= 0 && value < 1, setting, "in [0, 1)", value);
   }
@@ -48,7 +52,12 @@ class Require {
 };
 
 /// Where Adam and RMSProp add their epsilon.
-enum class EpsilonPlacement { tensorflow, pytorch };
+enum class EpsilonPlacement {
+  /// Adam adds it to the root of the uncorrected `v`, and RMSProp adds it under the root.
+  tensorflow,
+  /// Adam adds it to the root of the bias-corrected `v`, and RMSProp adds it to the root.
+  pytorch
+};
 
 }  // namespace tfdsl::optim
 

@@ -21,6 +21,8 @@ class SkipNonFinite {
     Require("SkipNonFinite").not_negative("most_in_a_row", most_in_a_row);
   }
 
+  /// Calls `inner` and returns its outcome if all gradients are finite. Otherwise it leaves the
+  /// model unchanged and returns `StepOutcome::skipped`.
   template <Differentiable M>
     requires Minimizer<Inner, std::remove_cvref_t<M>>
   StepOutcome operator()(M&& model, const Gradients<M>& gradients) {
@@ -34,8 +36,11 @@ class SkipNonFinite {
     return {*this, static_cast<double>(samples)};
   }
 
+  /// How many steps in total were skipped because their gradients were not finite.
   [[nodiscard]] std::int64_t skipped_count() const { return detail::unrecordable(skipped_); }
 
+  /// The wrapped optimizer: a reference if the constructor deduced its type from an lvalue, and
+  /// otherwise owned.
   Inner inner;
 
  private:
@@ -70,7 +75,7 @@ class SkipNonFinite {
   std::int64_t skipped_ = 0;
 };
 
-/// A named minimizer is referred to, not copied.
+/// A named optimizer is referred to, not copied.
 template <std::move_constructible Inner>
 SkipNonFinite(Inner&&, int = 0) -> SkipNonFinite<Inner>;
 

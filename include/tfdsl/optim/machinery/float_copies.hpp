@@ -1,6 +1,6 @@
 #pragma once
 
-// A step is often smaller than the gap between two float16 or bfloat16 numbers. So a minimizer
+// A step is often smaller than the gap between two float16 or bfloat16 numbers. So an optimizer
 // steps a float copy of each such weight, and the weight is that copy, rounded.
 
 #include <algorithm>

@@ -19,24 +19,31 @@
 namespace tfdsl {
 namespace optim {
 
+/// The stopping criteria and the history length of `lbfgs`, which throws a `ValueError` for a value
+/// out of range.
 struct LbfgsConfig {
+  /// The most steps to take. Each is a line search, which may call the loss several times.
   int max_iterations = 500;
   /// It has converged when no element of the gradient is larger.
   double gradient_tolerance = 1e-8;
-  /// Or when two iterations in a row lower the loss by no more than this share of it, or than its
-  /// rounding.
+  /// It has converged when two iterations in a row lower the loss by no more than this fraction of
+  /// it, or than its rounding error.
   double loss_tolerance = 1e-12;
   /// How many past steps shape the next.
   int history = 10;
   /// The most calls of the loss in one search along a line.
   int max_line_evaluations = 40;
-  /// As for `minimize_with`.
+  /// Lets the loss leave a trainable field unused, which is otherwise a `ValueError`.
   bool allow_unused = false;
 };
 
+/// Why `lbfgs` returned. Only `gradient_small` and `loss_settled` count as convergence.
 enum class StopReason {
+  /// No element of the gradient exceeds `gradient_tolerance`, apart from weights held at a bound.
   gradient_small,
+  /// The loss no longer falls by more than `loss_tolerance` of itself, or its rounding error.
   loss_settled,
+  /// It took `max_iterations` steps without converging.
   max_iterations,
   /// No step along the steepest descent gave a lower, finite loss, though the gradient promises
   /// one: it is at an edge of its domain, or the gradient is wrong.
@@ -45,6 +52,7 @@ enum class StopReason {
   not_finite,
 };
 
+/// The reason as a short English phrase for a log, such as "the gradient is small".
 constexpr std::string_view describe(StopReason reason) {
   constexpr std::string_view texts[] = {"the gradient is small", "the loss has settled",
                                         "it ran out of iterations", "no step lowers the loss",
@@ -52,13 +60,18 @@ constexpr std::string_view describe(StopReason reason) {
   return texts[static_cast<std::size_t>(reason)];
 }
 
+/// How a call of `lbfgs` ended. The weights that it found are in the model itself.
 struct LbfgsResult {
+  /// Why the search stopped; `describe(reason)` puts it in words.
   StopReason reason = StopReason::max_iterations;
-  /// At the weights that the model is left with.
+  /// The loss at the weights that the model is left with.
   double loss = 0;
+  /// The number of steps that moved the weights.
   int iterations = 0;
+  /// The number of calls of the loss, including those at rejected trial points.
   int evaluations = 0;
 
+  /// Whether `reason` is `gradient_small` or `loss_settled`.
   [[nodiscard]] bool converged() const {
     return reason == StopReason::gradient_small || reason == StopReason::loss_settled;
   }

@@ -1,7 +1,7 @@
 #pragma once
 
-// A minimizer's step within a compiled function. It is not recorded: each replay calls the
-// minimizer itself, which so keeps its counts, schedules and promises, whoever wrote it.
+// An optimizer's step within a compiled function. It is not recorded: each replay calls the
+// optimizer itself, which so keeps its counts, schedules and promises, whoever wrote it.
 
 #include <cstddef>
 #include <memory>
@@ -28,7 +28,7 @@ struct ReadyGradient {
   const Array* gradient;
 };
 
-/// A minimizer among a compiled function's arguments, and the weight that its batch was given.
+/// An optimizer among a compiled function's arguments, and the weight that its batch was given.
 struct Stepper {
   void* minimizer;
   double weight;
@@ -36,7 +36,7 @@ struct Stepper {
 
 struct StepRecipe {
   Shared<Shells> (*make_shells)(const void* model);
-  /// What `Replicas::join` gives. It is null for a minimizer of one process.
+  /// What `Replicas::join` gives. It is null for an optimizer of one process.
   Shared<Counted> (*join)(Stepper stepper);
   /// Whether the step was taken.
   bool (*take)(Stepper stepper, Counted* joined, Shells& shells,
@@ -50,7 +50,7 @@ struct MinimizerCall {
   const void* model = nullptr;
   ModelView weights;
   const StepRecipe* recipe = nullptr;
-  /// These are known only just before the minimizer is called.
+  /// These are known only just before the optimizer is called.
   ModelView gradients;
   std::span<const Array> next_state;
   PoolVector<std::size_t> ready;
@@ -65,7 +65,7 @@ void offer_gradient(Optimizer& minimizer, Joined& replicas, std::size_t position
   }
 }
 
-/// What a minimizer's `weighted` returns.
+/// What an optimizer's `weighted` returns.
 template <class Optimizer>
 concept IsWeighted = requires(Optimizer& minimizer) { minimizer.tfdsl_whole(); };
 
@@ -149,7 +149,7 @@ Count unrecordable(Count count) {
   return count;
 }
 
-/// It does nothing unless a recording is under way, and the minimizer is one of its arguments.
+/// It does nothing unless a recording is under way, and the optimizer is one of its arguments.
 class RecordedStep {
  public:
   template <class Optimizer, class M, class Take>

@@ -1,6 +1,6 @@
 #pragma once
 
-// How a minimizer that spans several processes takes part in a step. Such a minimizer has a
+// How an optimizer that spans several processes takes part in a step. Such an optimizer has a
 // `tfdsl_share()`, and may be the `inner` of others. For any other, all of this does nothing.
 
 #include <cstddef>
@@ -16,7 +16,7 @@ struct Replicas {
   };
 
   /// What spans a step. It is offered each gradient as that becomes ready, and must `meet` the
-  /// other processes before the minimizer is called.
+  /// other processes before the optimizer is called.
   template <class Optimizer>
   static auto join(Optimizer& minimizer, [[maybe_unused]] bool is_wrapped = false) {
     if constexpr (requires { minimizer.tfdsl_share(); }) {

@@ -2,7 +2,7 @@
 
 // A gradient has its weight's dtype, and float16 cannot hold what is left of it after a division by
 // a loss scale, a count or a norm. So whatever changes a float16 or bfloat16 gradient works in
-// float, and its result keeps those floats for the next wrapper or minimizer.
+// float, and its result keeps those floats for the next wrapper or optimizer.
 
 #include <utility>
 

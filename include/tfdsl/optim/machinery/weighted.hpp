@@ -1,6 +1,6 @@
 #pragma once
 
-// How the weight of a batch reaches the minimizer that averages, through those around it.
+// How the weight of a batch reaches the optimizer that averages, through those around it.
 
 #include <type_traits>
 
@@ -12,7 +12,7 @@ template <class Optimizer>
 concept TakesBatchWeight =
     requires(Optimizer& minimizer) { minimizer.weighted(1.0).tfdsl_weight(); };
 
-/// A minimizer that averages nothing has no use for the weight.
+/// An optimizer that averages nothing has no use for the weight.
 template <class Optimizer, class M, class G>
 StepOutcome take_weighted_step(Optimizer& minimizer, [[maybe_unused]] double weight, M& model,
                                const G& gradients) {
@@ -23,7 +23,7 @@ StepOutcome take_weighted_step(Optimizer& minimizer, [[maybe_unused]] double wei
   }
 }
 
-/// What a wrapper's `weighted` returns: the same minimizer, for a batch of this weight.
+/// What a wrapper's `weighted` returns: the same optimizer, for a batch of this weight.
 template <class Wrapper>
 class WeightedStep {
  public:
