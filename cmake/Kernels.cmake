@@ -12,6 +12,11 @@ function(tfdsl_add_objects name sources used)
     $<FILTER:$<TARGET_PROPERTY:${used},INTERFACE_COMPILE_DEFINITIONS>,EXCLUDE,^TFDSL_PRECOMPILED>)
   target_compile_options(${name} PRIVATE -O2 -g0 -DNDEBUG -fno-lto -fno-fast-math
     -UTFDSL_PRECOMPILED_KERNELS ${ARGN})
+  # There, g++ counts on the registers that its own copy of an inline function leaves alone, although the
+  # linker may take another copy.
+  if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    target_compile_options(${name} PRIVATE -fno-ipa-ra)
+  endif()
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
   # Tools that read the commands need each source once, and a user's need none of these.
   if(NOT tfdsl_IS_TOP_LEVEL OR name MATCHES "_avx")

@@ -11,6 +11,13 @@
 
 namespace tfdsl::detail {
 
+/// That of a `std::wstring`, as iconv names it.
+#ifdef _WIN32
+inline constexpr const char* wide_encoding = "UTF-16LE";
+#else
+inline constexpr const char* wide_encoding = "WCHAR_T";
+#endif
+
 /// By Unicode's rules, whatever the program's locale.
 inline void to_upper_case(std::wstring& letters) {
 #ifdef _WIN32

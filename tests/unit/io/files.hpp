@@ -42,7 +42,7 @@ class Scratch {
   static inline int count = 0;
   const std::filesystem::path path =
       std::filesystem::temp_directory_path() /
-      fmt::format("tfdsl {{}} é {} {}", detail::process_id(), count++);
+      detail::path_from_text(fmt::format("tfdsl {{}} é {} {}", detail::process_id(), count++));
 };
 
 /// A temporary file with this content.

@@ -24,7 +24,7 @@ TEST_CASE("an IDX file reads the same plain, gzipped, and gzipped in parts") {
 TEST_CASE("several files are read into a List") {
   const File file(two_rows());
   using Fixed = Tensor<std::uint8_t, Shape<2, 3>>;
-  const auto [open, fixed] = io::load_idx<Bytes, Fixed>(file.path, file.path.string());
+  const auto [open, fixed] = io::load_idx<Bytes, Fixed>(file.path, file.path.u8string());
   CHECK((open.at(1, 2) == 255 && has_type<Fixed>(fixed)));
   STATIC_REQUIRE(Loadable<Bytes, Floats<>> && !Loadable<Bytes, Tensor<bool, Shape<>>>);
 }

@@ -31,11 +31,11 @@ TEST_CASE("shards load by their index, all or nothing") {
   const auto load = [&](const char* second) {
     io::load(folder.with("index", index_of("a", second)), model);
   };
-  CHECK_FAILS(FileError, "/c: cannot open it", load("c"));
+  CHECK_FAILS(FileError, detail::path_text(folder.path / "c") + ": cannot open it", load("c"));
   CHECK_FAILS(FormatError, R"(it puts "1" in "a", which does not hold it)", load("a"));
   CHECK_FAILS(FormatError, "not a safetensors file", load("index"));
   resize_file(folder.path / "b", file_size(folder.path / "b") - 1);
-  CHECK_FAILS(FormatError, "/b: it is truncated", load("b"));
+  CHECK_FAILS(FormatError, detail::path_text(folder.path / "b") + ": it is truncated", load("b"));
   io::save(folder.path / "b", {{"1", vector_of({3.0F, 4.0F})}, {"2", scalar(1)}});
   CHECK_FAILS(FormatError, R"("2" is in the file, but unused)", load("b"));
   CHECK(text(model.first) == "[0, 0]");
@@ -45,7 +45,7 @@ TEST_CASE("a shard's name cannot lead out of its folder") {
   const Sharded folder;
   const std::string around = "../" + folder.path.filename().string() + "/b";
   for (const std::string& name :
-       {around, (folder.path / "b").string(), ".."s, ""s, "b\\u0000"s, R"(..\\b)"s}) {
+       {around, (folder.path / "b").generic_string(), ".."s, ""s, "b\\u0000"s, R"(..\\b)"s}) {
     CHECK_FAILS(FormatError, "is not the plain name of a file",
                 folder.loaded_by(index_of("a", name)));
   }

@@ -32,7 +32,7 @@ class NameFolder {
   }
 
  private:
-  TextDecoder decoder_{"load_csv", "UTF-8", "WCHAR_T"};
+  TextDecoder decoder_{"load_csv", "UTF-8", wide_encoding};
 };
 
 struct Header {

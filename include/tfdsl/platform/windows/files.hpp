@@ -135,13 +135,12 @@ class FileWriter {
     return count;
   }
 
-  /// A reader or a virus scanner may hold the old file for a moment, so it tries for a second.
+  /// A virus scanner may hold the old file for a moment, so it tries for a second.
   [[nodiscard]] const char* commit() {
     if (!is_partial_) return nullptr;
     if (::FlushFileBuffers(file_.get()) == 0) return "cannot write it";
-    for (int tries = 1; !rename(); ++tries) {
-      if (tries == 100)
-        return "cannot replace it, which Windows refuses while it is open or mapped";
+    for (int tries = 1; !rename(file_, target_) && !replace_mapped(); ++tries) {
+      if (tries == 100) return "cannot replace it";
       ::Sleep(10);
     }
     is_partial_ = false;
@@ -167,15 +166,29 @@ class FileWriter {
     return list;
   }
 
-  [[nodiscard]] bool rename() const {
-    const std::wstring& name = target_.native();
+  /// A file that is open or mapped can be renamed, but not replaced. It goes aside as
+  /// `.NAME.N.old`, which a later save removes if this one cannot.
+  [[nodiscard]] bool replace_mapped() const {
+    const Handle old = open_handle(target_, DELETE, share_all, OPEN_EXISTING);
+    for (int number = 0; old && number < 100; ++number) {
+      const auto aside = partial_path(target_, number).replace_extension(".old");
+      if (!rename(old, aside)) continue;
+      if (!rename(file_, target_)) return static_cast<void>(rename(old, target_)), false;
+      ::DeleteFileW(aside.c_str());
+      return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] static bool rename(const Handle& file, const std::filesystem::path& to) {
+    const std::wstring& name = to.native();
     std::vector<std::byte> room(sizeof(FILE_RENAME_INFO) + name.size() * sizeof(wchar_t));
     auto* const request = new (room.data()) FILE_RENAME_INFO{};
     request->ReplaceIfExists = TRUE;
     request->FileNameLength = static_cast<DWORD>(name.size() * sizeof(wchar_t));
     std::ranges::copy(std::as_bytes(std::span(name)),
                       room.data() + offsetof(FILE_RENAME_INFO, FileName));
-    return ::SetFileInformationByHandle(file_.get(), FileRenameInfo, request,
+    return ::SetFileInformationByHandle(file.get(), FileRenameInfo, request,
                                         static_cast<DWORD>(room.size())) != 0;
   }
 
