@@ -30,6 +30,10 @@ jobs:
           - scripts/check-matrix asan
           - scripts/check-matrix tsan
           - scripts/check-matrix aarch64
+          - scripts/check-matrix libcxx
+          - scripts/check-matrix armhf
+          - scripts/check-matrix web cortex_m
+          - scripts/docs
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates git
       - uses: actions/checkout@v4
@@ -41,3 +45,20 @@ jobs:
           init-shell: none
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: ${{ matrix.command }}
+
+  # These two have never run, so they may fail without failing the workflow.
+  untested:
+    name: ${{ matrix.system }}
+    runs-on: ${{ matrix.system }}
+    continue-on-error: true
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { system: macos-latest, options: "" }
+          - { system: windows-latest, options: "-T ClangCL" }
+    steps:
+      - uses: actions/checkout@v4
+      - run: cmake -B build/library -DTFDSL_FIND_CUDA=OFF ${{ matrix.options }}
+      - run: cmake --build build/library --target tfdsl_kernels --config Release --parallel 2

@@ -55,7 +55,7 @@ T scaled_pixel(T x, T scale, T offset) {
   if constexpr (is_half<T>) {
     return static_cast<T>(x * scale) + offset;
   } else {
-    return std::fma(x, scale, offset);
+    return fused_multiply_add(x, scale, offset);
   }
 }
 

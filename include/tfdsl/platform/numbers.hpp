@@ -28,6 +28,16 @@ inline double log_gamma(double x) {
 #endif
 }
 
+/// `std::fma`. MinGW's rounds wrongly, so there the sum is taken in a wider type.
+template <std::floating_point T>
+T fused_multiply_add(T a, T b, T c) {
+#ifdef __MINGW32__
+  return static_cast<T>(static_cast<long double>(a) * b + c);
+#else
+  return std::fma(a, b, c);
+#endif
+}
+
 /// `std::from_chars`.
 template <std::integral T>
 std::from_chars_result number_from_chars(const char* first, const char* last, T& value,

@@ -22,7 +22,9 @@ struct Classifier {
     return output(relu(hidden(images)));  // Tensor<float, Shape<batch, 10>>
   }
 };
+// [/readme]
 
+// [readme-train]
 struct Samples {
   Tensor<float, Shape<batch, 784>> images;
   Tensor<std::int64_t, Shape<batch>> labels;
@@ -40,7 +42,7 @@ Classifier train(const Samples& samples) {
   }
   return model;
 }
-// [/readme]
+// [/readme-train]
 
 TEST_CASE("readme: the classifier learns") {
   const Printed printed;

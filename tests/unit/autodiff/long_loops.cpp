@@ -121,5 +121,5 @@ TEST_CASE("a tape takes under 400 bytes for an op on numbers, and a long one is 
   };
   const std::size_t kept = kept_after(10'000);
   CHECK((kept / 10'000 > 100 && kept / 10'000 < 400));
-  CHECK(kept_after(400'000) < 100'000);
+  CHECK(kept_after(3'200'000 / int{sizeof(void*)}) < 100'000);
 }
