@@ -71,6 +71,7 @@ class ProtoReader {
     if (fields_) input_->at = fields_.data().data();
     is_unread_ = fields_.next();
     tag_ = fields_.tag();
+    if (sizeof(void*) <= 4 && is_unread_) check_length();
     return is_unread_;
   }
 
@@ -160,6 +161,14 @@ class ProtoReader {
 
   ProtoReader(ProtoInput& input, std::string_view bytes, int depth)
       : input_(&input), fields_(bytes.data(), bytes.size()), depth_(depth) {}
+
+  /// In a 32-bit program, protozero takes a length of 2^31 or more for a negative one.
+  void check_length() const {
+    if (!fields_.has_wire_type(Wire::length_delimited)) return;
+    const char* first = fields_.data().data();
+    if (protozero::decode_varint(&first, first + fields_.length()) > fields_.length())
+      throw protozero::end_of_buffer_exception{};
+  }
 
   template <class T, class Grow>
   void unpack(std::string_view bytes, Grow& grow) const {
