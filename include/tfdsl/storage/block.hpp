@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <new>
+#include <utility>
 
 namespace tfdsl::detail {
 
@@ -32,7 +33,7 @@ inline constexpr std::size_t class_count = size_class(max_block_bytes) + 1;
 
 /// The bytes of `count` items. Past what a program can address, it gives more than any block has.
 constexpr std::size_t bytes_of_items(std::int64_t count, std::size_t item_bytes) {
-  if (sizeof(void*) <= 4 && count > static_cast<std::int64_t>(max_block_bytes / item_bytes))
+  if (sizeof(void*) <= 4 && std::cmp_greater(count, max_block_bytes / item_bytes))
     return max_block_bytes + 1;
   return static_cast<std::size_t>(count) * item_bytes;
 }
