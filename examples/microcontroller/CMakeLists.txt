@@ -13,7 +13,7 @@ target_link_libraries(monitor_embed PRIVATE monitor tfdsl::kernels tfdsl_warning
 add_custom_command(OUTPUT monitor_weights.h COMMAND monitor_embed monitor_weights.h DEPENDS monitor_embed)
 
 set(flags -std=c++20 -Os -DNDEBUG -mcpu=cortex-m4 -mfloat-abi=hard -Wno-psabi
-  -fno-exceptions -fno-rtti -fno-threadsafe-statics -DTFDSL_NO_THREADS
+  -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-use-cxa-atexit -DTFDSL_NO_THREADS
   # With a fixed separator, fmt needs no locales.
   -DFMT_HEADER_ONLY -DFMT_STATIC_THOUSANDS_SEPARATOR=0
   -ffunction-sections -fdata-sections -nostartfiles --specs=nano.specs --specs=nosys.specs

@@ -17,7 +17,7 @@ SECTIONS {
   } > FLASH
 
   /* First, so that an overflow is a fault. */
-  .stack (NOLOAD) : { stack_begin = .; . += 16K; stack_end = .; } > RAM
+  .stack (NOLOAD) : { stack_begin = .; . += 24K; stack_end = .; } > RAM
   .data : { data_begin = .; *(.data*) . = ALIGN(4); data_end = .; } > RAM AT > FLASH
   data_source = LOADADDR(.data);
   .bss (NOLOAD) : { *(.bss* COMMON) . = ALIGN(4); bss_end = .; } > RAM

@@ -2,8 +2,7 @@
 
 #include <cstdio>
 #include <exception>
-#include <tfdsl/io/embedded.hpp>
-#include <tfdsl/io/loading.hpp>
+#include <tfdsl/io.hpp>
 
 #include "monitor.hpp"
 

@@ -14,7 +14,7 @@ namespace {
 
 constexpr Index batch_size = 8;
 constexpr float wear = 0.2F;
-std::byte memory[40 << 10];
+std::byte memory[32 << 10];
 
 void report(const char* what, Index number) {
   const fmt::format_int digits(number);
