@@ -35,6 +35,8 @@ class CutLink(unittest.TestCase):
             ip("netns", "add", node)
             self.addCleanup(self.remove, node)
             ip("-n", node, "link", "set", "lo", "up")
+            # mpirun ends only when TCP gives up on its daemon there, which would take 15 minutes.
+            ip("netns", "exec", node, "sysctl", "-q", "net.ipv4.tcp_retries2=6")
         hub = ["-n", NODES[0], "link"]
         ip(*hub, "add", "wire", "type", "bridge")
         for number, node in enumerate(NODES):
@@ -80,7 +82,7 @@ class CutLink(unittest.TestCase):
 
         ip("-n", NODES[0], "link", "set", "to2", "up")
         job = self.start(2, "--resume")
-        output, errors = job.communicate(timeout=300)
+        output, errors = job.communicate(timeout=60)
         self.assertEqual(job.returncode, 0, errors)
         epoch, score = output.splitlines()
         self.assertEqual(epoch, "epoch 2/2")

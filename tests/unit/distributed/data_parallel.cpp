@@ -47,7 +47,7 @@ void check_follows_one_process(auto minimizer, mpi::DataParallelOptions options 
 // MPI's own way to watch its calls.
 extern "C" int MPI_Iallreduce(const void* sendbuf, void* recvbuf, int count, MPI_Datatype datatype,
                               MPI_Op op, MPI_Comm comm, MPI_Request* request) {
-  ++sums_begun;
+  sums_begun += op == MPI_SUM ? 1 : 0;
   return PMPI_Iallreduce(sendbuf, recvbuf, count, datatype, op, comm, request);
 }
 
