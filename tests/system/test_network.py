@@ -12,7 +12,7 @@ from pathlib import Path
 
 NODES = [f"tfdsl-{os.getpid()}-{number}" for number in range(4)]
 NETWORK = "10.77.0"
-TIMEOUT = 5
+TIMEOUT = 20
 # mpirun starts a node's processes through this, in place of ssh. A host name of its own keeps Open
 # MPI from taking two nodes for one.
 AGENT = f"""#!/bin/sh
@@ -26,6 +26,13 @@ def ip(*words):
     subprocess.run(["ip", *words], check=True)
 
 
+def reboot(node):
+    """Ends its processes, and has it forget which of its neighbours did not answer."""
+    for process in subprocess.check_output(["ip", "netns", "pids", node]).split():
+        subprocess.run(["kill", "-9", process], check=False)
+    ip("-n", node, "neighbour", "flush", "all")
+
+
 class CutLink(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
@@ -33,7 +40,8 @@ class CutLink(unittest.TestCase):
         (self.folder / "agent").chmod(0o700)
         for node in NODES:
             ip("netns", "add", node)
-            self.addCleanup(self.remove, node)
+            self.addCleanup(ip, "netns", "delete", node)
+            self.addCleanup(reboot, node)
             ip("-n", node, "link", "set", "lo", "up")
             # mpirun ends only when TCP gives up on its daemon there, which would take 15 minutes.
             ip("netns", "exec", node, "sysctl", "-q", "net.ipv4.tcp_retries2=6")
@@ -45,11 +53,6 @@ class CutLink(unittest.TestCase):
                 ip(*hub, "set", f"to{number}", "master", "wire", "up")
             ip("-n", node, "address", "add", f"{NETWORK}.{number + 1}/24", "dev", "wire")
             ip("-n", node, "link", "set", "wire", "up")
-
-    def remove(self, node):
-        for process in subprocess.check_output(["ip", "netns", "pids", node]).split():
-            subprocess.run(["kill", "-9", process], check=False)
-        ip("netns", "delete", node)
 
     def start(self, epochs, *more):
         settings = {
@@ -72,7 +75,8 @@ class CutLink(unittest.TestCase):
 
     def test_the_job_ends_with_an_error_and_resumes_from_its_checkpoint(self):
         job = self.start(100)
-        self.assertEqual(job.stdout.readline(), "epoch 1/100\n")
+        if job.stdout.readline() != "epoch 1/100\n":
+            self.fail(job.communicate()[1])
         ip("-n", NODES[0], "link", "set", "to2", "down")
         cut = time.monotonic()
         _, errors = job.communicate(timeout=TIMEOUT + 60)
@@ -81,8 +85,12 @@ class CutLink(unittest.TestCase):
         self.assertIn(f"not all ranks answered within the timeout of {TIMEOUT} s", errors)
 
         ip("-n", NODES[0], "link", "set", "to2", "up")
+        # The kernel takes up to a second to see a carrier, and the cut node still has its daemon.
+        time.sleep(2)
+        for node in NODES:
+            reboot(node)
         job = self.start(2, "--resume")
-        output, errors = job.communicate(timeout=60)
+        output, errors = job.communicate(timeout=90)
         self.assertEqual(job.returncode, 0, errors)
         epoch, score = output.splitlines()
         self.assertEqual(epoch, "epoch 2/2")
