@@ -18,6 +18,10 @@
 
 using namespace std::string_literals;
 
+inline constexpr const char* past_usual_limit =
+    sizeof(void*) > 4 ? "past the limit of 8589934592 bytes (Limits::max_bytes)"
+                      : "past the limit of 1073741824 bytes (Limits::max_bytes)";
+
 /// A temporary folder, with an awkward name.
 class Scratch {
  public:

@@ -68,10 +68,9 @@ TEST_CASE("damaged and foreign files are refused") {
 
 TEST_CASE("a header past a limit is refused before anything is allocated") {
   CHECK_FAILS(FormatError, "rank is past the limit of 8", load("\0\0\x08\x09"s));
-  CHECK_FAILS(FormatError, "past the limit of 8589934592 bytes",
-              load("\0\0\x08\x03"s + std::string(12, '\xFF')));
-  CHECK_FAILS(FormatError, "needs 4294967295 bytes, but it can hold only",
-              load(gzipped("\0\0\x08\x01\xFF\xFF\xFF\xFF"s)));
+  CHECK_FAILS(FormatError, past_usual_limit, load("\0\0\x08\x03"s + std::string(12, '\xFF')));
+  CHECK_FAILS(FormatError, "needs 1073741823 bytes, but it can hold only",
+              load(gzipped("\0\0\x08\x01\x3F\xFF\xFF\xFF"s)));
   CHECK_FAILS(FormatError, "past the limit of 5 bytes",
               io::load_idx(File(two_rows()).path, {.max_bytes = 5}));
 }

@@ -62,10 +62,9 @@ TEST_CASE("a .npy file that no tensor can hold is refused with the cause") {
   CHECK_FAILS(FormatError, "no tensor has its dtype, \"<M8[ns]\"", npy_of("'<M8[ns]'", "(1,)"));
   CHECK_FAILS(FormatError, "rank is past the limit of 8", npy_of("'<f4'", "(1,1,1,1,1,1,1,1,1)"));
   CHECK_FAILS(FormatError, "should have a size here", npy_of("'<f4'", "(-1,)"));
-  CHECK_FAILS(FormatError, "past the limit of 8589934592 bytes (Limits::max_bytes)",
-              npy_of("'<f4'", "(0, 4611686018427387904)"));
-  CHECK_FAILS(FormatError, "needs 4000000000 bytes, but it can hold only 0",
-              npy_of("'<f4'", "(1000000000,)"));
+  CHECK_FAILS(FormatError, past_usual_limit, npy_of("'<f4'", "(0, 4611686018427387904)"));
+  CHECK_FAILS(FormatError, "needs 1000000000 bytes, but it can hold only 0",
+              npy_of("'<f4'", "(250000000,)"));
   CHECK_FAILS(FormatError, "(Limits::max_header_bytes)",
               io::load_npy(in_memory("\x93NUMPY\2\0\xFF\xFF\xFF\xFF"s)));
   CHECK_FAILS(FormatError, "expected float32 [?, 3], found float64 [2, 3]",
