@@ -3,8 +3,4 @@
 if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
   set(CMAKE_UNITY_BUILD ON)
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
-  # MinGW's assembler allows an object 10 MB of section names.
-  if(MINGW)
-    set(CMAKE_UNITY_BUILD_BATCH_SIZE 3)
-  endif()
 endif()

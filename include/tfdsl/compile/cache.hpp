@@ -173,17 +173,16 @@ class Cache {
   }
 
   /// A recording and a replay take blocks of other sizes, and neither would use those of the other.
-  static void empty_pool() {
+  static void empty_pool(Index kept) {
     if (current_region != nullptr) return;
-    const bool is_large = thread_pool().kept() > 8 * large_workspace;
     thread_pool().release();
-    if (is_large) return_freed_pages();
+    if (kept > 8 * large_workspace) return_freed_pages();
   }
 
   /// The signature is still that of the arguments for which these stand in.
   template <class Result, class F, class... Xs>
   [[gnu::noinline]] Result record(const F& f, Xs&... arguments) {
-    if (thread_pool().kept() > large_workspace) empty_pool();
+    if (const Index kept = thread_pool().kept(); kept > large_workspace) empty_pool(kept);
     Shared<Recorded> fresh = make_pooled<RecordedWith<Result>, Recorded>();
     fresh->words.assign(signature_.words.all().begin(), signature_.words.all().end());
     const auto retake = [&] { signature_.take<Result>(arguments...); };
@@ -222,7 +221,7 @@ class Cache {
     tally.obstacle = fresh->obstacle;
     // It may have gone unseen in another recording, where it wrote the value that was there.
     if (tally.obstacle == changes_minimizer) tally.lasting_obstacle = changes_minimizer;
-    if (fresh->replay.workspace_bytes + passing > large_workspace) empty_pool();
+    if (fresh->replay.workspace_bytes + passing > large_workspace) empty_pool(thread_pool().kept());
     ++tally.recordings;
     if (all_.size() == most_recordings) {
       tally.wasted = all_.back()->has_served ? 0 : tally.wasted + 1;

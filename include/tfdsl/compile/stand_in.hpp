@@ -31,14 +31,30 @@ template <class X>
 concept HasStandIn = Model<X> && std::copyable<std::remove_const_t<X>> &&
                      std::is_same_v<std::remove_const_t<X>, Owned<X>>;
 
+/// What decides whether an argument gets a stand-in.
+struct Sharing {
+  template <class X>
+  Sharing(X& argument, const Signature& signature) {
+    const bool is_whole = for_each_tensor(argument, [&]<class V>(const V& value) {
+      bytes += value.extents.count() * Index{sizeof(typename V::Element)};
+      is_shared.push_back(is_shared_outside(value, signature) ? 1 : 0);
+    });
+    can_copy = HasStandIn<X> && is_whole && !signature.has_repeats();
+  }
+
+  [[nodiscard]] bool has_shared() const { return std::ranges::count(is_shared, 1) > 0; }
+
+  Index bytes = 0;
+  /// For each tensor.
+  PoolVector<char> is_shared;
+  bool can_copy = false;
+};
+
 /// Whether it needs a stand-in, and can have none.
 template <class X>
 bool is_exposed(X& argument, const Signature& signature) {
-  bool is_shared = false;
-  const bool is_whole = for_each_tensor(argument, [&](const Array& own) {
-    is_shared = is_shared || is_shared_outside(own, signature);
-  });
-  return is_shared && !(HasStandIn<X> && is_whole && !signature.has_repeats());
+  const Sharing sharing(argument, signature);
+  return sharing.has_shared() && !sharing.can_copy;
 }
 
 template <class X>
@@ -57,17 +73,12 @@ template <HasStandIn X>
 class StandIn<X> {
  public:
   StandIn(X& argument, const Signature& signature) : argument_(argument) {
-    if (signature.has_repeats()) return;
-    Index bytes = 0;
-    PoolVector<char> is_shared;
-    const bool is_whole = for_each_tensor(argument, [&]<class V>(const V& value) {
-      bytes += value.extents.count() * Index{sizeof(typename V::Element)};
-      is_shared.push_back(is_shared_outside(value, signature) ? 1 : 0);
-    });
-    const bool is_small = bytes <= most_copied_bytes;
-    if (!is_whole || (!is_small && std::ranges::count(is_shared, 1) == 0)) return;
+    const Sharing sharing(argument, signature);
+    const bool is_small = sharing.bytes <= most_copied_bytes;
+    if (!sharing.can_copy || (!is_small && !sharing.has_shared())) return;
     for_each_tensor(copy_.emplace(argument), [&]<class V>(V& value) {
-      if (is_small ? !value.is_deferred() : is_shared[buffers_.size()] != 0) V::unshare(value);
+      if (is_small ? !value.is_deferred() : sharing.is_shared[buffers_.size()] != 0)
+        V::unshare(value);
       buffers_.push_back(value.buffer);
     });
     before_.take<void>(*copy_);

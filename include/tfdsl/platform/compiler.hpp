@@ -39,6 +39,13 @@
 
 namespace tfdsl::detail {
 
+/// Without these the kernels take one element at a time.
+#ifdef TFDSL_GNU_EXTENSIONS
+inline constexpr bool has_vector_types = true;
+#else
+inline constexpr bool has_vector_types = false;
+#endif
+
 enum class Expected { read, written, read_later };
 
 /// Asks for a cache line, which need not be in any object.

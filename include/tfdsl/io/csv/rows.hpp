@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -17,7 +16,7 @@
 #include "tfdsl/common/text.hpp"
 #include "tfdsl/io/csv/decimals.hpp"
 #include "tfdsl/io/streams/text_stream.hpp"
-#include "tfdsl/platform/compiler.hpp"
+#include "tfdsl/platform/instructions.hpp"
 
 namespace tfdsl::detail::csv {
 
@@ -141,24 +140,8 @@ class Rows {
     return letter == dialect_.delimiter || letter == '\n' || letter == '\r' || letter == '\0';
   }
 
-  /// The first `stop`, line end or zero byte. It compares 16 bytes at a time, so that the length of
-  /// most cells decides no branch.
   static const char* find_stop(const char* place, char stop) {
-    using Letters [[gnu::vector_size(16)]] = char;
-    for (;; place += sizeof(Letters)) {
-      Letters letters{};
-      std::memcpy(&letters, place, sizeof letters);
-      const Letters stops =
-          (letters == stop) | (letters == '\n') | (letters == '\r') | (letters == '\0');
-#ifdef TFDSL_X86
-      const auto mask = static_cast<unsigned>(__builtin_ia32_pmovmskb128(stops));
-      if (mask != 0) return place + std::countr_zero(mask);
-#else
-      const auto [low, high] = std::bit_cast<std::array<std::uint64_t, 2>>(stops);
-      if ((low | high) != 0)
-        return place + (low != 0 ? std::countr_zero(low) : 64 + std::countr_zero(high)) / 8;
-#endif
-    }
+    return find_any(place, stop, '\n', '\r', '\0');
   }
 
   [[nodiscard]] const char* past_spaces(const char* place) const {

@@ -24,7 +24,7 @@ struct Lookahead {
 
   void ask(Index lines) {
     for (; lines > 0 && count > 0; --lines) {
-      __builtin_prefetch(run + done, 0, 2);
+      prefetch_line<Expected::read_later>(run + done);
       done += 64;
       if (done < bytes) continue;
       done = 0;

@@ -51,7 +51,7 @@ constexpr int requests_per_step(int rows, int panels) { return rows > 2 ? 1 : pa
 template <int Rows, int Panels>
 [[gnu::always_inline]] inline void ask_ahead(const std::byte*& ahead, Index step) {
   unrolled<requests_per_step(Rows, Panels)>([&](Index /*request*/) TFDSL_INLINE_LAMBDA {
-    __builtin_prefetch(ahead, 0, 2);
+    prefetch_line<Expected::read_later>(ahead);
     ahead += step;
   });
 }
@@ -120,7 +120,8 @@ void multiply_into(Tile<Engine::rows>& tile, const Destination& to) {
   for (Index row = 0; row < Rows; ++row) {
     tile.result[row] = row < to.rows ? own(row) : spare[row];
     tile.start[row] = to.accumulates && row < to.rows ? tile.result[row] : usual;
-    for (Index i = 0; Rows > 1 && i < width; i += 16) __builtin_prefetch(tile.result[row] + i, 1);
+    for (Index i = 0; Rows > 1 && i < width; i += 16)
+      prefetch_line<Expected::written>(tile.result[row] + i);
     if (to.columns == width) continue;
     std::fill_n(spare[row], width, 0.0F);
     std::memcpy(spare[row], tile.start[row], bytes);

@@ -2,9 +2,6 @@
 
 // QR, eigenvalues and singular values, on Eigen.
 
-#include <Eigen/Eigenvalues>
-#include <Eigen/QR>
-#include <Eigen/SVD>
 #include <algorithm>
 #include <cmath>
 #include <complex>
@@ -13,6 +10,11 @@
 #include "tfdsl/backend/cpu/threads.hpp"
 #include "tfdsl/common/eigen.hpp"
 #include "tfdsl/types/non_finite.hpp"
+
+// These must follow common/eigen.hpp.
+#include <Eigen/Eigenvalues>
+#include <Eigen/QR>
+#include <Eigen/SVD>
 
 namespace tfdsl::detail {
 namespace cpu {

@@ -2,13 +2,15 @@
 
 // Dense factorisations, on Eigen.
 
-#include <Eigen/Cholesky>
-#include <Eigen/LU>
 #include <algorithm>
 
 #include "tfdsl/backend/api/primitives.hpp"
 #include "tfdsl/backend/cpu/threads.hpp"
 #include "tfdsl/common/eigen.hpp"
+
+// These must follow common/eigen.hpp.
+#include <Eigen/Cholesky>
+#include <Eigen/LU>
 
 namespace tfdsl::detail {
 namespace cpu {

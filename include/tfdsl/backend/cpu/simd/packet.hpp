@@ -39,7 +39,8 @@ namespace tfdsl::detail::cpu::inline TFDSL_INSTRUCTION_SET {
 namespace simd = Eigen::internal;
 
 template <class T>
-concept Vectorised = std::is_floating_point_v<T> && (simd::packet_traits<T>::size > 1);
+concept Vectorised =
+    has_vector_types && std::is_floating_point_v<T> && (simd::packet_traits<T>::size > 1);
 
 inline constexpr const char* simd_name =
 #if defined(EIGEN_VECTORIZE_AVX512)
