@@ -3,6 +3,7 @@
 import statistics
 import subprocess
 import sys
+from pathlib import Path
 
 from environments import ROOT
 from measuring import measure
@@ -23,6 +24,13 @@ def configure(*options: str) -> None:
 
 def build(*targets: str) -> list[str]:
     return ["ninja", "-C", str(OUTSIDE), "-j2", *targets]
+
+
+def shipped(suite: str) -> Path:
+    """Builds a suite's program on tfdsl::kernels."""
+    configure()
+    subprocess.run(build(f"{suite}_kernels"), check=True, stdout=sys.stderr)
+    return OUTSIDE / f"{suite}_kernels"
 
 
 def compare(programs: list[str], workload: str, rounds: int) -> None:

@@ -24,12 +24,20 @@ from measuring import PROGRAMS, least_microseconds, measure
 SHARED_SUITES = {"workloads": ["workloads", "science", "language", "mixed"]}
 
 
-def report(suite: str, names: list[str], with_peers: bool, rounds: int) -> dict[str, float]:
+def programs_of(suite: str, is_shipped: bool) -> dict[str, Path]:
+    if is_shipped:
+        return {program: kernels.shipped(program) for program in ("workloads", "science")}
+    return {program: PROGRAMS / program for program in SHARED_SUITES.get(suite, [suite])}
+
+
+def report(
+    programs: dict[str, Path], names: list[str], with_peers: bool, rounds: int
+) -> dict[str, float]:
     """Each workload is run by all the programs in turn. Gives the ratios."""
     homes = {
         name: program
-        for program in SHARED_SUITES.get(suite, [suite])
-        for name in subprocess.check_output([PROGRAMS / program, "--list"], text=True).split()
+        for program, path in programs.items()
+        for name in subprocess.check_output([path, "--list"], text=True).split()
     }
     if unknown := [name for name in names if name not in homes]:
         sys.exit(f"error: there is no workload '{unknown[0]}'")
@@ -39,7 +47,7 @@ def report(suite: str, names: list[str], with_peers: bool, rounds: int) -> dict[
         shares, leads = [], []
         peers = peers_of(homes[name]) if with_peers else []
         for _ in range(rounds):
-            [row] = measure([str(PROGRAMS / homes[name]), name])
+            [row] = measure([str(programs[homes[name]]), name])
             if row.work > 0:
                 shares.append(
                     row.work * least_microseconds()[name == "adam_16m"] / row.microseconds
@@ -101,6 +109,11 @@ def main() -> None:
         help="default: 5 with --peers; else 1 for one program, and 3 for several",
     )
     suites = parser.add_mutually_exclusive_group()
+    suites.add_argument(
+        "--shipped",
+        action="store_true",
+        help="link tfdsl::kernels and pass no -march; default: header-only, for this processor",
+    )
     for suite, text in {
         "rules": "time each optimizer's kernel; its peer is TensorFlow",
         "models": "time ResNet-18 and distilgpt2; their peer is PyTorch",
@@ -143,7 +156,8 @@ def main() -> None:
             scaling.report(options.workloads, options.rounds or 3)
         else:
             rounds = options.rounds or (5 if options.peers else 1)
-            ratios = report(suite, options.workloads, options.peers, rounds)
+            programs = programs_of(suite, options.shipped)
+            ratios = report(programs, options.workloads, options.peers, rounds)
             if options.chart:
                 chart.draw(ratios, options.chart)
     except subprocess.CalledProcessError as error:

@@ -1,4 +1,4 @@
-// Races the minimizers on one problem, a small network that learns a ripple, and draws their
+// Races the optimizers on one problem, a small network that learns a ripple, and draws their
 // losses.
 
 #include <algorithm>
@@ -20,9 +20,9 @@ using namespace tfdsl;
 namespace {
 
 constexpr std::string_view usage = R"(usage: optimizers [FILE.svg] [OPTION...]
-Races the minimizers, and draws their losses into FILE or optimizers.svg.
+Races the optimizers, and draws their losses into FILE or optimizers.svg.
 
-  --steps N          for each minimizer (default: 600)
+  --steps N          for each optimizer (default: 600)
   --logdir DIR       also write each as a run for `tensorboard --logdir DIR`
 )";
 
@@ -43,15 +43,15 @@ class Race {
  public:
   explicit Race(int steps) : steps_(steps) {}
 
-  void run(std::string name, auto minimizer) {
+  void run(std::string name, auto optimizer) {
     const int early = steps_ / 30;
-    minimizer.schedule =
+    optimizer.schedule =
         optim::schedules::warm_up(early, optim::schedules::cosine(steps_ - early, 0.01));
     Network<Device> network = start_;
     std::vector<double> losses(static_cast<std::size_t>(steps_));
     for (double& value : losses) {
       value = minimize_with(
-                  minimizer, [this](const Network<Device>& m) { return loss(m); }, network)
+                  optimizer, [this](const Network<Device>& m) { return loss(m); }, network)
                   .item();
     }
     finish(std::move(name), std::move(losses));

@@ -31,9 +31,10 @@ unpack_libraries() {
 get_source() {
   local sources=$root/build/sources
   need_packages dpkg-dev make
-  mkdir -p "$sources/parts"
-  sed 's/^Types: deb$/Types: deb-src/' /etc/apt/sources.list.d/debian.sources >"$sources/parts/debian.sources"
-  local apt=(own_apt "$sources" -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$sources/parts")
+  mkdir -p "$sources"
+  # shellcheck disable=SC2016
+  apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' 'Origin: Debian' | sort -u >"$sources/sources.list"
+  local apt=(own_apt "$sources" -o "Dir::Etc::SourceList=$sources/sources.list" -o Dir::Etc::SourceParts=/dev/null)
   "${apt[@]}" update
   "${apt[@]}" source "$1"
 }

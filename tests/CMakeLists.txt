@@ -80,7 +80,10 @@ endif()
 
 # What runs on every system.
 add_custom_target(portable_tests)
-foreach(name IN LISTS folders ITEMS windows)
+if(NOT CMAKE_CROSSCOMPILING)
+  list(APPEND folders allocation)
+endif()
+foreach(name IN LISTS folders ITEMS text audio windows)
   cmake_path(GET name FILENAME suite)
   if(TARGET test_${suite})
     add_dependencies(portable_tests test_${suite})

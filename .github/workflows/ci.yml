@@ -30,8 +30,11 @@ jobs:
           - scripts/check-matrix asan
           - scripts/check-matrix tsan
           - scripts/check-matrix aarch64
+          - scripts/check-matrix fast_math
           - scripts/check-matrix libcxx
+          - scripts/check-matrix windows
           - scripts/check-matrix armhf
+          - scripts/check-matrix wasm
           - scripts/check-matrix web cortex_m
           - scripts/docs
     steps:
@@ -52,13 +55,18 @@ jobs:
     runs-on: ${{ matrix.system }}
     continue-on-error: true
     timeout-minutes: 60
+    defaults: { run: { shell: bash } }
     strategy:
       fail-fast: false
       matrix:
         include:
-          - { system: macos-latest, options: "" }
-          - { system: windows-latest, options: "-T ClangCL" }
+          - { system: macos-latest, options: "", folder: . }
+          - { system: windows-latest, options: "-T ClangCL", folder: Release }
     steps:
       - uses: actions/checkout@v4
       - run: cmake -B build/library -DTFDSL_FIND_CUDA=OFF ${{ matrix.options }}
-      - run: cmake --build build/library --target tfdsl_kernels --config Release --parallel 2
+      - run: cmake --install build/library --prefix build/prefix
+      - run: cmake -S tests/system/install/find_package -B build/user -Dtfdsl_ROOT="$PWD/build/prefix" ${{ matrix.options }}
+      - run: cmake --build build/user --target header_only my_program --config Release --parallel 2
+      # Each trains a model, and fails if its loss does not fall.
+      - run: cd build/user/${{ matrix.folder }} && ./header_only && ./my_program

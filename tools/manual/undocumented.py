@@ -21,7 +21,7 @@ def is_public(name: str) -> bool:
     are those that the standard describes."""
     *scopes, last = name.split("::")
     is_hidden = "detail" in scopes or "Iterator" in scopes or last.startswith("tfdsl_")
-    return scopes[:1] == ["tfdsl"] and not is_hidden
+    return (scopes[:1] == ["tfdsl"] or name.isupper()) and not is_hidden
 
 
 def needs_sentence(member: Element) -> bool:
@@ -36,6 +36,8 @@ def needs_sentence(member: Element) -> bool:
 
 def names_in(compound: Element) -> Iterator[tuple[str, Element]]:
     scope = (compound.findtext("compoundname") or "").split("<")[0]
+    for macro in compound.iterfind(".//memberdef[@kind='define']"):
+        yield macro.findtext("name") or "", macro
     if compound.get("kind") not in KINDS or compound.get("prot", "public") != "public":
         return
     if compound.get("kind") != "namespace":
@@ -44,6 +46,8 @@ def names_in(compound: Element) -> Iterator[tuple[str, Element]]:
         name = (member.findtext("name") or "").split("< ")[0]
         # A constructor that its class's sentence explains needs none of its own.
         yield scope if name == scope.split("::")[-1] else f"{scope}::{name}", member
+        for value in member.iter("enumvalue"):
+            yield f"{scope}::{name}::{value.findtext('name')}", value
 
 
 def undocumented(folder: Path) -> list[str]:
@@ -55,12 +59,7 @@ def undocumented(folder: Path) -> list[str]:
                     found.setdefault(name, []).append(node)
     if not found:
         sys.exit(f"error: {folder} has no names")
-    return sorted(
-        f"{place.get('file')}:{place.get('line')}: {name}"
-        for name, nodes in found.items()
-        if not any(map(is_described, nodes))
-        for place in nodes[0].findall("location")
-    )
+    return sorted(name for name, nodes in found.items() if not any(map(is_described, nodes)))
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ namespace tfdsl::detail::plan {
 /// Visible, so that no two recordings give a generator the same origin.
 [[gnu::visibility("default")]] inline constinit std::atomic<std::uint32_t> recordings_begun{0};
 
-inline constexpr char changes_minimizer[] = "it changes a minimizer other than by a step";
+inline constexpr char changes_minimizer[] = "it changes an optimizer other than by a step";
 
 class FunctionRecorder final : public CallRecorder {
  public:
@@ -93,7 +93,7 @@ class FunctionRecorder final : public CallRecorder {
   bool begin_step(const MinimizerCall& call) override {
     const auto all = signature_.arguments.all();
     const auto found = std::ranges::find_if(all, [&](const Signature::Argument& own) {
-      return own.address == call.minimizer && own.bytes == call.bytes;
+      return own.address == call.optimizer && own.bytes == call.bytes;
     });
     if (found == all.end()) return false;
     if (std::exchange(is_stepping_, true)) give_up("it takes a step within the loss of another");
@@ -155,8 +155,8 @@ class FunctionRecorder final : public CallRecorder {
   void after_minimizer() override {
     is_stepping_ = false;
     if (!retake()) return;
-    const std::size_t minimizer = script_.steps.back().argument;
-    std::ranges::copy(bytes_of(signature_.arguments[minimizer]), objects_[minimizer].begin());
+    const std::size_t optimizer = script_.steps.back().argument;
+    std::ranges::copy(bytes_of(signature_.arguments[optimizer]), objects_[optimizer].begin());
     for (const auto leaf : stepped_) {
       const Array& now = leaf_at(leaf);
       // Another name may lead to it, and would not follow it where a replay replaces it.
@@ -169,7 +169,7 @@ class FunctionRecorder final : public CallRecorder {
     }
     for (int leaf = 0; leaf < bound_.count(); ++leaf) {
       if (leaf_at(leaf).buffer.get() != bound_[leaf].get())
-        give_up("its minimizer changes a tensor that is not trained");
+        give_up("its optimizer changes a tensor that is not trained");
     }
     stepped_.clear();
   }

@@ -187,7 +187,7 @@ class Replay : Linked {
         leaf(*signature_, field.leaf).buffer = buffer_of(*field.next_state);
       if (leaf(*signature_, field.leaf).extents != field.weight->extents)
         fail<ShapeError>(
-            "compile: a minimizer changed the sizes of a weight, which it did not when it was "
+            "compile: an optimizer changed the sizes of a weight, which it did not when it was "
             "recorded");
     }
     for (Base* const input : stepped) {

@@ -11,7 +11,10 @@
 namespace tfdsl {
 
 /// The argument by which a model that acts differently in training is told which to do.
-enum class Mode { evaluation, training };
+enum class Mode {
+  evaluation,  ///< Dropout is off, and batch norm uses its running statistics.
+  training,    ///< Dropout is on, and batch norm uses the batch's statistics.
+};
 
 namespace detail {
 

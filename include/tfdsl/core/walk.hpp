@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <iterator>
 #include <string>
@@ -18,9 +19,12 @@ struct Walk;
 struct PackedPart;
 }  // namespace detail
 
-/// How training treats a tensor of a model: an optimizer updates a `trainable` one, the forward
-/// pass updates one in a `State`, and nothing updates one in a `Frozen`.
-enum class Role { trainable, state, frozen };
+/// How training treats a tensor of a model.
+enum class Role {
+  trainable,  ///< An optimizer updates it.
+  state,      ///< It is in a `State`, and the forward pass updates it.
+  frozen,     ///< It is in a `Frozen`, and nothing updates it.
+};
 
 /// Where `for_each_field` stands in a model. Valid during that call only.
 class Field {
@@ -63,6 +67,14 @@ namespace detail {
 [[gnu::cold]] inline std::string describe(const Field& field) {
   const std::string path = field.path();
   return path.empty() ? "the model" : "field '" + path + "'";
+}
+
+template <class M, class Names>
+constexpr bool are_fields(const Names& names) {
+  bool are_all = true;
+  for (const std::string_view name : names)
+    are_all &= std::ranges::count(fields_of<M>.names, name) > 0;
+  return are_all;
 }
 
 template <class M, class Names>
@@ -196,10 +208,14 @@ struct Walk {
     if constexpr (Reflected<M>) name = fields_of<std::remove_const_t<M>>.names[Position];
     Field field = child(at, name, Position);
     if constexpr (requires { M::kernel_fields; }) {
+      static_assert(are_fields<std::remove_const_t<M>>(M::kernel_fields),
+                    "kernel_fields has a name that TFDSL_FIELDS lacks");
       field.is_kernel_ =
           std::bool_constant<names_field<std::remove_const_t<M>>(M::kernel_fields, Position)>();
     }
     if constexpr (requires { M::table_fields; }) {
+      static_assert(are_fields<std::remove_const_t<M>>(M::table_fields),
+                    "table_fields has a name that TFDSL_FIELDS lacks");
       field.is_table_ =
           std::bool_constant<names_field<std::remove_const_t<M>>(M::table_fields, Position)>();
     }

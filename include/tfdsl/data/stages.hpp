@@ -84,7 +84,10 @@ inline Generator key_of_epoch(Index epoch) {
 namespace data {
 
 /// What becomes of a last batch that is short.
-enum class Remainder { keep, drop };
+enum class Remainder {
+  keep,  ///< It is given like the others.
+  drop,  ///< It is left out.
+};
 
 /// `f(item)` for each item.
 template <std::copy_constructible F>

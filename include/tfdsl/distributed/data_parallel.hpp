@@ -66,9 +66,9 @@ class DataParallel {
   /// It first gives every rank the `model` of rank 0, as `broadcast` does.
   template <Replicable M>
     requires Differentiable<M>
-  DataParallel(const Communicator& world, Inner minimizer, M&& model,
+  DataParallel(const Communicator& world, Inner optimizer, M&& model,
                DataParallelOptions options = {})
-      : inner(std::forward<Inner>(minimizer)),
+      : inner(std::forward<Inner>(optimizer)),
         exchange_(std::make_unique<detail::Exchange>(*detail::Access::value(world), model,
                                                      options.bucket_bytes)) {
     detail::broadcast_model(exchange_->group(), detail::data_parallel_name, model, 0);

@@ -92,7 +92,7 @@ class Group {
   /// Whether all ranks are at the same `call`.
   bool announce(std::string_view call, double number, std::int64_t note) {
     check_mpi_thread();
-    stop_recording("it calls a collective, or a data-parallel minimizer outside minimize_with");
+    stop_recording("it calls a collective, or a data-parallel optimizer outside minimize_with");
     Word own{Fingerprint::of(call), number, note, {}};
     call.copy(own.call, sizeof own.call - 1);
     host_.complete(MPI_Iallgather, &own, int{sizeof own}, MPI_BYTE, words_.data(), int{sizeof own},

@@ -26,8 +26,11 @@
 namespace tfdsl {
 namespace io {
 
-/// How a file holds the fields that are kernels: as [taps..., in, out], or as [out, in, taps...].
-enum class KernelLayout { tensorflow, pytorch };
+/// How a file holds the fields that are kernels.
+enum class KernelLayout {
+  tensorflow,  ///< As [taps..., in, out].
+  pytorch,     ///< As [out, in, taps...].
+};
 
 }  // namespace io
 
@@ -143,7 +146,7 @@ class Archive {
     const bool fit = std::ranges::equal(arrays, entries, has_sizes);
     if (is_saving() && !fit && !arrays.empty() && each > 0) {
       fail<ShapeError>(
-          R"(save: {0:?} was not trained on this model; name its own, as in {{{0:?}, minimizer, trained}})",
+          R"(save: {0:?} was not trained on this model; name its own, as in {{{0:?}, optimizer, trained}})",
           part_name());
     }
     for (const Entry& entry : entries) announce(entry);
@@ -156,9 +159,10 @@ class Archive {
       if (loaded || (fit && !entry.follows_change)) {
         next.push_back(loaded.value_or(entry.present));
       } else if (is_required && !is_saving() && (!has(entry.key) || entry.need == Need::skipped)) {
-        object(fmt::format(
-            "{:?} is missing or skipped, and a minimizer needs all its slots; load the model alone",
-            entry.key));
+        object(
+            fmt::format("{:?} is missing or skipped, and an optimizer needs all its slots; load "
+                        "the model alone",
+                        entry.key));
       }
     }
     if (next.size() != entries.size()) next.clear();

@@ -77,8 +77,8 @@ class CheckpointPart {
 
   /// For an optimizer that trains only `trained`, a part of the model.
   template <Checkpointable X, Model M>
-  CheckpointPart(std::string name, X&& minimizer, M&& trained)
-      : CheckpointPart(std::move(name), std::forward<X>(minimizer)) {
+  CheckpointPart(std::string name, X&& optimizer, M&& trained)
+      : CheckpointPart(std::move(name), std::forward<X>(optimizer)) {
     value_ = [rest = std::move(value_),
               kept = std::tuple<M>(std::forward<M>(trained))](detail::Archive& to) {
       to.trained = detail::ModelView::of(std::get<0>(kept));

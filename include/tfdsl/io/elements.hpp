@@ -114,7 +114,8 @@ inline Exact real_at(DataType dtype, const void* elements, std::size_t position 
       dtype);
 }
 
-/// Floats are rounded. Returns false for a value that would change by more.
+/// Floats are rounded, and integers saturate. Returns false for a value that changes by more than
+/// rounding.
 inline bool set_real(DataType dtype, void* elements, std::size_t position, Exact value) {
   const bool is_finite = holds_finite(static_cast<double>(value));
   return visit<RealTypes, bool>(
@@ -124,7 +125,8 @@ inline bool set_real(DataType dtype, void* elements, std::size_t position, Exact
           using Limits = std::numeric_limits<T>;
           const bool is_inside = is_finite && value >= Limits::lowest() &&
                                  value < static_cast<Exact>(Limits::max()) + 1;
-          element = is_inside ? static_cast<T>(value) : T{};
+          const T nearest = value > 0 ? Limits::max() : Limits::lowest();
+          element = is_inside ? static_cast<T>(value) : nearest;
           return is_inside && static_cast<Exact>(element) == value;
         } else {
           element = static_cast<T>(value);
@@ -132,6 +134,24 @@ inline bool set_real(DataType dtype, void* elements, std::size_t position, Exact
         }
       },
       dtype);
+}
+
+/// Between two integer dtypes, whose values `Exact` may not hold. Returns whether the value fits.
+inline bool copy_integer(DataType from_dtype, const void* from, DataType to_dtype, void* to,
+                         std::size_t position) {
+  const auto bits_and_sign = [](auto value) {
+    return std::pair(static_cast<std::uint64_t>(value), std::cmp_less(value, 0));
+  };
+  const auto given = visit<IntegerTypes>(
+      [&]<class T>(std::type_identity<T>) {
+        return bits_and_sign(static_cast<const T*>(from)[position]);
+      },
+      from_dtype);
+  return visit<IntegerTypes>(
+      [&]<class T>(std::type_identity<T>) {
+        return bits_and_sign(static_cast<T*>(to)[position] = static_cast<T>(given.first)) == given;
+      },
+      to_dtype);
 }
 
 /// `f(place in the view's buffer, place in the run)`, both in bytes, for a run of a view's

@@ -54,7 +54,11 @@ struct RandomNormal {
 
 /// What `VarianceScaling` divides by. For a weight of [kernel sizes..., in, out], the fan-in is the
 /// product of all sizes but `out`, and the fan-out that of all but `in`.
-enum class Fan { in, out, average };
+enum class Fan {
+  in,       ///< The fan-in.
+  out,      ///< The fan-out.
+  average,  ///< The mean of the two.
+};
 
 /// A variance of `scale / fan`. As in Keras, a normal one is cut at two deviations, and widened to
 /// make up for that.

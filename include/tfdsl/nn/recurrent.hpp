@@ -75,22 +75,31 @@ concept IntegerLengthPerSequence = are_lengths_for<Lengths, S, Device>;
 
 template <RecurrentCell Cell, class T, auto In, auto Width, class Device>
 struct Recurrent {
-  /// For the batch with which `S` begins.
+  /// The type of the state for the batch with which the shape `S` begins.
   template <class S, class X = Tensor<T, Splice<S, 1, S::rank, Shape<Width>>, Device>>
   using StateOf =
       std::conditional_t<Cell == RecurrentCell::lstm, nn::LstmState<X>, nn::GruState<X>>;
 
+  /// [In, gates * Width], which multiplies the input.
   Tensor<T, Normal<Shape<In, scaled_dimension<Width, gate_count(Cell)>>>, Device> weight_ih;
+  /// [Width, gates * Width], which multiplies the last output.
   Tensor<T, Normal<Shape<Width, scaled_dimension<Width, gate_count(Cell)>>>, Device> weight_hh;
-  Tensor<T, Normal<Shape<scaled_dimension<Width, gate_count(Cell)>>>, Device> bias_ih, bias_hh;
+  /// [gates * Width], which is added to the product with `weight_ih`.
+  Tensor<T, Normal<Shape<scaled_dimension<Width, gate_count(Cell)>>>, Device> bias_ih;
+  /// [gates * Width], which is added to the product with `weight_hh`.
+  Tensor<T, Normal<Shape<scaled_dimension<Width, gate_count(Cell)>>>, Device> bias_hh;
   TFDSL_FIELDS(Recurrent, weight_ih, weight_hh, bias_ih, bias_hh);
+  /// The fields that a file in PyTorch's layout holds transposed.
   static constexpr std::array kernel_fields{"weight_ih", "weight_hh"};
 
+  /// Takes an optional `Generator`, then one size for each of `In` and `Width` that is named or
+  /// `dynamic`.
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<In, Width>, Arguments...>
   explicit(sizeof...(Arguments) > 0) Recurrent(Arguments&&... arguments)
       : Recurrent(set_up<Shape<In, Width>>(arguments...)) {}
 
+  /// Copies the same layer from another device.
   template <class Other>
   explicit Recurrent(const Recurrent<Cell, T, In, Width, Other>& other)
       : weight_ih(to<Device>(other.weight_ih)),
@@ -128,7 +137,8 @@ struct Recurrent {
 
   /// The same from zeros; or for sequences that are padded at the end, with a length for each.
   /// Beyond it, the input is ignored and the outputs are 0. The state is that after each sequence's
-  /// own last step. This is one overload, since g++ spends seven lines of an error on each.
+  /// own last step.
+  // This is one overload, since g++ spends seven lines of an error on each.
   template <class U, class S, class Other, class Lengths = Unpadded, class... Given>
     requires SameDtype<T, U> && SameDevice<Device, Other> && HasRank<S, 3> &&
              InputWidthAgrees<S, Shape<In>> && IntegerLengthPerSequence<Lengths, S, Device> &&

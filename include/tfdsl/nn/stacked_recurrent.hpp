@@ -94,7 +94,8 @@ class RecurrentStack<Kind, T, In, Width, Ways, Device, std::index_sequence<Each.
   }
 
  public:
-  /// For the batch with which `S` begins: [layers * directions, batch, Width].
+  /// The type of the state for the batch with which `S` begins: [layers * directions, batch,
+  /// Width].
   template <class S,
             class X =
                 Tensor<T, Splice<Splice<S, 1, S::rank, Shape<Width>>, 0, 0, Shape<count>>, Device>>
@@ -102,13 +103,17 @@ class RecurrentStack<Kind, T, In, Width, Ways, Device, std::index_sequence<Each.
       std::conditional_t<Kind == RecurrentCell::lstm, nn::LstmState<X>, nn::GruState<X>>;
 
   static constexpr auto tfdsl_fields() { return fields(std::make_index_sequence<4 * count>{}); }
+  /// The fields that a file in PyTorch's layout holds transposed.
   static constexpr std::array kernel_fields{name_of<4 * Each>..., name_of<4 * Each + 1>...};
 
+  /// Takes an optional `Generator`, then one size for each of `In` and `Width` that is named or
+  /// `dynamic`.
   template <class... Arguments>
     requires OneSizePerRunTimeWidth<Shape<In, Width>, Arguments...>
   explicit(sizeof...(Arguments) > 0) RecurrentStack(Arguments&&... arguments)
       : RecurrentStack(set_up<Shape<In, Width>>(arguments...)) {}
 
+  /// Copies the same layer from another device.
   template <class Other>
   explicit RecurrentStack(
       const RecurrentStack<Kind, T, In, Width, Ways, Other, std::index_sequence<Each...>>& other)

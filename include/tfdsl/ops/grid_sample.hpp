@@ -11,7 +11,11 @@
 namespace tfdsl {
 
 /// What lies around an image.
-enum class Outside { zeros, border, reflection };
+enum class Outside {
+  zeros,       ///< Pixels of 0.
+  border,      ///< The nearest pixel of the edge.
+  reflection,  ///< The image, mirrored at its edges.
+};
 
 /// PyTorch's, with its defaults.
 struct GridOptions {

@@ -13,8 +13,11 @@
 
 namespace tfdsl {
 
-/// Which triangle of a matrix `triangular_solve` reads. Both include the diagonal.
-enum class Triangle { lower, upper };
+/// Which triangle of a matrix `triangular_solve` reads.
+enum class Triangle {
+  lower,  ///< The diagonal and what is below it.
+  upper,  ///< The diagonal and what is above it.
+};
 
 namespace detail {
 

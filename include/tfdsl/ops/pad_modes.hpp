@@ -13,10 +13,10 @@ namespace tfdsl {
 
 /// What comes before and after `a b c`.
 enum class PadMode {
-  reflect,    // c b | a b c | b a
-  symmetric,  // b a | a b c | c b
-  edge,       // a a | a b c | c c
-  wrap,       // b c | a b c | a b
+  reflect,    ///< `c b | a b c | b a`
+  symmetric,  ///< `b a | a b c | c b`
+  edge,       ///< `a a | a b c | c c`
+  wrap,       ///< `b c | a b c | a b`
 };
 
 namespace detail {

@@ -23,8 +23,11 @@ enum class Alignment {
   origin,
 };
 
-/// How the weight of a pixel falls with its distance: as a triangle, or as Keys's cubic.
-enum class Interpolation { linear, cubic };
+/// How the weight of a pixel falls with its distance.
+enum class Interpolation {
+  linear,  ///< As a triangle.
+  cubic,   ///< As Keys's cubic.
+};
 
 namespace detail {
 

@@ -13,7 +13,10 @@
 namespace tfdsl {
 
 /// Whether a value goes before or after those that equal it.
-enum class Side { left, right };
+enum class Side {
+  left,   ///< Before them.
+  right,  ///< After them.
+};
 
 /// The result of `unique(x)`: the distinct values, and where they occur in `x`.
 template <TypedTensor Values, TypedTensor PerValue, TypedTensor PerElement>

@@ -11,7 +11,10 @@
 namespace tfdsl {
 
 /// The direction in which `sort` and `argsort` sort. NaN counts as the largest value.
-enum class Order { ascending, descending };
+enum class Order {
+  ascending,   ///< The smallest comes first.
+  descending,  ///< The largest comes first.
+};
 
 /// The result of `top_k`: two tensors with the shape of its input, but `k` along the last axis.
 template <TypedTensor Values, TypedTensor Indices>

@@ -56,10 +56,10 @@ class Selection {
     if (slice.step == 0) fail<ValueError>("strided_slice: the step on axis {} is 0", axis_);
     const Index size = whole_.extents[axis_];
     if (slice.begin || slice.end || (slice.step != 1 && slice.step != -1)) {
-      constexpr Index distant = std::numeric_limits<Index>::max();
+      constexpr Index endless = std::numeric_limits<Index>::max();
       cuts.axes |= axis_bit(axis_);
       cuts.begin[axis_] = slice.begin.value_or(slice.step > 0 ? 0 : -1);
-      cuts.end[axis_] = slice.end.value_or(slice.step > 0 ? distant : -distant);
+      cuts.end[axis_] = slice.end.value_or(slice.step > 0 ? endless : -endless);
       cuts.step[axis_] = slice.step;
     }
     const Index way = slice.step > 0 ? 1 : -1;

@@ -17,8 +17,11 @@
 
 namespace tfdsl {
 
-/// What `string_length` counts: bytes, or the code points of UTF-8 text.
-enum class LengthUnit { bytes, utf8_characters };
+/// What `string_length` counts.
+enum class LengthUnit {
+  bytes,            ///< Each byte.
+  utf8_characters,  ///< Each code point of UTF-8 text.
+};
 
 /// The pieces of all strings in row-major order, and how many each string gave.
 template <ShapeType S>

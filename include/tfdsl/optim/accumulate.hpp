@@ -17,7 +17,7 @@ namespace tfdsl::optim {
 template <std::move_constructible Inner>
 class Accumulate {
  public:
-  Accumulate(Inner minimizer, int count) : inner(std::forward<Inner>(minimizer)), count_(count) {
+  Accumulate(Inner optimizer, int count) : inner(std::forward<Inner>(optimizer)), count_(count) {
     Require(name).positive("count", count);
   }
 
@@ -55,7 +55,7 @@ class Accumulate {
 
   /// Drops their gradients.
   void reset() {
-    detail::stop_recording("it resets a minimizer");
+    detail::stop_recording("it resets an optimizer");
     pending_ = 0;
     weight_ = 0;
     sums_.clear();

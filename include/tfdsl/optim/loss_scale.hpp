@@ -58,24 +58,24 @@ class LossScale {
 
   /// As `minimize_with`. Gradients that are not finite at a scale of 1 are a `ValueError`.
   template <class Optimizer, class F, TrainableBy<Optimizer> M>
-  auto minimize(Optimizer&& minimizer, F&& loss, M&& model, MinimizeOptions options = {}) {
+  auto minimize(Optimizer&& optimizer, F&& loss, M&& model, MinimizeOptions options = {}) {
     const auto scaled_loss = [&](const auto& copy) {
       auto value = loss(copy);
       detail::scale_gradient_of(detail::loss_in(value), scale_);
       return value;
     };
     const auto unscaled_step = [&](auto& trained, const Gradients<M>& gradients) {
-      if (!detail::Replicas::everywhere(minimizer, all_finite(gradients))) return skip();
+      if (!detail::Replicas::everywhere(optimizer, all_finite(gradients))) return skip();
       const auto unscale = [&](const auto& values) {
         return detail::scaled(name, values, 1 / scale_);
       };
       const StepOutcome outcome =
-          detail::take_step(minimizer, trained, detail::map_gradients(name, gradients, unscale));
+          detail::take_step(optimizer, trained, detail::map_gradients(name, gradients, unscale));
       count_finite_step();
       return outcome;
     };
     using Step = detail::AroundMinimizer<Optimizer, std::remove_const_t<decltype(unscaled_step)>>;
-    return minimize_with(Step{unscaled_step, minimizer}, scaled_loss, std::forward<M>(model),
+    return minimize_with(Step{unscaled_step, optimizer}, scaled_loss, std::forward<M>(model),
                          options);
   }
 

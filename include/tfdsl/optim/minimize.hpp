@@ -14,15 +14,15 @@
 
 namespace tfdsl {
 
-/// An optimizer: `minimizer(model, gradients)` takes one step, or throws and changes nothing.
+/// An optimizer: `optimizer(model, gradients)` takes one step, or throws and changes nothing.
 ///
 /// It may also have `gradient_ready(std::size_t position, const AnyTensor& gradient)`, which
 /// `minimize_with` calls during the backward pass for each gradient as it is completed. `position`
 /// counts the fields in the order of `for_each_field`. The step may still be abandoned after that.
 template <class Optimizer, class M>
 concept Minimizer =
-    Model<M> && requires(Optimizer& minimizer, M& model, const Gradients<M>& gradients) {
-      minimizer(model, gradients);
+    Model<M> && requires(Optimizer& optimizer, M& model, const Gradients<M>& gradients) {
+      optimizer(model, gradients);
     };
 
 /// An optimizer may return this. After `skipped`, `minimize_with` does not commit the model's
@@ -43,18 +43,18 @@ struct MinimizeOptions {
 namespace detail {
 
 template <class Optimizer, class M, class G>
-StepOutcome take_step(Optimizer& minimizer, M& model, const G& gradients) {
-  if constexpr (std::is_same_v<decltype(minimizer(model, gradients)), StepOutcome>) {
-    return minimizer(model, gradients);
+StepOutcome take_step(Optimizer& optimizer, M& model, const G& gradients) {
+  if constexpr (std::is_same_v<decltype(optimizer(model, gradients)), StepOutcome>) {
+    return optimizer(model, gradients);
   } else {
-    minimizer(model, gradients);
+    optimizer(model, gradients);
     return StepOutcome::taken;
   }
 }
 
 struct TakeStep {
-  bool operator()(auto& minimizer, auto& model, const auto& gradients) const {
-    return take_step(minimizer, model, gradients) == StepOutcome::taken;
+  bool operator()(auto& optimizer, auto& model, const auto& gradients) const {
+    return take_step(optimizer, model, gradients) == StepOutcome::taken;
   }
 };
 
@@ -126,11 +126,11 @@ class WorkingCopy {
 };
 
 template <class M, class Optimizer, class F>
-auto minimize(RecordedStep& recorded, Optimizer& minimizer, F& loss,
+auto minimize(RecordedStep& recorded, Optimizer& optimizer, F& loss,
               std::remove_reference_t<M>& model, MinimizeOptions options) {
   auto replicas = [&] {
     const Unrecorded aside = recorded.aside();
-    return Replicas::join(minimizer);
+    return Replicas::join(optimizer);
   }();
   StateGuard state(model);
   WorkingCopy<Gradients<M>> working(model);
@@ -139,7 +139,7 @@ auto minimize(RecordedStep& recorded, Optimizer& minimizer, F& loss,
   pass.backward(loss_in(value), [&](std::size_t position, const Array& gradient) {
     const Unrecorded aside = recorded.aside();
     recorded.note_ready(position);
-    offer_gradient(minimizer, replicas, position, gradient);
+    offer_gradient(optimizer, replicas, position, gradient);
   });
   if (!options.allow_unused) pass.check_all_reached("minimize_with");
   PoolVector<Array> next_state;
@@ -149,7 +149,7 @@ auto minimize(RecordedStep& recorded, Optimizer& minimizer, F& loss,
   pass.become_gradients();
   const Unrecorded aside = recorded.before_minimizer(ModelView::of(working.copy), next_state);
   replicas.meet();
-  if (TakeStep{}(minimizer, model, working.copy)) state.commit(std::move(next_state));
+  if (TakeStep{}(optimizer, model, working.copy)) state.commit(std::move(next_state));
   return value;
 }
 
@@ -159,15 +159,15 @@ auto minimize(RecordedStep& recorded, Optimizer& minimizer, F& loss,
 template <class M, class Optimizer>
 concept TrainableBy = detail::passes<detail::StepFlaw<Optimizer, M>>;
 
-/// One training step: differentiates `loss(model)`, has `minimizer` update the model, commits its
+/// One training step: differentiates `loss(model)`, has `optimizer` update the model, commits its
 /// `State`, and returns the loss from before the step, with any auxiliary outputs. If anything
 /// throws, the model is unchanged. A trainable field that the loss does not reach is a
 /// `ValueError`, unless the options allow it.
 template <class Optimizer, class F, TrainableBy<Optimizer> M>
-auto minimize_with(Optimizer&& minimizer, F&& loss, M&& model, MinimizeOptions options = {})
+auto minimize_with(Optimizer&& optimizer, F&& loss, M&& model, MinimizeOptions options = {})
     -> detail::IfScalar<decltype(detail::try_loss<M>(loss, 0))> {
-  detail::RecordedStep recorded(minimizer, model, detail::TakeStep{});
-  auto value = detail::minimize<M>(recorded, minimizer, loss, model, options);
+  detail::RecordedStep recorded(optimizer, model, detail::TakeStep{});
+  auto value = detail::minimize<M>(recorded, optimizer, loss, model, options);
   recorded.finish();
   return value;
 }

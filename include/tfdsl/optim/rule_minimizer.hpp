@@ -36,8 +36,8 @@ struct WeightsFlaw<T, Pack<Value<First, D>, Value<Ts, Ds>...>>
               Unless<SameDevice<D, Ds>, DevicesMustMatch<D, Ds>>...> {};
 
 struct CallMinimizer {
-  bool operator()(auto& minimizer, auto& model, const auto& gradients) const {
-    minimizer(model, gradients);
+  bool operator()(auto& optimizer, auto& model, const auto& gradients) const {
+    optimizer(model, gradients);
     return true;
   }
 };
@@ -127,7 +127,7 @@ class RuleMinimizer {
     detail::RecordedStep recorded(*this, model, detail::CallMinimizer{});
     if (!recorded)
       detail::stop_recording(
-          "it calls a minimizer that is not itself an argument that it takes by reference");
+          "it calls an optimizer that is not itself an argument that it takes by reference");
     {
       const detail::Unrecorded aside = recorded.before_minimizer(ModelView::of(gradients));
       step<detail::TrainedDevice<M>>(ModelView::of(model), ModelView::of(gradients));
@@ -149,7 +149,7 @@ class RuleMinimizer {
 
   /// The next step checks the number and the sizes of the slots against its model.
   void restore(const MinimizerState& state) {
-    detail::stop_recording("it resets a minimizer");
+    detail::stop_recording("it resets an optimizer");
     if (state.rule != Rule::name) {
       detail::fail<ValueError>("{}: the state is that of {:?}", Rule::name, state.rule);
     }

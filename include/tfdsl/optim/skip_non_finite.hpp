@@ -16,8 +16,8 @@ namespace tfdsl::optim {
 template <std::move_constructible Inner>
 class SkipNonFinite {
  public:
-  explicit SkipNonFinite(Inner minimizer, int most_in_a_row = 100)
-      : inner(std::forward<Inner>(minimizer)), most_in_a_row_(most_in_a_row) {
+  explicit SkipNonFinite(Inner optimizer, int most_in_a_row = 100)
+      : inner(std::forward<Inner>(optimizer)), most_in_a_row_(most_in_a_row) {
     Require("SkipNonFinite").not_negative("most_in_a_row", most_in_a_row);
   }
 

@@ -21,6 +21,12 @@ inline constexpr bool has_small_stack = true;
 inline constexpr bool has_small_stack = false;
 #endif
 
+#ifdef __linux__
+inline constexpr bool has_control_groups = true;
+#else
+inline constexpr bool has_control_groups = false;
+#endif
+
 /// That of one core; 0 or less if it is not known.
 inline std::int64_t reported_second_cache_bytes() {
 #ifdef _SC_LEVEL2_CACHE_SIZE

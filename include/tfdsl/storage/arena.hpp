@@ -27,7 +27,7 @@ class Arena {
     if (region_.collect() > 0) {
       detail::abort_with(
           "Arena: it was destroyed before tensors that were made in it; declare it before the "
-          "model, the minimizer and any results");
+          "model, the optimizer and any results");
     }
     if (detail::current_region == nullptr) detail::free_strays();
   }

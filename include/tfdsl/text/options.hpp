@@ -17,11 +17,18 @@ struct Limits {
   std::int32_t max_tokens = 1 << 22;
 };
 
-/// The end of a sequence that is truncated or padded: `left` is its start.
-enum class Side { left, right };
+/// Where a sequence is truncated or padded.
+enum class Side {
+  left,   ///< Its start.
+  right,  ///< Its end.
+};
 
 /// Which text of a pair loses tokens.
-enum class Truncation { longest_first, only_first, only_second };
+enum class Truncation {
+  longest_first,  ///< Whichever is longer.
+  only_first,     ///< The first alone.
+  only_second,    ///< The second alone.
+};
 
 /// Special tokens, truncation and padding. The file's own truncation and padding lengths do not
 /// apply by themselves.

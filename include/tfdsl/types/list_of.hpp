@@ -44,6 +44,7 @@ class ListBase;
 template <template <class> class F, class... Ts>
 class ListBase<F, Pack<Ts...>> {
  public:
+  /// The number of items.
   static constexpr std::size_t size = sizeof...(Ts);
 
   constexpr ListBase() = default;
@@ -51,6 +52,7 @@ class ListBase<F, Pack<Ts...>> {
     requires(size > 0)
       : items_(std::move(items)...) {}
 
+  /// The item at `Index`.
   template <std::size_t Index>
     requires(Index < size)
   [[nodiscard]] constexpr auto& get() & {
@@ -88,6 +90,7 @@ class ListBase<F, Pack<Ts...>> {
         [&](const auto&... items) { return ListOf<F, T, Ts...>{std::move(head), items...}; });
   }
 
+  /// Whether all the items are equal.
   friend constexpr bool operator==(const ListBase& a, const ListBase& b)
     requires(requires(const F<Ts>& item) { SameItems<F<Ts>>::test(item, item); } && ...)
   {
@@ -97,6 +100,7 @@ class ListBase<F, Pack<Ts...>> {
     });
   }
 
+  /// Prints the items in parentheses.
   template <class Traits>
   friend auto& operator<<(std::basic_ostream<char, Traits>& out, const ListBase& list) {
     out << '(';

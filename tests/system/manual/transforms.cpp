@@ -12,11 +12,11 @@ TEST_CASE("transforms: a step is compiled") {
   const float before = loss_on(samples)(model).item();
   // [transforms-compile]
   const auto step =
-      compile([](Classifier& own, optim::Adam<float>& minimizer, const Samples& some) {
+      compile([](Classifier& own, optim::Adam<float>& optimizer, const Samples& some) {
         const auto loss = [&](const Classifier& m) {
           return cross_entropy(m(some.points), some.labels);
         };
-        return minimize_with(minimizer, loss, own);
+        return minimize_with(optimizer, loss, own);
       });
   for (const Samples& some : data::shuffled_batches(samples, 20)) step(model, adam, some);
   // [/transforms-compile]

@@ -151,7 +151,7 @@ TEST_CASE("a function that sets its minimizer's rate does so in every call") {
   Descent descent{{.learning_rate = 1}};
   for (const float rate : {1.0F, 10.0F, 1.0F, 10.0F}) step(x, descent, rate);
   check_close(x, {-22});
-  CHECK(step.obstacle() == "it changes a minimizer other than by a step");
+  CHECK(step.obstacle() == "it changes an optimizer other than by a step");
 }
 
 TEST_CASE("a replayed step that throws changes nothing, and the next one goes on") {

@@ -107,6 +107,16 @@ TEST_CASE("a cast rounds floats, and refuses a value that does not fit") {
   CHECK(model.second.item() == 255);
 }
 
+TEST_CASE("a cast between integers keeps all 64 bits") {
+  const std::array<std::int64_t, 2> given{(std::int64_t{1} << 53U) + 1, INT64_MAX};
+  Tensor<std::uint64_t, Shape<2>> wide;
+  io::load(io::to_safetensors(vector_of({given[0], given[1]})), wide, {.cast_dtypes = true});
+  CHECK((std::cmp_equal(wide.at(0), given[0]) && std::cmp_equal(wide.at(1), given[1])));
+  Tensor<std::int64_t, Shape<2>> back;
+  CHECK_FAILS(FormatError, "does not fit in int64",
+              io::load(io::to_safetensors(wide + 1), back, {.cast_dtypes = true}));
+}
+
 TEST_CASE("renaming replaces whole parts of a path") {
   const io::Rename rename{
       {"layers.0", "layers.1"}, {"layers.1", "layers.2"}, {"net", ""}, {"weight", "kernel"}};

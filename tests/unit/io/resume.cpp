@@ -172,7 +172,7 @@ TEST_CASE("a partial load leaves alone all that belongs to the other fields") {
   optim::Adam<float16> trained;
   optim::Adam<float16> fresh;
   trained(plain, plain);
-  CHECK_FAILS(FormatError, "a minimizer needs all its slots",
+  CHECK_FAILS(FormatError, "an optimizer needs all its slots",
               io::load(io::to_safetensors(io::Checkpoint(plain, {{"adam", trained}})),
                        io::Checkpoint(plain, {{"adam", fresh}}), {.skip = {"1"}}));
 }

@@ -9,7 +9,12 @@ namespace tfdsl::cuda {
 
 /// How the products of `float` tensors are computed, those within convolutions and attention too.
 /// Their factors are rounded to this format. Their sums, and all tensors, stay `float`.
-enum class Precision { float32, tf32, bfloat16, float16 };
+enum class Precision {
+  float32,   ///< All 24 significant bits.
+  tf32,      ///< 11 significant bits, with the range of `float`.
+  bfloat16,  ///< 8 significant bits, with the range of `float`.
+  float16,   ///< 11 significant bits, up to 65,504.
+};
 
 }  // namespace tfdsl::cuda
 

@@ -152,7 +152,9 @@ Forward forward_of([[maybe_unused]] std::size_t input_count) {
 }
 
 inline bool is_any_tracked(Arrays inputs) {
+#ifndef __wasm__  // There, clang warns that it cannot.
 #pragma GCC unroll 3
+#endif
   for (const Array* input : inputs) {
     if (input != nullptr && is_tracked(*input)) return true;
   }

@@ -54,6 +54,9 @@ inline std::optional<Exact> convert_elements(DataType from_dtype, const std::byt
   } else if (from_dtype == DataType::float16 && to_dtype == DataType::float32) {
     widen_each(from, to, count,
                [values = float16_values()](std::uint16_t code) { return values[code]; });
+  } else if (is_dtype_in<IntegerTypes>(from_dtype) && is_dtype_in<IntegerTypes>(to_dtype)) {
+    for (std::size_t i = 0; i < count; ++i)
+      if (!copy_integer(from_dtype, from, to_dtype, to, i)) return real_at(from_dtype, from, i);
   } else {
     for (std::size_t i = 0; i < count * (is_complex_type(to_dtype) ? 2 : 1); ++i) {
       const Exact value = real_at(part_type(from_dtype), from, i);
@@ -79,7 +82,9 @@ void place_transposed(const std::byte* from, std::size_t rows, std::size_t colum
     }
     for (std::size_t j = 0; j < width; ++j) {
       std::byte* const run = to + ((column + j) * stride + row) * Width;
+#ifdef __OPTIMIZE__  // Or g++ warns that it ignores this.
 #pragma GCC unroll 16
+#endif
       for (std::size_t i = 0; i < height; ++i) std::memcpy(run + i * Width, tile[i][j], Width);
     }
   };

@@ -105,7 +105,8 @@ class Document {
                            past_limit("the row", "max_record_bytes", limit)));
       }
       const std::size_t goal =
-          std::max(usual_bytes, std::min<std::size_t>(2 * text_.size(), limit) + 1);
+          std::max(usual_bytes,
+                   static_cast<std::size_t>(std::min<std::uint64_t>(2 * text_.size(), limit)) + 1);
       while (!reaches_end() && text_.size() < goal) stream_->append_to(text_, first_line_);
       window_size_ = reaches_end() ? text_.size() : end_of_lines();
     } while (window_size_ == 0 && !reaches_end());

@@ -59,9 +59,9 @@ class InputStream {
   }
 
   /// The caller bounds `count`.
-  std::string read_text(std::size_t count, std::string_view what) {
+  std::string read_text(std::uint64_t count, std::string_view what) {
     expect_room_for(count, what);
-    std::string text(count, '\0');
+    std::string text(addressable(count, what), '\0');
     read(room_in(text), what);
     return text;
   }
@@ -78,7 +78,7 @@ class InputStream {
 
   std::string read_rest(const io::Limits& limits) {
     std::string text = read_block(limits);
-    text.reserve(plain_size());
+    text.reserve(addressable(plain_size(), "its content"));
     for (std::string block; !(block = read_block(limits)).empty();) text += block;
     return text;
   }
@@ -110,6 +110,13 @@ class InputStream {
  private:
   [[nodiscard]] std::size_t block_size() const {
     return std::clamp<std::uint64_t>(stored_bytes_, 1U << 12U, 1U << 17U);
+  }
+
+  /// A program may have raised its limits past what it can hold.
+  [[nodiscard]] std::size_t addressable(std::uint64_t bytes, std::string_view what) const {
+    if (bytes > std::string().max_size())
+      refuse(fmt::format("{} has {} bytes, more than this program can address", what, bytes));
+    return static_cast<std::size_t>(bytes);
   }
 
   /// 0 if it is not known.

@@ -10,7 +10,11 @@
 namespace tfdsl {
 
 /// What a loss does with its terms: `l1_loss<Reduction::none>(a, b)` gives them all.
-enum class Reduction { mean, sum, none };
+enum class Reduction {
+  mean,  ///< It averages them.
+  sum,   ///< It adds them.
+  none,  ///< It gives each of them.
+};
 
 namespace detail {
 

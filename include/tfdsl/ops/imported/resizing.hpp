@@ -15,17 +15,24 @@ namespace tfdsl {
 namespace imported {
 
 /// ONNX's `nearest_mode`s, and its other two `mode`s.
-enum class Kernel { round_prefer_floor, round_prefer_ceil, floor, ceil, linear, cubic };
+enum class Kernel {
+  round_prefer_floor,  ///< The nearest pixel, and of two the earlier.
+  round_prefer_ceil,   ///< The nearest pixel, and of two the later.
+  floor,               ///< The pixel at or before the place.
+  ceil,                ///< The pixel at or after the place.
+  linear,              ///< A mean of two pixels along each axis.
+  cubic,               ///< A cubic through four pixels along each axis.
+};
 
-/// ONNX's `coordinate_transformation_mode`.
+/// ONNX's `coordinate_transformation_mode`: where in the input the new pixel `i` lies.
 enum class Coordinates {
-  half_pixel,
-  half_pixel_symmetric,
-  pytorch_half_pixel,
-  align_corners,
-  asymmetric,
-  tf_half_pixel_for_nn,
-  tf_crop_and_resize,
+  half_pixel,            ///< `(i + 0.5) / scale - 0.5`.
+  half_pixel_symmetric,  ///< The same, centred where the new size was rounded.
+  pytorch_half_pixel,    ///< As `half_pixel`, but 0 for a new size of 1.
+  align_corners,         ///< The first and the last pixels keep their places.
+  asymmetric,            ///< `i / scale`.
+  tf_half_pixel_for_nn,  ///< `(i + 0.5) / scale`.
+  tf_crop_and_resize,    ///< As `align_corners`, within a region.
 };
 
 /// The settings of ONNX's Resize for one axis, with ONNX's defaults.

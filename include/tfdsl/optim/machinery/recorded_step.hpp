@@ -30,7 +30,7 @@ struct ReadyGradient {
 
 /// An optimizer among a compiled function's arguments, and the weight that its batch was given.
 struct Stepper {
-  void* minimizer;
+  void* optimizer;
   double weight;
 };
 
@@ -44,7 +44,7 @@ struct StepRecipe {
 };
 
 struct MinimizerCall {
-  const void* minimizer = nullptr;
+  const void* optimizer = nullptr;
   std::size_t bytes = 0;
   double weight = 1;
   const void* model = nullptr;
@@ -57,19 +57,19 @@ struct MinimizerCall {
 };
 
 template <class Optimizer, class Joined>
-void offer_gradient(Optimizer& minimizer, Joined& replicas, std::size_t position,
+void offer_gradient(Optimizer& optimizer, Joined& replicas, std::size_t position,
                     const Array& gradient) {
   replicas.offer(position, gradient);
-  if constexpr (requires(const AnyTensor& any) { minimizer.gradient_ready(position, any); }) {
-    minimizer.gradient_ready(position, AnyTensor(gradient.buffer->dtype, gradient));
+  if constexpr (requires(const AnyTensor& any) { optimizer.gradient_ready(position, any); }) {
+    optimizer.gradient_ready(position, AnyTensor(gradient.buffer->dtype, gradient));
   }
 }
 
 /// What an optimizer's `weighted` returns.
 template <class Optimizer>
-concept IsWeighted = requires(Optimizer& minimizer) { minimizer.tfdsl_whole(); };
+concept IsWeighted = requires(Optimizer& optimizer) { optimizer.tfdsl_whole(); };
 
-/// `Take()(minimizer, model, gradients)` says whether it took the step.
+/// `Take()(optimizer, model, gradients)` says whether it took the step.
 template <class Optimizer, class M, class Take>
 struct RecipeOf {
   using Replica = decltype(Replicas::join(std::declval<Optimizer&>()));
@@ -78,9 +78,9 @@ struct RecipeOf {
   static decltype(auto) minimizer_of(Stepper stepper) {
     if constexpr (IsWeighted<Optimizer>) {
       using Whole = std::remove_reference_t<decltype(std::declval<Optimizer&>().tfdsl_whole())>;
-      return static_cast<Whole*>(stepper.minimizer)->weighted(stepper.weight);
+      return static_cast<Whole*>(stepper.optimizer)->weighted(stepper.weight);
     } else {
-      return *static_cast<Optimizer*>(stepper.minimizer);
+      return *static_cast<Optimizer*>(stepper.optimizer);
     }
   }
 
@@ -94,7 +94,7 @@ struct RecipeOf {
   };
 
   struct Joined : Counted {
-    explicit Joined(Optimizer& minimizer) : replica(Replicas::join(minimizer)) {}
+    explicit Joined(Optimizer& optimizer) : replica(Replicas::join(optimizer)) {}
     Replica replica;
   };
 
@@ -104,11 +104,11 @@ struct RecipeOf {
 
   static bool take(Stepper stepper, [[maybe_unused]] Counted* joined, Shells& shells,
                    std::span<const ReadyGradient> ready) {
-    auto&& minimizer = minimizer_of(stepper);
+    auto&& optimizer = minimizer_of(stepper);
     auto& models = static_cast<Models&>(shells);
     const auto hand_in = [&](auto&& replica) {
       for (const auto& [position, gradient] : ready)
-        offer_gradient(minimizer, replica, position, *gradient);
+        offer_gradient(optimizer, replica, position, *gradient);
       replica.meet();
     };
     if constexpr (is_alone) {
@@ -117,10 +117,10 @@ struct RecipeOf {
       hand_in(static_cast<Joined*>(joined)->replica);
     }
     if constexpr (std::is_same_v<M, Owned<M>>) {
-      return Take{}(minimizer, models.own, models.slopes);
+      return Take{}(optimizer, models.own, models.slopes);
     } else {
       M tied = std::apply([](auto&... parts) { return std::tie(parts...); }, models.own);
-      return Take{}(minimizer, tied, models.slopes);
+      return Take{}(optimizer, tied, models.slopes);
     }
   }
 
@@ -128,8 +128,8 @@ struct RecipeOf {
     StepRecipe own{make_shells, nullptr, take};
     if constexpr (!is_alone) {
       own.join = [](Stepper stepper) {
-        auto&& minimizer = minimizer_of(stepper);
-        return make_pooled<Joined, Counted>(minimizer);
+        auto&& optimizer = minimizer_of(stepper);
+        return make_pooled<Joined, Counted>(optimizer);
       };
     }
     return own;
@@ -145,7 +145,7 @@ inline constexpr bool has_shell<std::tuple<Parts...>> =
 
 template <class Count>
 Count unrecordable(Count count) {
-  stop_recording("it reads a minimizer's count");
+  stop_recording("it reads an optimizer's count");
   return count;
 }
 
@@ -153,12 +153,12 @@ Count unrecordable(Count count) {
 class RecordedStep {
  public:
   template <class Optimizer, class M, class Take>
-  RecordedStep(Optimizer& minimizer, const M& model, Take /*take*/) {
+  RecordedStep(Optimizer& optimizer, const M& model, Take /*take*/) {
     if constexpr (std::is_object_v<Optimizer> && has_shell<M>) {
       if (active_recorder == nullptr) [[likely]]
         return;
-      call_ = {std::addressof(minimizer),
-               sizeof minimizer,
+      call_ = {std::addressof(optimizer),
+               sizeof optimizer,
                1,
                std::addressof(model),
                ModelView::of(model),
@@ -167,9 +167,9 @@ class RecordedStep {
                {},
                {}};
       if constexpr (IsWeighted<Optimizer>) {
-        call_.minimizer = std::addressof(minimizer.tfdsl_whole());
-        call_.bytes = sizeof minimizer.tfdsl_whole();
-        call_.weight = minimizer.tfdsl_weight();
+        call_.optimizer = std::addressof(optimizer.tfdsl_whole());
+        call_.bytes = sizeof optimizer.tfdsl_whole();
+        call_.weight = optimizer.tfdsl_weight();
       }
       is_active_ = active_recorder->begin_step(call_);
     }

@@ -18,27 +18,27 @@ struct Replicas {
   /// What spans a step. It is offered each gradient as that becomes ready, and must `meet` the
   /// other processes before the optimizer is called.
   template <class Optimizer>
-  static auto join(Optimizer& minimizer, [[maybe_unused]] bool is_wrapped = false) {
-    if constexpr (requires { minimizer.tfdsl_share(); }) {
-      return minimizer.tfdsl_share().join(is_wrapped);
-    } else if constexpr (requires { minimizer.inner; }) {
-      return join(minimizer.inner, true);
+  static auto join(Optimizer& optimizer, [[maybe_unused]] bool is_wrapped = false) {
+    if constexpr (requires { optimizer.tfdsl_share(); }) {
+      return optimizer.tfdsl_share().join(is_wrapped);
+    } else if constexpr (requires { optimizer.inner; }) {
+      return join(optimizer.inner, true);
     } else {
       return Alone{};
     }
   }
 
-  /// For a wrapper that decides by its gradients whether to call `minimizer`. The gradients of a
+  /// For a wrapper that decides by its gradients whether to call `optimizer`. The gradients of a
   /// batch of the weight 0 are never read, so they have no say.
   template <class Optimizer>
-  static bool everywhere(Optimizer& minimizer, bool holds) {
-    if constexpr (requires { minimizer.tfdsl_weight(); }) {
-      holds = holds || minimizer.tfdsl_weight() == 0;
+  static bool everywhere(Optimizer& optimizer, bool holds) {
+    if constexpr (requires { optimizer.tfdsl_weight(); }) {
+      holds = holds || optimizer.tfdsl_weight() == 0;
     }
-    if constexpr (requires { minimizer.tfdsl_share(); }) {
-      return minimizer.tfdsl_share().everywhere(holds);
-    } else if constexpr (requires { minimizer.inner; }) {
-      return everywhere(minimizer.inner, holds);
+    if constexpr (requires { optimizer.tfdsl_share(); }) {
+      return optimizer.tfdsl_share().everywhere(holds);
+    } else if constexpr (requires { optimizer.inner; }) {
+      return everywhere(optimizer.inner, holds);
     } else {
       return holds;
     }

@@ -49,7 +49,7 @@ class Update {
   /// With `by_rows`, a gradient that is held as rows changes only those.
   Update(const Targets& targets, const Array& gradient, bool by_rows)
       : targets_(targets), is_unrounded_(is_half<T> && keeps_floats(gradient)) {
-    stop_recording("it updates weights in place, and not by a minimizer that is an argument");
+    stop_recording("it updates weights in place, and not by an optimizer that is an argument");
     each_target(
         [&]<class U>(std::size_t i, U* /*dtype*/) { Value<U, Device>::unshare(*targets[i]); });
     is_unrounded_ ? read(floats_of(gradient), by_rows) : read(gradient, by_rows);

@@ -10,16 +10,16 @@ namespace tfdsl::detail {
 
 template <class Optimizer>
 concept TakesBatchWeight =
-    requires(Optimizer& minimizer) { minimizer.weighted(1.0).tfdsl_weight(); };
+    requires(Optimizer& optimizer) { optimizer.weighted(1.0).tfdsl_weight(); };
 
 /// An optimizer that averages nothing has no use for the weight.
 template <class Optimizer, class M, class G>
-StepOutcome take_weighted_step(Optimizer& minimizer, [[maybe_unused]] double weight, M& model,
+StepOutcome take_weighted_step(Optimizer& optimizer, [[maybe_unused]] double weight, M& model,
                                const G& gradients) {
   if constexpr (TakesBatchWeight<Optimizer>) {
-    return minimizer.weighted(weight)(model, gradients);
+    return optimizer.weighted(weight)(model, gradients);
   } else {
-    return take_step(minimizer, model, gradients);
+    return take_step(optimizer, model, gradients);
   }
 }
 

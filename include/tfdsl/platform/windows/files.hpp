@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <filesystem>
 #include <memory>
 #include <new>
@@ -120,7 +121,7 @@ class FileWriter {
     for (int number = 0; !is_partial_; ++number) {
       const std::filesystem::path partial = partial_path(target_, number);
       ::DeleteFileW(partial.c_str());
-      file_ = open_handle(partial, GENERIC_WRITE | DELETE, 0, CREATE_NEW, 0,
+      file_ = open_handle(partial, GENERIC_WRITE | DELETE, FILE_SHARE_READ, CREATE_NEW, 0,
                           permissions.empty() ? nullptr : permissions.data());
       is_partial_ = file_ != nullptr;
       if (!is_partial_ && !is_taken(::GetLastError(), number)) return "cannot create it";
@@ -135,20 +136,28 @@ class FileWriter {
     return count;
   }
 
-  /// A virus scanner may hold the old file for a moment, so it tries for a second.
+  /// A reader or a virus scanner may hold the old file for a moment, so it tries for a second. It
+  /// sets that file aside only after the first fifth.
   [[nodiscard]] const char* commit() {
     if (!is_partial_) return nullptr;
     if (::FlushFileBuffers(file_.get()) == 0) return "cannot write it";
-    for (int tries = 1; !rename(file_, target_) && !replace_mapped(); ++tries) {
+    for (int tries = 1; !rename(file_, target_) && (tries <= 20 || !replace_held()); ++tries) {
       if (tries == 100) return "cannot replace it";
       ::Sleep(10);
     }
     is_partial_ = false;
     file_.reset();
+    for (int number = 0; number < most_aside; ++number) ::DeleteFileW(aside(number).c_str());
     return nullptr;
   }
 
  private:
+  static constexpr int most_aside = 16;
+
+  [[nodiscard]] std::filesystem::path aside(int number) const {
+    return partial_path(target_, number).replace_extension(".old");
+  }
+
   /// A name is also denied for a moment while its file is being deleted.
   static bool is_taken(DWORD error, int number) {
     return error == ERROR_FILE_EXISTS || error == ERROR_SHARING_VIOLATION ||
@@ -166,29 +175,38 @@ class FileWriter {
     return list;
   }
 
-  /// A file that is open or mapped can be renamed, but not replaced. It goes aside as
+  /// A file that is held can be renamed even where it cannot be replaced. It goes aside as
   /// `.NAME.N.old`, which a later save removes if this one cannot.
-  [[nodiscard]] bool replace_mapped() const {
+  [[nodiscard]] bool replace_held() const {
     const Handle old = open_handle(target_, DELETE, share_all, OPEN_EXISTING);
-    for (int number = 0; old && number < 100; ++number) {
-      const auto aside = partial_path(target_, number).replace_extension(".old");
-      if (!rename(old, aside)) continue;
-      if (!rename(file_, target_)) return static_cast<void>(rename(old, target_)), false;
-      ::DeleteFileW(aside.c_str());
-      return true;
+    for (int number = 0; old && number < most_aside; ++number) {
+      if (!rename(old, aside(number))) continue;
+      if (rename(file_, target_)) return true;
+      static_cast<void>(rename(old, target_));
+      break;
     }
     return false;
   }
 
+  /// By POSIX's rules, which let an open file be replaced, where Windows and the disk know them.
   [[nodiscard]] static bool rename(const Handle& file, const std::filesystem::path& to) {
+    constexpr auto file_rename_info_ex = static_cast<FILE_INFO_BY_HANDLE_CLASS>(22);
+    constexpr DWORD replace = 1;
+    constexpr DWORD posix_semantics = 2;
+    return rename(file, to, file_rename_info_ex, replace | posix_semantics) ||
+           rename(file, to, FileRenameInfo, replace);
+  }
+
+  [[nodiscard]] static bool rename(const Handle& file, const std::filesystem::path& to,
+                                   FILE_INFO_BY_HANDLE_CLASS form, DWORD flags) {
     const std::wstring& name = to.native();
     std::vector<std::byte> room(sizeof(FILE_RENAME_INFO) + name.size() * sizeof(wchar_t));
     auto* const request = new (room.data()) FILE_RENAME_INFO{};
-    request->ReplaceIfExists = TRUE;
+    std::memcpy(room.data(), &flags, sizeof flags);  // Older headers have no member for them.
     request->FileNameLength = static_cast<DWORD>(name.size() * sizeof(wchar_t));
     std::ranges::copy(std::as_bytes(std::span(name)),
                       room.data() + offsetof(FILE_RENAME_INFO, FileName));
-    return ::SetFileInformationByHandle(file.get(), FileRenameInfo, request,
+    return ::SetFileInformationByHandle(file.get(), form, request,
                                         static_cast<DWORD>(room.size())) != 0;
   }
 

@@ -84,7 +84,9 @@ inline constexpr int max_threads = 1024;
   return static_cast<int>(least);
 }
 
-inline int available_cores() { return std::max(std::min(allowed_cores(), cgroup_cores()), 1); }
+inline int available_cores() {
+  return std::max(std::min(allowed_cores(), has_control_groups ? cgroup_cores() : max_threads), 1);
+}
 
 [[gnu::cold, gnu::noinline]] inline int default_thread_count() {
   if (const char* own = std::getenv("TFDSL_THREADS"); own != nullptr && *own != '\0') {

@@ -29,16 +29,16 @@ KERNEL void transpose(const T* from, T* to, const View __grid_constant__ sources
   const I left = block % across * 32, top = block / across % down * 32;
   from += sources.offset(block / across / down);
   to += targets.offset(block / across / down);
-  const int nearby = threadIdx.x % 32;
-  for (int distant = threadIdx.x / 32; distant < 32; distant += 8) {
-    if (top + nearby < rows && left + distant < columns) {
-      square[distant][nearby] = from[(left + distant) * column_stride + top + nearby];
+  const int lane = threadIdx.x % 32;
+  for (int line = threadIdx.x / 32; line < 32; line += 8) {
+    if (top + lane < rows && left + line < columns) {
+      square[line][lane] = from[(left + line) * column_stride + top + lane];
     }
   }
   __syncthreads();
-  for (int distant = threadIdx.x / 32; distant < 32; distant += 8) {
-    if (top + distant < rows && left + nearby < columns) {
-      to[(top + distant) * row_stride + left + nearby] = square[nearby][distant];
+  for (int line = threadIdx.x / 32; line < 32; line += 8) {
+    if (top + line < rows && left + lane < columns) {
+      to[(top + line) * row_stride + left + lane] = square[lane][line];
     }
   }
 }

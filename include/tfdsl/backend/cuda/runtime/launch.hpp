@@ -43,9 +43,9 @@ inline bool is_wide(Index reach) {
 
 [[gnu::noinline]] inline cudaKernel_t kernel_for(const Source& source, const Variant& variant) {
   const bool wide = is_wide(variant.reach);
-  const auto little = [](auto number) { return static_cast<std::uint8_t>(number); };
-  const std::array<std::uint8_t, 8> types{little(variant.dtype), little(variant.other),
-                                          little(variant.lanes), little(wide)};
+  const auto as_byte = [](auto number) { return static_cast<std::uint8_t>(number); };
+  const std::array<std::uint8_t, 8> types{as_byte(variant.dtype), as_byte(variant.other),
+                                          as_byte(variant.lanes), as_byte(wide)};
   const KernelKey key{std::bit_cast<std::uint64_t>(&source), std::bit_cast<std::uint64_t>(types),
                       std::bit_cast<std::uint64_t>(variant.subject), variant.detail};
   return Locked()->kernel(key, source.name, [&] {

@@ -108,10 +108,10 @@ class FusedAttention {
           pieces(), tile_rows(result), key_width_, value_width_, result != Result::values,
           result != Result::keys, job_.mask != nullptr, tensor_cores_source, sweep_source);
     };
-    const auto little = [](auto number) { return static_cast<std::uint8_t>(number); };
-    const std::array<std::uint8_t, 8> detail{little(key_width_), little(value_width_),
-                                             little(pieces()), little(result),
-                                             little(job_.mask != nullptr)};
+    const auto as_byte = [](auto number) { return static_cast<std::uint8_t>(number); };
+    const std::array<std::uint8_t, 8> detail{as_byte(key_width_), as_byte(value_width_),
+                                             as_byte(pieces()), as_byte(result),
+                                             as_byte(job_.mask != nullptr)};
     const Variant variant{
         .dtype = precision_ == cuda::Precision::float16 ? DataType::float16 : DataType::bfloat16,
         .reach = 0,
