@@ -69,6 +69,16 @@ extern "C" int iconv_close(iconv_t);' >"$prefix/include/iconv.h"
   x86_64-w64-mingw32-ar rcs "$prefix/lib/libiconv.a" "$prefix/iconv.o"
 }
 
+# Debian's assembler for Windows allows an object 10 MB of section names, and the tests have more. Its
+# g++ has the paths of those tools built in, so only a file of specs can name others.
+use_newer_binutils() {
+  local prefix=$root/build/binutils
+  if [[ ! -d $prefix ]]; then conda_environment "$prefix" 'binutils_impl_win-64>=2.41'; fi
+  local tools=$prefix/bin/x86_64-w64-mingw32
+  printf '%s\n' '*invoke_as:' '%{!S:-o %|.s |' " $tools-as %(asm_options) %m.s %A }" '' '*linker:' "$tools-ld" >"$prefix/specs"
+  export CXXFLAGS="-specs=$prefix/specs"
+}
+
 # zlib's CMake project needs a file that Debian leaves out.
 build_wasm_zlib() {
   local prefix=$root/build/wasm-libraries

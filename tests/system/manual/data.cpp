@@ -1,4 +1,5 @@
 #include <fstream>
+#include <map>
 #include <tfdsl/data.hpp>
 #include <tfdsl/io.hpp>
 
@@ -39,6 +40,35 @@ TEST_CASE("data: CSV") {
   CHECK(has_type<Floats<batch, 2>>(features));
   check_close(features, {3, 70.5, 1, 28});
   check_close(prices, {900, 0});
+}
+
+TEST_CASE("data: labels and a split") {
+  const InScratchFolder folder;
+  std::ofstream("birds.csv")
+      << "species,bill,mass\nowl,1,10\nwren,2,20\nowl,3,30\nkite,4,40\nwren,5,50\n";
+  // [data-split]
+  const auto [species, features] =
+      io::load_csv<batch>("birds.csv", io::CsvColumn<std::string>{"species"},
+                          io::CsvColumns<float, 2>{{"bill", "mass"}});
+
+  std::map<std::string, std::int64_t> classes;  // numbered as they first appear
+  std::vector<std::int64_t> labels;
+  for (const std::string& name : species.values())
+    labels.push_back(classes.emplace(name, std::ssize(classes)).first->second);
+  const Samples all{features, constant<std::int64_t, Shape<batch>>(labels)};
+
+  const auto order = random_permutation(all.labels.size());
+  const auto part = [](const Samples& from, const auto& positions) {
+    const auto rows = with_dim<0, batch>(positions);
+    return Samples{gather(from.points, rows), gather(from.labels, rows)};
+  };
+  const Index held_out = order.size() / 5;
+  const Samples test = part(all, slice<0>(order, 0, held_out));
+  const Samples train = part(all, slice<0>(order, held_out, order.size() - held_out));
+  // [/data-split]
+  CHECK(labels == std::vector<std::int64_t>{0, 1, 0, 2, 1});
+  CHECK((test.labels.size() == 1 && train.labels.size() == 4));
+  check_close(sum<0>(test.points) + sum<0>(train.points), {15, 150});
 }
 
 TEST_CASE("data: records") {

@@ -1,5 +1,6 @@
 // That ONNX Runtime computes the same with these files is shown by scripts/check-onnx.
 
+#include <tfdsl/layers.hpp>
 #include <tfdsl/ops/grid_sample.hpp>
 
 #include "files.hpp"
@@ -62,6 +63,15 @@ TEST_CASE("examples and names must agree with each other") {
   CHECK_FALSE(exists(folder.path / "sum"));
   io::save_onnx(folder.path / "sum", {.inputs = {"left", "right"}}, both, two, two);
   CHECK(content_of(folder.path / "sum").find("right") != std::string::npos);
+}
+
+TEST_CASE("a model that needs a Mode is exported for evaluation, with the names of its weights") {
+  const Scratch folder;
+  const nn::Sequential<nn::Dense<float, 4, 3>, nn::Dropout> model;
+  io::save_onnx(folder.path / "model", model, ones<float, Shape<batch, 4>>(2));
+  const std::string bytes = content_of(folder.path / "model");
+  CHECK(bytes.find("0.weight") != std::string::npos);
+  CHECK(bytes.find("Random") == std::string::npos);
 }
 
 }  // namespace

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <concepts>
 #include <functional>
 #include <optional>
 #include <tuple>
 #include <utility>
 
+#include "tfdsl/core/frozen.hpp"
 #include "tfdsl/core/model.hpp"
 #include "tfdsl/core/reflection/leaves.hpp"
 
@@ -19,6 +21,16 @@ struct TracedCall {
   std::function<void(const std::function<void(ModelView)>&)> run;
 };
 
+/// A model that needs a `Mode` gets that of evaluation.
+template <class F, class... Xs>
+auto evaluated(const F& f, const std::tuple<Xs...>& inputs) {
+  if constexpr (std::invocable<const F&, const Xs&...>) {
+    return std::apply(f, inputs);
+  } else {
+    return std::apply([&](const Xs&... xs) { return f(xs..., Mode::evaluation); }, inputs);
+  }
+}
+
 /// `inputs` is a tuple. Both must outlive the result.
 template <class F, class Inputs>
 TracedCall call_of(const F& f, Inputs& inputs) {
@@ -28,7 +40,7 @@ TracedCall call_of(const F& f, Inputs& inputs) {
       {}};
   if constexpr (Model<F>) call.weights = ModelView::of(f);
   call.run = [&](const std::function<void(ModelView)>& take) {
-    const auto results = std::apply(f, std::as_const(inputs));
+    const auto results = evaluated(f, inputs);
     static_assert(Model<decltype(results)>,
                   "the function must return a tensor, or a struct or tuple of them");
     take(ModelView::of(results));
