@@ -6,6 +6,8 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_library(test_settings INTERFACE)
 target_include_directories(test_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_settings INTERFACE tfdsl_tested tfdsl::io Catch2::Catch2 tfdsl_warnings)
+# libc++ 19 has no std::jthread without this.
+target_compile_definitions(test_settings INTERFACE _LIBCPP_ENABLE_EXPERIMENTAL)
 
 add_library(test_runner STATIC support/runner.cpp)
 target_link_libraries(test_runner PUBLIC test_settings)

@@ -8,8 +8,7 @@ file(GLOB own $ENV{EMSCRIPTEN_PREFIX}/lib/emscripten-*/cmake/Modules/Platform/Em
 include(${own})
 
 # Eigen has no packets for WebAssembly, so Emscripten translates those of SSE.
-# The last flag gives the tests std::jthread.
-set(CMAKE_CXX_FLAGS_INIT "-msimd128 -msse4.1 -fwasm-exceptions -pthread -D_LIBCPP_ENABLE_EXPERIMENTAL")
+set(CMAKE_CXX_FLAGS_INIT "-msimd128 -msse4.1 -fwasm-exceptions -pthread")
 set(CMAKE_C_FLAGS_INIT "-fwasm-exceptions -pthread")
 set(CMAKE_EXE_LINKER_FLAGS_INIT "-sNODERAWFS -sPROXY_TO_PTHREAD -sEXIT_RUNTIME -sINITIAL_MEMORY=2000MB")
 string(APPEND CMAKE_EXE_LINKER_FLAGS_INIT " -sSTACK_SIZE=8MB -sDEFAULT_PTHREAD_STACK_SIZE=8MB -sWASM_BIGINT")

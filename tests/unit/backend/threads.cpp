@@ -87,6 +87,7 @@ TEST_CASE("a thread count must be positive") {
   CHECK_FAILS(ValueError, "must be in [1, 1024], not 0", set_thread_count(0));
 }
 
+#ifndef __wasm__  // It has only one rounding mode.
 TEST_CASE("helpers round as their caller does") {
   const auto x = random_normal<float, Shape<1 << 22>>(Generator(1));
   const auto tenth = [&](int count, int rounding) {
@@ -102,6 +103,7 @@ TEST_CASE("helpers round as their caller does") {
   CHECK((tenth(3, FE_UPWARD) == upward));
   CHECK((tenth(3, FE_TONEAREST) == nearest));
 }
+#endif
 
 TEST_CASE("a helper spins long in a busy loop, and briefly after the step of a waiting program") {
   detail::cpu::Patience patience;

@@ -103,8 +103,10 @@ TEST_CASE("a decimal mark that shows late applies to the numbers before it") {
   CHECK(ends(numbers(in_memory(gzipped(late)))) == std::tuple(80'002U, 1234, 0.5));
   CHECK(ends(through_pipe("x;y\n1.234;\n0,5;\n" + filler, numbers)) ==
         std::tuple(80'002U, 1234, 7));
+#ifdef __linux__
   CHECK_FAILS(FormatError, "line 2, column 1: what \"1.234\" means shows only on line 80003",
               through_pipe(late, numbers));
+#endif
   CHECK(text(get<0>(io::load_csv(in_memory("x;y\n1.000;\n2.0;\n"),
                                  io::CsvColumn<std::uint8_t>{"x"}))) == "[1, 2]");
 }

@@ -104,7 +104,7 @@ TEST_CASE("a step whose last field is wrong changes no field") {
   CHECK((model[0].at(0) == after_one && adam.step_count() == 1));
 }
 
-#ifdef __SSE2__
+#ifdef TFDSL_X86
 TEST_CASE("a slot decays to zero and not to a subnormal, which other ops still keep") {
   constexpr float least = std::numeric_limits<float>::min();
   const Threads threads(3);

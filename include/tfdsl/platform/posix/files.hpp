@@ -70,6 +70,13 @@ class InputFile {
   Descriptor file_;
 };
 
+/// Emscripten's `flock` always succeeds, so a killed writer cannot be told from a living one.
+#ifdef __EMSCRIPTEN__
+inline constexpr bool has_file_locks = false;
+#else
+inline constexpr bool has_file_locks = true;
+#endif
+
 /// A partial file is locked while its writer lives. `open` and `commit` give what failed, or null.
 class FileWriter {
  public:
@@ -128,7 +135,7 @@ class FileWriter {
       } else if (!file_ && errno != EEXIST) {
         return false;
       } else if (const Descriptor stale(path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK);
-                 !claim(stale, path) || ::unlink(path.c_str()) != 0) {
+                 !has_file_locks || !claim(stale, path) || ::unlink(path.c_str()) != 0) {
         ++number;
       }
     }
