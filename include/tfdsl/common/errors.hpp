@@ -76,6 +76,7 @@ namespace detail {
 [[noreturn, gnu::cold, gnu::noinline]] inline void abort_with(const char* message) noexcept {
   if (const ErrorHandler handler = error_handler.load()) handler(Error(message));
   std::fprintf(stderr, "tfdsl: %s\n", message);
+  std::fflush(stderr);  // Windows buffers it.
   std::abort();
 }
 

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "tfdsl/formula/primitives.hpp"
+#include "tfdsl/platform/numbers.hpp"
 
 namespace tfdsl::detail::formula {
 
@@ -82,7 +83,7 @@ struct Pow {
   }
   template <class T>
   static T scalar(T base, T exponent) {
-    return exponent == T{} ? T{1} : std::pow(base, exponent);
+    return exponent == T{} ? T{1} : scalar_power(base, exponent);
   }
   template <std::integral T>
   static T scalar(T base, T exponent) {

@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <complex>
 #include <concepts>
 
 #if !defined(__cpp_lib_to_chars) && _LIBCPP_VERSION < 200000
@@ -36,6 +37,16 @@ T fused_multiply_add(T a, T b, T c) {
 #else
   return std::fma(a, b, c);
 #endif
+}
+
+/// `std::pow`. MinGW's takes a whole exponent by repeated products, so there those are wider.
+template <class T>
+T scalar_power(T base, T exponent) {
+#ifdef __MINGW32__
+  if constexpr (std::floating_point<T>)
+    return static_cast<T>(std::pow(static_cast<long double>(base), exponent));
+#endif
+  return std::pow(base, exponent);
 }
 
 /// `std::from_chars`.

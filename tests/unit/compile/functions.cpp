@@ -195,7 +195,7 @@ TEST_CASE("an op whose way depends on the values is replayed only while it takes
       compile([](const Floats<4>& x) { return dropout(boolean_mask(x, x > 0), 0.5); });
   const auto check = [&](const Floats<4>& x) {
     set_seed(1);
-    const auto found = std::pair(positives(x), numbers(1));
+    const auto found = std::pair{positives(x), numbers(1)};
     set_seed(1);
     check_close(found.first, doubles(dropout(boolean_mask(x, x > 0), 0.5)), 0);
     check_close(found.second, doubles(numbers(1)), 0);

@@ -82,10 +82,9 @@ void place_transposed(const std::byte* from, std::size_t rows, std::size_t colum
     }
     for (std::size_t j = 0; j < width; ++j) {
       std::byte* const run = to + ((column + j) * stride + row) * Width;
-#ifdef __OPTIMIZE__  // Or g++ warns that it ignores this.
+      const std::size_t count = height;
 #pragma GCC unroll 16
-#endif
-      for (std::size_t i = 0; i < height; ++i) std::memcpy(run + i * Width, tile[i][j], Width);
+      for (std::size_t i = 0; i < count; ++i) std::memcpy(run + i * Width, tile[i][j], Width);
     }
   };
   constexpr std::integral_constant<std::size_t, side> whole;

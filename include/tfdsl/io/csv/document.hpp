@@ -78,6 +78,7 @@ class Document {
     const std::string text =
         fmt::format("warning: load_csv: {}: line {}: {}\n", file_.name(), line, doubt);
     std::fputs(text.c_str(), stderr);
+    std::fflush(stderr);
   }
 
  private:
