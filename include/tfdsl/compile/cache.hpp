@@ -173,7 +173,7 @@ class Cache {
   }
 
   /// A recording and a replay take blocks of other sizes, and neither would use those of the other.
-  static void empty_pool(Index kept) {
+  static void empty_pool(std::size_t kept) {
     if (current_region != nullptr) return;
     thread_pool().release();
     if (kept > 8 * large_workspace) return_freed_pages();
@@ -182,7 +182,7 @@ class Cache {
   /// The signature is still that of the arguments for which these stand in.
   template <class Result, class F, class... Xs>
   [[gnu::noinline]] Result record(const F& f, Xs&... arguments) {
-    if (const Index kept = thread_pool().kept(); kept > large_workspace) empty_pool(kept);
+    if (const auto kept = thread_pool().kept(); kept > large_workspace) empty_pool(kept);
     Shared<Recorded> fresh = make_pooled<RecordedWith<Result>, Recorded>();
     fresh->words.assign(signature_.words.all().begin(), signature_.words.all().end());
     const auto retake = [&] { signature_.take<Result>(arguments...); };
