@@ -70,14 +70,6 @@ namespace detail {
 }
 
 template <class M, class Names>
-constexpr bool are_fields(const Names& names) {
-  bool are_all = true;
-  for (const std::string_view name : names)
-    are_all &= std::ranges::count(fields_of<M>.names, name) > 0;
-  return are_all;
-}
-
-template <class M, class Names>
 constexpr bool names_field(const Names& names, std::size_t position) {
   bool is_named = false;
   for (const std::string_view name : names) is_named |= name == fields_of<M>.names[position];
@@ -204,21 +196,14 @@ struct Walk {
 
   template <std::size_t Position, class F, class M, class... Ms>
   static void one_part(F& f, const Field& at, M& model, Ms&... others) {
+    using Struct = std::remove_const_t<M>;
     std::string_view name;
-    if constexpr (Reflected<M>) name = fields_of<std::remove_const_t<M>>.names[Position];
+    if constexpr (Reflected<M>) name = fields_of<Struct>.names[Position];
     Field field = child(at, name, Position);
-    if constexpr (requires { M::kernel_fields; }) {
-      static_assert(are_fields<std::remove_const_t<M>>(M::kernel_fields),
-                    "kernel_fields has a name that TFDSL_FIELDS lacks");
-      field.is_kernel_ =
-          std::bool_constant<names_field<std::remove_const_t<M>>(M::kernel_fields, Position)>();
-    }
-    if constexpr (requires { M::table_fields; }) {
-      static_assert(are_fields<std::remove_const_t<M>>(M::table_fields),
-                    "table_fields has a name that TFDSL_FIELDS lacks");
-      field.is_table_ =
-          std::bool_constant<names_field<std::remove_const_t<M>>(M::table_fields, Position)>();
-    }
+    if constexpr (requires { M::kernel_fields; })
+      field.is_kernel_ = std::bool_constant<names_field<Struct>(M::kernel_fields, Position)>();
+    if constexpr (requires { M::table_fields; })
+      field.is_table_ = std::bool_constant<names_field<Struct>(M::table_fields, Position)>();
     leaves(f, field, part<Position>(model), part<Position>(others)...);
   }
 

@@ -20,6 +20,7 @@ namespace tfdsl::detail {
 template <Index Width, class Format, PathParts Path> struct WidthMustFillBlocksOrLayerBeSkipped;
 template <std::size_t Position> struct SkippedNameMustBeInThePathOfAWeight;
 template <class M> struct ModelMustHaveFloatWeightsToPack;
+template <class M> struct KernelAndTableFieldsMustBeInTfdslFields;
 // clang-format on
 
 /// Goes through the weights that `Walk` would, with "#" for an index in an array or a vector.
@@ -53,6 +54,8 @@ class WeightSurvey {
   }
 
   bool has_weight = false;
+  /// Whether a `kernel_fields` or a `table_fields` lists what is not a field.
+  bool has_stray_name = false;
   /// The first static depth that is no multiple of the block, or 0.
   Index misfit = 0;
   Place place_of_misfit;
@@ -68,8 +71,16 @@ class WeightSurvey {
         note(skipped, place, codes<typename M::shape_type>);
     } else if constexpr (kind != Kind::leaf && kind != Kind::state && kind != Kind::unknown) {
       place.is_claimed |= requires { Tree<M>::packing; };
+      if constexpr (requires { M::kernel_fields; }) check_names<M>(M::kernel_fields);
+      if constexpr (requires { M::table_fields; }) check_names<M>(M::table_fields);
       visit_parts<M>(skipped, place, typename Tree<M>::Children{});
     }
+  }
+
+  template <class M>
+  constexpr void check_names(const auto& names) {
+    for (const std::string_view name : names)
+      has_stray_name |= std::ranges::count(fields_of<M>.names, name) == 0;
   }
 
   template <class M, class... Parts>
@@ -137,7 +148,9 @@ struct PackFlaw {
   }();
 
   using type = FirstNonVoid<
-      typename ModelFlaw<M>::type, Unless<survey.has_weight, ModelMustHaveFloatWeightsToPack<M>>,
+      typename ModelFlaw<M>::type,
+      Unless<!survey.has_stray_name, KernelAndTableFieldsMustBeInTfdslFields<M>>,
+      Unless<survey.has_weight, ModelMustHaveFloatWeightsToPack<M>>,
       Unless<first_unused == names.size(), SkippedNameMustBeInThePathOfAWeight<first_unused>>,
       Unless<survey.misfit == 0,
              WidthMustFillBlocksOrLayerBeSkipped<survey.misfit, Format, path_of_misfit>>>;

@@ -46,3 +46,17 @@ auto declared_outside_blocks() {
   return Packed<Int8, Net>();
 #endif
 }
+
+struct Filter {
+  Floats<8, 4> taps;
+  TFDSL_FIELDS(Filter, taps);
+#ifdef MISSPELT_KERNEL  // KernelAndTableFieldsMustBeInTfdslFields<Filter>
+  static constexpr std::array kernel_fields{"tabs"};
+#else
+  static constexpr std::array kernel_fields{"taps"};
+#endif
+};
+
+auto misspelt_kernel(const Filter& filter) {
+  return pack<Int8>(filter);  // MISSPELT_KERNEL fails here
+}

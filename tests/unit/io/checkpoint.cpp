@@ -138,7 +138,8 @@ struct Filter {
   Floats<2, 1, 2, 3> taps = counting<float, Shape<2, 1, 2, 3>>();
   Floats<2, 2> table = counting<float, Shape<2, 2>>();
   TFDSL_FIELDS(Filter, taps, table);
-  static constexpr std::array kernel_fields{"taps"};
+  /// Release 0.1.0 ignores a name that is no field.
+  static constexpr std::array kernel_fields{"taps", "absent"};
 };
 
 TEST_CASE("PyTorch's layout turns kernels, and nothing else") {
@@ -224,6 +225,9 @@ TEST_CASE("floats of 8 bits and fewer are converted on request") {
               io::load_safetensors(in_memory(bytes), {.max_header_bytes = 8}));
   CHECK_FAILS(FormatError, "does not take the 1 bytes",
               io::load_safetensors(in_memory(small_floats("F4", 3, "x"))));
+  // In 32 bits, this count of bits would wrap around to 8.
+  CHECK_FAILS(FormatError, "does not take the 1 bytes",
+              io::load_safetensors(in_memory(small_floats("F8_E4M3", (1U << 29U) + 1, "x"))));
 }
 
 TEST_CASE("every code of a small float has the value that ml_dtypes gives it") {
