@@ -89,9 +89,12 @@ void free(void* block) noexcept {
 }
 
 int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
-  static const auto real = reinterpret_cast<int (*)(pthread_mutex_t*)>(dlsym(RTLD_NEXT, __func__));
+  // It starts as a constant, since libc++ guards any other initialization with this very function.
+  using Lock = int (*)(pthread_mutex_t*);
+  static constinit std::atomic<Lock> real = nullptr;
+  if (real == nullptr) real = reinterpret_cast<Lock>(dlsym(RTLD_NEXT, __func__));
   ++hooks::locks;
-  return real(mutex);
+  return real.load()(mutex);
 }
 }
 #endif
