@@ -11,6 +11,7 @@
 #include "tfdsl/core/tape/broadcast.hpp"
 #include "tfdsl/core/tape/tape.hpp"
 #include "tfdsl/formula/derivative.hpp"
+#include "tfdsl/types/fast_math.hpp"
 
 namespace tfdsl::detail {
 
@@ -121,11 +122,12 @@ template <class V>
 }
 
 /// One step of arithmetic on operands of its own dtype. In it and in its derivatives a compiler
-/// finds nothing to contract, so single elements give the bits of packets.
+/// finds nothing to contract, so single elements give the bits of packets. Under -ffast-math they
+/// do not: g++ estimates their quotients, and gives NaN for `1 / 0`.
 template <class T, class Device, class Node, class... Ins>
 inline constexpr bool is_one_step = false;
 template <class T, class Device, class Function, class... Leaves, class... Ins>
-  requires HasFewPath<T, Device> && (std::is_same_v<Ins, T> && ...)
+  requires HasFewPath<T, Device> && (TFDSL_FAST_MATH == 0) && (std::is_same_v<Ins, T> && ...)
 inline constexpr bool is_one_step<T, Device, formula::Call<Function, Leaves...>, Ins...> =
     is_among<Function, formula::Add, formula::Subtract, formula::Multiply, formula::Divide,
              formula::Negate, formula::Square, formula::UnlessZero, formula::GatedByBoth> &&
