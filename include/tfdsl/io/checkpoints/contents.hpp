@@ -80,7 +80,7 @@ struct StoredTensor : Declared {
   /// Only if it `is_possible`. An unknown dtype may have any size.
   [[nodiscard]] bool takes(Index size) const {
     if (small_float == nullptr) return dtype == DataType::invalid || std::cmp_equal(size, bytes());
-    const std::uint64_t bits = std::uint64_t{count()} * small_float->bits;
+    const std::uint64_t bits = count() * small_float->bits;
     return bits % 8 == 0 && std::cmp_equal(size, bits / 8);
   }
 };
